@@ -1,0 +1,56 @@
+"""Atomic writes: a reader finds the whole output or none of it."""
+
+import glob
+import hashlib
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from namesake.errors import NamesakeError
+
+
+@contextmanager
+def atomic_path(target: Path) -> Iterator[Path]:
+    """Yield a path at which to write a file or folder, and move it to `target` on success."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    # A killed process cannot tidy up, so the next writer of the same target does.
+    for leftover in target.parent.glob(f".{glob.escape(target.name)}.*.partial"):
+        _remove(leftover)
+    partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
+    try:
+        yield partial
+        _flush(partial)
+        if partial.is_dir():
+            _remove(target)
+        partial.replace(target)
+    except OSError as error:
+        raise NamesakeError(f"{target}: could not be written: {error}") from error
+    finally:
+        _remove(partial)
+
+
+def write_text(target: Path, text: str) -> None:
+    with atomic_path(target) as partial:
+        partial.write_text(text, encoding="utf-8", newline="\n")
+
+
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _flush(path: Path) -> None:
+    """Force the data to disk: a network file system may report a full disk no sooner."""
+    for file in path.rglob("*") if path.is_dir() else [path]:
+        if file.is_file():
+            with file.open("rb+") as handle:
+                os.fsync(handle.fileno())
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Multiple-choice items: what they are and how they are read."""

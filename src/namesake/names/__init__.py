@@ -1,0 +1,1 @@
+"""First names: SSA birth counts and the lists drawn from them."""

@@ -1,0 +1,1 @@
+"""Items with one person turned into slots."""
