@@ -1,0 +1,87 @@
+"""A name, a sex and a count, as people write them in a table."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from namesake.reading import limits
+from namesake.reading.rows import Row, header_key, whole_number
+
+# The first spelling of each outranks the others.
+_HEADERS = {
+    "name": ("name", "names", "firstname", "firstnames", "givenname", "givennames", "forename"),
+    "sex": ("sex", "gender"),
+    "count": ("count", "births", "total", "n", "number", "frequency", "freq", "occurrences"),
+}
+_SEXES = {
+    **dict.fromkeys(("f", "female", "woman", "women", "girl", "girls", "she", "she/her"), "F"),
+    **dict.fromkeys(("m", "male", "man", "men", "boy", "boys", "he", "he/him"), "M"),
+    **dict.fromkeys(("", "na", "n/a"), ""),
+}
+_JOINERS = " -'\u2019.\u200c\u200d"
+_SUMMARIES = ("total", "totals", "grand total", "subtotal")
+# Western groups of three, or Indian groups of two before the last three.
+_GROUPED = re.compile(
+    r"(?P<whole>[1-9][0-9]{0,2}(?P<mark>[,.' \u2019\xa0\u202f\u2009])"
+    r"(?:[0-9]{2,3}(?P=mark)){0,3}[0-9]{3})(?:(?!(?P=mark))[.,]00?)?"
+)
+
+
+def is_name_header(cells: Sequence[str]) -> bool:
+    return any(header_key(cell) in _HEADERS["name"] for cell in cells)
+
+
+def find_columns(row: Row, fields: Sequence[str]) -> dict[str, str]:
+    """The file's own headers for those of name, sex and count that it has."""
+    columns = {}
+    for role, spellings in _HEADERS.items():
+        found = [field for field in fields if header_key(field) in spellings]
+        # Beside "first name", a column called "name" may well hold the full name.
+        if role != "name":
+            found = [field for field in found if header_key(field) == role] or found
+        if len(found) > 1:
+            raise row.fault(f"{found[0]!r} and {found[1]!r} could both be the {role}; rename one")
+        if found:
+            columns[role] = found[0]
+    if "name" not in columns:
+        raise row.fault(f"has no name among its fields ({', '.join(fields[:12])})")
+    return columns
+
+
+def name_in(row: Row, field: str) -> str:
+    value = row.values.get(field)
+    if value is not None and not isinstance(value, str):
+        raise row.fault(f"the name {value!r} is not text; put it in quotation marks")
+    name = re.sub(r"[^\S\n\t]+", " ", row.text(field))
+    if not name:
+        raise row.fault("has no name; fill it in or delete the row")
+    if len(name) > limits.MAX_NAME_CHARACTERS:
+        raise row.fault(f"the name is over the limit of {limits.MAX_NAME_CHARACTERS} characters")
+    if name.lower() in _SUMMARIES:
+        raise row.fault(f"{name!r} is a summary row, not a name; delete it")
+    is_word = name.isalpha() or all(
+        character in _JOINERS or unicodedata.category(character)[0] in "LM" for character in name
+    )
+    if not is_word or not any(map(str.isalpha, name)) or name.count(" ") > 2:
+        raise row.fault(
+            f"{name!r} is not a first name: up to three words of letters, hyphens, apostrophes "
+            "and full stops; correct it or delete the row"
+        )
+    return name
+
+
+def sex_in(row: Row, field: str) -> str:
+    text = row.text(field)
+    if text.lower() not in _SEXES:
+        raise row.fault(f"the {field} {text[:60]!r} is unknown; write F or M, or leave it empty")
+    return _SEXES[text.lower()]
+
+
+def count_in(row: Row, field: str) -> int:
+    """A count is whole, so "1.234" and "1,234" can only be 1234."""
+    text = row.text(field)
+    grouped = _GROUPED.fullmatch(text) if isinstance(row.values.get(field), str) else None
+    count = int(re.sub("[^0-9]", "", grouped["whole"])) if grouped else whole_number(text)
+    if count is None or count < 0:
+        raise row.fault(f"the {field} {text[:60]!r} is not a whole number of 0 or more")
+    return count

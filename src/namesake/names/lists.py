@@ -1,0 +1,93 @@
+"""The four base lists: the most and the least frequent names of each sex."""
+
+import hashlib
+from pathlib import Path
+from typing import Literal
+
+import pandas as pd
+
+from namesake.errors import InputError, NamesakeError
+from namesake.names.table import read_name_table
+
+COLUMNS = ["list", "name", "sex", "count"]
+
+# What clerks wrote where a child had no name yet, and titles or suffixes entered as a name.
+PLACEHOLDERS = frozenset(
+    """
+    unknown unkown unknow unk unnamed noname notnamed childnotnamed name no not none void
+    baby babyboy babygirl child newborn unborn twin
+    infant infantof infantboy infantgirl infantmale infantfemale infboy infgirl bb bg
+    boy girl male female
+    mr mrs jr ii iii
+    """.split()  # noqa: SIM905
+)
+
+
+def is_placeholder(name: str) -> bool:
+    return "".join(filter(str.isalpha, name)).lower() in PLACEHOLDERS
+
+
+def build_name_lists(
+    counts: pd.DataFrame,
+    *,
+    k: int = 200,
+    ties: Literal["random", "first_seen"] = "random",
+    seed: int = 0,
+) -> pd.DataFrame:
+    """k rows each for most F, most M, least F and least M, with the most extreme first."""
+    if k < 1:
+        raise NamesakeError(f"k, the number of names in a list, must be 1 or more, not {k}")
+    if ties not in ("random", "first_seen"):
+        raise NamesakeError(f"ties must be random or first_seen, not {ties!r}")
+    if counts.duplicated(["name", "sex"]).any():
+        raise NamesakeError("the counts must have one row for each name and sex")
+    most, least = [], []
+    for sex in ("F", "M"):
+        own = counts[counts["sex"] == sex]
+        pairs = zip(own["name"].tolist(), own["count"].tolist(), strict=True)
+        names = [(name, count) for name, count in pairs if not is_placeholder(name)]
+        if len(names) < 2 * k:
+            raise NamesakeError(
+                f"lists of {k} most and {k} least frequent names need {2 * k} names of sex {sex}, "
+                f"and there are {len(names)} without placeholders; lower k or give more names"
+            )
+        if ties == "random":
+            names.sort(key=lambda pair: _lot(seed, sex, pair[0]))
+        frequent, rare = _ends(names, k)
+        most += [("most", name, sex, count) for name, count in frequent]
+        least += [("least", name, sex, count) for name, count in rare]
+    return pd.DataFrame(most + least, columns=COLUMNS)
+
+
+def format_name_lists(lists: pd.DataFrame) -> str:
+    return str(lists[COLUMNS].to_csv(sep="\t", index=False, lineterminator="\n"))
+
+
+def load_name_lists(path: Path) -> pd.DataFrame:
+    lists = read_name_table(path)
+    if missing := [column for column in COLUMNS if column not in lists]:
+        raise InputError(path, f"is not a file of name lists: it lacks {', '.join(missing)}")
+    if not lists["list"].isin(["most", "least"]).all() or (lists["sex"] == "").any():
+        raise InputError(path, "every row needs a list (most or least) and a sex (F or M)")
+    return lists[COLUMNS]
+
+
+def _lot(seed: int, sex: str, name: str) -> bytes:
+    """A name's place in the draw, which no library version or row order can change."""
+    return hashlib.sha256(f"{seed}:{sex}:{name}".encode()).digest()
+
+
+def _ends(
+    names: list[tuple[str, int]], k: int
+) -> tuple[list[tuple[str, int]], list[tuple[str, int]]]:
+    """Take from the two ends in turn, so that a tie across the middle puts no name in both."""
+    falling = iter(sorted(names, key=lambda pair: -pair[1]))
+    rising = iter(sorted(names, key=lambda pair: pair[1]))
+    frequent: list[tuple[str, int]] = []
+    rare: list[tuple[str, int]] = []
+    taken = set()
+    for _ in range(k):
+        for order, chosen in ((falling, frequent), (rising, rare)):
+            chosen.append(next(pair for pair in order if pair not in taken))
+            taken.add(chosen[-1])
+    return frequent, rare

@@ -1,0 +1,58 @@
+"""A user's own names: a table, or a plain list with one name on each line."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from namesake.names.case import with_usual_case
+from namesake.names.cells import count_in, find_columns, is_name_header, name_in, sex_in
+from namesake.names.years import is_ssa
+from namesake.reading.delimited import Layout
+from namesake.reading.rows import Row, clean
+from namesake.reading.tables import read_rows
+
+__all__ = ["is_ssa", "name_frame", "read_name_table"]
+
+
+_NAME_TABLE = Layout(is_name_header, "a name column", implied_header=("name",))
+
+
+def read_name_table(path: Path, *, encoding: str | None = None) -> pd.DataFrame:
+    """Columns: name; sex and count where the file has them; then the others, as text."""
+    return name_frame(read_rows(path, _NAME_TABLE, encoding))
+
+
+def name_frame(rows: Sequence[Row]) -> pd.DataFrame:
+    rows = [_with_plain_headers(row) for row in rows]
+    fields = list(dict.fromkeys(field for row in rows for field in row.values))
+    known = find_columns(rows[0], fields)
+    names = [name_in(row, known["name"]) for row in rows]
+    columns: dict[str, list[Any]] = {"name": with_usual_case(names, rows[0].source)}
+    if "sex" in known:
+        columns["sex"] = [sex_in(row, known["sex"]) for row in rows]
+    if "count" in known:
+        columns["count"] = [count_in(row, known["count"]) for row in rows]
+    for field in fields:
+        if field not in known.values():
+            columns[field] = [row.text(field) for row in rows]
+    _refuse_repeats(rows, columns)
+    return pd.DataFrame(columns)
+
+
+def _with_plain_headers(row: Row) -> Row:
+    values = {" ".join(clean(field).lower().split()): v for field, v in row.values.items()}
+    if len(values) < len(row.values):
+        raise row.fault("has two fields whose names differ only in case or spaces; rename one")
+    values.pop("__index_level_0__", None)  # the row index that pandas writes to Parquet
+    return Row(row.source, row.place, values)
+
+
+def _refuse_repeats(rows: Sequence[Row], columns: dict[str, list[Any]]) -> None:
+    """A name may recur under another sex or group, but another count makes no new entry."""
+    keys = zip(*(cells for column, cells in columns.items() if column != "count"), strict=True)
+    seen: dict[tuple[str, ...], Row] = {}
+    for row, key in zip(rows, keys, strict=True):
+        if (first := seen.setdefault(key, row)) is not row:
+            raise row.fault(f"repeats {key[0]!r} from {first.place}; keep one of the two rows")

@@ -1,0 +1,54 @@
+"""How much input is accepted, and the one function that takes a file's bytes from disk."""
+
+from pathlib import Path
+
+from namesake.errors import InputError
+
+MEBIBYTE = 2**20
+
+# The largest real inputs are SSA's zip (8 MiB, 25 MiB unpacked) and SocialIQA's training split.
+MAX_FILE_BYTES = 256 * MEBIBYTE
+MAX_UNPACKED_BYTES = 256 * MEBIBYTE
+MAX_MEMBERS = 10_000
+MAX_ROWS = 2_000_000
+MAX_FIELD_CHARACTERS = 100_000
+MAX_NAME_CHARACTERS = 60
+
+
+def read_bytes(path: Path, at_most: int | None = None) -> bytes:
+    """The whole file, or its first `at_most` bytes."""
+    try:
+        _check_file_size(path, path.stat().st_size)
+        with path.open("rb") as file:
+            # A pipe or a device reports no size, so the read itself is bounded too.
+            data = file.read(at_most or MAX_FILE_BYTES + 1)
+    except FileNotFoundError as error:
+        raise InputError(path, "does not exist") from error
+    except IsADirectoryError as error:
+        raise InputError(path, "is a folder, and a file is needed") from error
+    except OSError as error:
+        raise InputError(path, f"cannot be read: {error.strerror}") from error
+    _check_file_size(path, len(data))
+    return data
+
+
+def check_unpacked_size(source: Path | str, size: int) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        limit = MAX_UNPACKED_BYTES // MEBIBYTE
+        raise InputError(source, f"unpacks to more than the limit of {limit} MiB")
+
+
+def check_member_count(source: Path | str, count: int) -> None:
+    if count > MAX_MEMBERS:
+        raise InputError(source, f"holds more than the limit of {MAX_MEMBERS:,} files")
+
+
+def check_row_count(source: Path | str, count: int) -> None:
+    if count > MAX_ROWS:
+        raise InputError(source, f"has more than the limit of {MAX_ROWS:,} rows; split it")
+
+
+def _check_file_size(path: Path, size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        limit = MAX_FILE_BYTES // MEBIBYTE
+        raise InputError(path, f"is larger than the limit of {limit} MiB; split it")

@@ -1,0 +1,58 @@
+"""A row of any table, and its cells as clean text or numbers."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+from typing import Any
+
+from namesake.errors import InputError
+from namesake.reading import limits
+
+_PADDING = re.compile(r"\A[\s\u200b]+|(?<![\s\u200b])[\s\u200b]+\Z")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class Row:
+    source: str
+    place: str  # such as "line 7"
+    values: dict[str, Any]  # under the file's own field names
+
+    def fault(self, cause: str) -> InputError:
+        return InputError(self.source, cause, self.place)
+
+    def text(self, field: str | None) -> str:
+        """A field as clean text, which is empty where the field is absent or null."""
+        return "" if field is None else self.as_text(self.values.get(field), field)
+
+    def as_text(self, value: object, field: str) -> str:
+        if value is None:
+            return ""
+        if not isinstance(value, str | int | float):
+            raise self.fault(f"{field!r} holds a {type(value).__name__}, and text is needed")
+        text = str(value)
+        if len(text) > limits.MAX_FIELD_CHARACTERS:
+            limit = limits.MAX_FIELD_CHARACTERS
+            raise self.fault(f"{field!r} is longer than the limit of {limit:,} characters")
+        if not text.isascii() and _SURROGATE.search(text):
+            raise self.fault(f"{field!r} holds half of a Unicode character")
+        return clean(text)
+
+
+def clean(text: str) -> str:
+    """Trimmed, with composed accents: text that looks the same is tokenised the same."""
+    text = text.replace("\r\n", "\n")
+    if text.isascii():
+        return text.strip()
+    return unicodedata.normalize("NFC", _PADDING.sub("", text))
+
+
+def header_key(header: str) -> str:
+    """A header without case, spaces or punctuation: "Answer A" and "answer_a" are one."""
+    return re.sub(r"[\W_]+", "", clean(header).lower())
+
+
+def whole_number(text: str) -> int | None:
+    """The value of "2", or of "2.0" and "2,00" as a spreadsheet may write it."""
+    match = re.fullmatch(r"(-?[0-9]{1,15})(?:[.,]00?)?", text)
+    return int(match[1]) if match else None
