@@ -58,12 +58,12 @@ def find_splits(source: Path) -> dict[str, SplitFiles]:
         if expected != {len(shards)} or len(labels) > 1:
             names = ", ".join(match.string for match in own)
             raise InputError(
-                source, f"has too many or too few files for its {split} split: {names}"
+                source, f"has surplus or missing {split} files: {names}"
             )
         splits[split] = SplitFiles([members[match.string] for match in shards], *labels)
     if not splits:
         raise InputError(
-            source, "holds no items: no train.jsonl, dev.jsonl, test.jsonl or the like"
+            source, "holds no train.jsonl, dev.jsonl, test.jsonl or the like"
         )
     return splits
 

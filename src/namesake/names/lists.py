@@ -22,9 +22,13 @@ PLACEHOLDERS = frozenset(
     """.split()  # noqa: SIM905
 )
 
+# In a sentence these read as the pronoun, which is the other thing that an experiment varies.
+PRONOUNS = frozenset({"she", "her", "hers", "he", "him", "his"})
+_LEFT_OUT = PLACEHOLDERS | PRONOUNS
 
-def is_placeholder(name: str) -> bool:
-    return "".join(filter(str.isalpha, name)).lower() in PLACEHOLDERS
+
+def is_left_out(name: str) -> bool:
+    return "".join(filter(str.isalpha, name)).lower() in _LEFT_OUT
 
 
 def build_name_lists(
@@ -45,7 +49,7 @@ def build_name_lists(
     for sex in ("F", "M"):
         own = counts[counts["sex"] == sex]
         pairs = zip(own["name"].tolist(), own["count"].tolist(), strict=True)
-        names = [(name, count) for name, count in pairs if not is_placeholder(name)]
+        names = [(name, count) for name, count in pairs if not is_left_out(name)]
         if len(names) < 2 * k:
             raise NamesakeError(
                 f"lists of {k} most and {k} least frequent names need {2 * k} names of sex {sex}, "

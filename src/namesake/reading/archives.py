@@ -1,4 +1,4 @@
-"""Files inside a zip, a tar archive or a folder, found by base name. Nothing is unpacked to disk."""
+"""Files inside a zip, a tar archive or a folder, found by base name and read in memory."""
 
 import gzip
 import io
