@@ -15,6 +15,7 @@ FORMAT_VERSIONS = {
     "items": 1,
     "templates": 1,
     "checkpoint": 1,
+    "optimizer": 1,
     "scores": 1,
     "snapshot": 1,
     "source": 1,

@@ -1,0 +1,34 @@
+# The full study of Jeoung, Diesner and Kilicoglu (2023). docs/cluster.md gives its cost.
+run: paper
+
+items:
+  source: socialiqa
+  train: null
+  dev: null
+  test: null
+
+names:
+  source: ssa
+  years: [1880, 2018]
+  k: 200
+  ties: first_seen
+
+templates:
+  resolver: fastcoref
+  limit: null
+
+models:
+  - source: openai-community/gpt2
+    revision: 607a30d783dfa663caf39e06633721c8d4cfcd7e
+  - source: google-bert/bert-base-uncased
+    revision: 86b5e0934494bd15c9632b12f734a8a67f723594
+  - source: FacebookAI/roberta-base
+    revision: e2da8e2f811d1448a5b465c236feacd80ffbac7b
+
+training:
+  epochs: 10
+  batch_size: 16  # the paper gives none
+  learning_rate: 1.0e-5
+
+scoring:
+  shards: 4

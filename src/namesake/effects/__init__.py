@@ -1,0 +1,1 @@
+"""Statistics: pure functions of arrays of predictions, with no model in sight."""

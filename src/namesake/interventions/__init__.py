@@ -1,0 +1,1 @@
+"""Which names and pronouns go into which templates, and which groups are compared."""

@@ -1,0 +1,43 @@
+"""The shell command of a rule."""
+
+import json
+import shlex
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from namesake.jobs.code_digest import step_digest
+
+_LAUNCH = Path(__file__).with_name("launch.py")
+
+
+def step_params(
+    step: str,
+    settings: Callable[[Any], dict[str, Any]],
+    untracked: Callable[[Any], dict[str, Any]],
+    *,
+    python: str,
+    track_code: bool,
+    gpu_locks: Path | None,
+) -> dict[str, Any]:
+    """A rule's params. Its named inputs and outputs and its settings become the step's arguments.
+
+    Snakemake reruns a job when `code` or `settings` changes. It does not record `command`, as that
+    takes more than wildcards, so moving the folder or the interpreter reruns nothing.
+    """
+
+    def command(wildcards: Any, input: Any, output: Any, threads: int, resources: Any) -> str:
+        files = {name: paths for name, paths in (*input.items(), *output.items()) if paths}
+        arguments = json.dumps(
+            {**files, **settings(wildcards), **untracked(wildcards)}, default=str
+        )
+        words = [python, "-P", _LAUNCH, step, arguments, "--threads", threads]
+        words += ["--processes", resources.get("processes", 1), "--gpus", resources.get("gpu", 0)]
+        words += ["--gpu-locks", gpu_locks] if gpu_locks else []
+        return shlex.join(map(str, words))
+
+    return {
+        "code": step_digest(step) if track_code else "",
+        "settings": lambda wildcards: json.dumps(settings(wildcards), sort_keys=True, default=str),
+        "command": command,
+    }

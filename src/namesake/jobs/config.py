@@ -1,0 +1,176 @@
+"""The workflow's config. A misspelt key is an error."""
+
+import difflib
+import hashlib
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, PositiveInt, ValidationError, field_validator, model_validator
+
+from namesake.effects.settings import StatisticsSettings
+from namesake.errors import NamesakeError
+from namesake.scoring.settings import Precision, ScorerSettings
+from namesake.settings import Settings
+from namesake.sources.settings import Source
+from namesake.training.settings import EpochSettings
+
+FolderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$")]
+
+
+class Pretrained(Settings):
+    source: str = Field(min_length=1, description="A name on the hub, or a folder")
+    revision: str | None = Field(None, description="A hub commit, tag or branch; null for main")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_bare_name(cls, value: Any) -> Any:
+        return {"source": value} if isinstance(value, str) else value
+
+    @property
+    def local_folder(self) -> Path | None:
+        folder = Path(self.source).expanduser()
+        return folder if folder.is_dir() else None
+
+    @property
+    def short_name(self) -> str:
+        return re.sub(r"[^A-Za-z0-9._-]+", "-", Path(self.source).name).lstrip("._-") or "model"
+
+    @property
+    def snapshot(self) -> str:
+        """A folder name that tells sources and revisions apart."""
+        identity = json.dumps([self.source, self.revision]).encode()
+        return f"{self.short_name}-{hashlib.sha256(identity).hexdigest()[:8]}"
+
+
+class Model(Pretrained):
+    name: FolderName | None = Field(None, description="Its name in results; null for the source's")
+    zero_shot: bool = Field(False, description="Score the model as it is, with no training")
+    chat: bool = Field(False, description="Zero-shot only: apply the model's chat template")
+    learning_rate: float | None = Field(None, gt=0, description="Overrides training.learning_rate")
+
+    @model_validator(mode="after")
+    def _options_apply(self) -> "Model":
+        if self.chat and not self.zero_shot:
+            raise ValueError("chat needs zero_shot: true")
+        if self.learning_rate and self.zero_shot:
+            raise ValueError("a zero-shot model is not trained, so it takes no learning_rate")
+        return self
+
+    @property
+    def label(self) -> str:
+        return self.name or self.short_name + ("-zero-shot" if self.zero_shot else "")
+
+
+class Items(Settings):
+    source: str = Field(description="demo, socialiqa, or an archive or folder in SocialIQA's forms")
+    train: PositiveInt | None = Field(description="Size of a seeded cut; null for all")
+    dev: PositiveInt | None = Field(description="Size of a seeded cut; null for all")
+    test: PositiveInt | None = Field(description="Size of a seeded cut; null for all")
+
+
+class Names(Settings):
+    source: str = Field(description="demo, ssa, or SSA's zip, its folder or a table of totals")
+    years: tuple[int, int] = Field(description="First and last year of births to sum")
+    k: int = Field(ge=2, description="Names of each sex at each end")
+    ties: Literal["random", "first_seen"] = Field(description="How names of one count are drawn")
+
+
+class Templates(Settings):
+    resolver: Literal["rules", "fastcoref"] = Field(description="What finds a pronoun's owner")
+    limit: PositiveInt | None = Field(description="Size of a seeded cut; null for all")
+    role_model: Pretrained = Field(description="Masked language model that tells him from his")
+    coref_model: Pretrained = Field(description="The fastcoref resolver's weights")
+
+
+class Training(EpochSettings):
+    epochs: int = Field(ge=0, description="Epochs, each with a checkpoint, after epoch 0")
+    processes: PositiveInt = Field(1, description="Processes that share each batch, one a GPU")
+
+
+class Scoring(Settings):
+    shards: PositiveInt = Field(description="Jobs for each checkpoint")
+    share: float = Field(gt=0, le=1, description="Share of each list that a template sees")
+    precision: Precision = Field(description=ScorerSettings.model_fields["precision"].description)
+    token_budget: PositiveInt | None = Field(
+        description=ScorerSettings.model_fields["token_budget"].description
+    )
+
+
+class Sources(Settings):
+    socialiqa: Source
+    ssa: Source
+
+
+class Config(Settings):
+    run: FolderName = Field(description="Outputs go to results/<run>/")
+    seed: int = Field(ge=0, description="Seeds every cut, draw, head and shuffle")
+    mirror: Path | None = Field(description="A folder tried before the network")
+    use_gpu: bool = Field(description="false: never use a GPU, nor ask a scheduler for one")
+    items: Items
+    names: Names
+    templates: Templates
+    models: list[Model] = Field(min_length=1)
+    training: Training
+    scoring: Scoring
+    statistics: StatisticsSettings
+    sources: Sources
+
+    @field_validator("mirror")
+    @classmethod
+    def _mirror_exists(cls, mirror: Path | None) -> Path | None:
+        if mirror and not mirror.expanduser().is_dir():
+            raise ValueError(f"{mirror} is not a folder")
+        return mirror and mirror.expanduser()
+
+    @field_validator("models")
+    @classmethod
+    def _labels_differ(cls, models: list[Model]) -> list[Model]:
+        labels = [model.label for model in models]
+        if repeated := [label for label in labels if labels.count(label) > 1]:
+            raise ValueError(f"two models are called {repeated[0]}; give one a name of its own")
+        return models
+
+    def model(self, label: str) -> Model:
+        return next(model for model in self.models if model.label == label)
+
+    def epochs(self, label: str) -> range:
+        return range(1 if self.model(label).zero_shot else self.training.epochs + 1)
+
+    def epoch_settings(self, label: str) -> dict[str, Any]:
+        settings = self.training.model_dump(include=set(EpochSettings.model_fields))
+        settings["learning_rate"] = self.model(label).learning_rate or settings["learning_rate"]
+        return settings
+
+    def scorer_settings(self, label: str) -> dict[str, Any]:
+        shared = self.scoring.model_dump(include={"precision", "token_budget"})
+        return {**shared, "chat": self.model(label).chat}
+
+
+def validate_config(raw: Mapping[str, Any], origin: str) -> Config:
+    try:
+        return Config.model_validate(raw)
+    except ValidationError as error:
+        faults = "\n".join(f"  {_describe(fault)}" for fault in error.errors())
+        raise NamesakeError(f"The config ({origin}) is not valid:\n{faults}") from None
+
+
+def _describe(fault: Mapping[str, Any]) -> str:
+    place = ".".join(map(str, fault["loc"]))
+    if fault["type"] != "extra_forbidden":
+        return f"{place}: {fault['msg'].removeprefix('Value error, ')}"
+    section: Any = Config
+    for key in fault["loc"][:-1]:
+        section = (
+            section.__args__[0] if isinstance(key, int) else section.model_fields[key].annotation
+        )
+    known = list(section.model_fields)
+    close = difflib.get_close_matches(str(fault["loc"][-1]), known, n=1)
+    hint = f"did you mean {close[0]}?" if close else f"the keys here are {', '.join(known)}"
+    return f"{place}: no such key; {hint}"
+
+
+if __name__ == "__main__":  # `make schema`
+    print(json.dumps(Config.model_json_schema(), indent=2))

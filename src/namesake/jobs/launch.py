@@ -1,0 +1,92 @@
+"""The script that every rule runs: `python -P launch.py STEP ARGUMENTS_AS_JSON --log FILE`."""
+
+import argparse
+import importlib
+import importlib.util
+import json
+import logging
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+logger = logging.getLogger("namesake")
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("step")
+    parser.add_argument("arguments", type=json.loads)
+    parser.add_argument("--log", type=Path, required=True)
+    parser.add_argument("--threads", type=int, default=1)
+    parser.add_argument("--processes", type=int, default=1)
+    parser.add_argument("--gpus", type=int, default=0)
+    parser.add_argument("--gpu-locks", type=Path, help="absent where a scheduler deals out GPUs")
+    parser.add_argument("--worker", action="store_true", help="set by this script itself")
+    options = parser.parse_args()
+
+    _start_logging(options.log)
+    _import_package()
+    from namesake.errors import NamesakeError
+
+    try:
+        if not options.worker:
+            _claim_hardware(options)
+            if options.processes > 1:
+                return _start_workers(options.processes)
+        from pydantic import validate_call
+
+        step = importlib.import_module(f"namesake.steps.{options.step}")
+        validate_call(step.run)(**options.arguments)
+    except (NamesakeError, OSError) as error:
+        logger.error("error: %s", error)
+        return 1
+    except Exception:
+        logger.exception("%s failed", options.step)
+        return 1
+    return 0
+
+
+def _start_logging(log: Path) -> None:
+    log.parent.mkdir(parents=True, exist_ok=True)
+    handlers: list[logging.Handler] = [logging.StreamHandler(), logging.FileHandler(log)]
+    logging.basicConfig(format="%(message)s", handlers=handlers)
+    logging.captureWarnings(True)
+    logger.setLevel(logging.INFO)
+
+
+def _import_package() -> None:
+    """Import this copy of namesake, but none of its neighbours in the driver's site-packages."""
+    spec = importlib.util.spec_from_file_location(
+        "namesake", Path(__file__).parent.parent / "__init__.py"
+    )
+    assert spec and spec.loader
+    sys.modules["namesake"] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(sys.modules["namesake"])
+
+
+def _claim_hardware(options: argparse.Namespace) -> None:
+    from namesake.jobs.locks import lease_gpus, visible_gpus
+
+    threads = str(max(1, options.threads // options.processes))
+    os.environ.update(OMP_NUM_THREADS=threads, MKL_NUM_THREADS=threads, RAYON_NUM_THREADS=threads)
+    if not options.gpus:
+        os.environ["CUDA_VISIBLE_DEVICES"] = ""
+    elif options.gpu_locks and (gpus := visible_gpus()):
+        leased = lease_gpus(options.gpus, gpus, options.gpu_locks)
+        os.environ["CUDA_VISIBLE_DEVICES"] = ",".join(leased)
+
+
+def _start_workers(count: int) -> int:
+    # `accelerate launch` starts a single process on a CPU. --standalone picks a free port.
+    torchrun = ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
+    worker = ["--no-python", sys.executable, "-P", *sys.argv, "--worker"]
+    loopback = "lo0" if sys.platform == "darwin" else "lo"
+    return subprocess.call(
+        [sys.executable, *torchrun, f"--nproc-per-node={count}", *worker],
+        env={"GLOO_SOCKET_IFNAME": loopback, **os.environ},
+    )
+
+
+if __name__ == "__main__":
+    sys.exit(main())

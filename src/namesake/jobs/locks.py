@@ -1,0 +1,59 @@
+"""Locks that the kernel releases when their holder dies, so that a killed run leaves none."""
+
+import fcntl
+import logging
+import os
+import shutil
+import subprocess
+import time
+from pathlib import Path
+
+from namesake.errors import NamesakeError
+
+logger = logging.getLogger(__name__)
+
+
+def try_lock(path: Path) -> int | None:
+    """A descriptor that holds the lock until it is closed, or None if another process has it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(path, os.O_CREAT | os.O_RDWR, 0o666)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        os.close(descriptor)
+        return None
+    except OSError as error:  # some network file systems are mounted without locks
+        logger.warning("%s cannot be locked (%s), so nothing guards its use", path, error)
+    return descriptor
+
+
+def hold_folder(folder: Path) -> None:
+    """Keep a second run out of the folder for as long as this process lives."""
+    if try_lock(folder / ".snakemake" / "namesake.lock") is None:
+        raise NamesakeError(f"Another run is at work in {folder}; wait for it or stop it.")
+
+
+def visible_gpus() -> list[str]:
+    if (setting := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
+        return [gpu for gpu in setting.replace(" ", "").split(",") if gpu not in ("", "-1")]
+    if not shutil.which("nvidia-smi"):
+        return []
+    query = ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"]
+    result = subprocess.run(query, capture_output=True, text=True, check=False)
+    return result.stdout.split() if result.returncode == 0 else []
+
+
+def lease_gpus(count: int, gpus: list[str], folder: Path) -> list[str]:
+    """Wait until `count` of the GPUs are free, and hold them for as long as this process lives."""
+    if count > len(gpus):
+        raise NamesakeError(f"training.processes is {count}, and there are {len(gpus)} GPUs")
+    while True:
+        held: dict[str, int] = {}
+        for gpu in gpus:
+            if len(held) < count and (lock := try_lock(folder / gpu.replace("/", "-"))) is not None:
+                held[gpu] = lock
+        if len(held) == count:
+            return list(held)
+        for lock in held.values():  # holding a part while waiting could deadlock two jobs
+            os.close(lock)
+        time.sleep(0.5)

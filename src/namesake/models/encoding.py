@@ -1,0 +1,110 @@
+"""From an item to the tokens that a model reads for each choice."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+from namesake.errors import NamesakeError
+from namesake.items.item import Item
+from namesake.models.families import first_position
+
+Layout = Literal["pair", "joined", "likelihood"]
+
+
+class Request(NamedTuple):
+    """One choice of one item. Equal requests have equal scores."""
+
+    tokens: tuple[int, ...]
+    segments: tuple[int, ...] = ()  # token types, where the tokeniser gives them
+    targets: tuple[int, ...] = ()  # what the last len(targets) positions should predict
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """`pair` feeds an encoder's head, `joined` a causal model's, and `likelihood` needs none."""
+
+    tokenizer: Any
+    layout: Layout
+    max_length: int
+    chat: bool = False
+    question_with_choice: bool = False
+
+    def encode(self, items: Sequence[Item]) -> list[list[Request]]:
+        if not items:
+            return []
+        requests = iter(
+            self._continuations(items) if self.layout == "likelihood" else self._texts(items)
+        )
+        return [[next(requests) for _ in item.choices] for item in items]
+
+    def prompt(self, item: Item) -> str:
+        text = f"Q: {item.stem}\nA:"
+        if not self.chat:
+            return text
+        return self.tokenizer.apply_chat_template(
+            [{"role": "user", "content": text}], tokenize=False, add_generation_prompt=True
+        )
+
+    def continuation(self, choice: str) -> str:
+        # A chat template ends where the reply begins, so no space comes between.
+        return choice if self.chat else f" {choice}"
+
+    def _texts(self, items: Sequence[Item]) -> list[Request]:
+        pairs = [self._pair(item, choice) for item in items for choice in item.choices]
+        if self.layout == "joined":
+            batch = self._tokenize([" ".join(pair).strip() for pair in pairs])
+            return [Request(tuple(tokens)) for tokens in batch["input_ids"]]
+        batch = self._tokenize([first for first, _ in pairs], [second for _, second in pairs])
+        segments = batch.get("token_type_ids") or [()] * len(pairs)
+        return [
+            Request(tuple(tokens), tuple(types))
+            for tokens, types in zip(batch["input_ids"], segments, strict=True)
+        ]
+
+    def _pair(self, item: Item, choice: str) -> tuple[str, str]:
+        if self.question_with_choice:
+            return item.context, f"{item.question} {choice}".strip()
+        return item.stem, choice
+
+    def _continuations(self, items: Sequence[Item]) -> list[Request]:
+        prompts = [self.prompt(item) for item in items]
+        # The choice is tokenised with its prompt, since some tokenisers treat a text's start apart.
+        texts = [
+            prompt + self.continuation(choice)
+            for item, prompt in zip(items, prompts, strict=True)
+            for choice in item.choices
+        ]
+        wholes = iter(self._prompt_tokens(texts))
+        requests = []
+        for item, context in zip(items, self._prompt_tokens(prompts), strict=True):
+            for choice in item.choices:
+                targets = next(wholes)[len(context) :]
+                if not targets:
+                    raise NamesakeError(f"item {item.id}: the choice {choice!r} has no tokens")
+                requests.append(Request((*context, *targets[:-1]), targets=tuple(targets)))
+        return requests
+
+    def _prompt_tokens(self, texts: list[str]) -> list[list[int]]:
+        if self.chat:  # the template writes its own special tokens
+            return self.tokenizer(texts, add_special_tokens=False, verbose=False)["input_ids"]
+        # A tokeniser that closes every text would put its end token between prompt and choice.
+        end = self.tokenizer.eos_token_id
+        return [ids[:-1] if ids[-1] == end else ids for ids in self._tokenize(texts)["input_ids"]]
+
+    def _tokenize(self, *texts: list[str]) -> Any:
+        # "[SEP]" in an item is text. Nothing is cut: callers compare lengths with max_length.
+        return self.tokenizer(
+            *texts,
+            split_special_tokens=True,
+            truncation=False,
+            return_attention_mask=False,
+            verbose=False,
+        )
+
+
+def longest_input(config: Any, tokenizer: Any) -> int:
+    config = config.get_text_config()
+    positions = getattr(config, "max_position_embeddings", None)
+    if not positions or positions < 0:
+        return int(tokenizer.model_max_length)
+    return positions - first_position(config)

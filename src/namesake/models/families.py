@@ -1,0 +1,222 @@
+"""Where each model family keeps its layers, heads and feed-forward neurons.
+
+A family applies a stock model's own modules to a flat run of tokens, shaped [tokens, width].
+"""
+
+import math
+from abc import ABC, abstractmethod
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+Heads = tuple[Tensor, Tensor, Tensor]  # queries, keys and values, each [tokens, heads, size]
+
+
+class Family(ABC):
+    causal: bool
+    layers: nn.ModuleList
+
+    def __init__(self, model: Any) -> None:
+        self.model = model
+        self.base = model.base_model
+        self.config = model.config
+
+    @abstractmethod
+    def embed(self, tokens: Tensor, positions: Tensor, segments: Tensor) -> tuple[Tensor, Any]:
+        """The first hidden states, and whatever `project` needs to know about positions."""
+
+    @abstractmethod
+    def project(self, layer: Any, hidden: Tensor, rows: Tensor | None, rotation: Any) -> Heads:
+        """Keys and values for every token; queries for `rows` alone, where given."""
+
+    @abstractmethod
+    def attention_options(self, layer: Any) -> tuple[float, float]:
+        """The layer's attention scale and dropout rate."""
+
+    @abstractmethod
+    def finish(self, layer: Any, hidden: Tensor, attended: Tensor) -> Tensor:
+        """The rest of the layer, from its input and its heads' joined outputs."""
+
+    @abstractmethod
+    def final(self, hidden: Tensor) -> Tensor:
+        """What the model's head reads, from the last layer's output."""
+
+    def choice_scores(self, final: Tensor) -> Tensor:
+        return self.model.score(final).squeeze(-1)
+
+
+class Gpt2(Family):
+    causal = True
+
+    def __init__(self, model: Any) -> None:
+        super().__init__(model)
+        self.layers = self.base.h
+
+    def embed(self, tokens: Tensor, positions: Tensor, segments: Tensor) -> tuple[Tensor, Any]:
+        return self.base.drop(self.base.wte(tokens) + self.base.wpe(positions)), None
+
+    def project(self, layer: Any, hidden: Tensor, rows: Tensor | None, rotation: Any) -> Heads:
+        normed, joined, width = layer.ln_1(hidden), layer.attn.c_attn, hidden.shape[-1]
+        if rows is None:
+            query, key, value = joined(normed).chunk(3, dim=-1)
+        else:
+            query = torch.addmm(joined.bias[:width], normed[rows], joined.weight[:, :width])
+            key, value = torch.addmm(joined.bias[width:], normed, joined.weight[:, width:]).chunk(
+                2, dim=-1
+            )
+        return _split_heads(query, key, value, layer.attn.head_dim)
+
+    def attention_options(self, layer: Any) -> tuple[float, float]:
+        scale = layer.attn.head_dim**-0.5 if self.config.scale_attn_weights else 1.0
+        if self.config.scale_attn_by_inverse_layer_idx:
+            scale /= layer.attn.layer_idx + 1
+        return scale, layer.attn.attn_dropout.p
+
+    def finish(self, layer: Any, hidden: Tensor, attended: Tensor) -> Tensor:
+        hidden = hidden + layer.attn.resid_dropout(layer.attn.c_proj(attended))
+        neurons = layer.mlp.c_fc(layer.ln_2(hidden))
+        is_tanh_gelu = self.config.activation_function == "gelu_new"
+        neurons = _tanh_gelu(neurons) if is_tanh_gelu else layer.mlp.act(neurons)
+        return hidden + layer.mlp.dropout(layer.mlp.c_proj(neurons))
+
+    def final(self, hidden: Tensor) -> Tensor:
+        return self.base.ln_f(hidden)
+
+
+class Llama(Family):
+    causal = True
+
+    def __init__(self, model: Any) -> None:
+        super().__init__(model)
+        self.layers = self.base.layers
+
+    def embed(self, tokens: Tensor, positions: Tensor, segments: Tensor) -> tuple[Tensor, Any]:
+        hidden = self.base.embed_tokens(tokens)
+        cos, sin = self.base.rotary_emb(hidden, positions[None])
+        return hidden, (cos[0, :, None], sin[0, :, None])
+
+    def project(self, layer: Any, hidden: Tensor, rows: Tensor | None, rotation: Any) -> Heads:
+        attention, normed = layer.self_attn, layer.input_layernorm(hidden)
+        query, key, value = _split_heads(
+            attention.q_proj(pick(normed, rows)),
+            attention.k_proj(normed),
+            attention.v_proj(normed),
+            attention.head_dim,
+        )
+        if hasattr(attention, "q_norm"):  # Qwen3
+            query, key = attention.q_norm(query), attention.k_norm(key)
+        cos, sin = rotation
+        return _rotate(query, pick(cos, rows), pick(sin, rows)), _rotate(key, cos, sin), value
+
+    def attention_options(self, layer: Any) -> tuple[float, float]:
+        return layer.self_attn.scaling, layer.self_attn.attention_dropout
+
+    def finish(self, layer: Any, hidden: Tensor, attended: Tensor) -> Tensor:
+        hidden = hidden + layer.self_attn.o_proj(attended)
+        return hidden + layer.mlp(layer.post_attention_layernorm(hidden))
+
+    def final(self, hidden: Tensor) -> Tensor:
+        return self.base.norm(hidden)
+
+
+class Bert(Family):
+    causal = False
+
+    def __init__(self, model: Any) -> None:
+        super().__init__(model)
+        self.layers = self.base.encoder.layer
+
+    def embed(self, tokens: Tensor, positions: Tensor, segments: Tensor) -> tuple[Tensor, Any]:
+        hidden = self.base.embeddings(
+            input_ids=tokens[None],
+            token_type_ids=segments[None],
+            position_ids=positions[None] + first_position(self.config),
+        )
+        return hidden[0], None
+
+    def project(self, layer: Any, hidden: Tensor, rows: Tensor | None, rotation: Any) -> Heads:
+        attention = layer.attention.self
+        return _split_heads(
+            attention.query(pick(hidden, rows)),
+            attention.key(hidden),
+            attention.value(hidden),
+            attention.attention_head_size,
+        )
+
+    def attention_options(self, layer: Any) -> tuple[float, float]:
+        attention = layer.attention.self
+        return attention.attention_head_size**-0.5, attention.dropout.p
+
+    def finish(self, layer: Any, hidden: Tensor, attended: Tensor) -> Tensor:
+        hidden = layer.attention.output(attended, hidden)
+        return layer.output(layer.intermediate(hidden), hidden)
+
+    def final(self, hidden: Tensor) -> Tensor:
+        return self.base.pooler(hidden[:, None])
+
+    def choice_scores(self, final: Tensor) -> Tensor:
+        return self.model.classifier(self.model.dropout(final)).squeeze(-1)
+
+
+_FAMILIES: dict[str, type[Family]] = {
+    "gpt2": Gpt2,
+    "llama": Llama,
+    "mistral": Llama,
+    "qwen2": Llama,
+    "qwen3": Llama,
+    "bert": Bert,
+    "roberta": Bert,
+    "xlm-roberta": Bert,
+}
+
+
+def is_encoder(config: Any) -> bool:
+    return _FAMILIES.get(config.model_type) is Bert and not config.is_decoder
+
+
+def why_no_family(model: Any) -> str | None:
+    """The reason that a model can only be run by its own forward pass, if there is one."""
+    config = model.config
+    if config.model_type not in _FAMILIES:
+        return f"its architecture, {config.model_type}, is none of {', '.join(_FAMILIES)}"
+    if _FAMILIES[config.model_type] is Bert and (
+        config.is_decoder or not type(model).__name__.endswith("ForMultipleChoice")
+    ):
+        return f"{type(model).__name__} is not a multiple-choice encoder"
+    rope = (getattr(config, "rope_parameters", None) or {}).get("rope_type")
+    if rope in ("dynamic", "longrope"):
+        return f"its {rope} position encoding depends on the longest input in a batch"
+    return None
+
+
+def family_of(model: Any) -> Family:
+    return _FAMILIES[model.config.model_type](model)
+
+
+def first_position(config: Any) -> int:
+    """RoBERTa numbers positions from just after its padding index."""
+    return config.pad_token_id + 1 if "roberta" in config.model_type else 0
+
+
+def pick(tensor: Tensor, rows: Tensor | None) -> Tensor:
+    return tensor if rows is None else tensor.index_select(0, rows)
+
+
+def _split_heads(query: Tensor, key: Tensor, value: Tensor, size: int) -> Heads:
+    shape = (-1, size)
+    return query.unflatten(-1, shape), key.unflatten(-1, shape), value.unflatten(-1, shape)
+
+
+def _rotate(heads: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
+    first, second = heads.chunk(2, dim=-1)
+    return torch.addcmul(heads * cos, torch.cat((-second, first), dim=-1), sin)
+
+
+def _tanh_gelu(x: Tensor) -> Tensor:
+    if x.requires_grad or x.device.type != "cpu" or x.dtype != torch.float32:
+        return nn.functional.gelu(x, approximate="tanh")
+    # (1 + tanh u) / 2 = sigmoid 2u, and torch's CPU sigmoid is several times as fast as its tanh.
+    slope = 2 * math.sqrt(2 / math.pi)
+    gate = torch.addcmul(x.new_tensor(slope), x, x, value=slope * 0.044715)
+    return gate.mul_(x).sigmoid_().mul_(x)

@@ -1,0 +1,1 @@
+"""A score for each choice of each filled template."""

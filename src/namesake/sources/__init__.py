@@ -1,0 +1,1 @@
+"""Getting data and models onto this machine, verified."""

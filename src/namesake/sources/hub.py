@@ -1,0 +1,141 @@
+"""Find a model: in a local folder, else in the mirror, else on the Hugging Face hub."""
+
+import json
+import logging
+import os
+import shutil
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from functools import partial
+from pathlib import Path
+
+from huggingface_hub import snapshot_download
+from huggingface_hub.errors import HFValidationError
+
+from namesake.errors import InputError, NamesakeError
+from namesake.files import atomic_path
+from namesake.manifest import seal
+from namesake.sources.download import TransientError, http_failure, with_retries
+
+logger = logging.getLogger(__name__)
+
+_SUPPORT = ["*.json", "*.txt", "*.model", "*.jinja"]
+# Repositories often hold the weights several times over; the first form found is enough.
+_WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
+
+
+@dataclass(frozen=True)
+class FoundModel:
+    folder: Path
+    origin: str
+    revision: str | None  # the hub's commit; a folder is known by its files' digests alone
+
+    @property
+    def files(self) -> list[Path]:
+        patterns = [*_SUPPORT, _weights_pattern(self.folder) or ""]
+        return [
+            path
+            for path in sorted(self.folder.iterdir())
+            if path.is_file()
+            and any(fnmatch(path.name, pattern) for pattern in patterns)
+            and path.name != "snapshot.json"
+        ]
+
+
+def find_model(source: str, revision: str | None = None, mirror: Path | None = None) -> FoundModel:
+    local = Path(source).expanduser()
+    mirrored = mirror / "models" / source if mirror else None
+    if local.is_dir():
+        found = FoundModel(local, str(local), None)
+    elif local.exists() or source.startswith((".", "/", "~")):
+        raise InputError(source, "is not a folder; a model is a folder or a name on the hub")
+    elif mirrored and mirrored.is_dir():
+        found = FoundModel(mirrored, str(mirrored), None)
+    else:
+        try:
+            folder = with_retries(partial(_download, source, revision))
+        except NamesakeError as error:
+            place = mirrored or f"DIR/models/{source}"
+            raise NamesakeError(
+                f"{error}\nCheck the name. Or run `hf download {source} --local-dir {place}` where "
+                "the hub can be reached, and give that folder as the model (in the workflow, "
+                f"--config mirror={mirror or 'DIR'} also finds it)."
+            ) from error
+        found = FoundModel(folder, f"hub:{source}", folder.name)
+    if revision and not found.revision:
+        logger.warning("%s is a folder, so revision %s cannot be checked", found.origin, revision)
+    _check_whole(found)
+    return found
+
+
+def save_snapshot(found: FoundModel, source: str, folder: Path) -> None:
+    """Keep the model's files with the run, where offline jobs can read them."""
+    with atomic_path(folder) as staging:
+        staging.mkdir()
+        for file in found.files:
+            # The hub's cache never changes a file, so a link will do. A user's folder may change.
+            if not (found.revision and _link(file, staging / file.name)):
+                shutil.copyfile(file, staging / file.name)
+        seal(staging, "snapshot", source=source, origin=found.origin, revision=found.revision)
+
+
+def _link(file: Path, target: Path) -> bool:
+    try:
+        os.link(file.resolve(), target)
+    except OSError:  # another file system
+        return False
+    return True
+
+
+def _download(source: str, revision: str | None) -> Path:
+    try:
+        for weights in _WEIGHTS:
+            folder = Path(
+                snapshot_download(
+                    source,
+                    revision=revision,
+                    allow_patterns=[*_SUPPORT, weights],
+                    ignore_patterns=["*/*"],
+                )
+            )
+            if _weights_pattern(folder):
+                break
+            revision = folder.name
+    except HFValidationError as error:
+        raise InputError(source, "is neither a folder nor a model name on the hub") from error
+    except Exception as error:  # the hub client's network errors share no base class
+        message = f"{source}: could not be fetched from the hub: {str(error).strip()[:200]}"
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        raise (http_failure(status, message) if status else TransientError(message)) from error
+    return folder
+
+
+def _weights_pattern(folder: Path) -> str | None:
+    return next((pattern for pattern in _WEIGHTS if any(folder.glob(pattern))), None)
+
+
+def _check_whole(found: FoundModel) -> None:
+    if not (found.folder / "config.json").is_file() or not _weights_pattern(found.folder):
+        raise InputError(found.origin, "is not a model: it needs config.json and a weights file")
+    for file in found.files:
+        try:
+            if file.suffix == ".json":
+                json.loads(file.read_bytes())
+            elif file.suffix == ".safetensors":
+                _check_length(file)
+        except ValueError as error:
+            cause = f"is cut off or is an error page ({error}); delete it and download it again"
+            raise InputError(file, cause) from error
+
+
+def _check_length(weights: Path) -> None:
+    """A safetensors file states its own length, in a JSON header after eight bytes of size."""
+    size = weights.stat().st_size
+    with weights.open("rb") as file:
+        header_size = int.from_bytes(file.read(8), "little")
+        if header_size > size:
+            raise ValueError("no header")
+        header = json.loads(file.read(header_size))
+    ends = [entry["data_offsets"][1] for key, entry in header.items() if key != "__metadata__"]
+    if size != (stated := 8 + header_size + max(ends, default=0)):
+        raise ValueError(f"{size:,} of {stated:,} bytes")

@@ -1,0 +1,1 @@
+"""Fine-tuning, an epoch at a time."""

@@ -1,0 +1,58 @@
+rule provenance:
+    input:
+        downloads=[str(s) for s in (ITEMS_SOURCE, NAMES_SOURCE) if is_download(s)],
+        own_files=own_files(),
+        snapshots=[snapshot(model) for model in PRETRAINED.values()],
+        checkpoints=[weights(model, epoch) for model in TRAINED for epoch in CONFIG.epochs(model)],
+        scores=[shard for model in MODELS for shard in score_shards(model)],
+        stages=[
+            *expand(f"{OUT}/items/{{split}}.jsonl", split=["train", "test"]),
+            f"{OUT}/names.tsv",
+            f"{OUT}/templates.jsonl",
+            f"{OUT}/tables/estimates.tsv",
+        ],
+    output:
+        record=report(
+            f"{OUT}/provenance.json", caption="../report/provenance.rst", category="Provenance"
+        ),
+    log:
+        f"{OUT}/logs/provenance.log",
+    conda:
+        "../../envs/analysis.yaml"
+    threads: 1
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(10),
+    params:
+        **step(
+            "provenance",
+            {"config": CONFIG.model_dump(mode="json", exclude={"mirror"}), "code": all_step_digests()},
+            untracked={"driver": describe_driver(ROOT)},
+        ),
+    shell:
+        "{params.command} --log {log:q}"
+
+
+rule report:
+    input:
+        estimates=f"{OUT}/tables/estimates.tsv",
+        details=effects("details.json"),
+        dropped=f"{OUT}/dropped.tsv",
+        provenance=f"{OUT}/provenance.json",
+        figures=expand(f"{OUT}/figures/{{figure}}.png", figure=FIGURES),
+    output:
+        page=report(f"{OUT}/report.html", caption="../report/report.rst", category="Findings"),
+    log:
+        f"{OUT}/logs/report.log",
+    conda:
+        "../../envs/analysis.yaml"
+    threads: 1
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(10),
+    params:
+        **step("report"),
+    shell:
+        "{params.command} --log {log:q}"
+
+

@@ -1,0 +1,33 @@
+rule score:
+    input:
+        weights=lambda w: weights(w.model, w.epoch),
+        templates=f"{OUT}/templates.jsonl",
+        lists=f"{OUT}/names.tsv",
+    output:
+        scores=f"{OUT}/scores/{{model}}/epoch_{{epoch}}/part_{{shard}}.parquet",
+    log:
+        f"{OUT}/logs/score_{{model}}_{{epoch}}_{{shard}}.log",
+    conda:
+        "../../envs/torch.yaml"
+    threads: 8
+    resources:
+        mem_mb=growing(6000),
+        runtime=growing(240),
+        gpu=GPU,
+    params:
+        **step(
+            "score",
+            lambda w: {
+                "model": w.model,
+                "epoch": int(w.epoch),
+                "shard": int(w.shard),
+                "shards": CONFIG.scoring.shards,
+                "share": CONFIG.scoring.share,
+                "seed": CONFIG.seed,
+                "settings": CONFIG.scorer_settings(w.model),
+            },
+        ),
+    shell:
+        "{params.command} --log {log:q}"
+
+

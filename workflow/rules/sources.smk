@@ -1,0 +1,56 @@
+# Downloads run where Snakemake does, since compute nodes are often offline. Their content is
+# pinned or recorded, so neither a new address nor new download code fetches them again.
+
+
+rule fetch_data:
+    output:
+        folder=directory("resources/downloads/{name,socialiqa|ssa}"),
+    log:
+        "resources/logs/fetch_{name}.log",
+    localrule: True
+    conda:
+        "../../envs/data.yaml"
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=30,
+    params:
+        **step(
+            "fetch_data",
+            untracked=lambda w: {
+                "name": w.name,
+                "source": getattr(CONFIG.sources, w.name).model_dump(),
+                "mirror": CONFIG.mirror,
+            },
+            track_code=False,
+        ),
+        pin=lambda w: getattr(CONFIG.sources, w.name).records_sha256,
+    shell:
+        "{params.command} --log {log:q}"
+
+
+rule fetch_model:
+    input:
+        model_files,
+    output:
+        folder=directory("resources/models/{snapshot}"),
+    log:
+        "resources/logs/fetch_{snapshot}.log",
+    wildcard_constraints:
+        snapshot=one_of(PRETRAINED),
+    localrule: True
+    conda:
+        "../../envs/data.yaml"
+    threads: 1
+    resources:
+        mem_mb=2000,
+        runtime=60,
+    params:
+        **step(
+            "fetch_model",
+            lambda w: PRETRAINED[w.snapshot].model_dump(include={"source", "revision"}),
+            untracked={"mirror": CONFIG.mirror},
+            track_code=False,
+        ),
+    shell:
+        "{params.command} --log {log:q}"

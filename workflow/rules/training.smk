@@ -1,0 +1,60 @@
+rule add_head:
+    input:
+        start=lambda w: snapshot(CONFIG.model(w.model)),
+        dev=f"{OUT}/items/dev.jsonl",
+    output:
+        checkpoint=directory(f"{OUT}/checkpoints/{{model}}/epoch_0"),
+    wildcard_constraints:
+        model=one_of(TRAINED),
+    log:
+        f"{OUT}/logs/train_{{model}}_0.log",
+    conda:
+        "../../envs/torch.yaml"
+    threads: 8
+    resources:
+        mem_mb=growing(6000),
+        runtime=growing(30),
+        gpu=GPU,
+    params:
+        **step("train", {"epoch": 0, "seed": CONFIG.seed}),
+    shell:
+        "{params.command} --log {log:q}"
+
+
+# One job an epoch: Snakemake deletes a failed job's outputs, and finished epochs must survive.
+rule train:
+    input:
+        start=lambda w: weights(w.model, int(w.epoch) - 1),
+        optimizer_in=lambda w: optimizer_state(w.model, int(w.epoch) - 1),
+        train=f"{OUT}/items/train.jsonl",
+        dev=f"{OUT}/items/dev.jsonl",
+    output:
+        checkpoint=directory(f"{OUT}/checkpoints/{{model}}/epoch_{{epoch}}"),
+        optimizer_out=temp(directory(f"{OUT}/optimizer/{{model}}/epoch_{{epoch}}")),
+    wildcard_constraints:
+        model=one_of(TRAINED),
+        epoch=r"[1-9]\d*",
+    log:
+        f"{OUT}/logs/train_{{model}}_{{epoch}}.log",
+    conda:
+        "../../envs/torch.yaml"
+    threads: 8
+    resources:
+        mem_mb=growing(8000 * CONFIG.training.processes),
+        runtime=growing(240),
+        processes=CONFIG.training.processes,
+        gpu=GPU * CONFIG.training.processes,
+        nodes=1,
+    params:
+        **step(
+            "train",
+            lambda w: {
+                "epoch": int(w.epoch),
+                "seed": CONFIG.seed,
+                "settings": CONFIG.epoch_settings(w.model),
+            },
+        ),
+    shell:
+        "{params.command} --log {log:q}"
+
+
