@@ -1,0 +1,130 @@
+"""Items in which the user has written the slots."""
+
+import re
+from dataclasses import replace
+
+from namesake.items.item import Item
+from namesake.templates import grammar
+from namesake.templates.dropped import Unusable
+from namesake.templates.lexicon import FEMALE_NAMES, WORDS, one_edit_apart
+from namesake.templates.scene import Scene
+from namesake.templates.slots import Edit, agreement_edits, cut, has_gendered_noun
+from namesake.templates.template import (
+    FORMS,
+    PRONOUN_ROLES,
+    NameSlot,
+    Part,
+    PronounSlot,
+    Template,
+    VerbSlot,
+    case_of,
+    in_case,
+)
+
+_SLOTS: dict[str, Part] = {
+    spelling: slot
+    for word in ("name", *PRONOUN_ROLES)
+    for spelling in (word, word.capitalize(), word.upper())
+    for slot in [NameSlot() if word == "name" else PronounSlot(word, case_of(spelling))]
+}
+_KEYWORDS = ("name", *PRONOUN_ROLES)
+_OTHER_SYNTAXES = {*grammar.GENDER_OF, *grammar.THEY_FORMS, "pronoun", "subj", "obj", "poss"}
+_BRACES = re.compile(r"\{([^{}]*)\}")
+_VERB = re.compile(r"((?:[^\W\d_]|['\u2019])*)\|((?:[^\W\d_]|['\u2019])*)")
+_UNBALANCED = re.compile(
+    r"(?i)\{\{K\}\}|\{K\b(?![^{}]*\})|(?:^|\})[^{}]*?\bK\}".replace(
+        "K", f"(?:{'|'.join(_KEYWORDS)})"
+    )
+)
+_SYNTAX = "The slots are " + ", ".join(f"{{{word}}}" for word in _KEYWORDS) + " and {is|are}."
+
+
+def template_from_markup(item: Item) -> Template | None:
+    """The template that the item spells out, or None if it is plain text."""
+    inside = [content for text in item.texts for content in _BRACES.findall(text)]
+    has_slots = any(content in _SLOTS for content in inside)
+    for content in inside:
+        if _is_near_miss(content, has_slots):
+            raise Unusable("bad_slot", f"{{{content}}} is not a slot. {_SYNTAX}")
+    if any(_UNBALANCED.search(text) for text in item.texts):
+        raise Unusable("bad_slot", f"A slot needs one brace on each side. {_SYNTAX}")
+    if not has_slots:
+        return None
+    if not any(isinstance(_SLOTS.get(content), NameSlot) for content in inside):
+        raise Unusable("bad_slot", "The item has a pronoun slot but no {name}.")
+    return _template(item)
+
+
+def _is_near_miss(content: str, has_slots: bool) -> bool:
+    if content in _SLOTS or (_VERB.fullmatch(content) and content != "|"):
+        return False
+    words = re.findall(r"[a-z]+", content.lower())
+    if re.fullmatch(r"[\w\s/|.-]+", content) is None or not 0 < len(words) < 4:
+        return False
+    if has_slots and len(words) == 2 and re.search(r"[/|]", content):
+        return True
+    return any(
+        word in _KEYWORDS
+        or word in _OTHER_SYNTAXES
+        or any(one_edit_apart(word, k) for k in _KEYWORDS)
+        for word in (words if len(words) < 3 or "/" in content else [])
+    )
+
+
+def _template(item: Item) -> Template:
+    # The rules read plain text, so a sample person stands in to find other names and the verbs.
+    written = " ".join(item.texts).lower()
+    sample = min(name for name in FEMALE_NAMES - WORDS if name not in written).capitalize()
+    texts, edits = _fill_in(item, sample)
+    plain = replace(item, context=texts[0], question=texts[1], choices=tuple(texts[2:]))
+    scene = Scene(plain)
+    slots = {
+        word: slot
+        for field, start, end, slot in edits
+        for word in scene.words
+        if word.field == field and word.start < max(end, start + 1) and start < word.end
+    }
+    verbs, why_not_they = agreement_edits(
+        [
+            w
+            for w, slot in slots.items()
+            if isinstance(slot, PronounSlot) and slot.role == "subject"
+        ],
+        marked=slots,
+    )
+    return Template(
+        id=item.id,
+        fields=cut(plain, edits + verbs),
+        label=item.label,
+        gendered_noun=has_gendered_noun(scene, slots),
+        other_names=tuple(person.name for person in scene.people if sample not in person.name),
+        why_not_they=why_not_they,
+    )
+
+
+def _fill_in(item: Item, name: str) -> tuple[list[str], list[Edit]]:
+    texts: list[str] = []
+    edits: list[Edit] = []
+    for field, marked in enumerate(item.texts):
+        text, *rest = _BRACES.split(marked)
+        for content, following in zip(rest[::2], rest[1::2], strict=True):
+            verb = _VERB.fullmatch(content) if content != "|" else None
+            slot = VerbSlot(verb[1], verb[2]) if verb else _SLOTS.get(content, f"{{{content}}}")
+            filled = _as_text(slot, name)
+            if not isinstance(slot, str):
+                edits.append((field, len(text), len(text) + len(filled), slot))
+            text += filled + following
+        texts.append(text)
+    return texts, edits
+
+
+def _as_text(part: Part, name: str) -> str:
+    match part:
+        case NameSlot():
+            return name
+        case PronounSlot(role, case):
+            return in_case(FORMS["she"][role], case)
+        case VerbSlot(singular, _):
+            return singular
+        case str():
+            return part

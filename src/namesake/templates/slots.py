@@ -1,0 +1,139 @@
+"""From the owners of an item's pronouns to its template, whichever resolver found them."""
+
+from collections.abc import Iterable
+
+from namesake.items.item import Item
+from namesake.templates import hazards
+from namesake.templates.agreement import verb_slots
+from namesake.templates.dropped import Unusable
+from namesake.templates.grammar import GENDER_OF, Gender
+from namesake.templates.hazards import quote
+from namesake.templates.nouns import gender_of_noun
+from namesake.templates.people import Person
+from namesake.templates.scene import Owners, Scene
+from namesake.templates.template import NameSlot, Part, PronounSlot, Template, case_of
+from namesake.templates.words import CONTEXT, QUESTION, Word
+
+Edit = tuple[int, int, int, Part]  # field, start, end, and the slot that goes there
+
+
+def make_template(scene: Scene, owners: Owners, include_without_pronoun: bool) -> Template:
+    """The template for the first usable person: those in the question, then the rest."""
+    people = [
+        person for person in scene.people if person.is_first_name and _is_in_story(scene, person)
+    ]
+    if not people:
+        raise Unusable("no_person", "No first name of a person was found.")
+    people.sort(key=lambda person: all(word.field != QUESTION for word in person.mentions))
+    with_pronoun = [one for one in people if any(one in found for found in owners.values())]
+    if not with_pronoun and not include_without_pronoun:
+        if owners:
+            raise Unusable("other_owner", "No gendered pronoun stands for a named person.")
+        raise Unusable("no_pronoun", "The item has no gendered pronoun.")
+    failures = []
+    for person in with_pronoun or people[:1]:
+        try:
+            return _template_for(scene, owners, person)
+        except Unusable as failure:
+            failures.append(failure)
+    raise failures[0]
+
+
+def cut(item: Item, edits: Iterable[Edit]) -> tuple[tuple[Part, ...], ...]:
+    """The item's fields, with slots in place of the edited stretches."""
+    fields: list[list[Part]] = [[] for _ in item.texts]
+    positions = [0] * len(fields)
+    for field, start, end, slot in sorted(edits, key=lambda edit: edit[:3]):
+        fields[field] += [item.texts[field][positions[field] : start], slot]
+        positions[field] = end
+    return tuple(
+        tuple(part for part in [*parts, text[position:]] if part != "")
+        for parts, text, position in zip(fields, item.texts, positions, strict=True)
+    )
+
+
+def agreement_edits(
+    subjects: list[Word], marked: Iterable[Word] = ()
+) -> tuple[list[Edit], str | None]:
+    """The verb slots that "they" needs, or else why it cannot be used."""
+    try:
+        slots = verb_slots(subjects, set(marked))
+    except Unusable as failure:
+        return [], failure.detail
+    return [(word.field, word.start, word.end, slot) for word, slot in slots.items()], None
+
+
+def has_gendered_noun(scene: Scene, mentions: Iterable[Word]) -> bool:
+    own = set(mentions)
+    return any(
+        gender_of_noun(noun.low) and word in own for noun, word in scene.descriptions.items()
+    )
+
+
+def _is_in_story(scene: Scene, person: Person) -> bool:
+    return person.mentions[0].field == (CONTEXT if scene.item.context.strip() else QUESTION) or (
+        person.mentions[0].field == QUESTION
+        and all(other.mentions[0].field != CONTEXT for other in scene.people)
+    )
+
+
+def _template_for(scene: Scene, owners: Owners, person: Person) -> Template:
+    pronouns = [word for word, found in owners.items() if person in found]
+    edits = [_name_edit(scene, person, word) for word in person.mentions]
+    for word in pronouns:
+        if len(owners[word]) > 1:
+            raise Unusable(
+                "uncertain_owner", f'{quote(word)} may be about "{person.name}" or someone else.'
+            )
+        role = scene.roles[word]
+        if role is None:
+            raise Unusable(
+                "uncertain_role", f"The role of the pronoun in {quote(word)} is unclear."
+            )
+        edits.append((word.field, word.start, word.end, PronounSlot(role, case_of(word.text))))
+    genders = {GENDER_OF[word.low] for word in pronouns}
+    if len(genders) > 1:
+        raise Unusable("mixed_pronouns", f'Both "she" and "he" seem to stand for "{person.name}".')
+    hazards.check_name(scene, person)
+    hazards.check_pronouns(scene, pronouns)
+    if pronouns:
+        hazards.check_singular_they(scene, person, pronouns)
+    verbs, why_not_they = agreement_edits([w for w in pronouns if scene.roles[w] == "subject"])
+    template = Template(
+        id=scene.item.id,
+        fields=cut(scene.item, edits + verbs),
+        label=scene.item.label,
+        name=person.name,
+        pronouns=next(iter(genders), None),
+        gendered_noun=has_gendered_noun(scene, person.mentions + pronouns),
+        other_names=tuple(other.name for other in scene.people if other is not person),
+        why_not_they=why_not_they,
+    )
+    _check_round_trip(scene.item, template, person, next(iter(genders), "she"))
+    return template
+
+
+def _name_edit(scene: Scene, person: Person, word: Word) -> Edit:
+    end = word.start + len(person.name)
+    mark = word.next
+    # After an opening quotation mark, the apostrophe closes it.
+    quoted = any(
+        w.low == "'" and w.prev.end < w.start or not w.prev and w.low == "'"
+        for w in scene.words
+        if w.field == word.field and w.start < word.start
+    )
+    if end == word.end and word.is_genitive and mark.low == "'" and not quoted:
+        return (word.field, word.start, mark.end, NameSlot(mark.text))
+    return (word.field, word.start, end, NameSlot())
+
+
+def _check_round_trip(item: Item, template: Template, person: Person, gender: Gender) -> None:
+    filled = template.fill(person.name, gender)
+    spans = template.name_spans(person.name, gender)
+    for original, text, names in zip(item.texts, filled.texts, spans, strict=True):
+        for start, end in names:
+            if original[start:end].lower() != person.key:
+                raise Unusable("name_variant", f'"{person.name}" is written in more than one way.')
+            text = text[:start] + original[start:end] + text[end:]
+        if text != original:
+            raise Unusable("malformed_pronoun", "A pronoun has capitals that a slot cannot keep.")
