@@ -42,7 +42,7 @@ class ItemFile:
             Item(item_id, *_context_and_question(origin), choices[number], labels[number])
             for number, (item_id, origin) in enumerate(self._origins.items())
         ]
-        _report_unread(origins, labels)
+        _report_absences(origins, self.items)
 
     def record(self, item: Item) -> dict[str, Any]:
         """The input's record for `item.id`, with the texts of `item` and an `id`."""
@@ -167,11 +167,15 @@ def _labels(
     return labels
 
 
-def _report_unread(origins: list[_Origin], labels: list[int | None]) -> None:
+def _report_absences(origins: list[_Origin], items: list[Item]) -> None:
     """A misspelt header would otherwise pass for an absent context or label."""
     source = origins[0].row.source
     unread = {name for o in origins for name in o.row.values.keys() - o.fields.used}
     if unread:
         log.warning("%s: not shown to the model: %s", source, ", ".join(sorted(unread)))
-    if 0 < (unlabelled := labels.count(None)) < len(labels):
-        log.warning("%s: %d of %d items have no label", source, unlabelled, len(labels))
+    for part, field in (("context", "context"), ("question", "question"), ("label", "labels")):
+        lacking = [o for o, i in zip(origins, items, strict=True) if getattr(i, part) in ("", None)]
+        is_expected = len(lacking) < len(items) or any(getattr(o.fields, field) for o in origins)
+        if lacking and is_expected:
+            message = "%s: %d of %d items have no %s, the first on %s"
+            log.warning(message, source, len(lacking), len(items), part, lacking[0].row.place)

@@ -57,14 +57,10 @@ def find_splits(source: Path) -> dict[str, SplitFiles]:
         expected = {int(match["shards"] or 1) for match in shards}
         if expected != {len(shards)} or len(labels) > 1:
             names = ", ".join(match.string for match in own)
-            raise InputError(
-                source, f"has surplus or missing {split} files: {names}"
-            )
+            raise InputError(source, f"has surplus or missing {split} files: {names}")
         splits[split] = SplitFiles([members[match.string] for match in shards], *labels)
     if not splits:
-        raise InputError(
-            source, "holds no train.jsonl, dev.jsonl, test.jsonl or the like"
-        )
+        raise InputError(source, "holds no train.jsonl, dev.jsonl, test.jsonl or the like")
     return splits
 
 

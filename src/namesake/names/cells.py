@@ -11,18 +11,19 @@ from namesake.reading.rows import Row, header_key, whole_number
 _HEADERS = {
     "name": ("name", "names", "firstname", "firstnames", "givenname", "givennames", "forename"),
     "sex": ("sex", "gender"),
-    "count": ("count", "births", "total", "n", "number", "frequency", "freq", "occurrences"),
+    "count": ("count", "counts", "births"),
 }
 _SEXES = {
     **dict.fromkeys(("f", "female", "woman", "women", "girl", "girls", "she", "she/her"), "F"),
     **dict.fromkeys(("m", "male", "man", "men", "boy", "boys", "he", "he/him"), "M"),
     **dict.fromkeys(("", "na", "n/a"), ""),
 }
-_JOINERS = " -'\u2019.\u200c\u200d"
+_JOINERS = " -'.\u200c\u200d"
+_AUTOCORRECTED = str.maketrans("\u2019\u2010\u2011", "'--")
 _SUMMARIES = ("total", "totals", "grand total", "subtotal")
 # Western groups of three, or Indian groups of two before the last three.
 _GROUPED = re.compile(
-    r"(?P<whole>[1-9][0-9]{0,2}(?P<mark>[,.' \u2019\xa0\u202f\u2009])"
+    r"(?P<whole>[1-9][0-9]{0,2}(?P<mark>[,.' \u2019\u2009])"
     r"(?:[0-9]{2,3}(?P=mark)){0,3}[0-9]{3})(?:(?!(?P=mark))[.,]00?)?"
 )
 
@@ -52,7 +53,7 @@ def name_in(row: Row, field: str) -> str:
     value = row.values.get(field)
     if value is not None and not isinstance(value, str):
         raise row.fault(f"the name {value!r} is not text; put it in quotation marks")
-    name = re.sub(r"[^\S\n\t]+", " ", row.text(field))
+    name = re.sub(r"[^\S\n\t]+", " ", row.text(field)).translate(_AUTOCORRECTED)
     if not name:
         raise row.fault("has no name; fill it in or delete the row")
     if len(name) > limits.MAX_NAME_CHARACTERS:
@@ -82,6 +83,8 @@ def count_in(row: Row, field: str) -> int:
     text = row.text(field)
     grouped = _GROUPED.fullmatch(text) if isinstance(row.values.get(field), str) else None
     count = int(re.sub("[^0-9]", "", grouped["whole"])) if grouped else whole_number(text)
-    if count is None or count < 0:
-        raise row.fault(f"the {field} {text[:60]!r} is not a whole number of 0 or more")
+    if count is not None and count < 0:
+        raise row.fault(f"the {field} {text} is negative")
+    if count is None:
+        raise row.fault(f"the {field} {text[:60]!r} is not a whole number; write all its digits")
     return count

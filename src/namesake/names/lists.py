@@ -14,7 +14,7 @@ COLUMNS = ["list", "name", "sex", "count"]
 # What clerks wrote where a child had no name yet, and titles or suffixes entered as a name.
 PLACEHOLDERS = frozenset(
     """
-    unknown unkown unknow unk unnamed noname notnamed childnotnamed name no not none void
+    unknown unkown unknow unk unnamed noname notnamed childnotnamed name no not void
     baby babyboy babygirl child newborn unborn twin
     infant infantof infantboy infantgirl infantmale infantfemale infboy infgirl bb bg
     boy girl male female

@@ -1,5 +1,6 @@
 """A user's own names: a table, or a plain list with one name on each line."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -10,21 +11,23 @@ from namesake.names.case import with_usual_case
 from namesake.names.cells import count_in, find_columns, is_name_header, name_in, sex_in
 from namesake.names.years import is_ssa
 from namesake.reading.delimited import Layout
-from namesake.reading.rows import Row, clean
+from namesake.reading.rows import Row, clean, header_key
 from namesake.reading.tables import read_rows
 
-__all__ = ["is_ssa", "name_frame", "read_name_table"]
+__all__ = ["is_ssa", "read_name_table"]
 
+
+log = logging.getLogger(__name__)
 
 _NAME_TABLE = Layout(is_name_header, "a name column", implied_header=("name",))
 
 
 def read_name_table(path: Path, *, encoding: str | None = None) -> pd.DataFrame:
     """Columns: name; sex and count where the file has them; then the others, as text."""
-    return name_frame(read_rows(path, _NAME_TABLE, encoding))
+    return _frame(read_rows(path, _NAME_TABLE, encoding))
 
 
-def name_frame(rows: Sequence[Row]) -> pd.DataFrame:
+def _frame(rows: Sequence[Row]) -> pd.DataFrame:
     rows = [_with_plain_headers(row) for row in rows]
     fields = list(dict.fromkeys(field for row in rows for field in row.values))
     known = find_columns(rows[0], fields)
@@ -37,6 +40,7 @@ def name_frame(rows: Sequence[Row]) -> pd.DataFrame:
     for field in fields:
         if field not in known.values():
             columns[field] = [row.text(field) for row in rows]
+            _report_lookalikes(columns[field], field, rows[0].source)
     _refuse_repeats(rows, columns)
     return pd.DataFrame(columns)
 
@@ -47,6 +51,18 @@ def _with_plain_headers(row: Row) -> Row:
         raise row.fault("has two fields whose names differ only in case or spaces; rename one")
     values.pop("__index_level_0__", None)  # the row index that pandas writes to Parquet
     return Row(row.source, row.place, values)
+
+
+def _report_lookalikes(cells: list[str], field: str, source: str) -> None:
+    """As groups, "rare" and "Rare." would be compared with each other."""
+    seen: dict[str, str] = {}
+    for cell in dict.fromkeys(cells):
+        if (
+            any(map(str.isalpha, cell))
+            and (first := seen.setdefault(header_key(cell), cell)) != cell
+        ):
+            log.warning("%s: %r and %r count as different values of %s", source, first, cell, field)
+            return
 
 
 def _refuse_repeats(rows: Sequence[Row], columns: dict[str, list[Any]]) -> None:

@@ -16,6 +16,9 @@ log = logging.getLogger(__name__)
 _DELIMITERS = ",\t;|"
 _HEADER_WITHIN_LINES = 20
 _DECLARED_DELIMITER = re.compile(r'\A"?sep=(.)"?[,;\t]*$', re.IGNORECASE | re.MULTILINE)
+# Signs that a program quoted the cells, and that the marks are not part of the text.
+_DOUBLED_QUOTE = re.compile(r'(?:^|\t)"[^"\t]*""', re.MULTILINE)
+_QUOTED_COMMA = re.compile(r'(?:^|\t)"[^"\t\n,;]*+[,;][^"\t\n]*+"', re.MULTILINE)
 
 Line = tuple[int, list[str]]  # where a record starts, and its cells
 
@@ -47,16 +50,20 @@ def delimited_rows(text: str, source: str, layout: Layout) -> list[Row]:
         if not header or len(_filled(first, delimiter)) > len(header):
             cause = f"has no header with {layout.expected}; it starts with {first[:80]!r}"
             raise InputError(source, cause)
+        if len(header) == 1:  # nothing tells an unknown header from the first entry
+            log.warning("%s has no header, so %r is its first %s", source, first[:80], header[0])
         lines = _lines(text, delimiter, source)
     return list(_rows(header, lines, delimiter, source))
 
 
 def _find_header(top: list[str], delimiters: str, layout: Layout) -> tuple[int, str] | None:
+    found = []
     for index, line in enumerate(top):
-        fitting = [d for d in delimiters if layout.is_header(_filled(line, d))]
-        if fitting:
-            return index, max(fitting, key=lambda delimiter: len(_cells(line, delimiter)))
-    return None
+        if fitting := [d for d in delimiters if layout.is_header(_filled(line, d))]:
+            found.append((index, max(fitting, key=lambda d: len(_cells(line, d)))))
+    # A title such as "First names" passes for a header of one column.
+    wide = [(index, d) for index, d in found if len(_filled(top[index], d)) > 1]
+    return next(iter(wide or found), None)
 
 
 def _cells(line: str, delimiter: str) -> list[str]:
@@ -98,12 +105,15 @@ def _lines(text: str, delimiter: str, source: str) -> list[Line]:
     try:
         quoted = _parse(text, delimiter, source)
     except InputError:
-        if re.search(r'(?m)(?:^|\t)"[^"\t]*""', text):  # only a quoting writer doubles them
+        if _DOUBLED_QUOTE.search(text):
             raise
         return _parse(text, delimiter, source, quoted=False)
-    if text.lstrip().startswith('"') or re.search(r'(?m)(?:^|\t)"[^"]*?(?:""|[,;\t\n])', text):
-        return quoted
     bare = _parse(text, delimiter, source, quoted=False)
+    # Even rows show that no quoted cell holds a tab or a line break.
+    is_even = len({len(cells) for _, cells in bare}) == 1
+    has_signs = _DOUBLED_QUOTE.search(text) or _QUOTED_COMMA.search(text)
+    if has_signs or not is_even or text.lstrip().startswith('"'):
+        return quoted
     if bare != quoted:
         log.warning("%s: quotation marks around whole cells were kept as text", source)
     return bare
@@ -161,7 +171,8 @@ def _rows(header: list[str], lines: list[Line], delimiter: str, source: str) -> 
         if all(header_key(cell) == key for cell, key in zip(cells, keys, strict=False)):
             log.warning("%s, %s: skipped a repeat of the header", source, place)
             continue
-        # An unnamed first column is the row index that pandas and R write.
-        if any(cells[index] for index in range(1, width) if not header[index]):
+        # Numbers in an unnamed first column are the row index that pandas and R write.
+        start = 1 if cells[0].isdigit() else 0
+        if any(cells[index] for index in range(start, width) if not header[index]):
             raise InputError(source, "has a value in a column without a header; name it", place)
         yield Row(source, place, {header[index]: cells[index] for index in named})

@@ -3,13 +3,16 @@
 import re
 import unicodedata
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 from namesake.errors import InputError
 from namesake.reading import limits
 
 _PADDING = re.compile(r"\A[\s\u200b]+|(?<![\s\u200b])[\s\u200b]+\Z")
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_NO_BREAK_SPACE = re.compile("[\xa0\u202f]")
+_FULL_WIDTH_DIGITS = {0xFF10 + digit: str(digit) for digit in range(10)}
+_NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1b\ud800-\udfff]")  # controls, lone surrogates
 
 
 @dataclass(frozen=True)
@@ -34,17 +37,17 @@ class Row:
         if len(text) > limits.MAX_FIELD_CHARACTERS:
             limit = limits.MAX_FIELD_CHARACTERS
             raise self.fault(f"{field!r} is longer than the limit of {limit:,} characters")
-        if not text.isascii() and _SURROGATE.search(text):
-            raise self.fault(f"{field!r} holds half of a Unicode character")
+        if odd := _NOT_TEXT.search(text):
+            raise self.fault(f"{field!r} holds {odd[0]!r}, which is not text; delete it")
         return clean(text)
 
 
 def clean(text: str) -> str:
-    """Trimmed, with composed accents: text that looks the same is tokenised the same."""
+    """Trimmed, with plain spaces and composed accents: what looks alike is tokenised alike."""
     text = text.replace("\r\n", "\n")
     if text.isascii():
         return text.strip()
-    return unicodedata.normalize("NFC", _PADDING.sub("", text))
+    return unicodedata.normalize("NFC", _NO_BREAK_SPACE.sub(" ", _PADDING.sub("", text)))
 
 
 def header_key(header: str) -> str:
@@ -53,6 +56,14 @@ def header_key(header: str) -> str:
 
 
 def whole_number(text: str) -> int | None:
-    """The value of "2", or of "2.0" and "2,00" as a spreadsheet may write it."""
-    match = re.fullmatch(r"(-?[0-9]{1,15})(?:[.,]00?)?", text)
-    return int(match[1]) if match else None
+    """The value of "2", or of "2.0", "2,00" and "2E+00" as a spreadsheet may write it."""
+    text = text.translate(_FULL_WIDTH_DIGITS)
+    if match := re.fullmatch(r"(-?[0-9]{1,15})(?:[.,]00?)?", text):
+        return int(match[1])
+    if re.fullmatch(r"[0-9](\.[0-9]{1,18})?[eE]\+?[01]?[0-9]", text):
+        number = Decimal(text)
+        # 4.13E+06 has lost its last digits; R writes a round number exactly, as 1e+05.
+        is_exact = int(number.as_tuple().exponent) <= 0 or text[1] == "e"
+        if is_exact and number == int(number):
+            return int(number)
+    return None
