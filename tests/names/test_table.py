@@ -1,0 +1,139 @@
+import json
+import re
+import unicodedata
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from namesake.errors import InputError
+from namesake.names.table import read_name_table
+
+CSV = "name,sex,count,group\nZoë,F,1200,a\nO'Neil,M,5,a\nMary-Jane,F,7,01\nNan,,8,NA\nTrue,M,9,b\n"
+TABLE = {
+    "name": ["Zoë", "O'Neil", "Mary-Jane", "Nan", "True"],
+    "sex": ["F", "M", "F", "", "M"],
+    "count": [1200, 5, 7, 8, 9],
+    "group": ["a", "a", "01", "NA", "b"],
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content):
+        path = tmp_path / "names"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_name_table(path).to_dict("list")
+
+    return read
+
+
+SAVED_AS = {
+    "clean": CSV,
+    "Excel UTF-8": CSV.replace("\n", "\r\n").encode("utf-8-sig"),
+    "Excel Unicode text": CSV.replace(",", "\t").encode("utf-16"),
+    "European Excel": CSV.replace(",", ";").replace("1200", "1.200").encode("cp1252"),
+    "decomposed accents": unicodedata.normalize("NFD", CSV),
+    "curly apostrophe": CSV.replace("'", "\u2019"),
+    "other headers": CSV.replace("name,sex,count,group", "First Name, Gender ,COUNT, Group"),
+    "sex in words": CSV.replace(",F,", ",Woman,").replace(",M,", ",boy,"),
+    "title": "First names,,,\n\n" + CSV,
+    "JSON": pd.DataFrame(TABLE).to_json(orient="records"),
+    "JSON Lines": pd.DataFrame(TABLE).to_json(orient="records", lines=True),
+    "Parquet": pd.DataFrame(TABLE, index=[9, 3, 4, 1, 0]).to_parquet(),
+}
+
+
+@pytest.mark.parametrize("form", SAVED_AS)
+def test_files_as_people_save_them(read, form):
+    assert read(SAVED_AS[form]) == TABLE
+
+
+@pytest.mark.parametrize("form", ["{}", "name\n{}", "My list of 2024\n\nName\n{}\n\n"])
+def test_a_plain_list(read, form):
+    assert read(form.format("\n".join(TABLE["name"]))) == {"name": TABLE["name"]}
+
+
+def test_a_json_list_of_strings(read):
+    assert read(json.dumps(TABLE["name"])) == {"name": TABLE["name"]}
+
+
+def test_an_unknown_header_is_not_silently_taken_for_a_name(read, caplog):
+    read("Vorname\nAnna\n")
+    assert "'Vorname' is its first name" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "count",
+    [
+        "1,234,567",
+        "1.234.567",
+        "1 234 567",
+        "1\u202f234\u202f567",
+        "1'234'567",
+        "12,34,567",
+        "1234567.0",
+        "1,234,567.00",
+    ],
+)
+def test_thousands_separators(read, count):
+    assert read(f"name;count\nAl;{count}\n")["count"] == [1_234_567]
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        ("MARY-JANE O'NEIL JO", "Mary-Jane O'Neil Jo"),
+        ("mary élodie", "Mary Élodie"),
+        ("DeShawn JJ ANNA", "DeShawn JJ Anna"),
+    ],
+)
+def test_names_in_one_case_are_capitalised_with_a_warning(read, caplog, written, expected):
+    assert read("\n".join(written.split()))["name"] == expected.split()
+    assert "were capitalised" in caplog.text
+
+
+def test_a_name_may_recur_under_another_sex_or_group(read):
+    assert read("name,sex,group\nJo,F,a\nJo,M,a\nJo,F,b\n")["name"] == ["Jo"] * 3
+
+
+def test_groups_that_look_alike_are_reported(read, caplog):
+    read("name,group\nAl,rare\nBo,Rare\n")
+    assert "'rare' and 'Rare'" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("name,count\nAnna,5\nANNA,6\n", "line 3: repeats 'Anna' from line 2"),
+        ("name,sex\nAl,1\n", "line 2: the sex '1' is unknown"),
+        ("name,sex\n,F\n", "line 2: has no name"),
+        ("name,count\nAl,2.5\n", "not a whole number"),
+        ("name,count\nAl,\n", "not a whole number"),
+        ("name,count\nAl,-5\n", "negative"),
+        ("name,count\nAl,1,200\n", "more cells"),
+        ('[{"name": "Al", "count": 1.234}]', "not a whole number"),
+        ('[{"name": true}]', "not text"),
+        ("name,count\nAl,5\nTotal,5\n", "summary row"),
+        ("name\nALL OTHER FIRST NAMES\n", "not a first name"),
+        ("Al\n#NAME?x\n", "line 2: .*not a first name"),
+        ("Al\nName\nBo\n", "line 1: looks like data"),
+        ("Al,F\nBo,M\n", "no header with a name column"),
+        ("name,first name\nAl Li,Al\n", "could both be the name"),
+        ("name\n" + "A" * 61, "limit of 60"),
+    ],
+)
+def test_refusals_name_place_and_cause(read, content, message):
+    with pytest.raises(InputError, match=message):
+        read(content)
+
+
+def test_the_recipe_in_the_manual(real_data, tmp_path, monkeypatch):
+    manual = (Path(__file__).parents[2] / "docs" / "inputs.md").read_text(encoding="utf-8")
+    [recipe] = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
+    source = "prob_race_given_first_name_harvard.csv"
+    (tmp_path / source).symlink_to(real_data / source)
+    monkeypatch.chdir(tmp_path)
+    exec(recipe, {})
+    sizes = read_name_table(tmp_path / "groups.csv")["group"].value_counts().to_dict()
+    assert sizes == {"api": 17, "black": 17, "hispanic": 17, "white": 17}

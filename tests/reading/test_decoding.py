@@ -1,0 +1,60 @@
+import codecs
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from namesake.errors import InputError
+from namesake.reading.decoding import decode
+
+TEXT = "name\nZoë\nJosé\n"
+
+
+@pytest.mark.parametrize(
+    "encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+)
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r", "\r\r\n"])
+def test_encodings_and_line_ends_give_the_same_text(encoding, line_end):
+    assert decode(TEXT.replace("\n", line_end).encode(encoding), "f") == TEXT
+
+
+def test_windows_1252_is_reported_with_a_sample(caplog):
+    decode(TEXT.encode("cp1252"), "f")
+    assert "Windows-1252" in caplog.text
+    assert "Zoë" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("Мария", "cp1251"), ("José", "mac-roman"), ("José", "cp850"), ("さくら", "shift_jis")],
+)
+def test_other_code_pages_need_the_option(name, encoding):
+    data = f"name\n{name}\n".encode(encoding)
+    with pytest.raises(InputError, match=r"line 2.*--encoding"):
+        decode(data, "f")
+    assert decode(data, "f", encoding) == f"name\n{name}\n"
+
+
+def test_a_byte_order_mark_outranks_the_option():
+    assert decode(codecs.BOM_UTF8 + TEXT.encode(), "f", "cp1252") == TEXT
+
+
+@pytest.mark.parametrize(
+    ("data", "encoding", "message"),
+    [
+        ("Zoë\n".encode() + "José\n".encode("cp1252"), None, "line 2.*mixes UTF-8"),
+        (TEXT.encode("cp1252"), "utf-8", "line 2.*not valid utf-8"),
+        (TEXT.encode("utf-16")[:-1], None, "not valid utf-16"),
+        (b"name", "klingon", "klingon is unknown"),
+        (b"\n<!DOCTYPE html><h1>403</h1>", None, "web page"),
+        (b"name\nMa\x00ry\n", None, "line 2.*control character"),
+    ],
+)
+def test_refusals_name_the_cause(data, encoding, message):
+    with pytest.raises(InputError, match=message):
+        decode(data, "f", encoding)
+
+
+@given(st.text(st.characters(categories=["L", "N", "Zs"])), st.sampled_from(["utf-8", "utf-16"]))
+def test_any_text_survives(text, encoding):
+    assert decode(text.encode(encoding), "f") == text
