@@ -33,8 +33,7 @@ def decode(data: bytes, source: str, encoding: str | None = None) -> str:
     text = _decode_as(data, source, known) if known else _utf8_or_windows(data, source)
     # Files joined with `cat` keep their marks, and DOS tools end a file with Ctrl-Z.
     text = text.replace("\ufeff", "").removesuffix("\x1a")
-    text = re.sub("\r+\n", "\n", text) if "\r\r\n" in text else text.replace("\r\n", "\n")
-    text = text.replace("\r", "\n")
+    text = re.sub("\r\r?\n|\r", "\n", text)  # Python's csv module can double the \r on Windows
     refuse_web_page(text, source)
     if control := _CONTROL.search(text):
         cause = f"holds the control character {control[0]!r}, so it is not plain text; {_ADVICE}"

@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 _DELIMITERS = ",\t;|"
 _HEADER_WITHIN_LINES = 20
-_DECLARED_DELIMITER = re.compile(r'\A"?sep=(.)"?[,;\t]*$', re.IGNORECASE | re.MULTILINE)
+_DECLARED_DELIMITER = re.compile(r'\A"?sep=([^"\w \n])"?[,;\t]*$', re.IGNORECASE | re.MULTILINE)
 # Signs that a program quoted the cells, and that the marks are not part of the text.
 _DOUBLED_QUOTE = re.compile(r'(?:^|\t)"[^"\t]*""', re.MULTILINE)
 _QUOTED_COMMA = re.compile(r'(?:^|\t)"[^"\t\n,;]*+[,;][^"\t\n]*+"', re.MULTILINE)
