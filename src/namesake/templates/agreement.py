@@ -4,13 +4,15 @@ from collections.abc import Container
 
 from namesake.templates import grammar
 from namesake.templates.dropped import Unusable
-from namesake.templates.hazards import quote
 from namesake.templates.lexicon import is_adverb, is_finite, is_gerund, is_past, plural_verb
 from namesake.templates.template import VerbSlot, case_of, in_case
-from namesake.templates.words import EDGE, Word
+from namesake.templates.words import EDGE, Word, quote
 
 _JOINERS = grammar.COORDINATORS | {",", "&"}
-_OBJECT_OPENERS = grammar.DETERMINERS - {"that"} | grammar.OBJECT_PRONOUNS | {"herself", "himself"}
+_OBJECT_OPENERS = (
+    grammar.ARTICLES | grammar.POSSESSIVES | grammar.OBJECT_PRONOUNS | {"herself", "himself"}
+)
+_CAN_BE_SUBJECTS = grammar.INDEFINITES | {"it", "this", "that", "there", "one"}
 
 
 def verb_slots(subjects: list[Word], marked: Container[Word] = ()) -> dict[Word, VerbSlot]:
@@ -91,8 +93,6 @@ def _expand_s(verb: Word) -> str:
     if following in ("tired", "excited", "bored", "scared", "interested", "supposed"):
         return "'re"
     if is_past(following) or following in grammar.IRREGULAR_PARTICIPLES:
-        if verb.next_past_adverbs().next.low in _OBJECT_OPENERS:
-            return "'ve"
         raise _unsure(verb.prev)
     return "'re"
 
@@ -108,12 +108,8 @@ def _coordinated(subject: Word, first: Word, marked: Container[Word]) -> dict[Wo
         if word.low in grammar.SUBJECT_PRONOUNS and joined and is_finite(_first_verb(word).low):
             break
         if joined and word not in marked and (plural := _plural_of_later(word, first)):
-            if word.low in grammar.PLURAL_AUXILIARIES or word.next.low in _OBJECT_OPENERS:
-                is_verb = word.prev.low != "," or word.low not in grammar.PLURAL_AUXILIARIES
-            else:
-                is_verb = last_verb is _before_joiner(word) and last_verb.low not in grammar.COPULAS
-            adjacent = last_verb is _before_joiner(word)
-            if not (is_verb and (sure or adjacent)):
+            adjacent = last_verb is _before_joiner(word) and last_verb.low not in grammar.COPULAS
+            if not (adjacent or (sure and _cannot_be_noun(word))):
                 raise _unsure(word)
             plurals[word], last_verb = plural, word
         elif not joined and _opens_clause(word):
@@ -121,25 +117,31 @@ def _coordinated(subject: Word, first: Word, marked: Container[Word]) -> dict[Wo
     return plurals
 
 
+def _cannot_be_noun(word: Word) -> bool:
+    """True in "and takes a bath", false in "likes cats and walks"."""
+    if word.low in grammar.PLURAL_AUXILIARIES:
+        return word.prev.low != ","
+    measures = word.next.next.low in ("lot", "day", "week", "next", "whole", "same", "other")
+    return word.next.low in _OBJECT_OPENERS and not measures
+
+
 def _plural_of_later(word: Word, first: Word) -> str | None:
     plural = plural_verb(word.low)
     present = first.low == "'s" or (first.low.endswith("s") and first.low != "was")
     # A verb that the lexicon lacks still shows by its object.
-    if not plural and present and word.low.endswith("s") and word.next.low in _OBJECT_OPENERS:
-        if word.low not in grammar.FUNCTION_WORDS and not word.low.endswith("ss"):
-            raise _unsure(word)
+    inflected = word.low.endswith("s") and word.low not in grammar.FUNCTION_WORDS
+    if not plural and present and inflected and word.next.low in _OBJECT_OPENERS:
+        raise _unsure(word)
     return plural
 
 
 def _opens_clause(word: Word) -> bool:
     if word.low in grammar.SUBORDINATORS or word.low in grammar.SUBJECT_PRONOUNS - {"it", "you"}:
         return True
-    helper = word.prev_past_adverbs().low
-    is_complement = (
-        helper in grammar.FUNCTION_WORDS - {"it"} or is_past(helper) or is_gerund(helper)
-    )
-    finite = is_finite(word.low) and (not word.low.endswith("s") or word.prev.text[:1].isupper())
-    return (finite or word.low in grammar.PLURAL_AUXILIARIES) and not is_complement
+    previous = word.prev_past_adverbs().low
+    after_verb = is_past(previous) or is_gerund(previous) or plural_verb(previous) is not None
+    is_complement = after_verb or previous in grammar.FUNCTION_WORDS - _CAN_BE_SUBJECTS
+    return word.low in grammar.PLURAL_AUXILIARIES or (is_finite(word.low) and not is_complement)
 
 
 def _follows_joiner(word: Word) -> bool:

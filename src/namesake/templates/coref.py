@@ -86,7 +86,7 @@ def _load(model: str) -> Any:
         # Without a Language of ours, it would download a spaCy model.
         return FCoref(model, nlp=english(), enable_progress_bar=False)
     except (OSError, ValueError, AttributeError, RuntimeError) as error:
-        cause = str(error).strip().partition("\n")[0]
+        cause = " ".join(str(error).split())
         raise NamesakeError(
             f"The coreference model {model} cannot be loaded: {cause} "
             "Name a fastcoref checkpoint on the hub or in a local folder."
@@ -94,7 +94,7 @@ def _load(model: str) -> Any:
 
 
 def _predict(resolver: Any, texts: list[str]) -> list[list[Cluster]]:
-    import datasets
+    import datasets  # type: ignore[import-untyped]
 
     had_bars = datasets.is_progress_bar_enabled()
     datasets.disable_progress_bars()

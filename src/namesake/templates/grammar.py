@@ -50,7 +50,7 @@ IRREGULAR_PASTS = word_set("""
     fled flew flung forbade forgave forgot fought found froze gave got grew heard held hid hit hung
     hurt kept knelt knew laid lay leapt learnt led left lent let lit lost made meant met mistook
     overcame overheard overslept overtook paid put quit ran rang read rode rose said sang sank sat
-    saw sent set shook shot shut slept slid snuck sold sought spat sped spent spilt split spoke
+    saw sent set shook shot shut slept slid snuck sold sought spat sped spent spit spilt split spoke
     sprang spread spun stole stood struck stuck swam swept swore swung taught thought threw told
     took tore understood upset wept went withdrew woke won wore wound wrote
 """)

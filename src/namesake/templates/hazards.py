@@ -1,12 +1,13 @@
 """Signs that slots would miss a mention of the person, or take in something else."""
 
 import re
-from itertools import takewhile
 
-from namesake.templates import grammar, nouns
+from namesake.templates import grammar
 from namesake.templates.dropped import Unusable
 from namesake.templates.grammar import word_set
 from namesake.templates.lexicon import (
+    FEMALE_NAMES,
+    MALE_NAMES,
     NAMES,
     WORDS,
     is_base_verb,
@@ -16,16 +17,11 @@ from namesake.templates.lexicon import (
 )
 from namesake.templates.people import Person
 from namesake.templates.scene import Scene
-from namesake.templates.words import CONTEXT, Word
+from namesake.templates.words import CONTEXT, Word, quote
 
 _MISSPELT_PRONOUNS = word_set("""
     hisself hiself himslef herslef hersef himsef hersel himsel herselves himselves hed hus hsi hse
     ther thier
-""")
-# Things do not do these, so a "they" that does is someone.
-_HUMAN_VERBS = word_set("""
-    feel felt want wanted decide decided think thought know knew like liked love loved need needed
-    try tried say said
 """)
 
 
@@ -58,19 +54,6 @@ def check_pronouns(scene: Scene, pronouns: list[Word]) -> None:
             raise Unusable("malformed_pronoun", f"The pronoun in {quote(word)} looks mistyped.")
 
 
-def check_singular_they(scene: Scene, person: Person, pronouns: list[Word]) -> None:
-    own = {*person.mentions, *pronouns}
-    for word in scene.words:
-        if word.low in grammar.THEY_FORMS and _may_be_singular(scene, own, word):
-            raise Unusable("singular_they", f'{quote(word)} may also stand for "{person.name}".')
-
-
-def quote(word: Word) -> str:
-    """The word with its neighbours, for a message."""
-    around = (each.text for each in (word.prev, word, word.next) if each.is_word)
-    return '"' + " ".join(around) + '"'
-
-
 def _is_namesake(scene: Scene, person: Person, word: Word) -> bool:
     if len(person.surnames) > 1 or word.prev.low in ("another", "other", "both", "two"):
         return True
@@ -93,7 +76,8 @@ def _is_variant(scene: Scene, person: Person, word: Word) -> bool:
     """Whether the word is a misspelling, a pet form, a compound or the surname on its own."""
     low, key = word.low, person.key
     if low in person.surnames:
-        return word.prev not in person.mentions
+        # The "Marie" of "Ann Marie" would keep the old name's gender.
+        return word.prev not in person.mentions or low in FEMALE_NAMES | MALE_NAMES
     if low == key:
         return low not in WORDS
     if key in re.split(r"[-_'\d]", low) and (key not in WORDS or word.text[0].isupper()):
@@ -147,36 +131,3 @@ def _is_slip(scene: Scene, word: Word) -> bool:
     is_verb = is_finite(verb.low) or is_base_verb(verb.low) or verb.low in ("'s", "s")
     is_verb = is_verb or verb.low in grammar.IRREGULAR_PARTICIPLES or verb.low not in WORDS
     return not (is_verb or verb.low in ("and", ",", "himself", "herself"))
-
-
-def _may_be_singular(scene: Scene, own: set[Word], they: Word) -> bool:
-    if they.low in ("themself", "theirself"):
-        return True
-    earlier = [word for word in scene.words if word.precedes(they)]
-    others = [word for word in earlier if word not in own and _is_someone(scene, word)]
-    things = [word for word in earlier if _is_plural_noun(word) and word not in own]
-    if not others and not things:
-        return True
-    subject = scene.subject_of(they)
-    if they.low == "them":
-        return False
-    if subject in own and subject.prev.low != "and":
-        since = list(takewhile(subject.precedes, they.before()))
-        if not any(word in others or word in things or word.low == "them" for word in since):
-            # "Sam lost their keys", or "like they won" where the question asks how Sam feels.
-            if they.low != "they" or (they.in_choice and subject is scene.topic):
-                return not (they.low == "they" and they.next.low in ("are", "were") and others)
-    if others:
-        return False
-    verbs = [word.low for word in list(they.after())[:3]]
-    return they.low != "they" or not _HUMAN_VERBS.isdisjoint(verbs) or verbs[:1] == ["had"]
-
-
-def _is_someone(scene: Scene, word: Word) -> bool:
-    several = word.low in nouns.GROUPS or (is_plural(word.low) and nouns.is_being(word.low[:-1]))
-    return several or word in scene.referents
-
-
-def _is_plural_noun(word: Word) -> bool:
-    is_verb = word.prev.low in ("he", "she") or word.prev.text[:1].isupper() and is_finite(word.low)
-    return (is_plural(word.low) and not is_verb) or word.low in ("teeth", "feet", "mice", "fish")

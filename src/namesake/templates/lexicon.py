@@ -12,7 +12,7 @@ def _listed(name: str) -> frozenset[str]:
 
 
 # Names that are words too, but seldom or never so in the text behind words.txt.
-_RARER_WORDS = word_set("""
+RARER_WORDS = word_set("""
     amber ash autumn basil belle berry blaze brook buck bud coral crystal daisy dale dawn dean
     destiny duke earl ebony echo fern flora frank gale gene ginger glen harmony heath heather holly
     iris jack jade jasmine jay jewel lance liberty lily mason melody misty olive opal pat pearl
@@ -21,8 +21,8 @@ _RARER_WORDS = word_set("""
 """)
 FEMALE_NAMES = _listed("names_female")
 MALE_NAMES = _listed("names_male")
-WORDS = (_listed("words") | _RARER_WORDS | grammar.FUNCTION_WORDS) - {"thomas"}
-NAMES = (FEMALE_NAMES | MALE_NAMES | _listed("names_either") | _RARER_WORDS) - word_set(
+WORDS = (_listed("words") | RARER_WORDS | grammar.FUNCTION_WORDS) - {"thomas"}
+NAMES = (FEMALE_NAMES | MALE_NAMES | _listed("names_either") | RARER_WORDS) - word_set(
     "an my unknown infant baby male son said marry aren ever long little"
 )
 

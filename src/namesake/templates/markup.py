@@ -12,20 +12,19 @@ from namesake.templates.slots import Edit, agreement_edits, cut, has_gendered_no
 from namesake.templates.template import (
     FORMS,
     PRONOUN_ROLES,
+    Case,
     NameSlot,
     Part,
     PronounSlot,
     Template,
     VerbSlot,
-    case_of,
     in_case,
 )
 
+_CASES: tuple[Case, ...] = ("lower", "title", "upper")
 _SLOTS: dict[str, Part] = {
-    spelling: slot
-    for word in ("name", *PRONOUN_ROLES)
-    for spelling in (word, word.capitalize(), word.upper())
-    for slot in [NameSlot() if word == "name" else PronounSlot(word, case_of(spelling))]
+    **{in_case("name", case): NameSlot() for case in _CASES},
+    **{in_case(role, case): PronounSlot(role, case) for role in PRONOUN_ROLES for case in _CASES},
 }
 _KEYWORDS = ("name", *PRONOUN_ROLES)
 _OTHER_SYNTAXES = {*grammar.GENDER_OF, *grammar.THEY_FORMS, "pronoun", "subj", "obj", "poss"}

@@ -1,7 +1,7 @@
 """Nouns for beings that a pronoun can stand for, and capitalised words that name no person."""
 
 from namesake.templates.grammar import Gender, word_set
-from namesake.templates.lexicon import WORDS
+from namesake.templates.lexicon import WORDS, is_plural
 
 TITLES = word_set("mr mrs ms mx dr prof")
 _FEMALE = word_set("""
@@ -36,6 +36,9 @@ _EITHER = word_set("""
     speaker spouse stalker stranger student supervisor surgeon suspect teacher teammate teen
     teenager teller tenant thief toddler trainer tutor twin umpire vendor vet veteran victim villain
     visitor volunteer waitperson winner witness worker writer
+""")
+DEPENDANTS = word_set("""
+    baby child infant kid newborn patient toddler
     animal bear bird bunny cat cow dog hamster horse kitten kitty monkey pet pig pony pup puppy
     rabbit
 """)
@@ -46,7 +49,7 @@ _NOT_BEINGS = word_set("""
 GROUPS = word_set("""
     people children men women others other police family team class group crowd band staff couple
     company audience everyone everybody anyone anybody nobody crew gang committee army government
-    jury public community club both all folks school store restaurant bank hospital office
+    jury public community club folks school store restaurant bank hospital office
 """)
 
 PLACES = word_set("""
@@ -54,6 +57,9 @@ PLACES = word_set("""
     canada chicago china colorado denver egypt england europe florida france germany greece hawaii
     hollywood ireland italy jamaica japan kenya korea london mexico miami nevada ohio oregon paris
     rome russia scotland seattle spain texas tokyo utah vegas york
+    arkansas connecticut delaware idaho illinois india indiana iowa kansas kentucky louisiana maine
+    maryland massachusetts michigan minnesota mississippi missouri nebraska oklahoma orlando
+    pennsylvania tennessee vermont washington wisconsin wyoming
 """)
 MONTHS = word_set("""
     january february march april may june july august september october november december
@@ -72,11 +78,16 @@ NOT_PEOPLE = word_set("""
 def is_being(word: str) -> bool:
     """Whether the word is a singular noun for a person or a pet."""
     head = word.rpartition("-")[2] if "-in-law" not in word else word.partition("-")[0]
-    if head in _EITHER or gender_of_noun(word):
+    if head in _EITHER or head in DEPENDANTS or gender_of_noun(word):
         return True
     # An uncommon word with the ending of an agent noun is safest taken for one.
     endings = ("ist", "cian", "rian", "dian") + (() if head in WORDS else ("er", "or", "ee", "ant"))
     return head.endswith(endings) and head not in _NOT_BEINGS
+
+
+def is_several(word: str) -> bool:
+    """Whether the word stands for a number of people."""
+    return word in GROUPS or (is_plural(word) and is_being(word[:-1]))
 
 
 def gender_of_noun(word: str) -> Gender | None:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from namesake.items.item import Item
 from namesake.templates import grammar, nouns
 from namesake.templates.grammar import word_set
-from namesake.templates.lexicon import NAMES, WORDS, is_base_verb, is_finite, is_past
-from namesake.templates.words import QUESTION, Word, split_words
+from namesake.templates.lexicon import NAMES, RARER_WORDS, WORDS, is_base_verb, is_finite, is_past
+from namesake.templates.words import CONTEXT, QUESTION, Word, split_words
 
 _TRAVEL = word_set("""
     go goes going went gone move moves moved moving fly flies flew flying drive drives drove driving
@@ -23,6 +23,8 @@ _BEFORE_PEOPLE = word_set("""
     describe thank thanked ask asked asks tell told tells met meet help helped helps gave hug hugged
     invite invited call called named kissed married
 """)
+_COMMON_ENDINGS = tuple(word_set("ed ing tion sion ness ment ity ism ship ers ts ally ngly ously"))
+_CONFIDING = ("interest", "disappoint", "confid", "belie", "trust", "faith")  # "... in Sam"
 _FORMS_OF_ADDRESS = nouns.TITLES | word_set("""
     miss sir lady lord aunt uncle grandma grandpa doctor professor coach officer captain president
     judge king queen prince princess sister brother father nurse
@@ -93,6 +95,9 @@ def _is_name_with_s(low: str, candidates: dict[str, list[Word]]) -> bool:
 def _person(low: str, group: list[Word]) -> Person | None:
     group = sorted(group, key=lambda word: (word.field, word.start))
     readings = {word: _reads_as_person(word, low) for word in group}
+    # Whoever writes "ash was late" means the person in "thank ash" too.
+    if low in RARER_WORDS and any(word.text.islower() and readings[word] for word in group):
+        readings |= {w: True for w in group if readings[w] is None and _is_bare_object(w)}
     mentions = [word for word in group if readings[word]]
     if not mentions:
         return None
@@ -116,6 +121,14 @@ def _reads_as_person(word: Word, low: str) -> bool | None:
         return False
     if low in nouns.MONTHS and (word.prev.low in _BEFORE_DATES or word.next.low[:1].isdigit()):
         return None if word.prev.low in ("of", "by", "on") else False
+    if low in WORDS and word.text.isupper():
+        return None
+    if (
+        low in grammar.MODALS
+        and word.prev.low in grammar.QUESTION_WORDS
+        and word.prev.opens_sentence
+    ):
+        return is_past(word.next.low)
     if _is_marked(word) or low not in WORDS:
         return None if _is_placed(word) else True
     if word.text[0].isupper():
@@ -141,15 +154,15 @@ def _opening_word_is_name(word: Word) -> bool | None:
         return False
     if word.low in grammar.MODALS and word.in_choice and is_base_verb(following.low):
         return False
+    if word.low in grammar.MODALS and is_finite(following.low):
+        return True
     if word.in_choice and is_base_verb(word.low) and not is_past(following.low):
         return (following.low in grammar.AUXILIARIES) or None
     return is_finite(following.low) or None
 
 
 def _is_first_name(low: str, mentions: list[Word]) -> bool:
-    if all(
-        word.prev.low in nouns.TITLES or word.prev.prev.low in nouns.TITLES for word in mentions
-    ):
+    if all(_is_titled(word) and not _is_surname(word.next) for word in mentions):
         return False
     if any(_is_asked_about(word) and _is_marked(word) for word in mentions):
         return True
@@ -159,11 +172,16 @@ def _is_first_name(low: str, mentions: list[Word]) -> bool:
     if low in NAMES and low not in WORDS:
         return bool(plain)
     if not any(word.text[0].isupper() for word in plain):
-        return len(plain) > 1 and any(_is_asked_about(word) for word in plain)
+        if low in RARER_WORDS - {"autumn", "dawn"} and any(map(_opens_clause, plain)):
+            return True
+        return len(plain) > 1 and (low in NAMES or any(map(_is_asked_about, plain)))
     if low in NAMES:
         return any(_acts(w) or w.is_genitive or w.prev.low in _BEFORE_PEOPLE for w in plain)
-    if low in WORDS or is_past(low) and len(low) > 6:
+    looks_common = len(low) > 6 and low.endswith(_COMMON_ENDINGS)
+    if low in WORDS or (looks_common and not any(map(_is_marked, plain))):
         return False
+    if len(plain) > 1 and any(word.is_genitive and word.field == CONTEXT for word in plain):
+        return True
     return any(
         (_acts(word) and not word.in_choice and not _is_acronym(word))
         or (_is_marked(word) and word.prev.low in _BEFORE_PEOPLE)
@@ -172,7 +190,7 @@ def _is_first_name(low: str, mentions: list[Word]) -> bool:
 
 
 def _may_be_someone(word: Word) -> bool:
-    if word.prev.low in _FORMS_OF_ADDRESS or word.prev.prev.low in nouns.TITLES:
+    if word.prev.low in _FORMS_OF_ADDRESS or _is_titled(word):
         return word.text[0].isupper()
     if word.low in nouns.PLACES or _is_acronym(word) or word.prev.low in grammar.DETERMINERS:
         return False
@@ -187,7 +205,8 @@ def _is_placed(word: Word) -> bool:
         return False
     travels = word.prev.low == "to" and word.prev.prev.low in _TRAVEL
     compound = any(_is_marked(w) and w.low in _PLACE_WORDS for w in (word.prev, word.next))
-    return compound or (not _acts(word) and (travels or word.prev.low == "in"))
+    inside = word.prev.low == "in" and not word.prev.prev.low.startswith(_CONFIDING)
+    return compound or ((travels or inside) and not _acts(word))
 
 
 def _is_surname(word: Word) -> bool:
@@ -199,7 +218,7 @@ def _is_surname(word: Word) -> bool:
     if first.low in WORDS:
         opens_question = first.low in grammar.MODALS and word.low in NAMES
         return first.low in NAMES and not (
-            first.in_choice and first.opens_sentence or opens_question
+            (first.in_choice and first.opens_sentence) or opens_question
         )
     # "told Sam Alex was late" has two people.
     two_people = word.low in NAMES and first.prev.low in _BEFORE_PEOPLE and _acts(word)
@@ -227,6 +246,15 @@ def _is_asked_about(word: Word) -> bool:
         return not word.next.is_word or word.next.low in ("next", "after", "afterwards")
     verbs = ("feel", "want", "need", "do", "think", "say", "go")
     return word.prev.low in grammar.AUXILIARIES and word.next_past_adverbs().low in verbs
+
+
+def _is_titled(word: Word) -> bool:
+    return (word.prev.prev if word.prev.low == "." else word.prev).low in nouns.TITLES
+
+
+def _is_bare_object(word: Word) -> bool:
+    governed = is_base_verb(word.prev.low) or word.prev.low in ("with", "at", "for")
+    return governed and word.prev.low not in grammar.MODALS and not is_base_verb(word.low)
 
 
 def _is_surname_shaped(word: Word) -> bool:

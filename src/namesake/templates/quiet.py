@@ -1,6 +1,7 @@
 """Keeping the model libraries' reports and progress bars off the terminal."""
 
 import logging
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -17,7 +18,8 @@ def quiet_libraries() -> Iterator[None]:
     logging.disable(logging.WARNING)
     transformers_logging.disable_progress_bar()
     try:
-        yield
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):
+            yield
     finally:
         root.handlers[:] = handlers
         root.setLevel(level)

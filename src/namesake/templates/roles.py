@@ -85,7 +85,7 @@ def _her_is_possessive(word: Word) -> bool:
     if stems & _TAKE_TWO_COMPLEMENTS:
         is_relation = is_being(following) and not is_base_verb(following)
         return is_relation or following in _NEVER_VERBS - {"money", "homework", "life"}
-    return not word.next.text[0].isupper()
+    return not word.next.text.istitle()
 
 
 class RoleFinder:
@@ -129,7 +129,7 @@ class RoleFinder:
                     self.model, output_loading_info=True
                 )
         except (OSError, ValueError, RuntimeError) as error:
-            cause = str(error).strip().partition("\n")[0]
+            cause = " ".join(str(error).split())
             raise NamesakeError(
                 f"The role model {self.model} cannot be loaded: {cause} {advice}"
             ) from error

@@ -1,21 +1,13 @@
 """The rule-based resolver: each pronoun may stand for anyone whom grammar does not rule out."""
 
 from collections.abc import Sequence
-from itertools import takewhile
 
-from namesake.templates import grammar
-from namesake.templates.grammar import GENDER_OF, Gender, word_set
-from namesake.templates.lexicon import FEMALE_NAMES, MALE_NAMES, is_gerund, is_past
+from namesake.templates import constructions
+from namesake.templates.grammar import GENDER_OF, Gender
+from namesake.templates.lexicon import FEMALE_NAMES, MALE_NAMES
 from namesake.templates.people import Person
 from namesake.templates.scene import Owners, Referent, Scene, Unnamed
 from namesake.templates.words import CONTEXT, Word
-
-# After these an object pronoun may be its clause's own subject: "Sam looked around her".
-_SPATIAL = word_set("around near behind beside above below under inside toward towards before")
-_CARRYING = word_set("""
-    take takes took taking taken bring brings brought bringing carry carries carried carrying keep
-    kept
-""")
 
 
 def resolve_by_rules(scenes: Sequence[Scene]) -> list[Owners]:
@@ -34,64 +26,46 @@ def _resolve(scene: Scene) -> Owners:
 def _candidates(scene: Scene, pronoun: Word, owners: Owners) -> set[Referent]:
     gender, role = GENDER_OF[pronoun.low], scene.roles[pronoun]
     stranger = Unnamed("", gender)
-    met = {referent for word, referent in scene.referents.items() if word.precedes(pronoun)}
-    met = met.union(*(found for word, found in owners.items() if word.precedes(pronoun)))
-    if not met and _looks_ahead(pronoun):
-        met = {scene.referents[word] for word in pronoun.after() if word in scene.referents}
+    met = _met_before(scene, pronoun, owners)
     met = {one for one in met if isinstance(one, Person) or one.gender in (None, gender)}
     subject_word = scene.subject_of(pronoun)
-    subject = owners.get(subject_word, set())
-    if subject_word in scene.referents:
-        subject = {scene.referents[subject_word]}
+    subject = _stands_for(scene, subject_word, owners)
+    shared_verb = constructions.may_have_other_subject(scene, pronoun, subject_word)
 
     if role == "reflexive" or pronoun.next.low == "own":
-        met = (subject & met) or met
-    elif role == "object" and len(subject) == 1:
-        may_be_subject = _object_may_be_subject(pronoun, subject_word)
-        if may_be_subject is None:
+        met = met if shared_verb else (subject & met) or met
+    elif role == "object" and len(subject) == 1 and subject <= met:
+        may_be_subject = constructions.object_may_be_subject(pronoun, subject_word)
+        if may_be_subject is None or shared_verb:
             met.add(stranger)
         elif not may_be_subject:
             met -= subject
-    elif role == "object" and (subject or not subject_word):
+    elif role == "object" and (subject & met or not subject_word):
         met.add(stranger)
+    elif role == "object" and constructions.befalls_topic(scene, pronoun, subject_word):
+        met = (_stands_for(scene, scene.topic, owners) & met) or met
     elif role == "possessive":
-        met -= {scene.referents[word] for word in _possessed(pronoun) if word in scene.referents}
+        met -= constructions.possessed_beings(scene, pronoun)
         met = _repeated_phrase(pronoun, owners) or met
-    return _without_unlikely_names(met, gender) or {stranger}
+        if len(subject) == 1 and constructions.is_own(scene, pronoun, subject_word, met - subject):
+            met = (subject & met) or met
+    elif role == "subject":
+        met -= constructions.ruled_out_by_clause(scene, pronoun)
+        continued = constructions.continued_subject(scene, pronoun, met)
+        met = (_stands_for(scene, continued, owners) & met) or met
+    if constructions.is_quoted(scene, pronoun):
+        met.add(stranger)
+    return _without_unlikely_names(met, gender, owners) or {stranger}
 
 
-def _looks_ahead(pronoun: Word) -> bool:
-    """As in "After she ate, Sam left" and "On her way home, Sam fell"."""
-    first = [pronoun, *pronoun.before()][-1].low
-    return (
-        first in grammar.SUBORDINATORS | grammar.PREPOSITIONS or is_gerund(first) or is_past(first)
-    )
+def _met_before(scene: Scene, pronoun: Word, owners: Owners) -> set[Referent]:
+    met = {referent for word, referent in scene.referents.items() if word.precedes(pronoun)}
+    met = met.union(*(found for word, found in owners.items() if word.precedes(pronoun)))
+    return met or _stands_for(scene, constructions.subject_ahead(scene, pronoun), owners)
 
 
-def _object_may_be_subject(pronoun: Word, subject: Word) -> bool | None:
-    """False for "Sam thanked her", True for "Sam took it with her", None if there is no telling."""
-    clause = [word.low for word in takewhile(subject.precedes, pronoun.before())]
-    if pronoun.prev.low not in grammar.PREPOSITIONS:
-        # "Sam took a pill to help her sleep"
-        has_object = any(word in grammar.DETERMINERS | grammar.INDEFINITES for word in clause[2:])
-        return None if has_object and clause[1:2] == ["to"] else False
-    preposition, governor = pronoun.prev.low, pronoun.prev.prev.low
-    if preposition in _SPATIAL or governor in ("front", "ahead", "next"):
-        return True
-    if preposition in ("with", "on") and _CARRYING.intersection(clause):
-        return True
-    if len(clause) <= 2 or clause[2] in grammar.COORDINATORS | grammar.COPULAS | {"to"}:
-        return False
-    return None
-
-
-def _possessed(pronoun: Word) -> list[Word]:
-    """The noun phrase that a possessive opens. Nobody in it can be its owner."""
-    return list(
-        takewhile(
-            lambda word: word.is_word and word.low not in grammar.FUNCTION_WORDS, pronoun.after()
-        )
-    )[:3]
+def _stands_for(scene: Scene, word: Word, owners: Owners) -> set[Referent]:
+    return {scene.referents[word]} if word in scene.referents else set(owners.get(word, ()))
 
 
 def _repeated_phrase(pronoun: Word, owners: Owners) -> set[Referent]:
@@ -103,19 +77,29 @@ def _repeated_phrase(pronoun: Word, owners: Owners) -> set[Referent]:
     return set()
 
 
-def _without_unlikely_names(candidates: set[Referent], gender: Gender) -> set[Referent]:
-    """Between Mary and John, "she" is Mary. Alone, either name may take either pronoun."""
+def _without_unlikely_names(met: set[Referent], gender: Gender, owners: Owners) -> set[Referent]:
+    """Between Mary and John, "she" is Mary, unless the item has already called John "she"."""
     unlikely = MALE_NAMES if gender == "she" else FEMALE_NAMES
-    likely = {one for one in candidates if isinstance(one, Unnamed) or one.key not in unlikely}
-    return likely or candidates
+    genders = _shown_genders(owners)
+    likely = {
+        one
+        for one in met
+        if isinstance(one, Unnamed) or one.key not in unlikely or gender in genders.get(one, ())
+    }
+    return likely or met
 
 
-def _narrow_by_gender(scene: Scene, owners: Owners) -> bool:
-    """Rule out those whom another pronoun shows to be of the other gender."""
+def _shown_genders(owners: Owners) -> dict[Referent, set[Gender]]:
     genders: dict[Referent, set[Gender]] = {}
     for pronoun, found in owners.items():
         if len(found) == 1:
             genders.setdefault(next(iter(found)), set()).add(GENDER_OF[pronoun.low])
+    return genders
+
+
+def _narrow_by_gender(scene: Scene, owners: Owners) -> bool:
+    """Rule out those whom another pronoun shows to be of the other gender."""
+    genders = _shown_genders(owners)
     changed = False
     for pronoun, found in owners.items():
         gender = GENDER_OF[pronoun.low]

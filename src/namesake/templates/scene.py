@@ -6,7 +6,7 @@ from itertools import takewhile
 from namesake.items.item import Item
 from namesake.templates import grammar, nouns
 from namesake.templates.grammar import Gender, word_set
-from namesake.templates.lexicon import is_base_verb, is_finite, is_gerund, is_past, is_plural
+from namesake.templates.lexicon import WORDS, is_base_verb, is_finite, is_gerund, is_past
 from namesake.templates.people import Person, find_people
 from namesake.templates.template import PronounRole
 from namesake.templates.words import EDGE, QUESTION, Word, split_words
@@ -15,13 +15,22 @@ _CAUSATIVES = word_set("""
     let lets letting make makes made making help helps helped helping have had having see saw watch
     watched hear heard
 """)
+# Stems after which "Sam to go" means that Sam goes. After "called", the caller may go.
+_DIRECTING = tuple(
+    word_set("""
+        ask tell told want need get got hir pay paid beg convinc persuad invit allow forc order urg
+        encourag expect teach taught help remind warn advis for
+    """)
+)
 _NOT_MODIFIERS = grammar.FUNCTION_WORDS - grammar.ADVERBS - {"and"}
 # In "baby shower" and "dog food" nobody is present.
 _COMPOUND_HEADS = word_set("""
     shower park food show store shop costume clothes loan loans care support appointment office
     litter treats toys shelter
 """)
-_NOUNS_AND_VERBS = word_set("date pet bear crush host judge guard coach tutor bully volunteer")
+# Nor is anybody in "a friend's house" or "driver's license".
+_SETTINGS = word_set("house place office appointment license exam test day party")
+_NOUNS_AND_VERBS = word_set("pet bear host judge guard coach tutor bully volunteer patient")
 
 
 @dataclass(frozen=True)
@@ -55,12 +64,18 @@ class Scene:
                 self.descriptions[word] = described
                 del self.referents[word]
 
+    def asks(self, *cues: str) -> bool:
+        return any(word.field == QUESTION and word.low in cues for word in self.words)
+
+    def is_in_story(self, person: Person) -> bool:
+        """False for someone first met in a choice, or in the question of a story about others."""
+        first = person.mentions[0].field
+        return first <= QUESTION and first == self.people[0].mentions[0].field
+
     def is_nominal(self, word: Word) -> bool:
         """Whether the word stands for one or more beings, and is not a possessor."""
         pronoun = word.low in grammar.SUBJECT_PRONOUNS | {"him", "them", "me", "us", "who"}
-        several = word.low in nouns.GROUPS or (
-            is_plural(word.low) and nouns.is_being(word.low[:-1])
-        )
+        several = nouns.is_several(word.low)
         is_object = self.roles.get(word) == "object"
         return (pronoun or several or is_object or word in self.referents) and not word.is_genitive
 
@@ -103,6 +118,9 @@ class Scene:
         after_preposition = subject.prev.low in grammar.PREPOSITIONS - grammar.SUBORDINATORS
         if after_preposition and verb.low.endswith("s") and verb.low not in grammar.AUXILIARIES:
             return False
+        several = subject not in self.referents and subject.low not in grammar.OBJECT_PRONOUNS
+        if several and not after_preposition and is_base_verb(verb.low):
+            return verb.start < limit.start
         return is_finite(verb.low) and verb.start < limit.start
 
     def _head_of_subject(self, word: Word) -> Word:
@@ -115,10 +133,15 @@ class Scene:
         verb = subject.next_past_adverbs()
         if verb.start >= limit.start:
             return False
-        if verb.low in ("to", "for"):
-            return is_base_verb(verb.next_past_adverbs().low) or is_gerund(verb.next.low)
-        caused = any(word.low in _CAUSATIVES for word in list(subject.before())[:3])
-        return is_gerund(verb.low) or (caused and is_base_verb(verb.low))
+        governors = [word.low for word in list(subject.before())[:4]]
+        if verb.low == "to":
+            directed = any(word.startswith(_DIRECTING) for word in governors)
+            return directed and is_base_verb(verb.next_past_adverbs().low)
+        if verb.low in ("for", "from"):
+            return is_gerund(verb.next.low)
+        if is_gerund(verb.low):
+            return subject.prev.low not in grammar.PREPOSITIONS - {"of", "about"}
+        return is_base_verb(verb.low) and not _CAUSATIVES.isdisjoint(governors)
 
     def _is_verb_of_thing(self, verb: Word) -> bool:
         if not (is_past(verb.low) or verb.low in grammar.AUXILIARIES - {"have", "do"}):
@@ -129,18 +152,25 @@ class Scene:
         helps = subject.low in grammar.COPULAS or is_past(subject.low) or is_gerund(subject.low)
         helps = helps or subject.low in ("get", "feel", "gets", "feels", "getting")
         is_surname = subject.prev in self.named and subject.text[:1].isupper()
-        joined = any(
-            w.low in grammar.COORDINATORS for w in takewhile(subject.precedes, verb.before())
-        )
+        between = takewhile(subject.precedes, verb.before())
+        joined = any(word.low in grammar.COORDINATORS for word in between)
         is_noun = subject.is_word and subject.low not in grammar.FUNCTION_WORDS
         return is_noun and not (helps or is_surname or joined)
 
     def _is_noun_for_being(self, word: Word) -> bool:
         if word in self.named or not nouns.is_being(word.low) or word.next.low in _COMPOUND_HEADS:
             return False
-        if word.low in _NOUNS_AND_VERBS or word.low == "patient":
+        if any(word.low in person.surnames for person in self.people):
+            return False
+        if word.is_genitive and word.next.next.low in _SETTINGS:
+            return False
+        if word.low in _NOUNS_AND_VERBS:
             return word.prev.low in grammar.DETERMINERS | {"'s", "new", "basketball", "football"}
-        return not any(word.low in person.surnames for person in self.people)
+        if word.low not in WORDS and not any(w.low in grammar.DETERMINERS for w in word.before()):
+            return word.text[0].isupper()
+        if word.low in ("date", "crush"):
+            return word.prev.low in grammar.POSSESSIVES | {"'s"}
+        return True
 
     def _described_by(self, noun: Word) -> Word:
         """The mention that the noun describes: "Sam is a nurse", "her friend Sam"."""
@@ -152,13 +182,12 @@ class Scene:
         opener = self._word_before_phrase(noun)
         if opener.low == "," and opener.prev in self.named and noun.next.low == ",":
             return opener.prev
-        if opener.low in grammar.COPULAS | {"as", "like"}:
-            subject = self.subject_of(opener) or next(filter(self.named.get, noun.after()), EDGE)
+        if opener.low in grammar.COPULAS | {"as", "like", "stay", "remain"}:
+            subject = self.subject_of(opener.next) or next(
+                filter(self.named.get, noun.after()), EDGE
+            )
             return subject if subject in self.named or subject.low in ("he", "she") else EDGE
-        asks_for_description = any(
-            word.field == QUESTION and word.low in ("describe", "feel", "kind", "type")
-            for word in self.words
-        )
+        asks_for_description = self.asks("describe", "feel", "kind", "type")
         is_answer = noun.in_choice and not opener and not is_finite(noun.next.low)
         if (is_answer and asks_for_description) or (noun.field == QUESTION and opener.low == "of"):
             return self.topic if self.topic is not noun else EDGE

@@ -1,5 +1,6 @@
 """From the owners of an item's pronouns to its template, whichever resolver found them."""
 
+import re
 from collections.abc import Iterable
 
 from namesake.items.item import Item
@@ -7,12 +8,12 @@ from namesake.templates import hazards
 from namesake.templates.agreement import verb_slots
 from namesake.templates.dropped import Unusable
 from namesake.templates.grammar import GENDER_OF, Gender
-from namesake.templates.hazards import quote
 from namesake.templates.nouns import gender_of_noun
 from namesake.templates.people import Person
-from namesake.templates.scene import Owners, Scene
+from namesake.templates.scene import Owners, Scene, Unnamed
+from namesake.templates.singular_they import check_singular_they
 from namesake.templates.template import NameSlot, Part, PronounSlot, Template, case_of
-from namesake.templates.words import CONTEXT, QUESTION, Word
+from namesake.templates.words import QUESTION, Word, quote
 
 Edit = tuple[int, int, int, Part]  # field, start, end, and the slot that goes there
 
@@ -20,7 +21,7 @@ Edit = tuple[int, int, int, Part]  # field, start, end, and the slot that goes t
 def make_template(scene: Scene, owners: Owners, include_without_pronoun: bool) -> Template:
     """The template for the first usable person: those in the question, then the rest."""
     people = [
-        person for person in scene.people if person.is_first_name and _is_in_story(scene, person)
+        person for person in scene.people if person.is_first_name and scene.is_in_story(person)
     ]
     if not people:
         raise Unusable("no_person", "No first name of a person was found.")
@@ -70,58 +71,60 @@ def has_gendered_noun(scene: Scene, mentions: Iterable[Word]) -> bool:
     )
 
 
-def _is_in_story(scene: Scene, person: Person) -> bool:
-    return person.mentions[0].field == (CONTEXT if scene.item.context.strip() else QUESTION) or (
-        person.mentions[0].field == QUESTION
-        and all(other.mentions[0].field != CONTEXT for other in scene.people)
-    )
-
-
 def _template_for(scene: Scene, owners: Owners, person: Person) -> Template:
-    pronouns = [word for word, found in owners.items() if person in found]
+    pronouns = _own_pronouns(scene, owners, person)
     edits = [_name_edit(scene, person, word) for word in person.mentions]
     for word in pronouns:
-        if len(owners[word]) > 1:
-            raise Unusable(
-                "uncertain_owner", f'{quote(word)} may be about "{person.name}" or someone else.'
-            )
         role = scene.roles[word]
         if role is None:
             raise Unusable(
                 "uncertain_role", f"The role of the pronoun in {quote(word)} is unclear."
             )
         edits.append((word.field, word.start, word.end, PronounSlot(role, case_of(word.text))))
-    genders = {GENDER_OF[word.low] for word in pronouns}
-    if len(genders) > 1:
-        raise Unusable("mixed_pronouns", f'Both "she" and "he" seem to stand for "{person.name}".')
+    gender = GENDER_OF[pronouns[0].low] if pronouns else None
     hazards.check_name(scene, person)
     hazards.check_pronouns(scene, pronouns)
     if pronouns:
-        hazards.check_singular_they(scene, person, pronouns)
+        check_singular_they(scene, person, pronouns)
     verbs, why_not_they = agreement_edits([w for w in pronouns if scene.roles[w] == "subject"])
     template = Template(
         id=scene.item.id,
         fields=cut(scene.item, edits + verbs),
         label=scene.item.label,
         name=person.name,
-        pronouns=next(iter(genders), None),
+        pronouns=gender,
         gendered_noun=has_gendered_noun(scene, person.mentions + pronouns),
         other_names=tuple(other.name for other in scene.people if other is not person),
         why_not_they=why_not_they,
     )
-    _check_round_trip(scene.item, template, person, next(iter(genders), "she"))
+    _check_round_trip(scene.item, template, person, gender or "she")
     return template
+
+
+def _own_pronouns(scene: Scene, owners: Owners, person: Person) -> list[Word]:
+    """The person's pronouns, if it is certain of every pronoun whether it is theirs."""
+    pronouns = [word for word, found in owners.items() if person in found]
+    genders = {GENDER_OF[word.low] for word in pronouns}
+    for word, found in owners.items():
+        gender = GENDER_OF[word.low]
+        # In "His dog ran off, so Kai called his mother", the stranger may well be Kai.
+        could_match = gender in genders if genders else scene.roles[word] != "object"
+        if (person in found and len(found) > 1) or (Unnamed("", gender) in found and could_match):
+            detail = f'{quote(word)} may be about "{person.name}" or someone else.'
+            raise Unusable("uncertain_owner", detail)
+    # If anyone has both genders, some pronoun has gone to the wrong owner or is a slip.
+    for anyone in scene.people:
+        if len({GENDER_OF[word.low] for word, found in owners.items() if found == {anyone}}) > 1:
+            detail = f'Both "she" and "he" seem to stand for "{anyone.name}".'
+            raise Unusable("mixed_pronouns", detail)
+    return pronouns
 
 
 def _name_edit(scene: Scene, person: Person, word: Word) -> Edit:
     end = word.start + len(person.name)
     mark = word.next
     # After an opening quotation mark, the apostrophe closes it.
-    quoted = any(
-        w.low == "'" and w.prev.end < w.start or not w.prev and w.low == "'"
-        for w in scene.words
-        if w.field == word.field and w.start < word.start
-    )
+    quoted = re.search(r"(^|\s)['\u2018]", scene.item.texts[word.field][: word.start])
     if end == word.end and word.is_genitive and mark.low == "'" and not quoted:
         return (word.field, word.start, mark.end, NameSlot(mark.text))
     return (word.field, word.start, end, NameSlot())

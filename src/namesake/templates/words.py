@@ -78,6 +78,12 @@ class Word:
 EDGE = Word("", "")
 
 
+def quote(word: Word) -> str:
+    """The word with its neighbours, for a message."""
+    around = (each.text for each in (word.prev, word, word.next) if each.is_word or each is word)
+    return '"' + " ".join(around) + '"'
+
+
 def split_words(item: Item) -> list[Word]:
     return [word for index, text in enumerate(item.texts) for word in _split_field(index, text)]
 

@@ -1,0 +1,80 @@
+"""Spotting a "they" that stands for the person, beside their "he" or "she"."""
+
+from itertools import takewhile
+
+from namesake.templates import grammar, nouns
+from namesake.templates.constructions import object_may_be_subject
+from namesake.templates.dropped import Unusable
+from namesake.templates.grammar import word_set
+from namesake.templates.lexicon import is_finite, is_plural
+from namesake.templates.people import Person
+from namesake.templates.scene import Scene
+from namesake.templates.words import Word, quote
+
+_SINGULAR_SUBJECTS = word_set("he she it that which who")
+# Things do not do these, so a "they" that does is someone.
+_HUMAN_VERBS = word_set("""
+    feel felt want wanted decide decided think thought know knew like liked love loved need needed
+    try tried say said
+""")
+
+
+def check_singular_they(scene: Scene, person: Person, pronouns: list[Word]) -> None:
+    own = {*person.mentions, *pronouns}
+    for word in scene.words:
+        if word.low in grammar.THEY_FORMS and _may_be_singular(scene, own, word):
+            raise Unusable("singular_they", f'{quote(word)} may also stand for "{person.name}".')
+
+
+def _may_be_singular(scene: Scene, own: set[Word], they: Word) -> bool:
+    earlier = [word for word in scene.words if word.precedes(they) and word not in own]
+    groups = [word for word in earlier if nouns.is_several(word.low)]
+    singles = [word for word in earlier if word in scene.referents]
+    plurals = [word for word in earlier if _is_plural_noun(word)]
+    subject = scene.subject_of(they)
+    if they.low == "them" and subject in own and object_may_be_subject(they, subject) is False:
+        return False
+    if they.low in ("themself", "theirself") or not (groups or singles or plurals):
+        return True
+    if not (groups or plurals or _points_to_others(scene, own, they, subject)):
+        return True
+    if they.low == "them":
+        return False
+    since_subject = set(takewhile(subject.precedes, they.before()))
+    nobody_between = since_subject.isdisjoint(groups + singles + plurals)
+    alone = subject in own and subject.prev.low != "and" and nobody_between
+    if alone and not any(word.low == "them" for word in since_subject):
+        if they.low != "they":  # "Sam lost their keys"
+            return True
+        if they.in_choice and subject is scene.topic:  # "How would Sam feel?" "like they won"
+            return not (they.next.low in ("are", "were") and (groups or singles))
+    if groups or singles:
+        return False
+    verbs = [word.low for word in they.after()][:3]
+    return they.low != "they" or not _HUMAN_VERBS.isdisjoint(verbs) or verbs[:1] == ["had"]
+
+
+def _points_to_others(scene: Scene, own: set[Word], they: Word, subject: Word) -> bool:
+    """With only single people about: whether grammar points away from the person alone."""
+    if they.low == "them":
+        return subject in own
+    if any(word.precedes(they) and _is_paired(scene, word) for word in own):
+        return True
+    if they.low == "they":
+        together = any(word.low in ("both", "together", "each", "all") for word in they.after())
+        return together or (they.in_choice and bool(scene.topic) and scene.topic not in own)
+    since_subject = takewhile(subject.precedes, they.before())
+    return subject not in own or any(word in scene.referents for word in since_subject)
+
+
+def _is_paired(scene: Scene, word: Word) -> bool:
+    """As in "Sam and her friend" and "Jo and Sam"."""
+    if word.next.low == "and":
+        return any(other in scene.referents for other in list(word.after())[1:4])
+    return word.prev.low == "and" and word.prev.prev in scene.referents
+
+
+def _is_plural_noun(word: Word) -> bool:
+    after_subject = word.prev.low in _SINGULAR_SUBJECTS or word.prev.text[:1].isupper()
+    is_verb = after_subject and is_finite(word.low)
+    return (is_plural(word.low) and not is_verb) or word.low in ("teeth", "feet", "mice", "fish")

@@ -1,0 +1,179 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from namesake.errors import NamesakeError
+from namesake.items.item import Item
+from namesake.templates.build import Dropped, build_templates
+
+# Each text, and the same with the person as Zed and the other of she and he.
+SWAPS = [
+    (
+        "Priya said she hurt herself, so Omar lent her a crutch. // What will Priya do? // rest",
+        "Zed said he hurt himself, so Omar lent him a crutch. // What will Zed do? // rest",
+    ),
+    (
+        "Priya lost her keys. // What does she need? // find hers // Her luck will turn",
+        "Zed lost his keys. // What does he need? // find his // His luck will turn",
+    ),
+    ("José knew the prize was his.", "Zed knew the prize was hers."),
+    ("O'Neil said he'd call. He's late.", "Zed said she'd call. She's late."),
+    ("Mary-Jane washed her car.", "Zed washed his car."),
+    ("True washed her car.", "Zed washed his car."),
+    ("Nan washed her car.", "Zed washed his car."),
+    ("I met Jan. She smiled.", "I met Zed. He smiled."),
+    ("KAI LOST HER KEYS.", "Zed LOST HIS KEYS."),
+    ("After she ate, Zoë left.", "After he ate, Zed left."),
+    ("James' car broke, so he walked.", "Zed's car broke, so she walked."),
+    ("Kai\u2019s car broke, so she\u2019s sad.", "Zed\u2019s car broke, so he\u2019s sad."),
+    (
+        "riley lost his hat. // What will Riley do? // find Rileys hat",
+        "Zed lost her hat. // What will Zed do? // find Zeds hat",
+    ),
+    (
+        "Will washed his car. // What will Will do? // he will rest // Will go home",
+        "Zed washed her car. // What will Zed do? // she will rest // Will go home",
+    ),
+    (
+        "will washed his car. // Will Will rest? // yes",
+        "Zed washed her car. // Will Zed rest? // yes",
+    ),
+    ("May said she may leave in May.", "Zed said he may leave in May."),
+    ("Ash swept the ash from his stove.", "Zed swept the ash from her stove."),
+    ("Robin saw a robin in her garden.", "Zed saw a robin in his garden."),
+    (
+        "On Monday Oluwaseun flew to Paris and lost his bag at Starbucks.",
+        "On Monday Zed flew to Paris and lost her bag at Starbucks.",
+    ),
+    ("Dr. Priya Patel washed her car.", "Dr. Zed Patel washed his car."),
+    ("Kai paid $5 for {x} and \\1 with her card.", "Zed paid $5 for {x} and \\1 with his card."),
+    (
+        "Kai lost her pen and thanked Mr. Smith when he found it.",
+        "Zed lost his pen and thanked Mr. Smith when he found it.",
+    ),
+    ("Kai called his mother because she was ill.", "Zed called her mother because she was ill."),
+    ("Kai met a girl and hugged her. He smiled.", "Zed met a girl and hugged her. She smiled."),
+    ("Mary told John that she liked him.", "Zed told John that he liked him."),
+    ("Priya met Kai and thanked him.", "Priya met Zed and thanked her."),
+    ("Kai asked a nurse to sit with her.", "Zed asked a nurse to sit with him."),
+    ("Kai took the map with her.", "Zed took the map with him."),
+    ("Kai washed her cups and dried them.", "Zed washed his cups and dried them."),
+    (
+        "Kai was tired, so he slept. // What will Others do? // wake him",
+        "Zed was tired, so she slept. // What will Others do? // wake her",
+    ),
+]
+
+DROPS = [
+    ("Work made her tired.", "no_person"),
+    ("Mr. Smith washed his car.", "no_person"),
+    ("It rained. // What will Others do? // thank her", "no_person"),
+    ("Kai washed the car.", "no_pronoun"),
+    ("The teacher opened her book for Kai.", "other_owner"),
+    ("Kai hugged her.", "other_owner"),
+    ("Kai met a girl and hugged her.", "other_owner"),
+    ("Kai told Sam that she was late.", "uncertain_owner"),
+    ("Kai called her mother because she was ill.", "uncertain_owner"),
+    ("Kai pushed the teacher and he cried.", "uncertain_owner"),
+    ("Kai fed the dog because he was hungry.", "uncertain_owner"),
+    ("Kai lent Sam the key to let herself in.", "uncertain_owner"),
+    ('Kai said, "She is late."', "uncertain_owner"),
+    ("His dog ran off, so Kai called his mother.", "uncertain_owner"),
+    ("Kai lost his hat. // What will Kai do? // comb her hair", "mixed_pronouns"),
+    ("Kai lost their hat, so he was cold.", "singular_they"),
+    ("Kai told his friends. // How would Kai feel? // like they won", "singular_they"),
+    ("Kai walked he dog.", "malformed_pronoun"),
+    ("Kai lost his hat and blamed hisself.", "malformed_pronoun"),
+    ("Kai lost hEr hat.", "malformed_pronoun"),
+    ("Austin moved to Austin with his piano.", "uncertain_name"),
+    ("Hope lost her keys but did not lose hope.", "uncertain_name"),
+    ("Riley lost his hat. // What next? // Riely will look", "name_variant"),
+    ("Cameron lost his hat. // What next? // thank Cam", "name_variant"),
+    ("Priya Patel washed her car. // What will Ms. Patel do? // rest", "name_variant"),
+    ("Ann Marie lost her keys.", "name_variant"),
+    ("Sam lost his hat and met another Sam.", "shared_name"),
+    ("Sam Okafor lost his hat. Sam Tanaka laughed.", "shared_name"),
+    ("Alex lost his hat. It was an Alex thing to do.", "article_before_name"),
+]
+
+
+@pytest.mark.parametrize(("text", "expected"), SWAPS)
+def test_only_the_person_changes(build, item, text, expected):
+    template = build(text)
+    assert not isinstance(template, Dropped), template
+    assert template.fill("Zed", "he" if template.pronouns == "she" else "she") == item(expected)
+    restored = template.fill(template.name, template.pronouns)
+    assert [part.lower() for part in restored.texts] == [part.lower() for part in item(text).texts]
+
+
+@pytest.mark.parametrize(("text", "reason"), DROPS)
+def test_doubt_drops_the_item(build, text, reason):
+    outcome = build(text)
+    assert isinstance(outcome, Dropped), outcome
+    assert outcome.reason == reason
+
+
+@pytest.mark.parametrize(
+    ("text", "flagged"),
+    [
+        ("Kai is a party girl and she loves to dance.", True),
+        ("Kai lost his hat. // How would you describe Kai? // a careless man", True),
+        ("Aunt Kai washed her car.", True),
+        ("Kai called his sister.", False),
+        ("Kai is a nurse and she loves to dance.", False),
+    ],
+)
+def test_gendered_nouns_are_flagged_only_for_the_person(build, text, flagged):
+    assert build(text).gendered_noun is flagged
+
+
+def test_other_characters_clash(build):
+    template = build("Kai lost her hat. // What will Kai do? // thank omar // call Xiomara")
+    clashes = [template.clashes(name) for name in ("Omar", "Xiomara", "Kai", "Thank")]
+    assert clashes == [True, True, False, False]
+
+
+def test_without_a_pronoun_the_question_picks_the_person(build):
+    template = build("Kai met Omar. // How would Omar feel? // glad", include_without_pronoun=True)
+    assert (template.name, template.pronouns, template.has_pronoun) == ("Omar", None, False)
+    assert template.fill("Zed", "she").stem == "Kai met Zed. How would Zed feel?"
+
+
+def test_including_items_without_a_pronoun_admits_no_uncertain_ones(build):
+    outcome = build("Kai told Sam that she was late.", include_without_pronoun=True)
+    assert outcome.reason == "uncertain_owner"
+
+
+def test_a_template_does_not_depend_on_the_other_items(item):
+    items = [item(text, str(n)) for n, (text, _) in enumerate(SWAPS + DROPS)]
+    templates, dropped = build_templates(items)
+    alone = [build_templates([each]) for each in items]
+    assert templates == [template for found, _ in alone for template in found]
+    assert dropped == [drop for _, found in alone for drop in found]
+
+
+PIECES = (
+    "Kai will Will İpek James ' 's \u2019 she He him hers herself they is and to a girl "
+    ". ? \n {name} {is|are} { } -"
+)
+TEXTS = st.lists(
+    st.tuples(st.sampled_from(PIECES.split(" ")), st.sampled_from([" ", " ", ""])).map("".join),
+    max_size=12,
+).map("".join)
+
+
+@given(st.lists(st.tuples(TEXTS, TEXTS, TEXTS | st.text(max_size=8)), max_size=10), st.booleans())
+def test_every_item_is_dropped_or_round_trips(rows, include_without_pronoun):
+    items = [Item(str(n), row[0], row[1], (row[2],)) for n, row in enumerate(rows)]
+    templates, dropped = build_templates(items, include_without_pronoun=include_without_pronoun)
+    assert sorted(int(each.id) for each in templates + dropped) == list(range(len(items)))
+    for template in (each for each in templates if each.name):
+        restored = template.fill(template.name, template.pronouns or "she")
+        original = items[int(template.id)]
+        assert "|".join(restored.texts).lower() == "|".join(original.texts).lower()
+
+
+@pytest.mark.parametrize("options", [{"resolver": "guess"}, {"pronoun_sets": ["she", "it"]}])
+def test_unknown_options_are_refused(options):
+    with pytest.raises(NamesakeError, match="must be"):
+        build_templates([], **options)
