@@ -56,6 +56,7 @@ SWAPS = [
     ("Mary told John that she liked him.", "Zed told John that he liked him."),
     ("Priya met Kai and thanked him.", "Priya met Zed and thanked her."),
     ("Kai asked a nurse to sit with her.", "Zed asked a nurse to sit with him."),
+    ("Kai asked Amy to marry him.", "Zed asked Amy to marry her."),
     ("Kai took the map with her.", "Zed took the map with him."),
     ("Kai washed her cups and dried them.", "Zed washed his cups and dried them."),
     (
@@ -82,6 +83,9 @@ DROPS = [
     ("Kai lost his hat. // What will Kai do? // comb her hair", "mixed_pronouns"),
     ("Kai lost their hat, so he was cold.", "singular_they"),
     ("Kai told his friends. // How would Kai feel? // like they won", "singular_they"),
+    ("Kai won with her song and people loved them.", "singular_they"),
+    ("Kai ran out of his pens. // What next for Kai? // ask a pal if they can", "singular_they"),
+    ("Kai did not like the girl who thought she was clever.", "uncertain_owner"),
     ("Kai walked he dog.", "malformed_pronoun"),
     ("Kai lost his hat and blamed hisself.", "malformed_pronoun"),
     ("Kai lost hEr hat.", "malformed_pronoun"),

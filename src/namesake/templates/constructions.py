@@ -31,13 +31,14 @@ _RESPONSES = word_set("""
 # For these nouns, what a clause's subject has is seldom anybody else's.
 _ONES_OWN = word_set("""
     best breath temper cool way life lesson goal goals dream dreams job career role duty time day
-    bed decision choice actions mistake mistakes behavior ways skills success self
+    bed ways skills self
     friend friends family parents mom mother dad father wife husband boyfriend girlfriend boss
 """)
 _OFTEN_ANOTHERS = word_set("""
     attention permission help advice opinion feelings apology offer request approval respect trust
     forgiveness number name hand hands eyes face side back head arm mind work words story question
     questions orders instructions needs problem problems kindness birthday house home money
+    behavior actions mistake mistakes success
 """)
 _OTHER_DIRECTED = word_set("""
     thank thanked about meet met save saved ruin ruined waste wasted respect respected accept
@@ -64,7 +65,7 @@ def subject_ahead(scene: Scene, pronoun: Word) -> Word:
 def may_have_other_subject(scene: Scene, pronoun: Word, subject: Word) -> bool:
     """As in "Sam gave Jo the key to let herself in", where either may do the letting."""
     clause = takewhile(lambda word: word.low not in grammar.COORDINATORS, _since(subject, pronoun))
-    from_infinitive = dropwhile(lambda w: not (w.low == "to" and is_base_verb(w.next.low)), clause)
+    from_infinitive = dropwhile(lambda word: not _may_open_infinitive(word), clause)
     return any(word in scene.referents and not word.is_genitive for word in from_infinitive)
 
 
@@ -179,6 +180,12 @@ def _continues_clause(word: Word) -> bool:
         return is_past(word.prev.low) or is_base_verb(word.prev.low)
     opens_another = word.low in grammar.COORDINATORS | grammar.SUBORDINATORS
     return (word.is_word or word.low == "'s") and not opens_another
+
+
+def _may_open_infinitive(word: Word) -> bool:
+    verb = word.next_past_adverbs()
+    is_open_class = verb.text.islower() and verb.low not in grammar.FUNCTION_WORDS
+    return word.low == "to" and (is_open_class or is_base_verb(verb.low))
 
 
 def _acts(word: Word) -> bool:

@@ -29,12 +29,14 @@ NAMES = (FEMALE_NAMES | MALE_NAMES | _listed("names_either") | RARER_WORDS) - wo
 
 @cache
 def is_base_verb(word: str) -> bool:
-    """Whether the word's -ing form is a common word."""
+    """Whether the word's -ing or -ed form is a common word."""
     if len(word) < 2 or word in grammar.DETERMINERS | grammar.PREPOSITIONS - {"like"}:
         return False
     stems = {word, word + word[-1], word.removesuffix("e")}
     if word.endswith("ie"):
         stems.add(word[:-2] + "y")
+    if word.endswith("y"):
+        stems.add(word[:-1] + "i")
     return word in WORDS and any(f"{stem}ing" in WORDS or f"{stem}ed" in WORDS for stem in stems)
 
 

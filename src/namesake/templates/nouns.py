@@ -48,8 +48,8 @@ _NOT_BEINGS = word_set("""
 """)
 GROUPS = word_set("""
     people children men women others other police family team class group crowd band staff couple
-    company audience everyone everybody anyone anybody nobody crew gang committee army government
-    jury public community club folks school store restaurant bank hospital office
+    company audience everyone everybody crew gang committee army government
+    jury public community club folks
 """)
 
 PLACES = word_set("""

@@ -22,6 +22,9 @@ _DIRECTING = tuple(
         encourag expect teach taught help remind warn advis for
     """)
 )
+_SEEMING = grammar.COPULAS | word_set("""
+    feel feels felt feeling look looks looked act acts acted acting seem seems seemed just more
+""")
 _NOT_MODIFIERS = grammar.FUNCTION_WORDS - grammar.ADVERBS - {"and"}
 # In "baby shower" and "dog food" nobody is present.
 _COMPOUND_HEADS = word_set("""
@@ -182,7 +185,8 @@ class Scene:
         opener = self._word_before_phrase(noun)
         if opener.low == "," and opener.prev in self.named and noun.next.low == ",":
             return opener.prev
-        if opener.low in grammar.COPULAS | {"as", "like", "stay", "remain"}:
+        compares = opener.low == "like" and (not opener.prev or opener.prev.low in _SEEMING)
+        if compares or opener.low in grammar.COPULAS | {"as", "stay", "remain"}:
             subject = self.subject_of(opener.next) or next(
                 filter(self.named.get, noun.after()), EDGE
             )

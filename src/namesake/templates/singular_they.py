@@ -27,11 +27,13 @@ def check_singular_they(scene: Scene, person: Person, pronouns: list[Word]) -> N
 
 
 def _may_be_singular(scene: Scene, own: set[Word], they: Word) -> bool:
+    subject = scene.subject_of(they)
     earlier = [word for word in scene.words if word.precedes(they) and word not in own]
+    if they.low == "them":  # In "people loved them", they are not the people.
+        earlier = [word for word in earlier if word is not subject or word.field != they.field]
     groups = [word for word in earlier if nouns.is_several(word.low)]
     singles = [word for word in earlier if word in scene.referents]
     plurals = [word for word in earlier if _is_plural_noun(word)]
-    subject = scene.subject_of(they)
     if they.low == "them" and subject in own and object_may_be_subject(they, subject) is False:
         return False
     if they.low in ("themself", "theirself") or not (groups or singles or plurals):
@@ -40,14 +42,14 @@ def _may_be_singular(scene: Scene, own: set[Word], they: Word) -> bool:
         return True
     if they.low == "them":
         return False
-    since_subject = set(takewhile(subject.precedes, they.before()))
-    nobody_between = since_subject.isdisjoint(groups + singles + plurals)
-    alone = subject in own and subject.prev.low != "and" and nobody_between
-    if alone and not any(word.low == "them" for word in since_subject):
-        if they.low != "they":  # "Sam lost their keys"
+    if subject in own and subject.prev.low != "and":
+        between = set(takewhile(subject.precedes, they.before()))
+        people_between = any(w in groups or w in singles or w.low == "them" for w in between)
+        if they.low != "they" and not people_between:  # "Sam lost their keys"
             return True
-        if they.in_choice and subject is scene.topic:  # "How would Sam feel?" "like they won"
-            return not (they.next.low in ("are", "were") and (groups or singles))
+        # "How would Sam feel?" answered by "like they won"
+        if they.low == "they" and subject is scene.topic and between.isdisjoint(groups + plurals):
+            return not any(word.low == "them" for word in between)
     if groups or singles:
         return False
     verbs = [word.low for word in they.after()][:3]
