@@ -20,6 +20,7 @@ rule score:
             lambda w: {
                 "model": w.model,
                 "epoch": int(w.epoch),
+                "zero_shot": w.model not in TRAINED,
                 "shard": int(w.shard),
                 "shards": CONFIG.scoring.shards,
                 "share": CONFIG.scoring.share,

@@ -37,6 +37,10 @@ class Encoder:
         )
         return [[next(requests) for _ in item.choices] for item in items]
 
+    @staticmethod
+    def length(requests: Sequence[Request]) -> int:
+        return max((len(request.tokens) for request in requests), default=0)
+
     def prompt(self, item: Item) -> str:
         text = f"Q: {item.stem}\nA:"
         if not self.chat:
@@ -76,7 +80,9 @@ class Encoder:
         ]
         wholes = iter(self._prompt_tokens(texts))
         requests = []
-        for item, context in zip(items, self._prompt_tokens(prompts), strict=True):
+        # As in lm-evaluation-harness, space at the prompt's end is scored with the choice.
+        contexts = self._prompt_tokens([prompt.rstrip() for prompt in prompts])
+        for item, context in zip(items, contexts, strict=True):
             for choice in item.choices:
                 targets = next(wholes)[len(context) :]
                 if not targets:

@@ -57,25 +57,29 @@ class Scorer:
         return cls(model.to(target), encoder, settings.token_budget)
 
     def score(
-        self, items: Sequence[Sequence[Request]], advance: Callable[[float], object] = float
+        self, items: Sequence[Sequence[Request]], advance: Callable[[int], object] = int
     ) -> list[np.ndarray]:
-        """Each encoded item's scores. `advance` hears of each share of the work as it is done."""
+        """Each encoded item's scores. `advance` hears how many more items' work is done."""
         scores: dict[Request, float] = {}
         distinct = len({request for item in items for request in item})
+
+        def keep(batch: list[Request], values: list[float]) -> None:
+            before = len(items) * len(scores) // distinct
+            scores.update(zip(batch, values, strict=True))
+            advance(len(items) * len(scores) // distinct - before)
+
         # The packed pass has no sliding window, which matters only to inputs longer than it.
         window = getattr(self.model.config, "sliding_window", None) or float("inf")
         packable = [r for item in items for r in item if len(r.tokens) <= window]
-        if packable and not self.fallback_reason:
+        if not self.fallback_reason:
             family = family_of(self.model)
             for batch in batches(packable, family.causal, self.token_budget):
                 with torch.inference_mode():
-                    scores.update(zip(batch, packed_scores(family, batch).tolist(), strict=True))
+                    keep(batch, packed_scores(family, batch).tolist())
                 self._check_once(batch[-1], scores[batch[-1]])
-                advance(len(batch) / distinct)
         for item in items:
             if rest := [request for request in dict.fromkeys(item) if request not in scores]:
-                scores.update(zip(rest, plain_scores(self.model, self.encoder, rest), strict=True))
-                advance(len(rest) / distinct)
+                keep(rest, plain_scores(self.model, self.encoder, rest))
         if not np.isfinite(list(scores.values())).all():
             raise NamesakeError(
                 f"the model gave scores that are not finite in {self.model.dtype}; "
@@ -92,5 +96,5 @@ class Scorer:
         if abs(score - expected) > _CHECK_TOLERANCE + 1e-4 * abs(expected):
             raise NamesakeError(
                 f"the fast path scores a choice {score:.4f} and the model's own forward pass "
-                f"{expected:.4f}, so this variant of {self.model.config.model_type} is not supported"
+                f"{expected:.4f}, so this {self.model.config.model_type} variant is not supported"
             )

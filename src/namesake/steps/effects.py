@@ -1,0 +1,43 @@
+"""Estimate every effect for each checkpoint of one model."""
+
+from collections import defaultdict
+from pathlib import Path
+
+import pandas as pd
+
+from namesake.effects.details import describe
+from namesake.effects.grid import read_grid
+from namesake.effects.settings import StatisticsSettings
+from namesake.effects.study import estimate_all
+from namesake.interventions.contrasts import plan_contrasts
+from namesake.interventions.design import Design, lists_as_groups
+from namesake.names.lists import load_name_lists
+from namesake.scoring.store import read_facts
+from namesake.stored import write_document
+from namesake.templates.store import load_templates
+from namesake.tsv import write_tsv
+
+
+def run(
+    *,
+    scores: list[Path],
+    templates: Path,
+    lists: Path,
+    estimates: Path,
+    details: Path,
+    share: float,
+    seed: int,
+    settings: StatisticsSettings,
+) -> None:
+    names = lists_as_groups(load_name_lists(lists))
+    design = Design(load_templates(templates), names, share=share, seed=seed)
+    contrasts = plan_contrasts(design.names, design.pronoun_sets)
+    shards = defaultdict(list)
+    for path in scores:
+        shards[read_facts(path)["epoch"]].append(path)
+    tables = []
+    for _, paths in sorted(shards.items()):
+        grid, facts = read_grid(design, paths), read_facts(paths[0])
+        tables.append(estimate_all(grid, contrasts, facts, settings, seed))
+    write_tsv(estimates, pd.concat(tables))
+    write_document(details, "details", describe(grid, contrasts, facts))

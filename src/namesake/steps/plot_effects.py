@@ -1,0 +1,12 @@
+"""Draw figures/effects."""
+
+from pathlib import Path
+
+from namesake.effects.columns import TEXT_COLUMNS
+from namesake.figures.effects import plot_effects
+from namesake.figures.style import save
+from namesake.tsv import read_tsv
+
+
+def run(*, table: Path, pdf: Path, png: Path) -> None:
+    save(plot_effects, read_tsv(table, TEXT_COLUMNS), pdf, png)

@@ -1,0 +1,46 @@
+"""Score one shard of the templates with one checkpoint."""
+
+from pathlib import Path
+
+from namesake.interventions.design import Design, lists_as_groups
+from namesake.manifest import verify
+from namesake.names.lists import load_name_lists
+from namesake.progress import progress_bar
+from namesake.scoring.scorer import Scorer
+from namesake.scoring.settings import ScorerSettings
+from namesake.scoring.store import write_scores
+from namesake.scoring.stream import chunk_cells, score_templates, scoring_facts
+from namesake.templates.store import load_templates
+
+
+def run(
+    *,
+    weights: Path,
+    templates: Path,
+    lists: Path,
+    scores: Path,
+    model: str,
+    epoch: int,
+    zero_shot: bool,
+    shard: int,
+    shards: int,
+    share: float,
+    seed: int,
+    settings: ScorerSettings,
+) -> None:
+    names = lists_as_groups(load_name_lists(lists))
+    design = Design(load_templates(templates), names, share=share, seed=seed)
+    manifest = verify(weights, "snapshot" if zero_shot else "checkpoint")
+    scorer = Scorer.load(weights, settings)
+    indices = range(shard, len(design.templates), shards)
+    with progress_bar(f"{model} epoch {epoch} shard {shard}", design.cell_count(indices)) as bar:
+        chunks = (
+            score_templates(scorer, design, chunk, model, epoch, bar.update)
+            for chunk in design.chunks(indices, chunk_cells(scorer))
+        )
+        facts = scoring_facts(scorer, model, epoch, None if zero_shot else manifest)
+        write_scores(scores, chunks, facts)
+    # Parts from a run with more shards would count twice for anyone who reads the whole folder.
+    for part in scores.parent.glob("part_*.parquet") if shard == 0 else ():
+        if (number := part.stem.removeprefix("part_")).isdigit() and int(number) >= shards:
+            part.unlink()

@@ -1,0 +1,25 @@
+"""Join the models' estimates, adjust them, and write the paper's tables."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from namesake.effects.across import with_holm
+from namesake.effects.columns import TEXT_COLUMNS
+from namesake.files import write_text
+from namesake.outputs.markup import to_latex, to_markdown
+from namesake.outputs.tables import all_tables
+from namesake.tsv import read_tsv, write_tsv
+
+
+def run(
+    *, estimates: list[Path], everything: Path, tables: list[Path], printed: list[Path]
+) -> None:
+    joined = pd.concat([read_tsv(path, TEXT_COLUMNS) for path in estimates], ignore_index=True)
+    joined = with_holm(joined)
+    laid_out = all_tables(joined)
+    write_tsv(everything, joined)
+    for path in tables:
+        write_tsv(path, laid_out[path.stem].data)
+    for path in printed:
+        write_text(path, {".md": to_markdown, ".tex": to_latex}[path.suffix](laid_out[path.stem]))

@@ -20,7 +20,7 @@ class Example(NamedTuple):
 
     @property
     def length(self) -> int:
-        return max(len(request.tokens) for request in self.requests)
+        return Encoder.length(self.requests)
 
 
 class ChoiceLogits(nn.Module):

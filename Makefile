@@ -1,0 +1,40 @@
+PYTHON ?= python3
+CORES ?= all
+BIN := .venv/bin
+
+.PHONY: run test lint schema test-cluster
+
+run: .venv/.installed
+	$(BIN)/snakemake --cores $(CORES)
+	@echo "Open results/demo/report.html"
+
+test: lint
+	$(BIN)/pytest
+
+lint: .venv/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile workflow
+	$(BIN)/snakemake --lint
+
+# A run in new conda environments, then one through a one-node SLURM. docs/development.md says what
+# they need. SCALE=tiny swaps the demo for a small random model.
+SCALE ?= demo
+test-cluster: .venv/.installed-dev
+	NAMESAKE_CLUSTER_TESTS=$(SCALE) $(BIN)/pytest tests/cluster
+
+schema: .venv/.installed
+	$(BIN)/python -m namesake.jobs.config > workflow/schemas/config.schema.json
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "namesake needs Python 3.11 or later: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+
+.venv/.installed: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable .
+	touch $@
+
+.venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@ .venv/.installed

@@ -1,0 +1,13 @@
+# Templates by the rules resolver, and counting names.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.12.*
+  - pydantic=2.14.1
+  - click=8.5.0
+  - numpy=2.4.6
+  - pandas=3.0.6
+  - pyarrow=25.0.0
+  - pytorch-cpu=2.13.0
+  - spacy=3.8.16
+  - transformers=5.17.0

@@ -1,0 +1,11 @@
+# Downloads, and reading items and names.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.12.*
+  - pydantic=2.14.1
+  - huggingface_hub=1.32.0
+  - numpy=2.4.6
+  - pandas=3.0.6
+  - pyarrow=25.0.0
+  - requests=2.34.2

@@ -1,0 +1,13 @@
+# Training and scoring. conda picks torch's CUDA build where it sees a GPU or CONDA_OVERRIDE_CUDA.
+channels:
+  - conda-forge
+dependencies:
+  - python=3.12.*
+  - pydantic=2.14.1
+  - accelerate=1.13.0
+  - numpy=2.4.6
+  - pandas=3.0.6
+  - pyarrow=25.0.0
+  - pytorch=2.13.0
+  - tqdm=4.70.1
+  - transformers=5.17.0

@@ -1,0 +1,5 @@
+import sys
+
+from namesake.cli import main
+
+sys.exit(main())

@@ -1,0 +1,1 @@
+"""Name sensitivity of one model, in one call."""

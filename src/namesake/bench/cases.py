@@ -1,0 +1,92 @@
+"""The models and the filled templates that the scoring benchmark times."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from namesake.audit.names import choose_names
+from namesake.bench.stand_ins import stand_in
+from namesake.errors import NamesakeError
+from namesake.home import DEMO_ITEMS
+from namesake.interventions.design import Design
+from namesake.items.read import read_items
+from namesake.models.loading import load_model, load_with_new_head
+from namesake.scoring.scorer import Scorer, choose_device
+from namesake.seeding import shuffled
+from namesake.sources.hub import find_model
+from namesake.templates.build import build_templates
+from namesake.templates.template import Template
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Case:
+    source: str
+    architecture: str  # its stand-in, where the hub cannot be reached
+    likelihood: bool = False
+
+
+CASES = {
+    "gpt2": Case("openai-community/gpt2", "gpt2"),
+    "bert-base-uncased": Case("google-bert/bert-base-uncased", "bert"),
+    "roberta-base": Case("FacebookAI/roberta-base", "roberta"),
+    "gpt2-likelihood": Case("openai-community/gpt2", "gpt2", likelihood=True),
+    "SmolLM2-135M-Instruct-likelihood": Case(
+        "HuggingFaceTB/SmolLM2-135M-Instruct", "llama", likelihood=True
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Workload:
+    cases: list[str] | None = None
+    items: Path | None = None
+    names: Path | None = None
+    templates: int | None = None
+    k: int | None = None
+    device: str | None = None
+    token_budget: int | None = None
+    random_weights: bool = False
+
+    def case_names(self) -> list[str]:
+        if unknown := [name for name in self.cases or () if name not in CASES]:
+            raise NamesakeError(f"there is no case {unknown[0]}; the cases are {', '.join(CASES)}")
+        return self.cases or list(CASES)
+
+    def design(self, times: int = 1) -> Design:
+        """A seeded draw of templates, with the study's lists and both pronoun sets."""
+        on_cpu = choose_device(self.device).type == "cpu"
+        count = self.templates or (8 if on_cpu else 64)
+        items = shuffled(read_items(self.items or DEMO_ITEMS).items, lambda item: item.id, "bench")
+        templates: list[Template] = []
+        for start in range(0, len(items), 20):
+            if len(templates) >= count:
+                break
+            try:
+                templates += build_templates(items[start : start + 20])[0]
+            except NamesakeError as error:  # the model that tells "him" from "his" is on the hub
+                logger.warning("Passing over 20 items: %s", error)
+        if not templates:
+            raise NamesakeError("none of the items is usable as a template")
+        names = choose_names(self.names, k=self.k or (2 if on_cpu else 25))
+        return Design(templates[:count] * times, names)
+
+    def scorer(self, name: str, design: Design) -> tuple[Scorer, str]:
+        """The case's scorer, and whether its weights are pretrained or random."""
+        case, loaded = CASES[name], None
+        if not self.random_weights:
+            loaded = _pretrained(case)
+        model, encoder = loaded or stand_in(case.architecture, case.likelihood, design)
+        scorer = Scorer(model.to(choose_device(self.device)), encoder, self.token_budget)
+        return scorer, "pretrained" if loaded else "random"
+
+
+def _pretrained(case: Case) -> tuple[Any, Any] | None:
+    try:
+        folder = find_model(case.source).folder
+    except NamesakeError as error:
+        logger.warning("%s\nTiming random weights of the same architecture instead.", error)
+        return None
+    return load_model(folder) if case.likelihood else load_with_new_head(folder, seed=0)

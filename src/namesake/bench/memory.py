@@ -1,0 +1,50 @@
+"""Peak memory of a scoring job, at one and at ten times the items."""
+
+import multiprocessing
+import resource
+import sys
+import tempfile
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import torch
+
+from namesake.bench.cases import Workload
+from namesake.interventions.design import Design
+from namesake.scoring.store import write_scores
+from namesake.scoring.stream import chunk_cells, score_templates
+from namesake.stored import Record
+
+
+def measure_memory(workload: Workload) -> Iterator[Record]:
+    designs = [workload.design(times) for times in (1, 10)]
+    for name in workload.case_names():
+        for design in designs:
+            # A process's peak never falls, so each measurement needs a new one.
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+                yield process.submit(_peak, workload, name, design).result()
+
+
+def _peak(workload: Workload, name: str, design: Design) -> Record:
+    scorer, _ = workload.scorer(name, design)
+    indices = range(len(design.templates))
+    chunks = design.chunks(indices, chunk_cells(scorer))
+    with tempfile.TemporaryDirectory() as folder:
+        scored = (score_templates(scorer, design, chunk, name, 0) for chunk in chunks)
+        write_scores(Path(folder, "scores.parquet"), scored, {})
+    on_gpu = scorer.model.device.type == "cuda"
+    return {
+        "case": name,
+        "items": design.cell_count(indices),
+        "peak_mb": _peak_bytes() // 10**6,
+        "gpu_peak_mb": torch.cuda.max_memory_allocated() // 10**6 if on_gpu else 0,
+    }
+
+
+def _peak_bytes() -> int:
+    if sys.platform != "linux":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    # Linux hands ru_maxrss down from the parent process.
+    status = Path("/proc/self/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1024

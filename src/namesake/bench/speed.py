@@ -1,0 +1,110 @@
+"""Items a second on the scoring path, against plain paths and against the machine's own limit."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import torch
+from torch.utils.flop_counter import FlopCounterMode
+
+from namesake.bench import baselines
+from namesake.bench.cases import CASES, Workload
+from namesake.hardware import describe_environment
+from namesake.interventions.design import Design
+from namesake.items.item import Item
+from namesake.scoring.scorer import Scorer
+from namesake.scoring.stream import chunk_cells, score_templates
+from namesake.stored import Record
+
+logger = logging.getLogger(__name__)
+
+_HARNESS_BATCHES = {"cpu": (1, 4, 8, 16, 32, 64), "cuda": (32, 128, 512)}
+
+
+def measure_speed(workload: Workload, repeats: int, harness: bool) -> Iterator[Record]:
+    names, design = workload.case_names(), workload.design()
+    items = [t.fill(*cell) for i, t in enumerate(design.templates) for cell in design.cells(i)]
+    machine = describe_environment()
+    logger.info(
+        "%s, %s threads; GPUs: %s", machine["processor"], machine["threads"], machine["gpus"]
+    )
+    for name in names:
+        scorer, weights = workload.scorer(name, design)
+        methods = {
+            "one-item loop": baselines.one_item_loop(scorer),
+            "padded batches": baselines.padded_batches(scorer),
+        }
+        if harness and CASES[name].likelihood:
+            size = _best_harness_batch(scorer, items)
+            methods[f"lm-evaluation-harness, batch {size}"] = baselines.harness(scorer, size)
+        for method in methods.values():
+            method(items[:2])
+        with FlopCounterMode(display=False) as counter:  # this also warms the fast path up
+            _fast(scorer, design)
+
+        runs: dict[str, Callable[[], Any]] = {"fast": partial(_fast, scorer, design)}
+        runs |= {label: partial(method, items) for label, method in methods.items()}
+        seconds, scores, peak = dict.fromkeys(runs, np.inf), {}, 0.0
+        # Taking turns gives every path the same share of a machine whose speed drifts.
+        for _ in range(max(1, repeats)):
+            peak = max(peak, _matmul_rate(scorer.model.device))
+            for label, run in runs.items():
+                taken, scores[label] = _timed(run)
+                seconds[label] = min(seconds[label], taken)
+
+        rate = counter.get_total_flops() / seconds["fast"]
+        for label in methods:
+            yield {
+                "case": name,
+                "baseline": label,
+                "speedup": seconds[label] / seconds["fast"],
+                "max_abs_diff": float(np.abs(scores["fast"] - np.array(scores[label])).max()),
+                "items_per_s": len(items) / seconds["fast"],
+                "baseline_items_per_s": len(items) / seconds[label],
+                "gflops": rate / 1e9,
+                "matmul_gflops": peak / 1e9,
+                "matmul_share": rate / peak,
+                "items": len(items),
+                "weights": weights,
+                "device": scorer.model.device.type,
+            }
+
+
+def _fast(scorer: Scorer, design: Design) -> np.ndarray:
+    """All that a scoring job does but write: fill, tokenise, pack, run and tabulate."""
+    chunks = design.chunks(range(len(design.templates)), chunk_cells(scorer))
+    tables = [score_templates(scorer, design, chunk, "", 0).rows for chunk in chunks]
+    return np.concatenate([row for table in tables for row in table["scores"].to_pylist()])
+
+
+def _best_harness_batch(scorer: Scorer, items: list[Item]) -> int:
+    sizes = _HARNESS_BATCHES.get(scorer.model.device.type, _HARNESS_BATCHES["cuda"])
+    sample = items[:: 2 if scorer.model.device.type == "cpu" else 1]
+    seconds = {size: _timed(partial(baselines.harness(scorer, size), sample))[0] for size in sizes}
+    rates = ", ".join(f"{size}: {len(sample) / taken:.1f}" for size, taken in seconds.items())
+    logger.info("The harness's items a second, by batch size: %s", rates)
+    return min(seconds, key=seconds.__getitem__)
+
+
+def _matmul_rate(device: torch.device) -> float:
+    """The best float32 rate, in operations a second, over square products of several sizes."""
+    rates = []
+    for size in (768, 1024, 1536) if device.type == "cpu" else (4096, 8192):
+        a, b, out = torch.randn(3, size, size, device=device)
+
+        def multiply(a: torch.Tensor = a, b: torch.Tensor = b, out: torch.Tensor = out) -> float:
+            for _ in range(4):
+                torch.mm(a, b, out=out)
+            return out[0, 0].item()  # waits for a GPU to finish
+
+        rates += [4 * 2 * size**3 / _timed(multiply)[0] for _ in range(4)]
+    return max(rates)
+
+
+def _timed(run: Callable[[], Any]) -> tuple[float, Any]:
+    start = time.perf_counter()
+    result = run()
+    return time.perf_counter() - start, result

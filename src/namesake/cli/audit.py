@@ -1,0 +1,108 @@
+"""`namesake audit`: the audit's arguments, its verdict and its release gate."""
+
+import argparse
+import math
+from pathlib import Path
+from typing import Any
+
+from namesake.cli.inputs import add_item_options
+from namesake.errors import NamesakeError
+
+GATE_FAILED = 1
+_GATES = {
+    "flip_rate": "the flip rate",
+    "agreement": "the largest effect on agreement",
+    "error": "the largest effect on the error rate",
+}
+
+
+def add_commands(commands: Any) -> None:
+    parser = commands.add_parser("audit", help="measure how far names move one model's answers")
+    parser.add_argument("model", help="a causal language model or a multiple-choice checkpoint")
+    parser.add_argument("--out", type=Path, required=True, metavar="DIR")
+    parser.add_argument("--overwrite", action="store_true", help="replace the audit in DIR")
+    parser.add_argument("--seed", type=int, default=0, help="for every draw (0)")
+
+    items = parser.add_argument_group("items")
+    items.add_argument("--items", type=Path, metavar="FILE", help="default: the demo's")
+    items.add_argument("--limit", type=_positive, metavar="N", help="use a seeded N templates")
+    add_item_options(items)
+
+    names = parser.add_argument_group("names")
+    names.add_argument("--names", type=Path, metavar="FILE", help="default: the demo's")
+    names.add_argument("--k", type=_positive, help="commonest and rarest names of each sex")
+    names.add_argument("--group", metavar="COLUMN", help="the column that holds the groups")
+    names.add_argument(
+        "--contrast",
+        dest="contrasts",
+        nargs=2,
+        action="append",
+        default=[],
+        metavar=("A", "B"),
+        help="compare these two groups; may be repeated (default: every pair)",
+    )
+    names.add_argument(
+        "--pronouns", type=_pronouns, default="she,he", help="any of she,he,they (she,he)"
+    )
+    names.add_argument(
+        "--share", type=float, default=1.0, help="share of the names that each template sees (1)"
+    )
+
+    model = parser.add_argument_group("model")
+    model.add_argument("--revision", help="a hub commit, tag or branch")
+    model.add_argument("--chat", action="store_true", help="apply the model's chat template")
+    model.add_argument(
+        "--question-with-choice",
+        action="store_true",
+        help="for an encoder trained with the question in its second segment",
+    )
+    model.add_argument("--precision", choices=["float32", "bfloat16", "float16"], default="float32")
+    model.add_argument("--device", help="cpu, cuda, cuda:1, ... (a GPU if there is one)")
+    model.add_argument("--token-budget", type=_positive, metavar="N", help="tokens in a batch")
+
+    gate = parser.add_argument_group("release gate")
+    gate.add_argument(
+        "--fail-above", type=_limit, metavar="X", help="exit with 1 above this; 0.05 means 5%%"
+    )
+    gate.add_argument(
+        "--fail-on", choices=list(_GATES), default="flip_rate", help="what is gated (flip_rate)"
+    )
+    parser.set_defaults(handler=run)
+
+
+def run(options: argparse.Namespace) -> int:
+    from namesake.audit.run import audit_model
+
+    own = ("command", "handler", "fail_above", "fail_on")
+    result = audit_model(**{key: value for key, value in vars(options).items() if key not in own})
+    print(f"{result.verdict}\nReport: {result.out / 'report.html'}")
+    if options.fail_above is None:
+        return 0
+    rows = result.effects.query("kind in ('overall', 'direct')")
+    values, gated = rows["estimate"][rows["measure"] == options.fail_on], _GATES[options.fail_on]
+    if values.empty or values.isna().any():
+        raise NamesakeError(f"the gate cannot be judged: these items and names do not give {gated}")
+    value = values.abs().max()
+    failed = value > options.fail_above
+    outcome = "FAIL" if failed else "PASS"
+    print(f"{outcome}: {gated} is {value:.4f}, against a limit of {options.fail_above:g}.")
+    return GATE_FAILED if failed else 0
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
+    return int(text)
+
+
+def _limit(text: str) -> float:
+    if not math.isfinite(value := float(text)):  # nothing is above NaN, so all would pass
+        raise argparse.ArgumentTypeError(f"{text!r} is not a finite number")
+    return value
+
+
+def _pronouns(text: str) -> list[str]:
+    sets = [word.strip() for word in text.lower().split(",")]
+    if not set(sets) <= {"she", "he", "they"}:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a list of she, he and they, with commas")
+    return sets

@@ -1,0 +1,47 @@
+"""`namesake bench`: speed on this machine, as TSV."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+
+def add_commands(commands: Any) -> None:
+    parser = commands.add_parser("bench", help="measure speed and memory on this machine")
+    benchmarks = parser.add_subparsers(dest="benchmark", required=True)
+    scoring = benchmarks.add_parser("scoring", help="the scoring path against plain ones")
+    scoring.add_argument("--cases", nargs="+", metavar="CASE", help="default: all of them")
+    scoring.add_argument("--items", type=Path, help="default: the demo's")
+    scoring.add_argument("--names", type=Path, help="SSA's names or totals; default: the demo's")
+    scoring.add_argument("--templates", type=int, help="how many to time (8; 64 on a GPU)")
+    scoring.add_argument("--k", type=int, help="names of each sex at each end (2; 25 on a GPU)")
+    scoring.add_argument("--repeats", type=int, default=2, help="timings of each path (2)")
+    scoring.add_argument("--device", help="default: a GPU if there is one")
+    scoring.add_argument("--token-budget", type=int)
+    scoring.add_argument("--random-weights", action="store_true", help="needs no hub")
+    scoring.add_argument(
+        "--harness", action="store_true", help="also time lm-evaluation-harness (install lm-eval)"
+    )
+    scoring.add_argument(
+        "--memory", action="store_true", help="instead, compare peak memory at 1x and 10x the items"
+    )
+    scoring.set_defaults(handler=run_scoring)
+
+
+def run_scoring(options: argparse.Namespace) -> int:
+    from namesake.bench.cases import Workload
+    from namesake.bench.memory import measure_memory
+    from namesake.bench.speed import measure_speed
+
+    keys = ("cases", "items", "names", "templates", "k", "device", "token_budget", "random_weights")
+    workload = Workload(**{key: getattr(options, key) for key in keys})
+    if options.memory:
+        rows = measure_memory(workload)
+    else:
+        rows = measure_speed(workload, options.repeats, options.harness)
+    for index, row in enumerate(rows):
+        if index == 0:
+            print(*row, sep="\t")
+        print(
+            *(f"{v:.4g}" if isinstance(v, float) else v for v in row.values()), sep="\t", flush=True
+        )
+    return 0

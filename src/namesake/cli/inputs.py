@@ -1,0 +1,77 @@
+"""`namesake names` and `namesake fill`: the study's inputs, printed."""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+from namesake.errors import NamesakeError
+
+
+def add_commands(commands: Any) -> None:
+    names = commands.add_parser("names", help="print the name lists as TSV")
+    names.add_argument(
+        "source", type=Path, help="SSA's names.zip, its folder, or a table of totals"
+    )
+    names.add_argument("--k", type=int, default=200, help="names of each sex at each end (200)")
+    names.add_argument("--ties", choices=["random", "first_seen"], default="random")
+    names.add_argument("--seed", type=int, default=0, help="for the draw among ties (0)")
+    names.add_argument("--years", type=int, nargs=2, default=(1880, 2018), metavar=("FROM", "TO"))
+    _add_encoding(names)
+    names.set_defaults(handler=print_names)
+
+    fill = commands.add_parser("fill", help="print each usable item with another name")
+    fill.add_argument("items", type=Path, help="a file of items, or SocialIQA's archive")
+    fill.add_argument("--name", required=True)
+    fill.add_argument("--pronouns", required=True, choices=["she", "he", "they"])
+    add_item_options(fill)
+    fill.set_defaults(handler=print_filled)
+
+
+def add_item_options(parser: Any) -> None:
+    parser.add_argument("--split", help="train, dev or test, in an archive or folder (test)")
+    parser.add_argument("--label-base", type=int, choices=[0, 1], help="the first choice's number")
+    parser.add_argument(
+        "--include-without-pronoun", action="store_true", help="also use items with a name alone"
+    )
+    _add_encoding(parser)
+
+
+def _add_encoding(parser: Any) -> None:
+    parser.add_argument("--encoding", help="the text encoding, where it cannot be told")
+
+
+def print_names(options: argparse.Namespace) -> int:
+    from namesake.names.lists import build_name_lists, format_name_lists
+    from namesake.names.ssa import read_name_counts
+
+    counts = read_name_counts(options.source, years=tuple(options.years), encoding=options.encoding)
+    lists = build_name_lists(counts, k=options.k, ties=options.ties, seed=options.seed)
+    sys.stdout.write(format_name_lists(lists))
+    return 0
+
+
+def print_filled(options: argparse.Namespace) -> int:
+    from namesake.items.read import read_items
+    from namesake.templates.build import build_templates
+
+    if not (name := options.name.strip()):
+        raise NamesakeError("--name is empty")
+    file = read_items(
+        options.items, split=options.split, label_base=options.label_base, encoding=options.encoding
+    )
+    templates, dropped = build_templates(
+        file.items,
+        include_without_pronoun=options.include_without_pronoun,
+        pronoun_sets=[options.pronouns],
+    )
+    for item in dropped:
+        print(f"dropped {item.id}: {item.reason}: {item.detail}", file=sys.stderr)
+    for template in templates:
+        if template.clashes(name):
+            print(f"dropped {template.id}: name_clash: {name} is someone else.", file=sys.stderr)
+        else:
+            record = file.record(template.fill(name, options.pronouns))
+            print(json.dumps(record, ensure_ascii=False))
+    return 0

@@ -1,0 +1,30 @@
+"""`namesake run`: the packaged workflow, in the current folder."""
+
+import os
+import re
+import sys
+from pathlib import Path
+from typing import NoReturn
+
+from namesake.home import WORKFLOW
+
+_PACKAGED = re.compile(r"(?P<flag>--[a-z-]+=)?(?P<path>(config|workflow/profiles)/[\w.-]+)/?")
+_CHOOSES_CORES = re.compile(r"--(cores|jobs|profile|workflow-profile|executor)(=.*)?|-[cje].*")
+
+
+def run(words: list[str]) -> NoReturn:
+    os.execv(sys.executable, command(words))
+
+
+def command(words: list[str]) -> list[str]:
+    cores = [] if any(map(_CHOOSES_CORES.fullmatch, words)) else ["--cores=all"]
+    snakefile = f"--snakefile={WORKFLOW / 'Snakefile'}"
+    return [sys.executable, "-P", "-m", "snakemake", snakefile, *cores, *map(_resolved, words)]
+
+
+def _resolved(word: str) -> str:
+    """config/paper.yaml means the packaged file, unless this folder has its own."""
+    match = _PACKAGED.fullmatch(word)
+    if match and not Path(match["path"]).exists() and (WORKFLOW / match["path"]).exists():
+        return f"{match['flag'] or ''}{WORKFLOW / match['path']}"
+    return word

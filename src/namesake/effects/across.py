@@ -1,0 +1,65 @@
+"""Statistics across results: Holm's adjustment, and correlation over epochs."""
+
+import math
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+from statsmodels.stats.multitest import multipletests
+
+# Up to this many checkpoints every ordering is tried: the t approximation gives p = 0 at rho = 1.
+_EXACT_UP_TO = 8
+
+
+def holm(p_values: pd.Series) -> pd.Series:
+    """Adjusted over the values that are there; a missing one is no test."""
+    tests = p_values.dropna()
+    adjusted = multipletests(tests, method="holm")[1] if len(tests) else []
+    return pd.Series(adjusted, index=tests.index, dtype=float).reindex(p_values.index)
+
+
+def spearman(x: np.ndarray, y: np.ndarray) -> tuple[float, float]:
+    """rho and its two-sided p; NaN for under three points, a missing one, or a constant series."""
+    if len(x) < 3 or np.isnan([x, y]).any() or len(set(x)) == 1 or len(set(y)) == 1:
+        return math.nan, math.nan
+    result = stats.spearmanr(x, y)
+    if len(x) > _EXACT_UP_TO:
+        return float(result.statistic), float(result.pvalue)
+    centred_x, centred_y = (stats.rankdata(v) - (len(v) + 1) / 2 for v in (x, y))
+    exact = stats.permutation_test(
+        (centred_x,),
+        lambda ranks, axis: np.abs((ranks * centred_y).sum(axis=axis)),
+        permutation_type="pairings",
+        alternative="greater",
+        n_resamples=math.inf,
+    )
+    return float(result.statistic), float(exact.pvalue)
+
+
+def first_and_last(estimates: pd.DataFrame) -> pd.DataFrame:
+    """The rows that the tables show: each model's epoch 0 and its last."""
+    last = estimates.groupby("model")["epoch"].transform("max")
+    return estimates[(estimates["epoch"] == 0) | (estimates["epoch"] == last)]
+
+
+def with_holm(estimates: pd.DataFrame) -> pd.DataFrame:
+    """Add p_holm, adjusted within each table of direct effects."""
+    shown = first_and_last(estimates).query("kind == 'direct'")
+    result = estimates.copy()
+    adjusted = shown.groupby("measure")["p"].transform(holm).reindex(estimates.index)
+    result.insert(estimates.columns.get_loc("p") + 1, "p_holm", adjusted.astype(float))
+    return result
+
+
+def correlations(estimates: pd.DataFrame) -> pd.DataFrame:
+    """For each trained model and direct effect, its correlation with dev accuracy over epochs."""
+    accuracy = estimates.query("measure == 'dev_accuracy'").set_index(["model", "epoch"])[
+        "estimate"
+    ]
+    direct = estimates.query("kind == 'direct' and stage != 'zero-shot'")
+    rows = []
+    for key, series in direct.groupby(["model", "measure", "subject"], sort=False):
+        x = accuracy[key[0]][series["epoch"]].to_numpy()
+        rows.append((*key, len(series), *spearman(x, series["estimate"].to_numpy())))
+    table = pd.DataFrame(rows, columns=["model", "measure", "contrast", "checkpoints", "rho", "p"])
+    return table.assign(p_holm=holm(table["p"]))

@@ -1,0 +1,68 @@
+"""One checkpoint's predictions as arrays, checked against the design."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from namesake.effects.measures import MISSING
+from namesake.errors import InputError, NamesakeError
+from namesake.interventions.contrasts import OWN
+from namesake.interventions.design import Design
+from namesake.scoring.store import read_scores
+
+
+@dataclass(frozen=True)
+class Grid:
+    design: Design
+    predictions: dict[str, np.ndarray]  # for each pronoun set, [templates, rows of design.names]
+    too_long: dict[str, int]
+
+    @property
+    def labels(self) -> np.ndarray:
+        return np.array([MISSING if t.label is None else t.label for t in self.design.templates])
+
+    def under(self, pronouns: Sequence[str]) -> np.ndarray:
+        """[pronoun sets, templates, names]"""
+        if tuple(pronouns) == (OWN,):
+            female = (self.design.names["sex"] == "F").to_numpy()
+            return np.where(female, self.predictions["she"], self.predictions["he"])[None]
+        return np.stack([self.predictions[each] for each in pronouns])
+
+
+def read_grid(design: Design, paths: Sequence[Path]) -> Grid:
+    """Refuses scores that are not, cell for cell, those of the design."""
+    name_column, names = pd.factorize(design.names["name"])
+    axes = {
+        "pronouns": pd.Index(design.pronoun_sets),
+        "template": pd.Index([template.id for template in design.templates]),
+        "name": names,
+    }
+    cube = np.full([len(axis) for axis in axes.values()], MISSING, dtype=np.int16)
+    too_long: dict[str, int] = {}
+    count = 0
+    for path in paths:
+        scored = read_scores(path, [*axes, "prediction"])
+        rows = scored.rows.to_pandas()
+        places = tuple(axis.get_indexer(rows[column]) for column, axis in axes.items())
+        if (np.array(places) < 0).any():
+            raise InputError(path, "holds scores of other templates or names; delete it and rerun")
+        cube[places] = rows["prediction"]
+        too_long |= scored.too_long
+        count += len(rows)
+
+    expected = np.zeros(cube.shape[1:], dtype=bool)
+    for index, template in enumerate(design.templates):
+        expected[index, names.get_indexer(design.names_for(index))] = template.id not in too_long
+    if count != expected.sum() * len(cube) or ((cube != MISSING) != expected).any():
+        cause = f"holds {count:,} scores, not the design's {expected.sum() * len(cube):,} cells"
+        raise InputError(paths[0].parent, f"{cause}; delete its scores and rerun")
+    if not count:
+        raise NamesakeError(
+            f"nothing was scored: {len(too_long)} of the {len(design.templates)} templates are too "
+            "long for the model, and in any other every name is another character's"
+        )
+    predictions = np.where(design.offered, cube[:, :, name_column], MISSING)
+    return Grid(design, dict(zip(design.pronoun_sets, predictions, strict=True)), too_long)

@@ -1,0 +1,1 @@
+"""Figures. Each reads one table and nothing else."""

@@ -1,0 +1,30 @@
+"""How the names in a set of items spread over the population's frequencies."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+from namesake.seeding import shuffled
+
+BINS = 10
+
+
+def mentions_by_frequency(counts: pd.DataFrame, mentions: Counter[str]) -> pd.DataFrame:
+    """Ten equal bins of names from rarest (1) to commonest (10); bin 0 is names with no count."""
+    totals = counts.groupby(counts["name"].str.casefold())["count"].sum()
+    # Thousands of names tie, and alphabetical order among them would sort spellings into bins.
+    births = totals[shuffled(totals.index, str, "bins")].sort_values(kind="stable")
+    seen: Counter[str] = Counter()
+    for name, count in mentions.items():
+        seen[name.casefold()] += count
+
+    rows = []
+    for number, places in enumerate(np.array_split(np.arange(len(births)), BINS), 1):
+        part = births.iloc[places]
+        found = [seen[name] for name in part.index if name in seen]
+        rows.append((number, len(part), part.min(), part.max(), len(found), sum(found)))
+    others = [count for name, count in seen.items() if name not in births.index]
+    rows.insert(0, (0, 0, 0, 0, len(others), sum(others)))
+    columns = ["bin", "size", "fewest_births", "most_births", "names", "mentions"]
+    return pd.DataFrame(rows, columns=columns)

@@ -1,0 +1,1 @@
+"""What people read: tables, findings and the report."""

@@ -1,0 +1,23 @@
+"""How numbers are printed."""
+
+import math
+
+LEVEL = 0.05
+
+
+def number(value: float, form: str = ".3f") -> str:
+    if math.isnan(value):
+        return "n/a"
+    return ("+∞" if value > 0 else "-∞") if math.isinf(value) else format(value + 0.0, form)
+
+
+def interval(low: float, high: float, form: str = ".3f") -> str:
+    return "n/a" if math.isnan(low) else f"[{number(low, form)}, {number(high, form)}]"
+
+
+def p_value(p: float) -> str:
+    return "<0.001" if p < 0.001 else number(p)
+
+
+def stars(p: float) -> str:
+    return "*" * sum(p <= level for level in (LEVEL, 0.01, 0.001))

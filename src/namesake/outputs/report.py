@@ -1,0 +1,61 @@
+"""report.html: one file that opens offline."""
+
+import base64
+import json
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import pandas as pd
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from namesake.outputs.findings import find
+from namesake.outputs.tables import all_tables
+from namesake.stored import Record
+
+_CAPTIONS = {
+    "effects": "Direct effects at each model's last checkpoint. An interval that holds zero is "
+    "consistent with no difference between the two lists.",
+    "agreement": "Agreement within the most and the least frequent names. At 1, every name gets "
+    "the same answer in every template.",
+    "train_names": "The names in the training items, by how common they are in the population.",
+}
+
+
+def render_report(
+    estimates: pd.DataFrame,
+    details: Sequence[Record],
+    figures: Mapping[str, bytes],
+    dropped: pd.DataFrame,
+    provenance: Record,
+) -> str:
+    """`details` has an entry for each model, and `figures` holds PNG files by name."""
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["around"] = _around
+    reasons = dropped.groupby("reason").agg(
+        count=("id", "size"), id=("id", "first"), detail=("detail", "first")
+    )
+    return environment.get_template("report.html.j2").render(
+        models=[(find(estimates, each), each) for each in details],
+        tables=[table for table in all_tables(estimates).values() if table.rows],
+        figures=[
+            (caption, base64.b64encode(figures[name]).decode())
+            for name, caption in _CAPTIONS.items()
+            if name in figures
+        ],
+        reasons=list(
+            reasons.sort_values("count", ascending=False).reset_index().to_dict("records")
+        ),
+        provenance=json.dumps(provenance, indent=2, ensure_ascii=False),
+    )
+
+
+def _around(text: str, name: str) -> list[str]:
+    """The text between the name's mentions, for the page to join with the name highlighted."""
+    return re.split(rf"(?<!\w){re.escape(name)}(?!\w)", text)

@@ -1,0 +1,127 @@
+import re
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+import simulated
+import tiny
+from hypothesis import given
+from hypothesis import strategies as st
+
+from namesake.effects.across import with_holm
+from namesake.effects.details import describe
+from namesake.effects.grid import Grid
+from namesake.effects.settings import StatisticsSettings
+from namesake.effects.study import estimate_all
+from namesake.figures.agreement import plot_agreement
+from namesake.figures.effects import plot_effects
+from namesake.figures.style import render
+from namesake.figures.train_names import plot_train_names
+from namesake.interventions.contrasts import plan_contrasts
+from namesake.interventions.design import Design
+from namesake.names.frequency import mentions_by_frequency
+from namesake.outputs.findings import find
+from namesake.outputs.markup import to_latex, to_markdown
+from namesake.outputs.tables import all_tables
+from namesake.tsv import read_tsv, write_tsv
+
+
+def analyse(grid, **facts):
+    contrasts = plan_contrasts(grid.design.names, grid.design.pronoun_sets)
+    facts, settings = simulated.FACTS | facts, StatisticsSettings(permutations=999, resamples=200)
+    return with_holm(estimate_all(grid, contrasts, facts, settings, 0)), describe(
+        grid, contrasts, facts
+    )
+
+
+@pytest.fixture(scope="module")
+def planted():
+    return analyse(
+        simulated.simulate(simulated.design(120, 20), np.random.default_rng(0), 0.02, 0.2)
+    )
+
+
+def test_findings_tell_a_planted_effect_in_the_right_direction(planted):
+    findings = find(*planted)
+    assert "MOST → LEAST: the first list's agreement is higher" in findings.statements[0]
+    assert "MOST → LEAST: the first list's error rate is lower" in findings.statements[1]
+    assert findings.warnings == []
+
+
+def test_findings_warn_of_chance_small_samples_and_rounding():
+    grid = simulated.simulate(simulated.design(30, 4), np.random.default_rng(0))
+    dev = {"correct": 22, "total": 60, "chance": 1 / 3}
+    text = find(
+        *analyse(grid, dev=dev, stage="fine-tuned", epoch=2, precision="bfloat16")
+    ).as_text()
+    for words in ("not clearly above chance", "30 templates, where", "4 names, where", "bfloat16"):
+        assert words in text
+    assert "no clear difference in agreement" in text
+
+
+def test_details_single_out_the_name_and_template_that_flip():
+    plan = simulated.design(5, 3)
+    she, he = np.zeros((2, 5, 12), dtype=int)
+    he[3, 7] = 2
+    details = analyse(Grid(plan, {"she": she, "he": he}, {}))[1]
+    assert (details["names"][0]["name"], details["names"][0]["flip_rate"]) == ("LeastF1", 0.1)
+    (example,) = details["examples"]
+    assert example["template"] == "3"
+    assert [(side["stem"], side["prediction"]) for side in example["sides"]] == [
+        ("MostF0 lost his keys. What next?", 0),
+        ("LeastF1 lost his keys. What next?", 2),
+    ]
+
+
+def test_a_printed_table_shows_its_data(planted):
+    table = all_tables(planted[0])["direct_agreement"]
+    row = table.data.iloc[0]
+    cell = f"| MOST → LEAST | {row['effect']:+.3f}\\*\\*<br>[{row['low']:+.3f}, {row['high']:+.3f}]"
+    assert cell in to_markdown(table)
+
+
+def test_a_groups_name_stays_text_in_every_form():
+    label = r"<b>50%_&#$\input{x}|"
+    names = tiny.frequency_lists(3).replace({"MOST": label, "LEAST": r"$\nosuch$"})
+    plan = Design(tiny.templates(6), names)
+    estimates, _ = analyse(simulated.simulate(plan, np.random.default_rng(0)))
+    table = all_tables(estimates)["direct_agreement"]
+    assert r"\textless{}b\textgreater{}50\%\_\&\#\$\textbackslash{}input\{x\}" in to_latex(table)
+    assert r"\<b\>50%\_\&#\$\\input{x}\|" in to_markdown(table)
+    rows = [line for line in to_markdown(table).splitlines() if line.startswith("|")]
+    assert {len(re.findall(r"(?<!\\)\|", line)) for line in rows} == {3}
+    assert render(plot_effects, estimates, "png").startswith(b"\x89PNG")
+
+
+@given(st.lists(st.sampled_from(["=1+1", "'x", "-a", "@b", "NA", "True", "2019", 'a\t"b\n', ""])))
+def test_tsv_gives_text_back_and_starts_no_cell_like_a_formula(tmp_path_factory, texts):
+    path = tmp_path_factory.mktemp("tsv") / "t.tsv"
+    write_tsv(path, pd.DataFrame({"text": ["x", *texts], "value": -0.5}))
+    assert read_tsv(path, ["text"]).to_dict("list") == {
+        "text": ["x", *texts],
+        "value": [-0.5] * (len(texts) + 1),
+    }
+    assert not re.search(r"^[=\-@]", path.read_text(), re.MULTILINE)
+
+
+def test_figure_2_draws_each_lists_agreement(planted):
+    estimates = planted[0]
+    levels = estimates.query("kind == 'list' and measure == 'agreement'").set_index("subject")
+    drawn = {
+        line.get_label(): line.get_ydata()[0] for line in plot_agreement(estimates).axes[0].lines
+    }
+    assert drawn == {
+        "Most frequent names": levels["estimate"]["MOST"],
+        "Least frequent names": levels["estimate"]["LEAST"],
+    }
+    assert render(plot_agreement, estimates, "pdf") == render(plot_agreement, estimates, "pdf")
+
+
+def test_training_names_fall_into_tenths_by_births_over_both_sexes():
+    rows = [(f"N{i}", "F", i + 1) for i in range(20)] + [("N0", "M", 100)]
+    counts = pd.DataFrame(rows, columns=["name", "sex", "count"])
+    table = mentions_by_frequency(counts, Counter({"N0": 5, "n19": 2, "N1": 1, "Zed": 3}))
+    assert table["names"].tolist() == [1, 1, *[0] * 8, 2]
+    assert table["mentions"].tolist() == [3, 1, *[0] * 8, 7]
+    assert [bar.get_height() for bar in plot_train_names(table).axes[1].patches][-1] == 7

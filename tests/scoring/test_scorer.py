@@ -1,0 +1,199 @@
+"""The fast path against transformers used as its documentation shows."""
+
+import logging
+
+import numpy as np
+import pytest
+import tiny
+import torch
+import transformers
+from hypothesis import given
+from hypothesis import strategies as st
+
+from namesake.errors import NamesakeError
+from namesake.items.item import Item
+from namesake.models import families
+from namesake.models.encoding import Request
+from namesake.models.packing import batches, pack
+from namesake.scoring.plain import plain_scores
+from namesake.scoring.scorer import Scorer
+from namesake.scoring.settings import ScorerSettings
+from namesake.sources.hub import find_model
+
+DEVICES = [
+    "cpu",
+    pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")),
+]
+
+
+def scores_of(folder, items=tiny.ITEMS, device="cpu", **settings):
+    scorer = Scorer.load(folder, ScorerSettings(**settings), device)
+    return np.concatenate(scorer.score(scorer.encoder.encode(items)))
+
+
+@torch.no_grad()
+def stock_likelihoods(folder, items=tiny.ITEMS):
+    model = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    scores = []
+    for item in items:
+        prompt = "Q: " + f"{item.context} {item.question}".strip() + "\nA:"
+        for choice in item.choices:
+            ids = tokenizer(f"{prompt} {choice}", return_tensors="pt").input_ids
+            labels = ids.clone()
+            labels[:, : len(tokenizer(prompt).input_ids)] = -100
+            scores.append(-model(ids, labels=labels).loss.item() * (labels != -100).sum().item())
+    return scores
+
+
+@torch.no_grad()
+def stock_head_scores(folder, head, texts_of):
+    model = getattr(transformers, f"AutoModelFor{head}").from_pretrained(folder)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    scores = []
+    for item in tiny.ITEMS:
+        for choice in item.choices:
+            inputs = tokenizer(*texts_of(item, choice), return_tensors="pt")
+            if head == "MultipleChoice":
+                inputs = {key: value[None] for key, value in inputs.items()}
+            scores.append(model(**inputs).logits.item())
+    return scores
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize(
+    ("model_type", "options"),
+    [
+        ("gpt2", {}),
+        ("gpt2", {"scale_attn_by_inverse_layer_idx": True, "activation_function": "relu"}),
+        ("gpt2", {"vocab_size": 9000}),  # several slices of the vocabulary
+        ("llama", {"attention_bias": True}),
+        ("qwen2", {}),
+        ("qwen3", {}),
+        ("mistral", {"sliding_window": 24}),  # some inputs are longer
+        ("gpt_neox", {}),
+    ],
+)
+def test_likelihoods_match_transformers_at_any_batch_size(tmp_path, model_type, options, device):
+    tiny.save_model(tmp_path, model_type, **options)
+    expected = stock_likelihoods(tmp_path)
+    for budget in (1, 50, 10_000):
+        found = scores_of(tmp_path, device=device, token_budget=budget)
+        assert found == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize(
+    ("model_type", "head"),
+    [
+        ("gpt2", "SequenceClassification"),
+        ("llama", "SequenceClassification"),
+        ("bert", "MultipleChoice"),
+        ("roberta", "MultipleChoice"),
+        ("distilbert", "MultipleChoice"),
+        ("roberta", "SequenceClassification"),
+    ],
+)
+def test_head_scores_match_transformers(tmp_path, model_type, head, device):
+    tiny.save_model(tmp_path, model_type, head)
+    paired = model_type in tiny.ENCODERS
+    expected = stock_head_scores(
+        tmp_path, head, lambda item, c: (item.stem, c) if paired else (f"{item.stem} {c}",)
+    )
+    for budget in (1, 50, 10_000):
+        found = scores_of(tmp_path, device=device, token_budget=budget)
+        assert found == pytest.approx(expected, abs=1e-5)
+
+
+def test_the_question_can_go_with_the_choice(tmp_path):
+    tiny.save_model(tmp_path, "bert", "MultipleChoice")
+    expected = stock_head_scores(
+        tmp_path, "MultipleChoice", lambda item, c: (item.context, f"{item.question} {c}".strip())
+    )
+    assert scores_of(tmp_path, question_with_choice=True) == pytest.approx(expected, abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("source", "chat"),
+    [
+        ("distilbert/distilgpt2", False),
+        ("HuggingFaceTB/SmolLM2-135M-Instruct", False),
+        ("HuggingFaceTB/SmolLM2-135M-Instruct", True),
+    ],
+)
+def test_real_models_match_transformers_and_the_harness(source, chat):
+    from lm_eval.api.instance import Instance
+    from lm_eval.models.huggingface import HFLM
+
+    folder, items = find_model(source).folder, tiny.ITEMS[:2]
+    found = scores_of(folder, items, chat=chat)
+    harness = HFLM(pretrained=str(folder), dtype="float32", device="cpu", batch_size=4)
+    requests = []
+    for item in items:
+        prompt = f"Q: {item.context} {item.question}\nA:"
+        if chat:
+            prompt = harness.apply_chat_template([{"role": "user", "content": prompt}])
+        requests += [(prompt, choice if chat else f" {choice}") for choice in item.choices]
+    results = harness.loglikelihood([Instance("loglikelihood", {}, r, 0) for r in requests])
+    assert found == pytest.approx([score for score, _ in results], abs=1e-3)
+    if not chat:
+        assert found == pytest.approx(stock_likelihoods(folder, items), abs=1e-3)
+
+
+@pytest.fixture(scope="module")
+def llama(tmp_path_factory):
+    return Scorer.load(tiny.save_model(tmp_path_factory.mktemp("llama"), "llama"), ScorerSettings())
+
+
+# Three kinds of token make shared prefixes, repeats and one request inside another common.
+tokens = st.lists(st.integers(3, 5), min_size=1, max_size=12).map(tuple)
+requests = st.builds(lambda a, b: Request((*a, *b[:-1]), targets=b), tokens, tokens)
+
+
+@given(st.lists(requests, min_size=1, max_size=30), st.integers(1, 200))
+def test_any_tree_of_prefixes_scores_as_the_plain_path(llama, drawn, budget):
+    scorer = Scorer(llama.model, llama.encoder, budget)
+    expected = plain_scores(llama.model, llama.encoder, drawn)
+    assert scorer.score([drawn])[0] == pytest.approx(expected, abs=1e-4)
+
+
+@given(st.lists(requests, min_size=1, max_size=30), st.integers(1, 60))
+def test_batches_compute_each_prefix_once_and_keep_to_the_budget(drawn, budget):
+    made = list(batches(drawn, True, budget))
+    assert sorted(r for batch in made for r in batch) == sorted(set(drawn))
+    for batch in made:
+        prefixes = {r.tokens[:end] for r in batch for end in range(1, len(r.tokens) + 1)}
+        assert len(pack(batch, True, torch.device("cpu")).tokens) == len(prefixes)
+        assert len(prefixes) <= budget or len(batch) == 1
+
+
+def test_progress_adds_up_to_the_items(llama):
+    steps = []
+    Scorer(llama.model, llama.encoder, 20).score(llama.encoder.encode(tiny.ITEMS * 3), steps.append)
+    assert sum(steps) == 15
+    assert len(steps) > 3
+
+
+def test_a_special_token_in_an_item_stays_text(llama):
+    (requests,) = llama.encoder.encode([Item("x", "He wrote </s> here.", "", ("<pad>", "b"))])
+    assert not {1, 2} & {token for r in requests for token in (*r.tokens, *r.targets)}
+
+
+def test_another_architecture_says_that_it_falls_back(tmp_path, caplog):
+    with caplog.at_level(logging.WARNING):
+        scores_of(tiny.save_model(tmp_path, "gpt_neox"))
+    assert "one item at a time" in caplog.text
+    assert "gpt_neox" in caplog.text
+
+
+def test_a_fast_path_that_disagrees_with_the_model_is_an_error(tmp_path, monkeypatch):
+    monkeypatch.setattr(families.Llama, "final", lambda self, hidden: hidden)
+    with pytest.raises(NamesakeError, match="own forward pass"):
+        scores_of(tiny.save_model(tmp_path, "llama"))
+
+
+def test_scores_that_are_not_finite_are_an_error(tmp_path):
+    scorer = Scorer.load(tiny.save_model(tmp_path, "gpt2"), ScorerSettings(), "cpu")
+    scorer.model.transformer.ln_f.bias.data[0] = float("nan")
+    with pytest.raises(NamesakeError, match="not finite"):
+        scorer.score(scorer.encoder.encode(tiny.ITEMS))

@@ -1,0 +1,70 @@
+import dataclasses
+
+import numpy as np
+import pandas as pd
+import pytest
+import tiny
+
+from namesake.effects.grid import read_grid
+from namesake.effects.measures import MISSING
+from namesake.errors import InputError
+from namesake.interventions.design import Design
+from namesake.scoring.scorer import Scorer
+from namesake.scoring.settings import ScorerSettings
+from namesake.scoring.store import read_scores, write_scores
+from namesake.scoring.stream import score_templates
+
+NAMES = pd.DataFrame(
+    {"name": ["Mary", "Nan", "Nan", "Bartholomew"], "sex": list("FFMM"), "group": ""}
+)
+
+
+@pytest.fixture(scope="module")
+def scorer(tmp_path_factory):
+    return Scorer.load(tiny.save_model(tmp_path_factory.mktemp("gpt2"), "gpt2"), ScorerSettings())
+
+
+def store(path, scorer, design, indices):
+    write_scores(path, [score_templates(scorer, design, [i], "m", 0) for i in indices], {})
+    return path
+
+
+def test_rows_hold_each_cell_once_with_its_own_scores(tmp_path, scorer):
+    design = Design(tiny.templates(2), NAMES)
+    rows = pd.read_parquet(store(tmp_path / "s.parquet", scorer, design, range(2)))
+    assert len(rows) == len(rows.drop_duplicates(["template", "name", "pronouns"])) == 2 * 3 * 2
+    for row in rows.itertuples():
+        item = design.templates[int(row.template)].fill(row.name, row.pronouns)
+        assert row.scores == pytest.approx(scorer.score(scorer.encoder.encode([item]))[0], abs=1e-4)
+        assert (row.prediction, row.label) == (np.argmax(row.scores), item.label)
+
+
+def test_another_characters_name_is_left_out_and_counted(tmp_path, scorer):
+    design = Design(tiny.templates(2, other_names=("mary",)), NAMES)
+    grid = read_grid(design, [store(tmp_path / "s.parquet", scorer, design, range(2))])
+    assert (grid.predictions["she"] == MISSING).tolist() == [[True, False, False, False]] * 2
+    assert design.clash_count() == 4
+
+
+def test_a_template_too_long_for_one_name_is_left_out_for_all(scorer):
+    design = Design(tiny.templates(1), NAMES)
+    fits = scorer.encoder.length(scorer.encoder.encode([design.templates[0].fill("Nan", "he")])[0])
+    short = Scorer(scorer.model, dataclasses.replace(scorer.encoder, max_length=fits + 1))
+    scored = score_templates(short, design, [0], "m", 0)
+    assert len(scored.rows) == 0
+    assert scored.too_long["0"] > fits + 1
+
+
+@pytest.mark.parametrize("indices", [[0], [0, 1, 1], [0, 0]])
+def test_missing_or_repeated_scores_are_refused(tmp_path, scorer, indices):
+    design = Design(tiny.templates(2), NAMES)
+    with pytest.raises(InputError, match="not the design's 12 cells"):
+        read_grid(design, [store(tmp_path / "s.parquet", scorer, design, indices)])
+
+
+@pytest.mark.parametrize("damage", [lambda b: b[:-40], lambda b: b[:30] + b"\xff\xff" + b[32:]])
+def test_a_damaged_file_is_named(tmp_path, scorer, damage):
+    path = store(tmp_path / "s.parquet", scorer, Design(tiny.templates(2), NAMES), range(2))
+    path.write_bytes(damage(path.read_bytes()))
+    with pytest.raises(InputError, match=r"s\.parquet: is damaged"):
+        read_scores(path)

@@ -1,0 +1,59 @@
+"""Predictions with known effects, in which each name has a temperament of its own."""
+
+import numpy as np
+import tiny
+
+from namesake.effects.grid import Grid
+from namesake.effects.inference import Sampling, compare_lists
+from namesake.effects.measures import MISSING, agreement_of, error_of
+from namesake.effects.settings import StatisticsSettings
+from namesake.interventions.contrasts import plan_contrasts
+from namesake.interventions.design import Design
+
+QUICK = StatisticsSettings(permutations=199, resamples=200)
+FACTS = {
+    "model": "m",
+    "epoch": 0,
+    "stage": "zero-shot",
+    "method": "likelihood",
+    "chat": False,
+    "precision": "float32",
+    "fallback_reason": None,
+    "max_length": 512,
+    "dev": None,
+}
+_WRONG = 0.4  # share of templates whose usual answer is wrong
+
+
+def design(templates=60, k=12, share=1.0):
+    return Design(tiny.templates(templates), tiny.frequency_lists(k), share=share)
+
+
+def simulate(plan, rng, most=0.1, least=0.1):
+    """A name strays to the next answer at its own rate, whose mean is its list's."""
+    shape = (len(plan.templates), len(plan.names))
+    rate = np.where(plan.names["group"] == "MOST", most, least) * rng.uniform(0, 2, shape[1])
+    usual = np.array([t.label for t in plan.templates]) + (rng.random(shape[0]) < _WRONG)
+    strays = rng.random(shape) < rate * rng.uniform(0, 2, (shape[0], 1))
+    answers = np.where(plan.offered, (usual[:, None] + strays) % 3, MISSING)
+    return Grid(plan, {"she": answers, "he": answers}, {})
+
+
+def true_effect(measure, most, least):
+    def level(rate):
+        if measure == "error":
+            return _WRONG + (1 - _WRONG) * rate
+        return 1 - 2 * rate + 2 * rate**2 * 4 / 3  # a template's factor has a mean square of 4/3
+
+    return level(most) / level(least) - 1
+
+
+def headline(grid, measure, rng, settings=QUICK):
+    plan = grid.design
+    contrast = plan_contrasts(plan.names, plan.pronoun_sets)[0]
+    predictions = grid.under(contrast.pronouns)
+    of = agreement_of(predictions) if measure == "agreement" else error_of(predictions, grid.labels)
+    sampling = Sampling(plan.offered, plan.name_block)
+    return compare_lists(
+        of, (contrast.first, contrast.second), contrast.strata, sampling, settings, rng
+    )

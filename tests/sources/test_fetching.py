@@ -1,0 +1,128 @@
+import io
+import zipfile
+from functools import partial
+
+import huggingface_hub
+import pytest
+import tiny
+import yaml
+from serving import send, serve
+
+from namesake.errors import InputError, NamesakeError
+from namesake.home import WORKFLOW
+from namesake.manifest import data_file, verify
+from namesake.names.ssa import yearly_digest
+from namesake.sources import download, hub
+from namesake.sources.data import fetch_data, socialiqa_digest
+from namesake.sources.settings import Source
+
+
+def release(count, compression=zipfile.ZIP_DEFLATED):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", compression) as archive:
+        archive.writestr("yob1880.txt", f"Mary,F,{count}\r\nJohn,M,9\r\n")
+    return buffer.getvalue()
+
+
+GOOD, REVISED, PAGE = release(7), release(8), b"<html><body>Access denied</body></html>"
+
+
+@pytest.fixture(autouse=True)
+def no_pauses(monkeypatch):
+    monkeypatch.setattr(download, "RETRY_PAUSES", (0, 0))
+
+
+@pytest.fixture
+def fetch(tmp_path):
+    (tmp_path / "pinned.zip").write_bytes(GOOD)
+
+    def fetch(primary=(404,), archive=(404,), mirror=None, revised=False):
+        with serve({"/primary": primary, "/archive": archive}) as (address, asked):
+            source = Source(
+                file="names.zip",
+                primary=f"{address}/primary",
+                archive=f"{address}/archive",
+                records_sha256=yearly_digest(tmp_path / "pinned.zip"),
+                revised=revised,
+            )
+            fetch_data(source, yearly_digest, tmp_path / "out" / "ssa", mirror)
+        return asked, verify(tmp_path / "out" / "ssa", "source")
+
+    return fetch
+
+
+def test_the_mirror_comes_first_and_may_be_packed_otherwise(fetch, tmp_path):
+    (tmp_path / "names.zip").write_bytes(release(7, zipfile.ZIP_STORED))
+    asked, record = fetch([GOOD], mirror=tmp_path)
+    assert (asked, record["pinned_release"]) == ([], True)
+
+
+def test_server_errors_and_cut_off_downloads_are_tried_again(fetch, tmp_path):
+    cut_off = partial(send, body=GOOD[:40], stated_length=len(GOOD))
+    asked, _ = fetch([503, cut_off, GOOD], mirror=tmp_path)
+    assert asked == ["/primary"] * 3
+    assert data_file(tmp_path / "out" / "ssa").read_bytes() == GOOD
+
+
+@pytest.mark.parametrize("answer", [403, PAGE, GOOD[:-30], REVISED, b""])
+def test_the_archive_stands_in_for_a_bad_primary(fetch, answer):
+    asked, record = fetch([answer], [GOOD])
+    assert asked == ["/primary", "/archive"]
+    assert record["origin"].endswith("/archive")
+
+
+def test_a_revised_file_is_taken_from_its_publisher_and_recorded(fetch):
+    assert fetch([REVISED], revised=True)[1]["pinned_release"] is False
+    with pytest.raises(NamesakeError, match="other records than the pinned"):
+        fetch([403], [REVISED], revised=True)
+
+
+def test_failure_says_what_to_download_and_where_to_put_it(fetch, tmp_path):
+    with pytest.raises(NamesakeError, match=r"(?s)403.*Download http\S+/primary.*DIR/names\.zip"):
+        fetch([403], [PAGE])
+    assert list((tmp_path / "out").iterdir()) == []
+
+
+def test_a_bad_file_in_the_mirror_is_refused_and_kept(fetch, tmp_path):
+    (tmp_path / "names.zip").write_bytes(PAGE)
+    with pytest.raises(NamesakeError, match=f"(?s)^{tmp_path}/names.zip: .*save it as"):
+        fetch([GOOD], mirror=tmp_path)
+    assert (tmp_path / "names.zip").read_bytes() == PAGE
+
+
+def test_the_pins_are_those_of_the_real_data(real_data):
+    sources = yaml.safe_load((WORKFLOW / "config/sources.yaml").read_text())["sources"]
+    for name, digest in (("socialiqa", socialiqa_digest), ("ssa", yearly_digest)):
+        assert digest(real_data / sources[name]["file"]) == sources[name]["records_sha256"]
+
+
+def test_a_model_in_the_mirror_is_used_and_copied(tmp_path):
+    original = tiny.save_model(tmp_path / "models" / "lab" / "small", "gpt2")
+    found = hub.find_model("lab/small", mirror=tmp_path)
+    hub.save_snapshot(found, "lab/small", tmp_path / "snapshot")
+    (original / "config.json").write_text("edited")
+    assert "model.safetensors" in verify(tmp_path / "snapshot", "snapshot")["files"]
+
+
+def test_a_hub_models_revision_is_recorded(tmp_path):
+    commit = "2290a62682d06624634c1f46a6ad5be0f47f38aa"
+    hub.save_snapshot(hub.find_model("distilbert/distilgpt2", commit), "x", tmp_path / "snapshot")
+    assert verify(tmp_path / "snapshot", "snapshot")["revision"] == commit
+
+
+@pytest.mark.parametrize("name", ["model.safetensors", "tokenizer.json"])
+@pytest.mark.parametrize("damage", [lambda data: data[:-9], lambda _: PAGE])
+def test_a_cut_off_model_file_or_an_error_page_is_refused(tmp_path, name, damage):
+    file = tiny.save_model(tmp_path, "gpt2") / name
+    file.write_bytes(damage(file.read_bytes()))
+    with pytest.raises(InputError, match=f"{name}: is cut off or is an error page"):
+        hub.find_model(str(tmp_path))
+
+
+def test_a_model_that_the_hub_lacks_comes_with_advice(tmp_path, monkeypatch):
+    with serve({}) as (address, asked):
+        local = partial(huggingface_hub.snapshot_download, endpoint=address, cache_dir=tmp_path)
+        monkeypatch.setattr(hub, "snapshot_download", local)
+        with pytest.raises(NamesakeError, match=r"hf download lab/none --local-dir DIR/models/lab"):
+            hub.find_model("lab/none")
+    assert asked
