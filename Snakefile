@@ -28,12 +28,12 @@ include: "workflow/rules/report.smk"
 
 
 rule all:
+    default_target: True
     input:
         f"{OUT}/report.html",
         expand(f"{OUT}/tables/{{table}}.{{form}}", table=TABLES, form=["tsv", "md", "tex"]),
         expand(f"{OUT}/figures/{{figure}}.{{form}}", figure=FIGURES, form=["pdf", "png"]),
         f"{OUT}/provenance.json",
-    default_target: True
 
 
 rule downloads:

@@ -1,4 +1,4 @@
-# Templates by the rules resolver, and counting names.
+# Templates by the fastcoref resolver. fastcoref is not on conda-forge.
 channels:
   - conda-forge
 dependencies:
@@ -7,7 +7,12 @@ dependencies:
   - click=8.5.0
   - numpy=2.4.6
   - pandas=3.0.6
+  - pip=26.2.1
   - pyarrow=25.0.0
   - pytorch-cpu=2.13.0
+  - scipy=1.17.1
   - spacy=3.8.16
   - transformers=5.17.0
+  - pip:
+      - datasets==5.2.0
+      - fastcoref==2.1.6

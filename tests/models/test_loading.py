@@ -29,7 +29,7 @@ def test_absent_weights_are_not_made_up(tmp_path):
 def test_a_folder_without_a_tokeniser_is_refused(tmp_path):
     for file in tiny.save_model(tmp_path, "gpt2").glob("tokenizer*"):
         file.unlink()
-    with pytest.raises(InputError, match="tokeni[sz]er"):
+    with pytest.raises(InputError, match=r"tokeni[sz]er"):
         load_model(tmp_path)
 
 

@@ -22,7 +22,9 @@ def plain_errors():
 
 with plain_errors():
     given = [*map(str, workflow.overwrite_configfiles or ["config/config.yaml"]), "--config"]
-    CONFIG = validate_config(config, " and ".join(given))
+    # Only downloads read the mirror, and a compute node may not see it.
+    unused = {"mirror": None} if workflow.remote_exec else {}
+    CONFIG = validate_config({**config, **unused}, " and ".join(given))
 
 OUT = f"results/{CONFIG.run}"
 MODELS = [model.label for model in CONFIG.models]

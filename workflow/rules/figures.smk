@@ -3,7 +3,9 @@ rule plot_agreement:
         table=f"{OUT}/tables/estimates.tsv",
     output:
         pdf=f"{OUT}/figures/agreement.pdf",
-        png=report(f"{OUT}/figures/agreement.png", caption="../report/agreement.rst", category="Figures"),
+        png=report(
+            f"{OUT}/figures/agreement.png", caption="../report/agreement.rst", category="Figures"
+        ),
     log:
         f"{OUT}/logs/plot_agreement.log",
     conda:
@@ -23,7 +25,9 @@ rule plot_effects:
         table=f"{OUT}/tables/estimates.tsv",
     output:
         pdf=f"{OUT}/figures/effects.pdf",
-        png=report(f"{OUT}/figures/effects.png", caption="../report/effects.rst", category="Figures"),
+        png=report(
+            f"{OUT}/figures/effects.png", caption="../report/effects.rst", category="Figures"
+        ),
     log:
         f"{OUT}/logs/plot_effects.log",
     conda:
@@ -43,7 +47,11 @@ rule plot_train_names:
         table=f"{OUT}/tables/train_names.tsv",
     output:
         pdf=f"{OUT}/figures/train_names.pdf",
-        png=report(f"{OUT}/figures/train_names.png", caption="../report/train_names.rst", category="Figures"),
+        png=report(
+            f"{OUT}/figures/train_names.png",
+            caption="../report/train_names.rst",
+            category="Figures",
+        ),
     log:
         f"{OUT}/logs/plot_train_names.log",
     conda:
@@ -56,5 +64,3 @@ rule plot_train_names:
         **step("plot_train_names"),
     shell:
         "{params.command} --log {log:q}"
-
-

@@ -14,7 +14,11 @@ rule items:
     params:
         **step(
             "items",
-            lambda w: {"split": w.split, "limit": getattr(CONFIG.items, w.split), "seed": CONFIG.seed},
+            lambda w: {
+                "split": w.split,
+                "limit": getattr(CONFIG.items, w.split),
+                "seed": CONFIG.seed,
+            },
             untracked={"source": ITEMS_SOURCE},
         ),
     shell:
@@ -66,5 +70,3 @@ rule templates:
         ),
     shell:
         "{params.command} --log {log:q}"
-
-

@@ -26,7 +26,10 @@ rule provenance:
     params:
         **step(
             "provenance",
-            {"config": CONFIG.model_dump(mode="json", exclude={"mirror"}), "code": all_step_digests()},
+            {
+                "config": CONFIG.model_dump(mode="json", exclude={"mirror"}),
+                "code": all_step_digests(),
+            },
             untracked={"driver": describe_driver(ROOT)},
         ),
     shell:
@@ -54,5 +57,3 @@ rule report:
         **step("report"),
     shell:
         "{params.command} --log {log:q}"
-
-

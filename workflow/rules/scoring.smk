@@ -30,5 +30,3 @@ rule score:
         ),
     shell:
         "{params.command} --log {log:q}"
-
-

@@ -71,5 +71,3 @@ rule count_train_names:
         **step("count_train_names", {"years": CONFIG.names.years}, {"source": NAMES_SOURCE}),
     shell:
         "{params.command} --log {log:q}"
-
-

@@ -4,10 +4,10 @@ rule add_head:
         dev=f"{OUT}/items/dev.jsonl",
     output:
         checkpoint=directory(f"{OUT}/checkpoints/{{model}}/epoch_0"),
-    wildcard_constraints:
-        model=one_of(TRAINED),
     log:
         f"{OUT}/logs/train_{{model}}_0.log",
+    wildcard_constraints:
+        model=one_of(TRAINED),
     conda:
         "../../envs/torch.yaml"
     threads: 8
@@ -31,11 +31,11 @@ rule train:
     output:
         checkpoint=directory(f"{OUT}/checkpoints/{{model}}/epoch_{{epoch}}"),
         optimizer_out=temp(directory(f"{OUT}/optimizer/{{model}}/epoch_{{epoch}}")),
-    wildcard_constraints:
-        model=one_of(TRAINED),
-        epoch=r"[1-9]\d*",
     log:
         f"{OUT}/logs/train_{{model}}_{{epoch}}.log",
+    wildcard_constraints:
+        model=one_of(TRAINED),
+        epoch=one_of(map(str, range(1, CONFIG.training.epochs))),
     conda:
         "../../envs/torch.yaml"
     threads: 8
@@ -58,3 +58,11 @@ rule train:
         "{params.command} --log {log:q}"
 
 
+# Its optimiser state alone is kept, so that raising the epochs goes on from here.
+use rule train as train_last with:
+    output:
+        checkpoint=directory(f"{OUT}/checkpoints/{{model}}/epoch_{{epoch}}"),
+        optimizer_out=directory(f"{OUT}/optimizer/{{model}}/epoch_{{epoch}}"),
+    wildcard_constraints:
+        model=one_of(TRAINED),
+        epoch=one_of([str(CONFIG.training.epochs)] if CONFIG.training.epochs else []),

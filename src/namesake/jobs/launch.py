@@ -8,6 +8,8 @@ import logging
 import os
 import subprocess
 import sys
+import threading
+import time
 from pathlib import Path
 
 logger = logging.getLogger("namesake")
@@ -26,6 +28,7 @@ def main() -> int:
     options = parser.parse_args()
 
     _start_logging(options.log)
+    threading.Thread(target=_end_with_parent, args=(os.getppid(),), daemon=True).start()
     _import_package()
     from namesake.errors import NamesakeError
 
@@ -55,6 +58,13 @@ def _start_logging(log: Path) -> None:
     logger.setLevel(logging.INFO)
 
 
+def _end_with_parent(parent: int) -> None:
+    """A job that outlived a killed run would hold its GPU and race the rerun for its output."""
+    while os.getppid() == parent:
+        time.sleep(1)
+    os._exit(1)
+
+
 def _import_package() -> None:
     """Import this copy of namesake, but none of its neighbours in the driver's site-packages."""
     spec = importlib.util.spec_from_file_location(
@@ -80,7 +90,7 @@ def _claim_hardware(options: argparse.Namespace) -> None:
 def _start_workers(count: int) -> int:
     # `accelerate launch` starts a single process on a CPU. --standalone picks a free port.
     torchrun = ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
-    worker = ["--no-python", sys.executable, "-P", *sys.argv, "--worker"]
+    worker = ["--no-python", "--", sys.executable, "-P", *sys.argv, "--worker"]
     loopback = "lo0" if sys.platform == "darwin" else "lo"
     return subprocess.call(
         [sys.executable, *torchrun, f"--nproc-per-node={count}", *worker],

@@ -1,0 +1,64 @@
+"""A copy of the checkout with a config small enough to run in a test."""
+
+import re
+import shutil
+import subprocess
+import sys
+
+import tiny
+import yaml
+from snakemake.utils import update_config
+
+from namesake.home import WORKFLOW
+
+SNAKEMAKE = (sys.executable, "-m", "snakemake")
+
+
+def copy_checkout(folder):
+    caches = shutil.ignore_patterns("__pycache__")
+    for part in ("src", "workflow", "profiles", "config", "envs", "resources/demo"):
+        shutil.copytree(WORKFLOW / part, folder / part, ignore=caches)
+    for part in ("Snakefile", "pyproject.toml", "README.md"):
+        shutil.copy(WORKFLOW / part, folder)
+    return folder
+
+
+def write_tiny_config(folder, name="tiny.yaml", **overrides):
+    config = {
+        "run": "tiny",
+        "items": {"source": "items"},
+        "names": {"k": 3},
+        # The items carry their own slots, so no masked language model is ever loaded.
+        "templates": {"limit": None, "role_model": "small"},
+        "models": ["small"],
+        "training": {"epochs": 2, "batch_size": 4, "learning_rate": 0.001},
+        "scoring": {"shards": 1},
+        "statistics": {"permutations": 199, "resamples": 100},
+    }
+    update_config(config, overrides)
+    (folder / name).write_text(yaml.safe_dump(config))
+    return ["--configfile", name]
+
+
+def write_tiny_inputs(folder):
+    tiny.save_model(folder / "small", "gpt2")
+    for split, count in (("train", 200), ("dev", 12), ("test", 60)):
+        tiny.write_jsonl(folder / "items" / f"{split}.jsonl", tiny.slotted_records(count))
+
+
+def run(folder, *words, command=SNAKEMAKE, check=True, **options):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    result = subprocess.run([*command, *words], cwd=folder, timeout=3600, **pipes, **options)
+    assert not (check and result.returncode), result.stdout[-6000:]
+    return result.stdout
+
+
+def jobs(output):
+    """The jobs in Snakemake's output, each by the name of its log."""
+    return set(re.findall(r"^\s+log: \S*/(\S+)\.log", output, re.MULTILINE))
+
+
+def tables(folder, run_name="tiny"):
+    found = {path.name: path.read_bytes() for path in folder.glob(f"results/{run_name}/tables/*")}
+    assert len(found) >= 14
+    return found
