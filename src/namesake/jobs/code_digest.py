@@ -43,7 +43,10 @@ def _read(path: Path) -> tuple[bytes, list[Path]]:
     if path.suffix != ".py":
         return path.read_bytes(), []
     tree = ast.parse(path.read_bytes())
-    data = [p for p in path.parent.rglob("*") if p.is_file() and p.suffix not in (".py", ".pyc")]
+    data: dict[str, list[Path]] = {}  # by the name of the file or folder beside this module
+    for file in path.parent.rglob("*"):
+        if not {".py", ".pyc"} & set(file.suffixes) and file.is_file():
+            data.setdefault(file.relative_to(path.parent).parts[0], []).append(file)
     modules: list[str] = []
     needs: list[Path] = []
     for node in ast.walk(tree):
@@ -52,7 +55,7 @@ def _read(path: Path) -> tuple[bytes, list[Path]]:
         elif isinstance(node, ast.ImportFrom):
             modules += [f"{node.module}", *(f"{node.module}.{alias.name}" for alias in node.names)]
         elif isinstance(node, ast.Constant) and isinstance(node.value, str):
-            needs += [p for p in data if p.name == node.value.rpartition("/")[2]]
+            needs += data.get(node.value, [])
         elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
             node.body = node.body[1:] if ast.get_docstring(node) else node.body
     for package, *parts in (module.split(".") for module in modules):
