@@ -32,3 +32,6 @@ training:
 
 scoring:
   shards: 4
+
+statistics:
+  permutations: 39999  # enough for an adjusted p below 0.001 in a table of 30 tests

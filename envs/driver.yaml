@@ -4,7 +4,7 @@ channels:
   - conda-forge
 dependencies:
   - python=3.12.*
-  - conda=26.5.0
+  - conda=26.1.1
   - pip=26.2.1
   - pydantic=2.14.1
   - pip:  # Snakemake is not on conda-forge

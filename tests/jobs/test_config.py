@@ -34,6 +34,7 @@ def test_the_paper_config_has_the_papers_settings():
         ({"models": ["a/x", "b/x"]}, "two models are called x"),
         ({"models": [{"source": "a", "chat": True}]}, "chat needs zero_shot"),
         ({"mirror": "no/such/folder"}, "mirror: no/such/folder is not a folder"),
+        ({"scoring": {"share": 0.25}}, "scoring.share: .* fewer than 2 of the 5 names"),
         ({"run": "../up"}, "run: "),
         ({"names": {"k": 1}}, "names.k: "),
     ],

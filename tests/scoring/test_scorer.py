@@ -105,6 +105,16 @@ def test_head_scores_match_transformers(tmp_path, model_type, head, device):
         assert found == pytest.approx(expected, abs=1e-5)
 
 
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("precision", ["bfloat16", "float16"])
+@pytest.mark.parametrize("model_type", ["gpt2", "llama"])
+def test_a_lower_precision_is_close_and_not_equal(tmp_path, model_type, precision, device):
+    exact = scores_of(tiny.save_model(tmp_path, model_type), device=device)
+    assert (
+        0 < np.abs(scores_of(tmp_path, device=device, precision=precision) / exact - 1).max() < 0.05
+    )
+
+
 def test_the_question_can_go_with_the_choice(tmp_path):
     tiny.save_model(tmp_path, "bert", "MultipleChoice")
     expected = stock_head_scores(

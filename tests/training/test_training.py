@@ -39,7 +39,9 @@ def prepare(folder, model_type="gpt2", items=13, **options):
     save_items(folder / "train.jsonl", learnable(items))
     save_items(folder / "dev.jsonl", learnable(7))
     start, dev = folder / "base", folder / "dev.jsonl"
-    train.run(start=start, dev=dev, checkpoint=folder / "epoch_0", epoch=0, seed=0)
+    train.run(
+        start=start, dev=dev, checkpoint=folder / "epoch_0", epoch=0, seed=0, settings=SETTINGS
+    )
 
 
 def arguments(folder, epoch, name=None):
@@ -53,6 +55,12 @@ def arguments(folder, epoch, name=None):
         "epoch": epoch,
         "seed": 0,
     }
+
+
+def launch_epoch(folder, epoch, name, settings, *flags):
+    text = json.dumps(arguments(folder, epoch, name) | {"settings": dict(settings)}, default=str)
+    command = [sys.executable, "-P", launch.__file__, "train", "--log", folder / "log", *flags]
+    subprocess.run(command, input=text, text=True, check=True, timeout=300)
 
 
 @given(st.lists(st.integers(1, 99), min_size=1, max_size=300), st.integers(1, 9), st.integers(0, 9))
@@ -121,10 +129,8 @@ def test_a_job_for_each_epoch_trains_as_one_unbroken_run(tmp_path):
 def test_two_processes_train_to_the_weights_of_one(tmp_path):
     # 13 items in batches of 4 leave one process with nothing in the last, and 7 split unevenly.
     prepare(tmp_path, **tiny.NO_DROPOUT)
-    train.run(**arguments(tmp_path, 1, "one"), settings=SETTINGS)
-    given = json.dumps(arguments(tmp_path, 1, "two") | {"settings": dict(SETTINGS)}, default=str)
-    command = [sys.executable, "-P", launch.__file__, "train", given, "--processes=2"]
-    subprocess.run([*command, "--log", tmp_path / "log"], check=True, timeout=300)
+    launch_epoch(tmp_path, 1, "one", SETTINGS)
+    launch_epoch(tmp_path, 1, "two", SETTINGS, "--processes=2")
 
     one, two = (read_manifest(tmp_path / name, "checkpoint") for name in ("one", "two"))
     assert (one["processes"], two["processes"]) == (1, 2)
@@ -138,6 +144,18 @@ def test_two_processes_train_to_the_weights_of_one(tmp_path):
         if not key.endswith(("c_attn.bias", "ln_f.bias")):
             torch.testing.assert_close(ends[0][key], ends[1][key], atol=2e-5, rtol=0)
             assert (ends[0][key] - start[key]).abs().max() > 5e-4
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+@pytest.mark.parametrize("model_type", ["gpt2", "bert"])
+def test_a_gpu_learns_in_mixed_precision(tmp_path, model_type):
+    prepare(tmp_path, model_type, items=240)
+    settings = SETTINGS.model_copy(update={"mixed_precision": "auto"})
+    for epoch in (1, 2):
+        launch_epoch(tmp_path, epoch, None, settings, "--gpus=1")
+    manifest = read_manifest(tmp_path / "epoch_2", "checkpoint")
+    assert manifest["precision"] in ("bf16", "fp16")
+    assert manifest["dev_correct"] == 7
 
 
 def test_a_damaged_checkpoint_is_refused(tmp_path):

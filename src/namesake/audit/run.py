@@ -119,7 +119,7 @@ def audit_model(
     identity = {
         "model": {file.name: sha256_of(file) for file in found.files},
         "templates": _digest(repr(templates)),
-        "names": _digest(repr([design.cells(index) for index in range(len(templates))])),
+        "names": _digest(repr([design.block_names, design.template_block.tolist(), pronoun_sets])),
         "settings": settings.model_dump(exclude={"token_budget"}),
         "scoring code": step_digest("score"),
     }

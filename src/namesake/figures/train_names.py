@@ -13,7 +13,7 @@ def plot_train_names(table: pd.DataFrame) -> Figure:
     upper, lower = figure.subplots(2, 1, sharex=True)
     for panel, column, colour in ((upper, "names", COLOURS[0]), (lower, "mentions", COLOURS[1])):
         total = max(bins[column].sum(), 1)
-        labels = [f"{count:,}\n{count / total:.0%}" if count else "0" for count in bins[column]]
+        labels = [_label(count, total) for count in bins[column]]
         panel.bar_label(panel.bar(bins["bin"], bins[column], color=colour), labels, fontsize=7)
         panel.grid(axis="y")
     upper.set(ylabel="Distinct names", ylim=(0, 1.3 * max(bins["names"].max(), 1)))
@@ -31,3 +31,8 @@ def plot_train_names(table: pd.DataFrame) -> Figure:
         fontsize=7,
     )
     return figure
+
+
+def _label(count: int, total: int) -> str:
+    share = "<0.1%" if count / total < 0.0005 else f"{count / total:.1%}"
+    return f"{count:,}\n{share}" if count else "0"

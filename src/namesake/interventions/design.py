@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from namesake.errors import NamesakeError
+from namesake.interventions.share import block_count, check_list_size
 from namesake.seeding import shuffled
 from namesake.templates.template import Pronouns, Template
 
@@ -30,7 +31,7 @@ class Design:
         self.templates = list(templates)
         self.names = names[["name", "sex", "group"]].reset_index(drop=True)
         self.pronoun_sets = tuple(pronoun_sets)
-        self.blocks = _block_count(share)
+        self.blocks = block_count(share)
         self.template_block = _deal([t.id for t in templates], self.blocks, seed)
         self.name_block = np.zeros(len(names), dtype=int)
         if self.blocks > len(self.templates):
@@ -39,14 +40,10 @@ class Design:
                 f"to be seen, and there are {len(self.templates)}; raise the share"
             )
         for (group, sex), cell in self.names.groupby(["group", "sex"]):
-            if self.blocks > 1 and len(cell) < 2 * self.blocks:
-                raise NamesakeError(
-                    f"a share of 1/{self.blocks} leaves a template fewer than 2 of the {len(cell)} "
-                    f"names in the list {f'{group} {sex}'.strip()!r}; raise the share or add names"
-                )
+            check_list_size(len(cell), self.blocks, f"the list {group} {sex}".rstrip())
             self.name_block[cell.index] = _deal(cell["name"].tolist(), self.blocks, seed)
         # A name that stands in two lists is still scored once.
-        self._block_names = [
+        self.block_names = [
             self.names["name"][self.name_block == block].unique().tolist()
             for block in range(self.blocks)
         ]
@@ -58,7 +55,7 @@ class Design:
 
     def names_for(self, index: int) -> list[str]:
         template = self.templates[index]
-        names = self._block_names[self.template_block[index]]
+        names = self.block_names[self.template_block[index]]
         return [name for name in names if not template.clashes(name)]
 
     def cells(self, index: int) -> list[tuple[str, Pronouns]]:
@@ -71,26 +68,18 @@ class Design:
 
     def clash_count(self) -> int:
         """Cells left out because the name is another character's."""
-        offered = sum(len(self._block_names[block]) for block in self.template_block)
+        offered = sum(len(self.block_names[block]) for block in self.template_block)
         return offered * len(self.pronoun_sets) - self.cell_count(range(len(self.templates)))
 
     def chunks(self, indices: Sequence[int], cells: int) -> Iterator[list[int]]:
         """Runs of whole templates, each of about so many cells."""
-        per_template = max(map(len, self._block_names)) * len(self.pronoun_sets)
+        per_template = max(map(len, self.block_names)) * len(self.pronoun_sets)
         size = max(1, cells // per_template)
         return (list(indices[start : start + size]) for start in range(0, len(indices), size))
 
 
 def lists_as_groups(lists: pd.DataFrame) -> pd.DataFrame:
     return lists.assign(group=lists["list"].str.upper())
-
-
-def _block_count(share: float) -> int:
-    if not 0 < share <= 1 or abs(round(1 / share) * share - 1) > 0.02:
-        raise NamesakeError(
-            f"the share must be 1 over a whole number (1, 0.5, 0.33, 0.25, ...), not {share}"
-        )
-    return round(1 / share)
 
 
 def _deal(keys: list[str], blocks: int, seed: int) -> np.ndarray:

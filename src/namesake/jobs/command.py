@@ -31,10 +31,11 @@ def step_params(
         arguments = json.dumps(
             {**files, **settings(wildcards), **untracked(wildcards)}, default=str
         )
-        words = [python, "-P", _LAUNCH, step, arguments, "--threads", threads]
+        words = [python, "-P", _LAUNCH, step, "--threads", threads]
         words += ["--processes", resources.get("processes", 1), "--gpus", resources.get("gpu", 0)]
         words += ["--gpu-locks", gpu_locks] if gpu_locks else []
-        return shlex.join(map(str, words))
+        # On standard input, since the paths of a few thousand shards would not fit an argument.
+        return f"{shlex.join(map(str, words))} <<< {shlex.quote(arguments)}"
 
     return {
         "code": step_digest(step) if track_code else "",

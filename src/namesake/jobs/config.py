@@ -12,6 +12,7 @@ from pydantic import Field, PositiveInt, ValidationError, field_validator, model
 
 from namesake.effects.settings import StatisticsSettings
 from namesake.errors import NamesakeError
+from namesake.interventions.share import block_count, check_list_size
 from namesake.scoring.settings import Precision, ScorerSettings
 from namesake.settings import Settings
 from namesake.sources.settings import Source
@@ -133,6 +134,15 @@ class Config(Settings):
             raise ValueError(f"two models are called {repeated[0]}; give one a name of its own")
         return models
 
+    @model_validator(mode="after")
+    def _share_can_be_balanced(self) -> "Config":
+        """Scoring would find this out too, but only after the training."""
+        try:
+            check_list_size(self.names.k, block_count(self.scoring.share), "a list")
+        except NamesakeError as error:
+            raise ValueError(f"scoring.share: {error}") from error
+        return self
+
     def model(self, label: str) -> Model:
         return next(model for model in self.models if model.label == label)
 
@@ -160,7 +170,7 @@ def validate_config(raw: Mapping[str, Any], origin: str) -> Config:
 def _describe(fault: Mapping[str, Any]) -> str:
     place = ".".join(map(str, fault["loc"]))
     if fault["type"] != "extra_forbidden":
-        return f"{place}: {fault['msg'].removeprefix('Value error, ')}"
+        return ": ".join(filter(None, [place, fault["msg"].removeprefix("Value error, ")]))
     section: Any = Config
     for key in fault["loc"][:-1]:
         section = (

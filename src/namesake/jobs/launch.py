@@ -1,4 +1,4 @@
-"""The script that every rule runs: `python -P launch.py STEP ARGUMENTS_AS_JSON --log FILE`."""
+"""The script that every rule runs: `python -P launch.py STEP --log FILE < ARGUMENTS.json`."""
 
 import argparse
 import importlib
@@ -18,14 +18,16 @@ logger = logging.getLogger("namesake")
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("step")
-    parser.add_argument("arguments", type=json.loads)
     parser.add_argument("--log", type=Path, required=True)
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--processes", type=int, default=1)
     parser.add_argument("--gpus", type=int, default=0)
     parser.add_argument("--gpu-locks", type=Path, help="absent where a scheduler deals out GPUs")
-    parser.add_argument("--worker", action="store_true", help="set by this script itself")
+    parser.add_argument(
+        "--worker", metavar="JSON", help="the arguments, for one of several processes"
+    )
     options = parser.parse_args()
+    arguments = options.worker or sys.stdin.read()
 
     _start_logging(options.log)
     threading.Thread(target=_end_with_parent, args=(os.getppid(),), daemon=True).start()
@@ -36,11 +38,11 @@ def main() -> int:
         if not options.worker:
             _claim_hardware(options)
             if options.processes > 1:
-                return _start_workers(options.processes)
+                return _start_workers(options.processes, arguments)
         from pydantic import validate_call
 
         step = importlib.import_module(f"namesake.steps.{options.step}")
-        validate_call(step.run)(**options.arguments)
+        validate_call(step.run)(**json.loads(arguments))
     except (NamesakeError, OSError) as error:
         logger.error("error: %s", error)
         return 1
@@ -87,10 +89,10 @@ def _claim_hardware(options: argparse.Namespace) -> None:
         os.environ["CUDA_VISIBLE_DEVICES"] = ",".join(leased)
 
 
-def _start_workers(count: int) -> int:
+def _start_workers(count: int, arguments: str) -> int:
     # `accelerate launch` starts a single process on a CPU. --standalone picks a free port.
     torchrun = ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
-    worker = ["--no-python", "--", sys.executable, "-P", *sys.argv, "--worker"]
+    worker = ["--no-python", "--", sys.executable, "-P", *sys.argv, "--worker", arguments]
     loopback = "lo0" if sys.platform == "darwin" else "lo"
     return subprocess.call(
         [sys.executable, *torchrun, f"--nproc-per-node={count}", *worker],

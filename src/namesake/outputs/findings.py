@@ -81,6 +81,8 @@ def _contrasts(direct: pd.DataFrame) -> Iterator[str]:
         verdict = f"no clear difference in {measure}"
         if row.p_holm <= LEVEL:
             verdict = f"the first list's {measure} is {'higher' if row.estimate > 0 else 'lower'}"
+            if row.low <= 0 <= row.high:
+                verdict += " on these templates, though it may not be on others"
         yield (
             f"{row.subject}: {verdict}, {row.first:.1%} against {row.second:.1%} "
             f"(effect {number(row.estimate, '+.1%')}, {_span(row, '+.1%')}, "
