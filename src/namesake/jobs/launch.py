@@ -87,6 +87,8 @@ def _claim_hardware(options: argparse.Namespace) -> None:
     elif options.gpu_locks and (gpus := visible_gpus()):
         leased = lease_gpus(options.gpus, gpus, options.gpu_locks)
         os.environ["CUDA_VISIBLE_DEVICES"] = ",".join(leased)
+    if visible_gpus() and not importlib.import_module("torch").cuda.is_available():
+        logger.warning("Running on the CPU: this job has a GPU, but its torch cannot use it.")
 
 
 def _start_workers(count: int, arguments: str) -> int:
