@@ -23,7 +23,7 @@ def plot_train_names(table: pd.DataFrame) -> Figure:
     lower.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     lower.yaxis.set_minor_locator(NullLocator())
     lower.set_xticks(bins["bin"])
-    lower.set_xlabel("Tenth of all names by births, from rarest (1) to commonest (10)")
+    lower.set_xlabel(f"Tenth of {bins['size'].sum():,} names by births, from rarest to commonest")
     upper.set_title(
         f"Not shown: {unlisted['names']:,.0f} names ({unlisted['mentions']:,.0f} mentions) "
         "with no count of births",

@@ -18,7 +18,7 @@ _CAPTIONS = {
     "consistent with no difference between the two lists.",
     "agreement": "Agreement within the most and the least frequent names. At 1, every name gets "
     "the same answer in every template.",
-    "train_names": "The names in the training items, by how common they are in the population.",
+    "train_names": "The names in the training items, by their rank in the source of names.",
 }
 
 
