@@ -24,9 +24,9 @@ class Table:
 _DIRECT_NOTE = (
     "A → B is (d(A) - d(B)) / d(B), where d is the mean over templates of {measure}. Below each "
     "effect stand its 95% interval, the p-value from permuting names with its Holm adjustment over "
-    "this table, and the p-value of a paired t-test over templates, which rejects too often and "
-    "is given only for comparison with the paper. Stars follow the Holm value: * 0.05, ** 0.01, "
-    "*** 0.001."
+    "this table, and the p-value of a paired t-test over templates. Permuting takes the templates "
+    "as given, the t-test takes the names as given, and only the interval allows for both. Stars "
+    "follow the Holm value: * 0.05, ** 0.01, *** 0.001."
 )
 _RANDOM_HEAD = " Epoch 0 has a seeded random head, so its answers are arbitrary."
 _PRONOUN_MEASURE = r"(?P<measure>changed|error_change)_(?P<one>[a-z]+)_(?P<other>[a-z]+)"
