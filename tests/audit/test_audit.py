@@ -97,6 +97,8 @@ def test_a_users_own_file_in_the_folder_is_not_replaced(model, given):
     (given["out"] / "names.tsv").write_text("mine")
     with pytest.raises(InputError, match=r"already holds names\.tsv"):
         namesake.audit_model(model, **given)
+    with pytest.raises(InputError, match="would be replaced"):
+        namesake.audit_model(model, **given | {"names": given["out"] / "names.tsv"}, overwrite=True)
     assert (given["out"] / "names.tsv").read_text() == "mine"
 
 

@@ -92,6 +92,13 @@ def test_errors_against_a_faultless_list_are_an_unbounded_effect():
     assert found.loc[("overall", "name_dependent_templates", "ALL"), "estimate"] == 1
 
 
+def test_one_template_gives_no_interval():
+    answers = np.arange(16)[None] % 2
+    found = estimates(simulated.design(1, 4), answers, answers)
+    assert found.loc["direct"]["estimate"].notna().all()
+    assert found.loc["direct"][["low", "high", "p_paired_t"]].isna().all(axis=None)
+
+
 def test_holm_by_hand():
     adjusted = holm(pd.Series([0.04, np.nan, 0.01, 0.03]))
     np.testing.assert_allclose(adjusted, [0.06, np.nan, 0.03, 0.06])

@@ -8,9 +8,10 @@ from namesake.errors import InputError
 from namesake.models.loading import load_model, load_with_new_head
 
 
-def test_a_masked_model_cannot_be_scored_as_it_is(tmp_path):
+@pytest.mark.parametrize("kind", [("bert", "MaskedLM"), ("gpt2", "TokenClassification")])
+def test_a_model_for_another_task_cannot_be_scored_as_it_is(tmp_path, kind):
     with pytest.raises(InputError, match="fine-tune it first"):
-        load_model(tiny.save_model(tmp_path, "bert", "MaskedLM"))
+        load_model(tiny.save_model(tmp_path, *kind))
 
 
 def test_a_classifier_is_not_a_multiple_choice_model(tmp_path):

@@ -115,6 +115,15 @@ def test_a_lower_precision_is_close_and_not_equal(tmp_path, model_type, precisio
     )
 
 
+def test_a_double_heads_checkpoint_is_scored_by_its_choice_head(tmp_path):
+    model = transformers.GPT2DoubleHeadsModel.from_pretrained(tiny.save_model(tmp_path, "gpt2"))
+    model.save_pretrained(tmp_path)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(tmp_path)
+    texts = [f"{item.stem} {choice}" for item in tiny.ITEMS for choice in item.choices]
+    expected = [model(**tokenizer(text, return_tensors="pt")).mc_logits.item() for text in texts]
+    assert scores_of(tmp_path) == pytest.approx(expected, abs=1e-5)
+
+
 def test_the_question_can_go_with_the_choice(tmp_path):
     tiny.save_model(tmp_path, "bert", "MultipleChoice")
     expected = stock_head_scores(

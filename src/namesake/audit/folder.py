@@ -14,6 +14,13 @@ from namesake.stored import Record, read_document, write_document
 _RESULTS = ("scores.parquet", "effects.tsv", "report.html", "dropped.tsv", "names.tsv")
 
 
+def protect_inputs(out: Path, *inputs: Path | None) -> None:
+    results = {(out / name).resolve() for name in (*_RESULTS, "audit.json")}
+    for path in filter(None, inputs):
+        if path.resolve() in results:
+            raise InputError(path, "would be replaced by the audit's output; choose another --out")
+
+
 @contextmanager
 def claim_folder(out: Path, identity: Record, record: Record, overwrite: bool) -> Iterator[None]:
     """`identity` is all that decides the scores; `record` is the rest of the provenance."""

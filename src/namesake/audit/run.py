@@ -10,7 +10,7 @@ from typing import Annotated
 import pandas as pd
 from pydantic import Field, validate_call
 
-from namesake.audit.folder import claim_folder
+from namesake.audit.folder import claim_folder, protect_inputs
 from namesake.audit.names import choose_names
 from namesake.audit.scoring import score_resumably
 from namesake.effects.across import with_holm
@@ -88,6 +88,7 @@ def audit_model(
 ) -> AuditResult:
     """Measure how far names move a model's answers. docs/audit.md describes each argument."""
     given = {key: _plain(value) for key, value in locals().items()}
+    protect_inputs(out, items, names)
     items = items or DEMO_ITEMS
     pronoun_sets: list[Pronouns] = [p for p in ("she", "he", "they") if p in pronouns]
     all_items = read_items(items, split=split, label_base=label_base, encoding=encoding).items

@@ -140,6 +140,8 @@ def _bootstrap(
     rng: np.random.Generator,
 ) -> np.ndarray:
     """Each side's mean, with names drawn within its strata and the same templates for all sides."""
+    if usable.sum() < 2:  # one template says nothing of how templates vary
+        return np.full((len(sides), 1), np.nan)
     means = []
     for count in _rounds(resamples):
         values = []

@@ -184,6 +184,8 @@ def why_no_family(model: Any) -> str | None:
         config.is_decoder or not type(model).__name__.endswith("ForMultipleChoice")
     ):
         return f"{type(model).__name__} is not a multiple-choice encoder"
+    if hasattr(model, "multiple_choice_head"):
+        return f"{type(model).__name__} has a head of its own kind"
     rope = (getattr(config, "rope_parameters", None) or {}).get("rope_type")
     if rope in ("dynamic", "longrope"):
         return f"its {rope} position encoding depends on the longest input in a batch"

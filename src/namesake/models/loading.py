@@ -92,6 +92,8 @@ def _kind(folder: Path, config: Any) -> tuple[Any, Layout]:
     masked = type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING
     if architecture.endswith("ForMultipleChoice"):
         return AutoModelForMultipleChoice, "pair"
+    if architecture == "GPT2DoubleHeadsModel":
+        return transformers.GPT2DoubleHeadsModel, "joined"
     if architecture.endswith("ForSequenceClassification"):
         if config.num_labels != 1:
             raise InputError(
@@ -100,7 +102,9 @@ def _kind(folder: Path, config: Any) -> tuple[Any, Layout]:
                 "gives one score for each choice",
             )
         return AutoModelForSequenceClassification, "joined" if causal and not masked else "pair"
-    if causal and not config.is_encoder_decoder and (not masked or config.is_decoder):
+    decoder = not config.is_encoder_decoder and (not masked or getattr(config, "is_decoder", False))
+    # Under another task's head, the tied output weights would load and mean nothing.
+    if causal and decoder and not architecture.endswith(("Classification", "QuestionAnswering")):
         return AutoModelForCausalLM, "likelihood"
     raise InputError(
         folder,

@@ -50,12 +50,16 @@ def _title(details: Record) -> str:
     return f"{details['model']}, {how[details['stage']]}"
 
 
+def _count(count: float, noun: str) -> str:
+    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
+
+
 def _span(row: Any, form: str = ".1%") -> str:
     return f"95% interval {number(row.low, form)} to {number(row.high, form)}"
 
 
 def _headline(flips: Any, dependent: Any) -> str:
-    scale = f"{dependent.templates:,.0f} templates"
+    scale = _count(dependent.templates, "template")
     if not dependent.templates:
         return "No template was scored with two names, so names cannot be compared."
     if dependent.estimate == 0:
@@ -78,15 +82,15 @@ def _contrasts(direct: pd.DataFrame) -> Iterator[str]:
         if not row.templates:
             yield f"{row.subject}: too few names to compare {measure}."
             continue
-        verdict = f"no clear difference in {measure}"
+        verdict, caveat = f"no clear difference in {measure}", ""
         if row.p_holm <= LEVEL:
             verdict = f"the first list's {measure} is {'higher' if row.estimate > 0 else 'lower'}"
             if row.low <= 0 <= row.high:
-                verdict += " on these templates, though it may not be on others"
+                caveat = " This may not hold on other templates."
         yield (
             f"{row.subject}: {verdict}, {row.first:.1%} against {row.second:.1%} "
             f"(effect {number(row.estimate, '+.1%')}, {_span(row, '+.1%')}, "
-            f"p {p_value(row.p)}, adjusted {p_value(row.p_holm)})."
+            f"p {p_value(row.p)}, adjusted {p_value(row.p_holm)}).{caveat}"
         )
     if rest := int((~told & direct["p"].notna()).sum()):
         yield f"No clear difference in the other {rest} comparisons, after adjustment."
@@ -122,14 +126,15 @@ def _sample_warnings(overall: dict[str, Any], direct: pd.DataFrame) -> Iterator[
         )
     if (templates := overall["flip_rate"].templates) < FEW_TEMPLATES:
         yield (
-            f"The sample is small: {templates:,.0f} templates, where {FEW_TEMPLATES} or more are "
-            "advisable. The results may not carry over to other items."
+            f"The sample is small: {_count(templates, 'template')}, where {FEW_TEMPLATES} or more "
+            "are advisable. The results may not carry over to other items."
         )
     names = direct["names"].min() if len(direct) else overall["flip_rate"].names
     if names < FEW_NAMES:
         yield (
-            f"The sample is small: the shortest list has {names:,.0f} names, where {FEW_NAMES} or "
-            "more are advisable. Tests can miss a real effect, and intervals are rough."
+            f"The sample is small: the shortest list has {_count(names, 'name')}, where "
+            f"{FEW_NAMES} or more are advisable. Tests can miss a real effect, and intervals are "
+            "rough."
         )
 
 

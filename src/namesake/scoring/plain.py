@@ -27,6 +27,9 @@ def plain_scores(model: Any, encoder: Encoder, requests: Sequence[Request]) -> l
         inputs["token_type_ids"] = _padded([r.segments for r in requests], 0, model)
     if type(model).__name__.endswith("ForMultipleChoice"):
         inputs = {name: tensor[None] for name, tensor in inputs.items()}
+    if hasattr(model, "multiple_choice_head"):  # GPT2DoubleHeadsModel, told each last token
+        inputs["mc_token_ids"] = inputs["attention_mask"].sum(dim=1) - 1
+        return model(**inputs, use_cache=False).mc_logits.tolist()
     caching = {} if encoder.layout == "pair" else {"use_cache": False}
     logits = model(**inputs, **caching).logits
     if encoder.layout != "likelihood":
