@@ -44,6 +44,11 @@ def test_a_fault_is_named(override, message):
         merged(override)
 
 
+def test_values_from_the_command_line_arrive_as_text():
+    config = merged({"templates": {"limit": "null"}, "names": {"k": "7"}, "use_gpu": "false"})
+    assert (config.templates.limit, config.names.k, config.use_gpu) == (None, 7, False)
+
+
 def test_the_schema_is_the_models():
     stored = json.loads((WORKFLOW / "workflow/schemas/config.schema.json").read_text())
     assert stored == Config.model_json_schema(), "run `make schema`"

@@ -161,10 +161,17 @@ class Config(Settings):
 
 def validate_config(raw: Mapping[str, Any], origin: str) -> Config:
     try:
-        return Config.model_validate(raw)
+        return Config.model_validate(_with_nulls(raw))
     except ValidationError as error:
         faults = "\n".join(f"  {_describe(fault)}" for fault in error.errors())
         raise NamesakeError(f"The config ({origin}) is not valid:\n{faults}") from None
+
+
+def _with_nulls(value: Any) -> Any:
+    """Snakemake reads every value in `--config 'templates={limit: null}'` as text."""
+    if isinstance(value, Mapping):
+        return {key: _with_nulls(inner) for key, inner in value.items()}
+    return None if value == "null" else value
 
 
 def _describe(fault: Mapping[str, Any]) -> str:
