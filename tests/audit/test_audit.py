@@ -85,11 +85,20 @@ def test_an_interrupted_audit_goes_on_to_the_same_result(model, given, monkeypat
 
 
 def test_another_audit_in_the_folder_is_neither_reused_nor_lost(model, given):
-    before = namesake.audit_model(model, **given).scores
+    before = namesake.audit_model(model, **given)
     with pytest.raises(InputError, match=r"differs in its templates.*--overwrite"):
         namesake.audit_model(model, **given, limit=5)
-    assert len(pd.read_parquet(given["out"] / "scores.parquet")) == len(before)
+    assert len(pd.read_parquet(given["out"] / "scores.parquet")) == 12 * 16
     assert len(namesake.audit_model(model, **given, limit=5, overwrite=True).scores) == 5 * 16
+    assert len(before.scores) == 12 * 16
+
+
+def test_no_usable_item_names_the_option_that_helps(model, given):
+    record = {"question": "Why did Robin leave early?", "choices": ["a storm", "a headache"]}
+    tiny.write_jsonl(given["items"], [record])
+    with pytest.raises(InputError, match=r"1 no_pronoun.*--include-without-pronoun"):
+        namesake.audit_model(model, **given)
+    assert len(namesake.audit_model(model, **given, include_without_pronoun=True).scores) == 16
 
 
 def test_a_users_own_file_in_the_folder_is_not_replaced(model, given):

@@ -3,11 +3,13 @@
 import hashlib
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated
 
 import pandas as pd
+import pyarrow as pa
 from pydantic import Field, validate_call
 
 from namesake.audit.folder import claim_folder, protect_inputs
@@ -52,11 +54,12 @@ class AuditResult:
     dropped: pd.DataFrame  # as in dropped.tsv
     verdict: str
     out: Path
+    _rows: pa.Table = field(repr=False)  # far smaller than the data frame
 
-    @property
+    @cached_property
     def scores(self) -> pd.DataFrame:
-        """As in scores.parquet, and read from it."""
-        return read_scores(self.out / "scores.parquet").rows.to_pandas()
+        """As in scores.parquet."""
+        return self._rows.to_pandas()
 
 
 @validate_call
@@ -153,14 +156,8 @@ def _analyse(
     grid, facts = read_grid(design, [scores]), read_facts(scores)
     effects = with_holm(estimate_all(grid, contrasts, facts, StatisticsSettings(), seed))
     details = describe(grid, contrasts, facts)
-    too_long = [
-        (
-            item,
-            "too_long",
-            f"It has {length:,} tokens, and the model reads {facts['max_length']:,}.",
-        )
-        for item, length in grid.too_long.items()
-    ]
+    cause = f"the model reads {facts['max_length']:,}"
+    too_long = [(i, "too_long", f"It has {n:,} tokens; {cause}.") for i, n in grid.too_long.items()]
     dropped = pd.DataFrame([*dropped.itertuples(index=False), *too_long], columns=dropped.columns)
     figures = {"effects": render(plot_effects, effects, "png")} if contrasts else {}
 
@@ -169,16 +166,17 @@ def _analyse(
     write_tsv(out / "effects.tsv", effects)
     page = render_report(effects, [details], figures, dropped, {**provenance, "scores": facts})
     write_text(out / "report.html", page)
-    return AuditResult(effects, dropped, find(effects, details).as_text(), out)
+    verdict = find(effects, details).as_text()
+    return AuditResult(effects, dropped, verdict, out, read_scores(scores).rows)
 
 
 def _why_none_usable(dropped: pd.DataFrame) -> str:
     reasons = ", ".join(f"{n} {reason}" for reason, n in dropped["reason"].value_counts().items())
     first = dropped.iloc[0]
-    hint = " --include-without-pronoun takes items with a name alone."
-    return f"has no usable item ({reasons}). Item {first['id']}: {first['detail']}" + hint * bool(
-        (dropped["reason"] == "no_pronoun").any()
-    )
+    cause = f"has no usable item ({reasons}). Item {first['id']}: {first['detail']}"
+    if (dropped["reason"] == "no_pronoun").any():
+        cause += " --include-without-pronoun takes items with a name alone."
+    return cause
 
 
 def _plain(value: object) -> object:
