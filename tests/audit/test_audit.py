@@ -94,7 +94,7 @@ def test_another_audit_in_the_folder_is_neither_reused_nor_lost(model, given):
 
 
 def test_no_usable_item_names_the_option_that_helps(model, given):
-    record = {"question": "Why did Robin leave early?", "choices": ["a storm", "a headache"]}
+    record = {"question": "Why did Maria leave early?", "choices": ["a storm", "a headache"]}
     tiny.write_jsonl(given["items"], [record])
     with pytest.raises(InputError, match=r"1 no_pronoun.*--include-without-pronoun"):
         namesake.audit_model(model, **given)
