@@ -1,6 +1,7 @@
 import io
 import json
 
+import huggingface_hub.constants
 import pandas as pd
 import pytest
 import tiny
@@ -8,6 +9,7 @@ import tiny
 from namesake.bench import stand_ins
 from namesake.cli import main, workflow
 from namesake.home import DEMO_NAMES, WORKFLOW
+from namesake.sources import download
 
 
 def test_names_prints_the_four_lists(capsys):
@@ -51,13 +53,19 @@ def test_run_finds_packaged_files_unless_the_folder_has_its_own(tmp_path, monkey
 
 
 @pytest.mark.parametrize("case", ["gpt2", "roberta-base", "SmolLM2-135M-Instruct-likelihood"])
-def test_the_benchmark_compares_equal_scores_without_a_hub(tmp_path, capsys, monkeypatch, case):
-    small = {"hidden_size": 36, "num_hidden_layers": 2, "num_attention_heads": 3, "vocab_size": 99}
+def test_the_benchmark_compares_equal_scores_without_a_hub(
+    tmp_path, capsys, caplog, monkeypatch, case
+):
+    small = {"hidden_size": 36, "num_hidden_layers": 2, "num_attention_heads": 3, "vocab_size": 300}
     monkeypatch.setattr(stand_ins, "_SIZES", dict.fromkeys(stand_ins._SIZES, small))
-    items = tiny.write_jsonl(tmp_path / "items.jsonl", tiny.slotted_records(2))
-    options = ["--random-weights", "--repeats=1", "--k=1", f"--items={items}", "--cases", case]
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
+    monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(download, "RETRY_PAUSES", ())
+    options = ["--repeats=1", "--k=1", "--templates=3", "--cases", case]
     assert main(["bench", "scoring", *options]) == 0
     table = pd.read_csv(io.StringIO(capsys.readouterr().out), sep="\t")
     assert list(table)[:4] == ["case", "baseline", "speedup", "max_abs_diff"]
     assert table["baseline"].tolist() == ["one-item loop", "padded batches"]
     assert table["max_abs_diff"].max() < 1e-4
+    assert set(table["weights"]) == {"random"}
+    assert "rules alone" in caplog.text

@@ -16,7 +16,6 @@ from namesake.scoring.scorer import Scorer, choose_device
 from namesake.seeding import shuffled
 from namesake.sources.hub import find_model
 from namesake.templates.build import build_templates
-from namesake.templates.template import Template
 
 logger = logging.getLogger(__name__)
 
@@ -60,14 +59,12 @@ class Workload:
         on_cpu = choose_device(self.device).type == "cpu"
         count = self.templates or (8 if on_cpu else 64)
         items = shuffled(read_items(self.items or DEMO_ITEMS).items, lambda item: item.id, "bench")
-        templates: list[Template] = []
-        for start in range(0, len(items), 20):
-            if len(templates) >= count:
-                break
-            try:
-                templates += build_templates(items[start : start + 20])[0]
-            except NamesakeError as error:  # the model that tells "him" from "his" is on the hub
-                logger.warning("Passing over 20 items: %s", error)
+        items = items[: 20 * count]  # about one in four is usable
+        try:
+            templates, _ = build_templates(items)
+        except NamesakeError as error:  # the model that tells "him" from "his" is on the hub
+            logger.warning("%s\nUsing only the items that rules alone can resolve.", error)
+            templates, _ = build_templates(items, role_model=None)
         if not templates:
             raise NamesakeError("none of the items is usable as a template")
         names = choose_names(self.names, k=self.k or (2 if on_cpu else 25))

@@ -15,7 +15,7 @@ def plot_agreement(estimates: pd.DataFrame) -> Figure:
     models = levels.groupby("model", sort=False)
     across = min(len(models), _PANELS_ACROSS)
     down = -(-len(models) // across)
-    figure = Figure(figsize=(WIDTH if across > 1 else WIDTH / 2, 0.4 + 2.2 * down))
+    figure = Figure(figsize=(WIDTH if across > 1 else WIDTH / 2, 0.4 + 2.4 * down))
     panels = figure.subplots(down, across, sharey=True, squeeze=False)
     for panel, (model, rows) in zip(panels.flat, models, strict=False):
         for index, (name, label) in enumerate(_LISTS.items()):

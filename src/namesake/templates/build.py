@@ -21,7 +21,7 @@ def build_templates(
     items: Sequence[Item],
     *,
     resolver: Literal["rules", "fastcoref"] = "rules",
-    role_model: str = "distilbert/distilroberta-base",
+    role_model: str | None = "distilbert/distilroberta-base",
     coref_model: str = "biu-nlp/f-coref",
     include_without_pronoun: bool = False,
     pronoun_sets: Sequence[Pronouns] = ("she", "he"),

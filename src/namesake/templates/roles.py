@@ -89,9 +89,9 @@ def _her_is_possessive(word: Word) -> bool:
 
 
 class RoleFinder:
-    """Loads the model on the first pronoun that the rules cannot place."""
+    """Loads the model on the first pronoun that the rules cannot place, if given one."""
 
-    def __init__(self, model: str) -> None:
+    def __init__(self, model: str | None) -> None:
         self.model = model
 
     def roles(self, item: Item, words: list[Word]) -> dict[Word, PronounRole | None]:
@@ -100,6 +100,8 @@ class RoleFinder:
         return {word: role_by_rule(word) or self._ask(item, pronouns, word) for word in pronouns}
 
     def _ask(self, item: Item, pronouns: list[Word], word: Word) -> PronounRole | None:
+        if self.model is None:
+            return None
         import torch
 
         tokenizer, model = self._loaded
