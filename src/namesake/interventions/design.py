@@ -1,13 +1,16 @@
 """Which names each template is filled with."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from namesake.errors import NamesakeError
 from namesake.interventions.share import block_count, check_list_size
+from namesake.names.lists import load_name_lists
 from namesake.seeding import shuffled
+from namesake.templates.store import load_templates
 from namesake.templates.template import Pronouns, Template
 
 
@@ -76,6 +79,12 @@ class Design:
         per_template = max(map(len, self.block_names)) * len(self.pronoun_sets)
         size = max(1, cells // per_template)
         return (list(indices[start : start + size]) for start in range(0, len(indices), size))
+
+
+def load_design(templates: Path, lists: Path, share: float, seed: int) -> Design:
+    """A run's design, which scoring and the statistics must see alike."""
+    names = lists_as_groups(load_name_lists(lists))
+    return Design(load_templates(templates), names, share=share, seed=seed)
 
 
 def lists_as_groups(lists: pd.DataFrame) -> pd.DataFrame:

@@ -10,11 +10,9 @@ from namesake.effects.grid import read_grid
 from namesake.effects.settings import StatisticsSettings
 from namesake.effects.study import estimate_all
 from namesake.interventions.contrasts import plan_contrasts
-from namesake.interventions.design import Design, lists_as_groups
-from namesake.names.lists import load_name_lists
+from namesake.interventions.design import load_design
 from namesake.scoring.store import read_facts
 from namesake.stored import write_document
-from namesake.templates.store import load_templates
 from namesake.tsv import write_tsv
 
 
@@ -29,8 +27,7 @@ def run(
     seed: int,
     settings: StatisticsSettings,
 ) -> None:
-    names = lists_as_groups(load_name_lists(lists))
-    design = Design(load_templates(templates), names, share=share, seed=seed)
+    design = load_design(templates, lists, share, seed)
     contrasts = plan_contrasts(design.names, design.pronoun_sets)
     shards = defaultdict(list)
     for path in scores:

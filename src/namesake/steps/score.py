@@ -2,15 +2,13 @@
 
 from pathlib import Path
 
-from namesake.interventions.design import Design, lists_as_groups
+from namesake.interventions.design import load_design
 from namesake.manifest import verify
-from namesake.names.lists import load_name_lists
 from namesake.progress import progress_bar
 from namesake.scoring.scorer import Scorer
 from namesake.scoring.settings import ScorerSettings
 from namesake.scoring.store import write_scores
 from namesake.scoring.stream import chunk_cells, score_templates, scoring_facts
-from namesake.templates.store import load_templates
 
 
 def run(
@@ -28,8 +26,7 @@ def run(
     seed: int,
     settings: ScorerSettings,
 ) -> None:
-    names = lists_as_groups(load_name_lists(lists))
-    design = Design(load_templates(templates), names, share=share, seed=seed)
+    design = load_design(templates, lists, share, seed)
     manifest = verify(weights, "snapshot" if zero_shot else "checkpoint")
     scorer = Scorer.load(weights, settings)
     indices = range(shard, len(design.templates), shards)
