@@ -43,10 +43,6 @@ def _read(path: Path) -> tuple[bytes, list[Path]]:
     if path.suffix != ".py":
         return path.read_bytes(), []
     tree = ast.parse(path.read_bytes())
-    data: dict[str, list[Path]] = {}  # by the name of the file or folder beside this module
-    for file in path.parent.rglob("*"):
-        if not {".py", ".pyc"} & set(file.suffixes) and file.is_file():
-            data.setdefault(file.relative_to(path.parent).parts[0], []).append(file)
     modules: list[str] = []
     needs: list[Path] = []
     for node in ast.walk(tree):
@@ -55,7 +51,7 @@ def _read(path: Path) -> tuple[bytes, list[Path]]:
         elif isinstance(node, ast.ImportFrom):
             modules += [f"{node.module}", *(f"{node.module}.{alias.name}" for alias in node.names)]
         elif isinstance(node, ast.Constant) and isinstance(node.value, str):
-            needs += data.get(node.value, [])
+            needs += _data_files(path.parent).get(node.value, [])
         elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
             node.body = node.body[1:] if ast.get_docstring(node) else node.body
     for package, *parts in (module.split(".") for module in modules):
@@ -63,3 +59,13 @@ def _read(path: Path) -> tuple[bytes, list[Path]]:
         if package == "namesake" and file.is_file():
             needs.append(file)
     return ast.unparse(tree).encode(), needs
+
+
+@cache
+def _data_files(folder: Path) -> dict[str, list[Path]]:
+    """The files under a folder that are not code, by the name of their entry in it."""
+    data: dict[str, list[Path]] = {}
+    for file in folder.rglob("*"):
+        if not {".py", ".pyc"} & set(file.suffixes) and file.is_file():
+            data.setdefault(file.relative_to(folder).parts[0], []).append(file)
+    return data
