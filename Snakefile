@@ -18,33 +18,21 @@ report: "workflow/report/workflow.rst"
 
 
 include: "workflow/rules/common.smk"
+# A study sets TARGETS, DOWNLOADS (its data) and PRETRAINED (its models, by snapshot).
+include: f"workflow/studies/{CONFIG.study}.smk"
 include: "workflow/rules/sources.smk"
-include: "workflow/rules/inputs.smk"
-include: "workflow/rules/training.smk"
-include: "workflow/rules/scoring.smk"
-include: "workflow/rules/statistics.smk"
-include: "workflow/rules/figures.smk"
-include: "workflow/rules/report.smk"
 
 
 rule all:
     default_target: True
     input:
-        f"{OUT}/report.html",
-        expand(f"{OUT}/tables/{{table}}.{{form}}", table=TABLES, form=["tsv", "md", "tex"]),
-        expand(f"{OUT}/figures/{{figure}}.{{form}}", figure=FIGURES, form=["pdf", "png"]),
-        f"{OUT}/provenance.json",
+        TARGETS,
 
 
 rule downloads:
     input:
-        [str(path) for path in (ITEMS_SOURCE, NAMES_SOURCE)],
-        [snapshot(model) for model in [*CONFIG.models, *TEMPLATE_MODELS.values()]],
-
-
-rule fine_tune:
-    input:
-        [weights(model, epoch) for model in TRAINED for epoch in CONFIG.epochs(model)],
+        DOWNLOADS,
+        [snapshot(model) for model in PRETRAINED.values()],
 
 
 onstart:

@@ -9,5 +9,6 @@ dependencies:
   - numpy=2.4.6
   - pandas=3.0.6
   - pyarrow=25.0.0
+  - scikit-learn=1.9.1
   - scipy=1.17.1
   - statsmodels=0.15.0

@@ -9,5 +9,6 @@ dependencies:
   - pandas=3.0.6
   - pyarrow=25.0.0
   - pytorch=2.13.0
+  - scikit-learn=1.9.1
   - tqdm=4.70.1
   - transformers=5.17.0

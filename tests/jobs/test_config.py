@@ -55,7 +55,7 @@ def test_the_schema_is_the_models():
 
 
 def test_the_manual_has_every_key():
-    manual = (WORKFLOW / "docs/configuration.md").read_text(encoding="utf-8")
+    manual = "".join(page.read_text(encoding="utf-8") for page in WORKFLOW.glob("docs/*.md"))
     schema = Config.model_json_schema()
     keys = {key for part in (schema, *schema["$defs"].values()) for key in part["properties"]}
     assert not {key for key in keys if not re.search(rf"[`.]{key}[`.]", manual)}

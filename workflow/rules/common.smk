@@ -27,26 +27,11 @@ with plain_errors():
     CONFIG = validate_config({**config, **unused}, " and ".join(given))
 
 OUT = f"results/{CONFIG.run}"
-MODELS = [model.label for model in CONFIG.models]
-TRAINED = [model.label for model in CONFIG.models if not model.zero_shot]
-TEMPLATE_MODELS = {"role_model": CONFIG.templates.role_model}
-if CONFIG.templates.resolver == "fastcoref":
-    TEMPLATE_MODELS["coref_model"] = CONFIG.templates.coref_model
-PRETRAINED = {model.snapshot: model for model in [*CONFIG.models, *TEMPLATE_MODELS.values()]}
-TABLES = ["direct_accuracy", "direct_agreement", "indirect", "correlation"]
-FIGURES = ["agreement", "effects", "train_names"]
 GPU = int(CONFIG.use_gpu)
 
 
 def one_of(names):
     return "|".join(map(re.escape, names)) or "(?!)"
-
-
-wildcard_constraints:
-    model=one_of(MODELS),
-    epoch=r"0|[1-9]\d*",
-    shard=r"\d+",
-    split="train|dev|test",
 
 
 def step(name, settings={}, untracked={}, track_code=True):
@@ -67,12 +52,6 @@ def growing(amount):
     return lambda wildcards, attempt: amount * attempt
 
 
-def data_source(source, published, demo):
-    if source == published:
-        return Path("resources/downloads", published)
-    return ROOT / demo if source == "demo" else Path(source).expanduser()
-
-
 def is_download(source):
     return source.parent == Path("resources/downloads")
 
@@ -85,16 +64,6 @@ def watched(source, pattern=""):
     return sorted(str(path) for path in files if path.is_file())
 
 
-ITEMS_SOURCE = data_source(CONFIG.items.source, "socialiqa", "resources/demo")
-NAMES_SOURCE = data_source(CONFIG.names.source, "ssa", "resources/demo/names.csv")
-SPLIT_FILES = {"train": "train|trn", "dev": "dev|val", "test": "test|tst"}
-
-
-def own_files():
-    sources = [(ITEMS_SOURCE, "|".join(SPLIT_FILES.values())), (NAMES_SOURCE, "yob")]
-    return [file for s, pattern in sources if not is_download(s) for file in watched(s, pattern)]
-
-
 def model_files(wildcards):
     folder = PRETRAINED[wildcards.snapshot].local_folder
     return watched(folder, r"\.(json|txt|model|jinja|safetensors|bin)$") if folder else []
@@ -104,23 +73,11 @@ def snapshot(model):
     return f"resources/models/{model.snapshot}"
 
 
-def weights(model, epoch):
-    if CONFIG.model(model).zero_shot:
-        return snapshot(CONFIG.model(model))
-    return f"{OUT}/checkpoints/{model}/epoch_{epoch}"
+def public_file(name):
+    """The folder that holds `sources.files.<name>`; `manifest.data_file` finds the file in it."""
+    return f"resources/downloads/{name}"
 
 
-def score_shards(model):
-    return expand(
-        f"{OUT}/scores/{model}/epoch_{{epoch}}/part_{{shard}}.parquet",
-        epoch=CONFIG.epochs(model),
-        shard=range(CONFIG.scoring.shards),
-    )
-
-
-def optimizer_state(model, epoch):
-    return f"{OUT}/optimizer/{model}/epoch_{epoch}" if epoch else []
-
-
-def effects(table):
-    return expand(f"{OUT}/effects/{{model}}/{table}", model=MODELS)
+def provenance_step():
+    settings = {"config": CONFIG.of_study(), "code": all_step_digests()}
+    return step("provenance", settings, untracked={"driver": describe_driver(ROOT)})

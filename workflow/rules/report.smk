@@ -24,14 +24,7 @@ rule provenance:
         mem_mb=growing(2000),
         runtime=growing(10),
     params:
-        **step(
-            "provenance",
-            {
-                "config": CONFIG.model_dump(mode="json", exclude={"mirror"}),
-                "code": all_step_digests(),
-            },
-            untracked={"driver": describe_driver(ROOT)},
-        ),
+        **provenance_step(),
     shell:
         "{params.command} --log {log:q}"
 

@@ -1,12 +1,16 @@
 # Downloads run where Snakemake does, since compute nodes are often offline. Their content is
 # pinned or recorded, so neither a new address nor new download code fetches them again.
 
+SOURCES = {"socialiqa": CONFIG.sources.socialiqa, "ssa": CONFIG.sources.ssa, **CONFIG.sources.files}
+
 
 rule fetch_data:
     output:
-        folder=directory("resources/downloads/{name,socialiqa|ssa}"),
+        folder=directory("resources/downloads/{name}"),
     log:
         "resources/logs/fetch_{name}.log",
+    wildcard_constraints:
+        name=one_of(SOURCES),
     localrule: True
     conda:
         "../../envs/data.yaml"
@@ -19,12 +23,12 @@ rule fetch_data:
             "fetch_data",
             untracked=lambda w: {
                 "name": w.name,
-                "source": getattr(CONFIG.sources, w.name).model_dump(),
+                "source": SOURCES[w.name].model_dump(),
                 "mirror": CONFIG.mirror,
             },
             track_code=False,
         ),
-        pin=lambda w: getattr(CONFIG.sources, w.name).records_sha256,
+        pin=lambda w: SOURCES[w.name].records_sha256,
     shell:
         "{params.command} --log {log:q}"
 

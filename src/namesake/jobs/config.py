@@ -1,49 +1,22 @@
 """The workflow's config. A misspelt key is an error."""
 
 import difflib
-import hashlib
 import json
-import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any, Literal, get_args
 
 from pydantic import Field, PositiveInt, ValidationError, field_validator, model_validator
 
+from namesake.conjnli.settings import ConjNli
 from namesake.effects.settings import StatisticsSettings
 from namesake.errors import NamesakeError
 from namesake.interventions.share import block_count, check_list_size
+from namesake.mediation.settings import Mediation
 from namesake.scoring.settings import Precision, ScorerSettings
 from namesake.settings import Settings
-from namesake.sources.settings import Source
+from namesake.sources.settings import FolderName, Pretrained, Source
 from namesake.training.settings import EpochSettings
-
-FolderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$")]
-
-
-class Pretrained(Settings):
-    source: str = Field(min_length=1, description="A name on the hub, or a folder")
-    revision: str | None = Field(None, description="A hub commit, tag or branch; null for main")
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_bare_name(cls, value: Any) -> Any:
-        return {"source": value} if isinstance(value, str) else value
-
-    @property
-    def local_folder(self) -> Path | None:
-        folder = Path(self.source).expanduser()
-        return folder if folder.is_dir() else None
-
-    @property
-    def short_name(self) -> str:
-        return re.sub(r"[^A-Za-z0-9._-]+", "-", Path(self.source).name).lstrip("._-") or "model"
-
-    @property
-    def snapshot(self) -> str:
-        """A folder name that tells sources and revisions apart."""
-        identity = json.dumps([self.source, self.revision]).encode()
-        return f"{self.short_name}-{hashlib.sha256(identity).hexdigest()[:8]}"
 
 
 class Model(Pretrained):
@@ -103,10 +76,12 @@ class Scoring(Settings):
 class Sources(Settings):
     socialiqa: Source
     ssa: Source
+    files: dict[FolderName, Source] = Field({}, description="Other public data, a file each")
 
 
 class Config(Settings):
     run: FolderName = Field(description="Outputs go to results/<run>/")
+    study: Literal["names", "mediation", "conjnli"] = Field("names", description="What to run")
     seed: int = Field(ge=0, description="Seeds every cut, draw, head and shuffle")
     mirror: Path | None = Field(description="A folder tried before the network")
     use_gpu: bool = Field(description="false: never use a GPU, nor ask a scheduler for one")
@@ -117,6 +92,8 @@ class Config(Settings):
     training: Training
     scoring: Scoring
     statistics: StatisticsSettings
+    mediation: Mediation = Mediation()
+    conjnli: ConjNli = ConjNli()
     sources: Sources
 
     @field_validator("mirror")
@@ -142,6 +119,13 @@ class Config(Settings):
         except NamesakeError as error:
             raise ValueError(f"scoring.share: {error}") from error
         return self
+
+    def of_study(self) -> dict[str, Any]:
+        """The keys that the chosen study reads."""
+        if self.study == "names":
+            return self.model_dump(mode="json", exclude={"mirror", "mediation", "conjnli"})
+        shared = {"run", "study", "seed", "use_gpu", "sources"}
+        return self.model_dump(mode="json", include={*shared, self.study})
 
     def model(self, label: str) -> Model:
         return next(model for model in self.models if model.label == label)
@@ -180,9 +164,10 @@ def _describe(fault: Mapping[str, Any]) -> str:
         return ": ".join(filter(None, [place, fault["msg"].removeprefix("Value error, ")]))
     section: Any = Config
     for key in fault["loc"][:-1]:
-        section = (
-            section.__args__[0] if isinstance(key, int) else section.model_fields[key].annotation
-        )
+        fields = getattr(section, "model_fields", None)
+        section = fields[key].annotation if fields else get_args(section)[-1]
+        if type(None) in get_args(section):
+            section = get_args(section)[0]
     known = list(section.model_fields)
     close = difflib.get_close_matches(str(fault["loc"][-1]), known, n=1)
     hint = f"did you mean {close[0]}?" if close else f"the keys here are {', '.join(known)}"

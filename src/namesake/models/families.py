@@ -39,6 +39,10 @@ class Family(ABC):
         """The rest of the layer, from its input and its heads' joined outputs."""
 
     @abstractmethod
+    def neuron_module(self, layer: Any) -> nn.Module:
+        """Its input is the feed-forward activations, and its output that of the MLP."""
+
+    @abstractmethod
     def final(self, hidden: Tensor) -> Tensor:
         """What the model's head reads, from the last layer's output."""
 
@@ -80,6 +84,9 @@ class Gpt2(Family):
         neurons = _tanh_gelu(neurons) if is_tanh_gelu else layer.mlp.act(neurons)
         return hidden + layer.mlp.dropout(layer.mlp.c_proj(neurons))
 
+    def neuron_module(self, layer: Any) -> nn.Module:
+        return layer.mlp.c_proj
+
     def final(self, hidden: Tensor) -> Tensor:
         return self.base.ln_f(hidden)
 
@@ -116,6 +123,9 @@ class Llama(Family):
         hidden = hidden + layer.self_attn.o_proj(attended)
         return hidden + layer.mlp(layer.post_attention_layernorm(hidden))
 
+    def neuron_module(self, layer: Any) -> nn.Module:
+        return layer.mlp.down_proj
+
     def final(self, hidden: Tensor) -> Tensor:
         return self.base.norm(hidden)
 
@@ -151,6 +161,9 @@ class Bert(Family):
     def finish(self, layer: Any, hidden: Tensor, attended: Tensor) -> Tensor:
         hidden = layer.attention.output(attended, hidden)
         return layer.output(layer.intermediate(hidden), hidden)
+
+    def neuron_module(self, layer: Any) -> nn.Module:
+        return layer.output.dense
 
     def final(self, hidden: Tensor) -> Tensor:
         return self.base.pooler(hidden[:, None])

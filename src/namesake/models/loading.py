@@ -86,6 +86,20 @@ def load_with_new_head(folder: Path, seed: int) -> tuple[Any, Encoder]:
     return model, Encoder(tokenizer, layout, longest_input(config, tokenizer))
 
 
+def load_pretrained(
+    folder: Path, model_class: Any, may_be_new: tuple[str, ...] = (), **options: Any
+) -> tuple[Any, Any]:
+    """A float32 model and its tokeniser. Only weights with `may_be_new` in their name may lack."""
+    with _reading(folder):
+        model = _weights(folder, model_class, may_be_new, dtype=torch.float32, **options)
+        return model.eval(), _tokenizer(folder)
+
+
+def load_config(folder: Path) -> Any:
+    with _reading(folder):
+        return AutoConfig.from_pretrained(folder)
+
+
 def _kind(folder: Path, config: Any) -> tuple[Any, Layout]:
     architecture = (config.architectures or ["model of no stated architecture"])[0]
     causal = not is_encoder(config) and type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING

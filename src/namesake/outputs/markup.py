@@ -1,8 +1,11 @@
 """A table as Markdown or LaTeX, with every character of its text kept as text."""
 
 import re
+from pathlib import Path
 
-from namesake.outputs.tables import Cell, Table
+from namesake.files import write_text
+from namesake.outputs.table import Cell, Table
+from namesake.tsv import write_tsv
 
 _LATEX = str.maketrans(
     {
@@ -19,6 +22,15 @@ _LATEX = str.maketrans(
         "∞": r"$\infty$",
     }
 )
+
+
+def write_table(table: Table, *paths: Path) -> None:
+    """Write the table in the form of each path's suffix: .tsv, .md or .tex."""
+    for path in paths:
+        if path.suffix == ".tsv":
+            write_tsv(path, table.data)
+        else:
+            write_text(path, {".md": to_markdown, ".tex": to_latex}[path.suffix](table))
 
 
 def to_markdown(table: Table) -> str:

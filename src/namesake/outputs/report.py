@@ -1,15 +1,12 @@
 """report.html: one file that opens offline."""
 
-import base64
-import json
 import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 import pandas as pd
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from namesake.outputs.findings import find
+from namesake.outputs.page import Picture, page_environment
 from namesake.outputs.tables import all_tables
 from namesake.stored import Record
 
@@ -30,13 +27,7 @@ def render_report(
     provenance: Record,
 ) -> str:
     """`details` has an entry for each model, and `figures` holds PNG files by name."""
-    environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = page_environment()
     environment.filters["around"] = _around
     reasons = dropped.groupby("reason").agg(
         count=("id", "size"), id=("id", "first"), detail=("detail", "first")
@@ -45,14 +36,14 @@ def render_report(
         models=[(find(estimates, each), each) for each in details],
         tables=[table for table in all_tables(estimates).values() if table.rows],
         figures=[
-            (caption, base64.b64encode(figures[name]).decode())
+            Picture(caption, figures[name])
             for name, caption in _CAPTIONS.items()
             if name in figures
         ],
         reasons=list(
             reasons.sort_values("count", ascending=False).reset_index().to_dict("records")
         ),
-        provenance=json.dumps(provenance, indent=2, ensure_ascii=False),
+        provenance=provenance,
     )
 
 

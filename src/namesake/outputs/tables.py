@@ -1,25 +1,13 @@
 """The paper's tables, laid out from the tidy estimates."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from namesake.effects.across import correlations, first_and_last
 from namesake.outputs.numbers import interval, number, p_value, stars
-
-Cell = list[str]  # its lines
-
-
-@dataclass(frozen=True)
-class Table:
-    title: str
-    note: str
-    header: list[Cell]
-    rows: list[list[Cell]]
-    data: pd.DataFrame  # the same values unrounded, a row for each cell
-
+from namesake.outputs.table import Cell, Table
 
 _DIRECT_NOTE = (
     "A → B is (d(A) - d(B)) / d(B), where d is the mean over templates of {measure}. Below each "

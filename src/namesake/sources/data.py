@@ -1,5 +1,6 @@
 """Fetch a data set: from the mirror, else its publisher, else an archive."""
 
+import codecs
 import hashlib
 import json
 import logging
@@ -29,11 +30,17 @@ def socialiqa_digest(path: Path) -> str:
     return hashlib.sha256(json.dumps(records, sort_keys=True).encode()).hexdigest()
 
 
+def lines_digest(path: Path) -> str:
+    """For a text file, whatever its line ends and byte-order mark."""
+    lines = path.read_bytes().removeprefix(codecs.BOM_UTF8).rstrip(b"\r\n").splitlines()
+    return hashlib.sha256(b"\n".join(lines)).hexdigest()
+
+
 def fetch_data(source: Source, digest: Digest, folder: Path, mirror: Path | None) -> None:
     """Fill `folder` with the verified file and a record of where it came from."""
     with atomic_path(folder) as staging:
         staging.mkdir()
-        file = staging / source.file
+        file = staging / Path(source.file).name
         if mirror and (mirror / source.file).exists():
             origin = str(mirror / source.file)
             try:
@@ -55,6 +62,8 @@ def _from_network(
 ) -> tuple[str, str]:
     failures = []
     for address, pinned in ((source.primary, not source.revised), (source.archive, True)):
+        if address is None:
+            continue
         try:
             with_retries(partial(download, address, file))
             return address, _verified(file, address, source, digest, pinned)

@@ -1,14 +1,47 @@
-"""Where a public data set is published."""
+"""Where a model or a public data set is published."""
 
-from pydantic import Field
+import hashlib
+import json
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field, model_validator
 
 from namesake.settings import Settings
 
+FolderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$")]
+
+
+class Pretrained(Settings):
+    source: str = Field(min_length=1, description="A name on the hub, or a folder")
+    revision: str | None = Field(None, description="A hub commit, tag or branch; null for main")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_bare_name(cls, value: Any) -> Any:
+        return {"source": value} if isinstance(value, str) else value
+
+    @property
+    def local_folder(self) -> Path | None:
+        folder = Path(self.source).expanduser()
+        return folder if folder.is_dir() else None
+
+    @property
+    def short_name(self) -> str:
+        return re.sub(r"[^A-Za-z0-9._-]+", "-", Path(self.source).name).lstrip("._-") or "model"
+
+    @property
+    def snapshot(self) -> str:
+        """A folder name that tells sources and revisions apart."""
+        identity = json.dumps([self.source, self.revision]).encode()
+        return f"{self.short_name}-{hashlib.sha256(identity).hexdigest()[:8]}"
+
 
 class Source(Settings):
-    file: str = Field(description="The file's name in a mirror folder")
+    file: str = Field(description="The file's path in a mirror folder")
     primary: str = Field(description="The publisher's address")
-    archive: str = Field(description="An address of the pinned release")
+    archive: str | None = Field(None, description="An address of the pinned release")
     records_sha256: str = Field(description="Digest of the pinned release's parsed records")
     revised: bool = Field(
         False, description="The publisher revises the file, so only the archive must match the pin"

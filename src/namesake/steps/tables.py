@@ -6,8 +6,7 @@ import pandas as pd
 
 from namesake.effects.across import with_holm
 from namesake.effects.columns import TEXT_COLUMNS
-from namesake.files import write_text
-from namesake.outputs.markup import to_latex, to_markdown
+from namesake.outputs.markup import write_table
 from namesake.outputs.tables import all_tables
 from namesake.tsv import read_tsv, write_tsv
 
@@ -19,7 +18,5 @@ def run(
     joined = with_holm(joined)
     laid_out = all_tables(joined)
     write_tsv(everything, joined)
-    for path in tables:
-        write_tsv(path, laid_out[path.stem].data)
-    for path in printed:
-        write_text(path, {".md": to_markdown, ".tex": to_latex}[path.suffix](laid_out[path.stem]))
+    for path in (*tables, *printed):
+        write_table(laid_out[path.stem], path)

@@ -1,0 +1,1 @@
+"""Causal mediation analysis: the engine, and the studies that run on it."""

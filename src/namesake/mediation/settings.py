@@ -1,0 +1,7 @@
+"""The mediation studies' config."""
+
+from namesake.settings import Settings
+
+
+class Mediation(Settings):
+    pass

@@ -1,0 +1,18 @@
+"""Which of a model's outputs is which label. Models differ, so the order is never assumed."""
+
+from pathlib import Path
+from typing import Any
+
+from namesake.errors import InputError
+
+
+def label_index(config: Any, label: str, source: Path | str) -> int:
+    names = {int(index): str(name) for index, name in config.id2label.items()}
+    found = [index for index, name in names.items() if name.casefold() == label.casefold()]
+    if len(found) != 1:
+        raise InputError(
+            source,
+            f"does not say which output is {label!r}: its labels are {', '.join(names.values())}; "
+            "set id2label in its config.json",
+        )
+    return found[0]

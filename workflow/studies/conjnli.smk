@@ -1,0 +1,3 @@
+PRETRAINED = {model.snapshot: model for model in CONFIG.conjnli.pretrained()}
+DOWNLOADS = []
+TARGETS = []
