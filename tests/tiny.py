@@ -3,9 +3,10 @@
 import json
 
 import pandas as pd
+import pytest
 import torch
 import transformers
-from tokenizers import ByteLevelBPETokenizer, processors
+from tokenizers import AddedToken, ByteLevelBPETokenizer, processors
 
 from namesake.items.item import Item
 from namesake.templates.template import NameSlot, PronounSlot, Template
@@ -24,6 +25,8 @@ ITEMS = [
     Item("e", "Robin lost his keys.", "What will Robin do?", ("look", "buy a lock", "go home"), 2),
 ]
 ENCODERS = ("bert", "roberta", "distilbert")
+MASK = AddedToken("<mask>", lstrip=True, special=True)
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 _SMALL = {
     "hidden_size": 32,
     "intermediate_size": 48,

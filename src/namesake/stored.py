@@ -22,6 +22,15 @@ FORMAT_VERSIONS = {
     "source": 1,
     "provenance": 1,
     "audit": 1,
+    "pairs": 1,
+    "role-features": 1,
+    "nli-summary": 1,
+    "tagger-summary": 1,
+    "pairs": 1,
+    "mediation": 1,
+    "sweep": 1,
+    "renaming": 1,
+    "panel": 1,
 }
 
 

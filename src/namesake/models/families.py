@@ -34,9 +34,21 @@ class Family(ABC):
     def attention_options(self, layer: Any) -> tuple[float, float]:
         """The layer's attention scale and dropout rate."""
 
-    @abstractmethod
     def finish(self, layer: Any, hidden: Tensor, attended: Tensor) -> Tensor:
         """The rest of the layer, from its input and its heads' joined outputs."""
+        hidden = self.add_attention(layer, hidden, attended)
+        return self.add_mlp(layer, hidden, self.mlp(layer, hidden))
+
+    @abstractmethod
+    def add_attention(self, layer: Any, hidden: Tensor, attended: Tensor) -> Tensor:
+        """The hidden states halfway through the layer."""
+
+    @abstractmethod
+    def mlp(self, layer: Any, hidden: Tensor) -> Tensor:
+        """The MLP's output, before it joins the hidden states."""
+
+    def add_mlp(self, layer: Any, hidden: Tensor, update: Tensor) -> Tensor:
+        return hidden + update
 
     @abstractmethod
     def neuron_module(self, layer: Any) -> nn.Module:
@@ -48,6 +60,14 @@ class Family(ABC):
 
     def choice_scores(self, final: Tensor) -> Tensor:
         return self.model.score(final).squeeze(-1)
+
+    def label_logits(self, hidden: Tensor) -> Tensor:
+        """A sequence classifier's output, from the last layer's at the token that it reads."""
+        return self.model.score(self.final(hidden))
+
+    def before_vocabulary(self, hidden: Tensor) -> Tensor:
+        """What a language model's output embeddings read, from the last layer's output."""
+        return self.final(hidden)
 
 
 class Gpt2(Family):
@@ -77,12 +97,14 @@ class Gpt2(Family):
             scale /= layer.attn.layer_idx + 1
         return scale, layer.attn.attn_dropout.p
 
-    def finish(self, layer: Any, hidden: Tensor, attended: Tensor) -> Tensor:
-        hidden = hidden + layer.attn.resid_dropout(layer.attn.c_proj(attended))
+    def add_attention(self, layer: Any, hidden: Tensor, attended: Tensor) -> Tensor:
+        return hidden + layer.attn.resid_dropout(layer.attn.c_proj(attended))
+
+    def mlp(self, layer: Any, hidden: Tensor) -> Tensor:
         neurons = layer.mlp.c_fc(layer.ln_2(hidden))
         is_tanh_gelu = self.config.activation_function == "gelu_new"
         neurons = _tanh_gelu(neurons) if is_tanh_gelu else layer.mlp.act(neurons)
-        return hidden + layer.mlp.dropout(layer.mlp.c_proj(neurons))
+        return layer.mlp.dropout(layer.mlp.c_proj(neurons))
 
     def neuron_module(self, layer: Any) -> nn.Module:
         return layer.mlp.c_proj
@@ -119,9 +141,11 @@ class Llama(Family):
     def attention_options(self, layer: Any) -> tuple[float, float]:
         return layer.self_attn.scaling, layer.self_attn.attention_dropout
 
-    def finish(self, layer: Any, hidden: Tensor, attended: Tensor) -> Tensor:
-        hidden = hidden + layer.self_attn.o_proj(attended)
-        return hidden + layer.mlp(layer.post_attention_layernorm(hidden))
+    def add_attention(self, layer: Any, hidden: Tensor, attended: Tensor) -> Tensor:
+        return hidden + layer.self_attn.o_proj(attended)
+
+    def mlp(self, layer: Any, hidden: Tensor) -> Tensor:
+        return layer.mlp(layer.post_attention_layernorm(hidden))
 
     def neuron_module(self, layer: Any) -> nn.Module:
         return layer.mlp.down_proj
@@ -158,9 +182,14 @@ class Bert(Family):
         attention = layer.attention.self
         return attention.attention_head_size**-0.5, attention.dropout.p
 
-    def finish(self, layer: Any, hidden: Tensor, attended: Tensor) -> Tensor:
-        hidden = layer.attention.output(attended, hidden)
-        return layer.output(layer.intermediate(hidden), hidden)
+    def add_attention(self, layer: Any, hidden: Tensor, attended: Tensor) -> Tensor:
+        return layer.attention.output(attended, hidden)
+
+    def mlp(self, layer: Any, hidden: Tensor) -> Tensor:
+        return layer.output.dropout(layer.output.dense(layer.intermediate(hidden)))
+
+    def add_mlp(self, layer: Any, hidden: Tensor, update: Tensor) -> Tensor:
+        return layer.output.LayerNorm(update + hidden)
 
     def neuron_module(self, layer: Any) -> nn.Module:
         return layer.output.dense
@@ -170,6 +199,16 @@ class Bert(Family):
 
     def choice_scores(self, final: Tensor) -> Tensor:
         return self.model.classifier(self.model.dropout(final)).squeeze(-1)
+
+    def label_logits(self, hidden: Tensor) -> Tensor:
+        pooled = self.base.pooler is not None  # RoBERTa's classifier does its own pooling
+        return self.model.classifier(self.final(hidden) if pooled else hidden[:, None])
+
+    def before_vocabulary(self, hidden: Tensor) -> Tensor:
+        if hasattr(self.model, "cls"):
+            return self.model.cls.predictions.transform(hidden)
+        head = self.model.lm_head
+        return head.layer_norm(nn.functional.gelu(head.dense(hidden)))
 
 
 _FAMILIES: dict[str, type[Family]] = {
@@ -188,15 +227,17 @@ def is_encoder(config: Any) -> bool:
     return _FAMILIES.get(config.model_type) is Bert and not config.is_decoder
 
 
-def why_no_family(model: Any) -> str | None:
+def why_no_family(
+    model: Any, encoder_heads: tuple[str, ...] = ("ForMultipleChoice",)
+) -> str | None:
     """The reason that a model can only be run by its own forward pass, if there is one."""
     config = model.config
     if config.model_type not in _FAMILIES:
         return f"its architecture, {config.model_type}, is none of {', '.join(_FAMILIES)}"
     if _FAMILIES[config.model_type] is Bert and (
-        config.is_decoder or not type(model).__name__.endswith("ForMultipleChoice")
+        config.is_decoder or not type(model).__name__.endswith(encoder_heads)
     ):
-        return f"{type(model).__name__} is not a multiple-choice encoder"
+        return f"{type(model).__name__} is not an encoder {' or '.join(encoder_heads)}"
     if hasattr(model, "multiple_choice_head"):
         return f"{type(model).__name__} has a head of its own kind"
     rope = (getattr(config, "rope_parameters", None) or {}).get("rope_type")
@@ -207,6 +248,21 @@ def why_no_family(model: Any) -> str | None:
 
 def family_of(model: Any) -> Family:
     return _FAMILIES[model.config.model_type](model)
+
+
+def stock_layers(model: Any) -> list[nn.Module]:
+    """The layers of a model of any architecture, an encoder's before a decoder's."""
+    if model.config.model_type in _FAMILIES:
+        return list(family_of(model).layers)
+    keys = ("num_hidden_layers", "encoder_layers", "decoder_layers")
+    counts = {getattr(model.config, key, None) for key in keys}
+    stacks = {
+        name: module
+        for name, module in model.base_model.named_modules()
+        if isinstance(module, nn.ModuleList) and len(module) in counts
+    }
+    outermost = [name for name in stacks if not any(name.startswith(f"{o}.") for o in stacks)]
+    return [layer for name in outermost for layer in stacks[name]]
 
 
 def first_position(config: Any) -> int:

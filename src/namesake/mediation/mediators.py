@@ -1,0 +1,71 @@
+"""What can be patched."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, get_args
+
+from namesake.errors import NamesakeError
+
+Site = Literal["embedding", "input", "head", "mlp", "output"]
+_BEFORE_LAYERS = ("embedding", "input")
+
+
+class Shape(NamedTuple):
+    layers: int
+    heads: int
+    width: int
+
+    def units(self, site: Site) -> int:
+        return self.heads if site == "head" else self.width
+
+    def layers_of(self, site: Site) -> range:
+        return range(1 if site in _BEFORE_LAYERS else self.layers)
+
+
+@dataclass(frozen=True)
+class Mediator:
+    """A part of a model, at some positions of a pair.
+
+    site: `embedding` (the token embedding), `input` (what enters the first layer), `head` (a
+        layer's attention weights), `mlp` (its MLP's output) or `output` (the layer's own).
+    layer: counted from 0.
+    units: the heads or the dimensions; None for all.
+    at: `all`, `prompt` (all but the continuations), `change` (the tokens that differ) or `last`
+        (the prompt's last token); None for `prompt` with heads, and `all` otherwise.
+    """
+
+    site: Site
+    layer: int = 0
+    units: int | Sequence[int] | None = None
+    at: str | None = None
+
+    @property
+    def span(self) -> str:
+        return self.at or ("prompt" if self.site == "head" else "all")
+
+    @property
+    def depth(self) -> tuple[int, int]:
+        """Its place in the forward pass."""
+        return self.layer, get_args(Site).index(self.site)
+
+    @property
+    def is_whole_state(self) -> bool:
+        return self.units is None and self.site in ("input", "output")
+
+    @property
+    def unit_list(self) -> list[int] | None:
+        if self.units is None:
+            return None
+        return list(self.units) if isinstance(self.units, Iterable) else [self.units]
+
+    def check(self, shape: Shape) -> None:
+        if self.site not in get_args(Site):
+            raise NamesakeError(f"{self}: the sites are {', '.join(get_args(Site))}")
+        if self.layer not in (layers := shape.layers_of(self.site)):
+            raise NamesakeError(f"{self}: the layer must be from 0 to {layers[-1]}")
+        units = range(shape.units(self.site))
+        if any(unit not in units for unit in self.unit_list or ()):
+            raise NamesakeError(f"{self}: the units must be from 0 to {units[-1]}")
+
+
+Patch = Sequence[Mediator]  # patched together

@@ -1,0 +1,226 @@
+"""The fast engine against hooks on the stock forward pass, on every family and head."""
+
+import random
+
+import numpy as np
+import pytest
+import tiny
+import torch
+
+from namesake.errors import NamesakeError
+from namesake.mediation.choices import choice_pair
+from namesake.mediation.encode import PairEncoder
+from namesake.mediation.engine import Engine
+from namesake.mediation.loading import load_for_mediation
+from namesake.mediation.mediators import Mediator
+from namesake.mediation.runs import CHANGED, ORIGINAL
+from namesake.mediation.texts import TextPair
+from namesake.models.encoding import Request
+from namesake.models.loading import load_model
+
+LABELS = {"num_labels": 3, "id2label": {0: "neutral", 1: "ENTAILMENT", 2: "contradiction"}}
+KINDS = [(family, "CausalLM") for family in ("gpt2", "llama", "mistral", "qwen2", "qwen3")]
+KINDS += [(family, "MaskedLM") for family in ("bert", "roberta", "xlm-roberta")]
+KINDS += [(family, "SequenceClassification") for family in ("gpt2", "llama", "bert", "roberta")]
+DEVICES = ["cpu", pytest.param("cuda", marks=tiny.needs_gpu)]
+
+
+def texts(head):
+    """A pair of one length, and one of two."""
+    start, end = "Robin lost her keys and", " asked for help"
+    if head == "SequenceClassification":
+        response = ("not entailment", "entailment", "Robin lost", "Robin lost")
+    elif head == "MaskedLM":
+        response, end = ("her", "the"), end + " [MASK] keys"
+    else:
+        response = ("under the sofa", "under a new lock")
+    return [
+        TextPair(word, f"{start} she{end}", f"{start} {word}{end}", *response)
+        for word in ("he", "a new friend")
+    ]
+
+
+def build(folder, family, head, **options):
+    options |= LABELS if head == "SequenceClassification" else {}
+    tiny.save_model(folder, family, head, num_hidden_layers=3, **options)
+    model, tokenizer = load_for_mediation(folder)
+    if family == "xlm-roberta" or family.startswith("qwen"):  # they would rebuild the tokeniser
+        tokenizer = tiny.tokenizer("roberta" if head == "MaskedLM" else family)
+    if head == "MaskedLM":
+        tokenizer.add_special_tokens({"mask_token": tiny.MASK})
+    encoder = PairEncoder(model, tokenizer)
+    return model, tokenizer, [encoder.encode(text) for text in texts(head)]
+
+
+@pytest.fixture(scope="module", params=KINDS, ids="-".join)
+def built(request, tmp_path_factory):
+    return build(tmp_path_factory.mktemp("model"), *request.param)
+
+
+def random_patches(sites, spans=(None, "change", "last", "all"), count=40):
+    draw = random.Random(0)
+
+    def mediator():
+        site = draw.choice(sites)
+        units = draw.sample(range(4 if site == "head" else 32), draw.choice([1, 3]))
+        layer = 0 if site == "embedding" else draw.randrange(3)
+        whole = site != "output" and draw.random() < 0.3
+        return Mediator(site, layer, None if whole else units, draw.choice(spans))
+
+    return [[mediator() for _ in range(draw.choice([1, 1, 2, 5]))] for _ in range(count)]
+
+
+def assert_equals_hooks(engine, pairs, **options):
+    for trace in engine.traces(pairs):
+        pair, plain = trace.pair, engine.plain.trace(trace.pair, gradients=False)
+        heads = ["head"] * bool(pair.padded or pair.shared.all())
+        patches = random_patches(["embedding", "mlp", "output", *heads], **options)
+        for into in (ORIGINAL, CHANGED):
+            expected = engine.plain.log_y(plain, patches, into)
+            assert np.abs(expected - plain.log_y[into]).max() > 1e-3
+            np.testing.assert_allclose(engine.patched(trace, patches, into), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("budget", [30, None])
+def test_patches_equal_plain_hooks(built, budget, device):
+    model, _, pairs = built
+    assert [pair.shared.all() for pair in pairs] == [True, False]
+    engine = Engine(model.to(device), budget)
+    assert engine.fallback_reason is None
+    assert_equals_hooks(engine, pairs)
+    model.cpu()
+
+
+def stock_log_y(model, tokenizer, prompt, text):
+    """From the text alone, with no rows, masks or positions of ours."""
+    if text.original_second:
+        inputs = tokenizer(prompt, text.original_second, return_tensors="pt")
+        entailed = model(**inputs).logits.softmax(dim=1)[0, 1]
+        return ((1 - entailed) / entailed).log().item()
+    means = []
+    for ending in (text.numerator, text.denominator):
+        if "[MASK]" in prompt:
+            ids = tokenizer(prompt.replace("[MASK]", tokenizer.mask_token))["input_ids"]
+            (word,) = tokenizer(f" {ending}", add_special_tokens=False)["input_ids"]
+            means.append(
+                model(torch.tensor([ids])).logits[0, ids.index(tokenizer.mask_token_id), word]
+            )
+        else:
+            ids = tokenizer(f"{prompt} {ending}", return_tensors="pt")["input_ids"]
+            labels = ids.clone()
+            labels[:, : len(tokenizer(prompt)["input_ids"])] = -100
+            means.append(-model(ids, labels=labels).loss)
+    return (means[0] - means[1]).item()
+
+
+def test_responses_equal_the_stock_models(built):
+    model, tokenizer, pairs = built
+    head = type(model).__name__.rpartition("For")[2]
+    for text, trace in zip(texts(head), Engine(model).traces(pairs), strict=True):
+        expected = [stock_log_y(model, tokenizer, p, text) for p in (text.original, text.changed)]
+        np.testing.assert_allclose(trace.log_y, expected, atol=1e-4)
+
+
+def test_a_whole_layer_carries_the_total_effect(built):
+    model, _, pairs = built
+    engine = Engine(model)
+    layers = [[Mediator("input")], *([Mediator("output", layer)] for layer in range(3))]
+    for trace in engine.traces(pairs):
+        assert abs(np.diff(trace.log_y)) > 1e-4
+        for into in (ORIGINAL, CHANGED):
+            found = engine.patched(trace, layers, into)
+            np.testing.assert_allclose(found, trace.log_y[1 - into], atol=2e-5)
+
+
+def test_a_run_patched_with_itself_does_not_change(built):
+    model, _, (pair, _) = built
+    engine = Engine(model)
+    (trace,) = engine.traces([pair])
+    # The rows still count as differing, so every patch is really computed.
+    for state in trace.states.values():
+        for tensor in state:
+            tensor[CHANGED] = tensor[ORIGINAL]
+    patches = [[], *random_patches(["embedding", "head", "mlp", "output"])]
+    found = engine.patched(trace, patches, ORIGINAL)
+    np.testing.assert_allclose(found, trace.log_y[ORIGINAL], atol=2e-5)
+
+
+@pytest.mark.parametrize("site", ["embedding", "head", "mlp", "output"])
+def test_estimates_are_the_slope_of_exact_patching(built, site):
+    model, _, (pair, _) = built
+    engine, step = Engine(model.double()), 1e-3
+    (trace,) = engine.traces([pair], gradients=True)
+    estimated = trace.estimate(Mediator(site), ORIGINAL) - trace.log_y[ORIGINAL]
+    by_hooks = engine.plain.trace(pair, gradients=True).estimate(Mediator(site), ORIGINAL)
+    value = trace.states[site, 0][0]
+    value[CHANGED] = value[ORIGINAL].lerp(value[CHANGED], step)
+    patches = [[Mediator(site, 0, unit)] for unit in range(len(estimated))]
+    slope = (engine.patched(trace, patches, ORIGINAL) - trace.log_y[ORIGINAL]) / step
+    model.float()
+    np.testing.assert_allclose(estimated, by_hooks - trace.log_y[ORIGINAL], atol=1e-5)
+    np.testing.assert_allclose(estimated, slope, atol=1e-3 + 0.01 * np.abs(slope).max())
+    assert np.abs(slope).max() > 1e-4
+
+
+def named(name, choice):
+    tokens, spans = (5, *name, 9, 10, choice), ["rest", *["name"] * len(name), *["rest"] * 3]
+    return Request(tokens), spans
+
+
+@pytest.mark.parametrize(
+    ("family", "head"),
+    [("gpt2", "SequenceClassification"), ("bert", "MultipleChoice"), ("roberta", "MultipleChoice")],
+)
+def test_choices_with_names_of_unequal_length(tmp_path, family, head):
+    model, _ = load_model(tiny.save_model(tmp_path, family, head, num_hidden_layers=3))
+    short, long = ([named(name, c) for c in (11, 12, 13)] for name in ([6], [7, 8, 14]))
+    pair = choice_pair("a", short, long, answer=1, causal=family == "gpt2")
+    engine = Engine(model)
+    assert_equals_hooks(engine, [pair], spans=("name", "rest", "all"))
+
+    # The donor's name rows, spliced by hand into the other run after the first layer.
+    ids = [torch.tensor([request.tokens for request, _ in side]) for side in (short, long)]
+    own, donor = (model.base_model(i, output_hidden_states=True).hidden_states[1] for i in ids)
+    spliced = torch.cat([own[:, :1], donor[:, 1:4], own[:, 2:]], dim=1)
+    with engine.plain.modules["output", 0].register_forward_hook(lambda *_: spliced):
+        scores = model(ids[1] if family == "gpt2" else ids[1][None]).logits.flatten()
+    expected = (scores[1] - scores[[0, 2]].logsumexp(dim=0)).item()
+    (trace,) = engine.traces([pair])
+    (found,) = engine.patched(trace, [[Mediator("output", 0, at="name")]], ORIGINAL)
+    assert found == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize("family", ["distilbert", "deberta-v2", "bart"])
+def test_other_classifiers_are_patched_by_hooks(tmp_path, family):
+    options = {"decoder_layers": 2, "decoder_attention_heads": 4} if family == "bart" else {}
+    folder = tiny.save_model(tmp_path, family, "SequenceClassification", **LABELS, **options)
+    model, tokenizer = load_for_mediation(folder)[0], tiny.tokenizer("roberta")
+    engine, encoder = Engine(model), PairEncoder(model, tokenizer)
+    assert engine.shape.layers == (4 if family == "bart" else 2)
+    own = texts("SequenceClassification")
+    equal, unequal = engine.traces(map(encoder.encode, own), gradients=True)
+    expected = stock_log_y(model, tokenizer, own[1].original, own[1])
+    assert unequal.log_y[ORIGINAL] == pytest.approx(expected, abs=1e-4)
+    last = [[Mediator("output", engine.shape.layers - 1)]]
+    assert engine.patched(equal, last, ORIGINAL) == pytest.approx(equal.log_y[CHANGED], abs=1e-5)
+    assert unequal.estimate(Mediator("output", 0), CHANGED).std() > 0
+    with pytest.raises(NamesakeError, match="no head site"):
+        engine.patched(equal, [[Mediator("head")]], ORIGINAL)
+
+
+@pytest.mark.parametrize(
+    ("mediator", "message"),
+    [
+        (Mediator("head", 0, 0), "pair a new friend: its inputs differ in length"),
+        (Mediator("mlp", 3), "from 0 to 2"),
+        (Mediator("mlp", 0, -1), "from 0 to 31"),
+        (Mediator("neuron"), "the sites are"),
+        (Mediator("mlp", at="name"), "has no 'name' positions"),
+    ],
+)
+def test_a_mediator_that_does_not_fit_is_named(tmp_path, mediator, message):
+    model, _, (_, pair) = build(tmp_path, "gpt2", "CausalLM")
+    engine = Engine(model)
+    with pytest.raises(NamesakeError, match=message):
+        engine.patched(next(engine.traces([pair])), [[mediator]], ORIGINAL)
