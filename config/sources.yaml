@@ -49,3 +49,27 @@ sources:
       file: distnli/intervention.tsv
       primary: https://raw.githubusercontent.com/1fanj/CMA-distributivity/835becbe2d9a7b743a8b50c7682447dc813a32b3/data/DistNLI/intervention.tsv
       records_sha256: 1dafb93a41800d07ed4f2f3dae6a8a5702da1fe21901a79d258d9f448b8fb77d
+    conjnli-dev:  # Saha et al. 2020, MIT
+      file: conjnli/conj_dev.tsv
+      primary: https://raw.githubusercontent.com/swarnaHub/ConjNLI/10e0515c0d1777651b5084d9cca4664ead8162a4/data/NLI/conj_dev.tsv
+      records_sha256: 1083104ce27469adbc6ffbcdc7a995538aaaa986dc98ac61af2b8f1c81196329
+    conjnli-test:
+      file: conjnli/conj_test.tsv
+      primary: https://raw.githubusercontent.com/swarnaHub/ConjNLI/10e0515c0d1777651b5084d9cca4664ead8162a4/data/NLI/conj_test.tsv
+      records_sha256: c9979dcc1ea40e24a276f3533d4813193f23e60d8ff70031d5b67f89a3323c81
+    conjnli-adversarial:
+      file: conjnli/adversarial_train_15k.tsv
+      primary: https://raw.githubusercontent.com/swarnaHub/ConjNLI/10e0515c0d1777651b5084d9cca4664ead8162a4/data/NLI/adversarial_train_15k.tsv
+      records_sha256: 277d557d8e54391e68af3c9b86c30bab31ab0ae663b6104b52d723fb867061f2
+    mnli:  # Williams et al. 2018, as packed for GLUE; the pin is of the archive's bytes
+      file: MNLI.zip
+      primary: https://dl.fbaipublicfiles.com/glue/data/MNLI.zip
+      records_sha256: e7c1d896d26ed6caf700110645df426cc2d8ebf02a5ab743d5a5c68ac1c83633
+    roles-train:  # Universal Propositions, CDLA-Sharing 1.0; only its address's commit pins it
+      file: srl/en_ewt-up-train.conllu
+      primary: https://raw.githubusercontent.com/UniversalPropositions/UP-1.0/b955f2aa8295834fcd0256c131de641116a8443a/UP_English-EWT/en_ewt-up-train.conllu
+      records_sha256: null
+    roles-test:
+      file: srl/en_ewt-up-test.conllu
+      primary: https://raw.githubusercontent.com/UniversalPropositions/UP-1.0/b955f2aa8295834fcd0256c131de641116a8443a/UP_English-EWT/en_ewt-up-test.conllu
+      records_sha256: b6ef5160339506ced9024d805ebac8b9a3301d69d818d0a87afa48f6388757db

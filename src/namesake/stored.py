@@ -28,9 +28,12 @@ FORMAT_VERSIONS = {
     "tagger-summary": 1,
     "pairs": 1,
     "mediation": 1,
+    "responses": 1,
     "sweep": 1,
     "renaming": 1,
     "panel": 1,
+    "probe": 1,
+    "outcomes": 1,
 }
 
 

@@ -1,3 +1,18 @@
-PRETRAINED = {model.snapshot: model for model in CONFIG.conjnli.pretrained()}
-DOWNLOADS = []
-TARGETS = []
+include: "../rules/conjnli_common.smk"
+include: "../rules/conjnli_data.smk"
+include: "../rules/conjnli_roles.smk"
+include: "../rules/conjnli_models.smk"
+include: "../rules/conjnli_outputs.smk"
+
+
+PRETRAINED = {model.snapshot: model for model in NLI.pretrained()}
+DOWNLOADS = sorted({source_of(name) for name in sets_used("published")})
+TARGETS = [
+    f"{OUT}/report.html",
+    *expand(f"{OUT}/{{model}}/summary.json", model=SHOWN),
+    *expand(f"{OUT}/{{model}}/test_predictions.txt", model=SHOWN if NLI.data.test else []),
+    *(path for table in TABLES for path in table_files(table)),
+    *expand(f"{OUT}/figures/curve.{{form}}", form=["pdf", "png"] if CURVE else []),
+    *([f"{OUT}/pairs/generated.tsv"] if NLI.pairs.text else []),
+    f"{OUT}/provenance.json",
+]

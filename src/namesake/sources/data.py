@@ -13,6 +13,7 @@ from namesake.errors import InputError, NamesakeError
 from namesake.files import atomic_path
 from namesake.items.socialiqa import read_splits
 from namesake.manifest import seal
+from namesake.reading.decoding import refuse_web_page
 from namesake.sources.download import download, with_retries
 from namesake.sources.settings import Source
 
@@ -32,7 +33,9 @@ def socialiqa_digest(path: Path) -> str:
 
 def lines_digest(path: Path) -> str:
     """For a text file, whatever its line ends and byte-order mark."""
-    lines = path.read_bytes().removeprefix(codecs.BOM_UTF8).rstrip(b"\r\n").splitlines()
+    data = path.read_bytes().removeprefix(codecs.BOM_UTF8)
+    refuse_web_page(data[:512].decode(errors="replace"), str(path))
+    lines = data.rstrip(b"\r\n").splitlines()
     return hashlib.sha256(b"\n".join(lines)).hexdigest()
 
 
@@ -50,7 +53,7 @@ def fetch_data(source: Source, digest: Digest, folder: Path, mirror: Path | None
                 raise NamesakeError(f"{error}\n{_advice(source, mirror)}") from error
         else:
             origin, found = _from_network(source, digest, file, mirror)
-        if found != source.records_sha256:
+        if source.records_sha256 not in (found, None):
             logger.warning("%s is not the pinned release, so counts may differ slightly", origin)
         logger.info("%s: taken from %s", source.file, origin)
         pinned = found == source.records_sha256
@@ -80,7 +83,7 @@ def _verified(file: Path, origin: str, source: Source, digest: Digest, pinned: b
     except InputError as error:
         cause = str(error).removeprefix(str(file)).lstrip(":, ")
         raise InputError(origin, cause) from error
-    if pinned and found != source.records_sha256:
+    if pinned and source.records_sha256 not in (found, None):
         cause = f"holds other records than the pinned release (their digest is {found})"
         raise InputError(origin, cause)
     return found

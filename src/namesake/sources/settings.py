@@ -42,7 +42,9 @@ class Source(Settings):
     file: str = Field(description="The file's path in a mirror folder")
     primary: str = Field(description="The publisher's address")
     archive: str | None = Field(None, description="An address of the pinned release")
-    records_sha256: str = Field(description="Digest of the pinned release's parsed records")
+    records_sha256: str | None = Field(
+        description="Digest of the pinned release's parsed records; null to record what is found"
+    )
     revised: bool = Field(
         False, description="The publisher revises the file, so only the archive must match the pin"
     )

@@ -2,11 +2,16 @@
 
 from pathlib import Path
 
+from namesake.files import sha256_of
 from namesake.names.ssa import yearly_digest
 from namesake.sources.data import Digest, fetch_data, lines_digest, socialiqa_digest
 from namesake.sources.settings import Source
 
-_DIGESTS: dict[str, Digest] = {"socialiqa": socialiqa_digest, "ssa": yearly_digest}
+_DIGESTS: dict[str, Digest] = {
+    "socialiqa": socialiqa_digest,
+    "ssa": yearly_digest,
+    "mnli": sha256_of,
+}
 
 
 def run(*, name: str, source: Source, folder: Path, mirror: Path | None = None) -> None:

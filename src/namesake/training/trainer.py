@@ -1,22 +1,46 @@
 """One epoch of training, and one evaluation, on any number of processes."""
 
 import os
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
 
 import torch
 from accelerate import Accelerator
 from accelerate.utils import gather_object
-from torch import nn
+from torch import Tensor, nn
 
 from namesake.errors import NamesakeError
 from namesake.progress import progress_bar
 from namesake.seeding import derive_seed
-from namesake.training.choice_task import Example
 from namesake.training.order import epoch_batches
 from namesake.training.settings import EpochSettings
 
 _EVALUATION_BATCH = 16
+
+
+class Example(Protocol):
+    """What the trainer reads of an example. A module takes a list of them and gives logits."""
+
+    @property
+    def length(self) -> int: ...
+
+    @property
+    def label(self) -> Any: ...
+
+
+def class_loss(logits: Tensor, labels: Sequence[int]) -> Tensor:
+    targets = torch.tensor(labels, device=logits.device)
+    return nn.functional.cross_entropy(logits, targets, reduction="sum")
+
+
+def linear_decay(epochs: int, warmup: float = 0.0) -> Callable[[float], float]:
+    """A schedule that rises for a share `warmup` of all steps, then falls to zero."""
+
+    def factor(epochs_done: float) -> float:
+        done = epochs_done / epochs
+        return done / warmup if done < warmup else (1 - done) / (1 - warmup)
+
+    return factor
 
 
 def start_accelerator(settings: EpochSettings) -> Accelerator:
@@ -48,20 +72,30 @@ def train_epoch(
     settings: EpochSettings,
     seed: int,
     epoch: int,
+    *,
+    summed_loss: Callable[[Tensor, Sequence[Any]], Tensor] = class_loss,
+    schedule: Callable[[float], float] | None = None,
 ) -> float:
-    """Train a prepared module in place, and return the mean loss."""
+    """Train a prepared module in place, and return the mean loss.
+
+    `schedule` turns the epochs done so far into a factor on the learning rate. Having no state,
+    it goes on unbroken from one epoch's job to the next.
+    """
     rank, processes = accelerator.process_index, accelerator.num_processes
     torch.manual_seed(derive_seed(seed, "dropout", epoch, rank))
     module.train()
     total = torch.zeros((), device=accelerator.device)
-    lengths = [example.length for example in examples]
+    batches = epoch_batches([e.length for e in examples], settings.batch_size, seed, epoch)
     with progress_bar(f"epoch {epoch}", len(examples), show=rank == 0) as bar:
-        for indices in epoch_batches(lengths, settings.batch_size, seed, epoch):
+        for step, indices in enumerate(batches):
+            if schedule:
+                rate = settings.learning_rate * schedule(epoch - 1 + step / len(batches))
+                for group in optimizer.param_groups:
+                    group["lr"] = rate
             share = indices[rank::processes]
             # A process with no share must still join the gradient exchange, at no weight.
             batch = [examples[i] for i in share or indices[:1]]
-            labels = torch.tensor([example.label for example in batch], device=accelerator.device)
-            loss = nn.functional.cross_entropy(module(batch), labels, reduction="sum") * bool(share)
+            loss = summed_loss(module(batch), [example.label for example in batch]) * bool(share)
             # Gradients are averaged over processes, so this gives the whole batch's mean.
             accelerator.backward(loss * processes / len(indices))
             if settings.max_grad_norm is not None:
@@ -79,17 +113,28 @@ def train_epoch(
 def evaluate(
     accelerator: Accelerator, module: nn.Module, examples: Sequence[Example]
 ) -> list[bool]:
-    """Whether each example is answered rightly. Each runs on one process alone, in float32."""
+    """Whether each example is answered rightly."""
+    predictions = infer(accelerator, module, examples, lambda logits: int(logits.argmax()), "dev")
+    return [p == example.label for p, example in zip(predictions, examples, strict=True)]
+
+
+def infer(
+    accelerator: Accelerator,
+    module: nn.Module,
+    examples: Sequence[Example],
+    read: Callable[[Tensor], Any],
+    description: str,
+) -> list[Any]:
+    """`read` of each example's output. Each runs on one process alone, in float32."""
     module = accelerator.unwrap_model(module, keep_fp32_wrapper=False).eval()
     order = sorted(range(len(examples)), key=lambda i: examples[i].length)
     share = order[accelerator.process_index :: accelerator.num_processes]
-    outcomes = []
-    with torch.no_grad(), progress_bar("dev", len(share), show=accelerator.is_main_process) as bar:
+    outcomes: list[tuple[int, Any]] = []
+    show = accelerator.is_main_process
+    with torch.no_grad(), progress_bar(description, len(share), show=show) as bar:
         for start in range(0, len(share), _EVALUATION_BATCH):
             indices = share[start : start + _EVALUATION_BATCH]
-            predictions = module([examples[i] for i in indices]).argmax(dim=1).tolist()
-            outcomes += [
-                (i, p == examples[i].label) for i, p in zip(indices, predictions, strict=True)
-            ]
+            outputs = module([examples[i] for i in indices]).cpu()
+            outcomes += zip(indices, map(read, outputs), strict=True)
             bar.update(len(indices))
-    return [right for _, right in sorted(gather_object(outcomes))]
+    return [outcome for _, outcome in sorted(gather_object(outcomes), key=lambda pair: pair[0])]

@@ -1,0 +1,1 @@
+"""The semantic role tagger, and what it gives the predicate-aware model."""

@@ -1,0 +1,44 @@
+"""One model's answers on sets of pairs."""
+
+import logging
+from pathlib import Path
+from typing import Literal
+
+import torch
+
+from namesake.conjnli.predicate_aware import features_for, load_any
+from namesake.conjnli.predictions import prediction_table
+from namesake.errors import InputError
+from namesake.manifest import verify
+from namesake.nli.epoch import infer
+from namesake.nli.pairs import load_pairs
+from namesake.tsv import write_tsv
+
+logger = logging.getLogger(__name__)
+
+
+def run(
+    *,
+    weights: Path,
+    kind: Literal["snapshot", "checkpoint"],
+    pairs: list[Path],
+    tables: list[Path],
+    features: list[Path] | None = None,
+    labels: list[str] | None = None,
+) -> None:
+    verify(weights, kind)
+    model = load_any(weights, labels)
+    for index, (path, table) in enumerate(zip(pairs, tables, strict=True)):
+        asked = load_pairs(path)
+        examples = model.encode(asked)
+        if vectors := features_for(model, features[index] if features else None, path):
+            examples = [e._replace(features=v) for e, v in zip(examples, vectors, strict=True)]
+        logits = torch.stack(infer(model, examples, torch.Tensor.double, path.stem))
+        if not logits.isfinite().all():
+            raise InputError(weights, f"gives outputs that are not numbers on {path}")
+        truncated = [example.truncated for example in examples]
+        if any(truncated):
+            logger.warning("%s: %d pairs were cut to the model's length", path, sum(truncated))
+        write_tsv(
+            table, prediction_table(asked, logits.softmax(1).numpy(), model.labels, truncated)
+        )

@@ -1,0 +1,12 @@
+"""Run the frozen tagger over one set of pairs."""
+
+from pathlib import Path
+
+from namesake.conjnli.roles.features import save_features
+from namesake.conjnli.roles.tagger import load_tagger
+from namesake.manifest import verify
+
+
+def run(*, tagger: Path, pairs: Path, features: Path) -> None:
+    verify(tagger, "checkpoint")
+    save_features(features, load_tagger(tagger), tagger, pairs)
