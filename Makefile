@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 
-.PHONY: run test lint schema test-cluster
+.PHONY: run test lint schema parser test-cluster
 
 run: .venv/.installed
 	$(BIN)/snakemake --cores $(CORES)
@@ -26,6 +26,15 @@ test-cluster: .venv/.installed-dev
 
 schema: .venv/.installed
 	$(BIN)/python -m namesake.jobs.config > workflow/schemas/config.schema.json
+
+# spaCy's English pipeline, which ConjNLI's pair creation and its tests need. It is not on PyPI.
+parser: .venv/.parser
+
+.venv/.parser: | $(BIN)/python
+	micromamba create --yes --quiet --no-deps --prefix "$(CURDIR)/.venv/parser" \
+		--override-channels --channel conda-forge spacy-model-en_core_web_sm=3.8.0
+	find .venv/parser -name 'en_core_web_sm*' -prune -exec cp -R {} .venv/lib/python3*/site-packages \;
+	touch $@
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "namesake needs Python 3.11 or later: make PYTHON=python3.12")'

@@ -25,7 +25,8 @@ def save_encoder(folder, model_type="bert", labels=None, **options):
 def cued_pairs(count, premise="Robin lost a lock and a friend"):
     labels = [LABELS[i % 3] for i in range(count)]
     return [
-        Pair(str(i), f"{premise} {i}", " ".join([CUES[label]] * 8), label) for i, label in enumerate(labels)
+        Pair(str(i), f"{premise} {i}", " ".join([CUES[label]] * 8), label)
+        for i, label in enumerate(labels)
     ]
 
 

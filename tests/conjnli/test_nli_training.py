@@ -123,7 +123,8 @@ def test_a_conjunctive_sample_and_the_curves_amounts():
 
 @pytest.mark.parametrize("roles", [False, True])
 @pytest.mark.parametrize(
-    ("model_type", "order"), [("bert", None), ("roberta", ("neutral", "contradiction", "entailment"))]
+    ("model_type", "order"),
+    [("bert", None), ("roberta", ("neutral", "contradiction", "entailment"))],
 )
 def test_label_order_survives_every_stage(inputs, tmp_path, model_type, order, roles):
     base = save_encoder(tmp_path / "base", model_type, order)

@@ -6,6 +6,9 @@ CURVE = NLI.curve()
 TABLES = ["models", "conjunctions", *(["ranking"] if READY else []), *(["curve"] if CURVE else [])]
 MNLI_DEV = [name for name in ("mnli_matched", "mnli_mismatched") if getattr(NLI.data, name)]
 ASKED = ["dev", *(["test"] if NLI.data.test else []), *MNLI_DEV]
+DATA = NLI.data_used()
+PAIR_SETS = [name for name in DATA if not name.startswith("roles")]
+CREATION = NLI.pairs.model_dump(exclude={"text"})
 
 
 wildcard_constraints:
@@ -27,15 +30,16 @@ def source_of(name):
     return published(name) if data.origin == "published" else str(Path(data.source).expanduser())
 
 
-def sets_used(*origins):
-    names = [*ASKED, *(["mnli_train"] if NLI.train else [])]
-    names += ["adversarial"] if any(RECIPES[name].adversarial for name in NLI.train) else []
-    names += ["roles_train", "roles_test"] if NLI.uses_tagger() else []
-    return [name for name in names if not origins or getattr(NLI.data, name).origin in origins]
-
-
 def own_text():
-    return [str(Path(NLI.pairs.text).expanduser())] if NLI.pairs.text else []
+    return str(Path(NLI.pairs.text).expanduser()) if NLI.pairs.text else []
+
+
+def own_files():
+    return [
+        own_text() if data.origin == "generated" else source_of(name)
+        for name, data in DATA.items()
+        if data.origin != "published"
+    ]
 
 
 def pair_file(name):
@@ -81,8 +85,15 @@ def predictions(models, name):
 
 
 def table_files(table):
-    return expand(f"{OUT}/tables/{table}.{{form}}", form=["tsv", "md", "tex"])
+    return [f"{OUT}/tables/{table}.{form}" for form in ("tsv", "md", "tex")]
 
 
-def creation_settings():
-    return {"settings": NLI.pairs.model_dump(exclude={"text"}), "seed": CONFIG.seed}
+def table_predictions(table):
+    models = {"ranking": READY, "curve": CURVE}.get(table, SHOWN)
+    return predictions(models, ["dev", *MNLI_DEV] if table == "models" else "dev")
+
+
+def checkpoints_used():
+    models = [*NLI.trained(), *CURVE, *(["tagger"] if NLI.uses_tagger() else [])]
+    models += [RECIPES[name].start for name in NLI.train if RECIPES[name].adversarial]
+    return [checkpoint_of(model) for model in dict.fromkeys(models)]

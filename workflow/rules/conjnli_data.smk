@@ -23,3 +23,43 @@ rule nli_pairs:
         ),
     shell:
         "{params.command} --log {log:q}"
+
+
+rule create_pairs:
+    input:
+        text=own_text(),
+    output:
+        table=f"{OUT}/pairs/generated.tsv",
+        pairs=f"{OUT}/pairs/generated.jsonl",
+        skipped=f"{OUT}/pairs/skipped.tsv",
+    log:
+        f"{OUT}/logs/create_pairs.log",
+    conda:
+        "../../envs/parser.yaml"
+    threads: 1
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(60),
+    params:
+        **step("create_pairs", {"settings": CREATION, "seed": CONFIG.seed}),
+    shell:
+        "{params.command} --log {log:q}"
+
+
+rule check_generator:
+    input:
+        published=published("adversarial"),
+    output:
+        tables=table_files("generator"),
+    log:
+        f"{OUT}/logs/check_generator.log",
+    conda:
+        "../../envs/parser.yaml"
+    threads: 1
+    resources:
+        mem_mb=growing(4000),
+        runtime=growing(20),
+    params:
+        **step("check_generator", {"settings": CREATION}),
+    shell:
+        "{params.command} --log {log:q}"

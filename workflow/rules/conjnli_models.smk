@@ -34,9 +34,7 @@ rule nli_train:
 # A job for each set, so that a model's summary needs ConjNLI dev alone.
 rule nli_predict:
     input:
-        weights=lambda w: (
-            snapshot(READY[w.model]) if w.model in READY else checkpoint_of(w.model)
-        ),
+        weights=lambda w: (snapshot(READY[w.model]) if w.model in READY else checkpoint_of(w.model)),
         pairs=[pair_file("{set}")],
     output:
         tables=[f"{OUT}/{{model}}/predictions/{{set}}.tsv"],

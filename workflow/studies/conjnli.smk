@@ -1,12 +1,16 @@
 include: "../rules/conjnli_common.smk"
+
+
+PRETRAINED = {model.snapshot: model for model in NLI.pretrained()}
+DOWNLOADS = sorted({published(name) for name, data in DATA.items() if data.origin == "published"})
+
+
 include: "../rules/conjnli_data.smk"
 include: "../rules/conjnli_roles.smk"
 include: "../rules/conjnli_models.smk"
 include: "../rules/conjnli_outputs.smk"
 
 
-PRETRAINED = {model.snapshot: model for model in NLI.pretrained()}
-DOWNLOADS = sorted({source_of(name) for name in sets_used("published")})
 TARGETS = [
     f"{OUT}/report.html",
     *expand(f"{OUT}/{{model}}/summary.json", model=SHOWN),

@@ -162,6 +162,14 @@ class ConjNli(Settings):
     def uses_tagger(self) -> bool:
         return any(self.recipes()[name].roles for name in self.train)
 
+    def data_used(self) -> dict[str, DataSet]:
+        needed = {
+            "mnli_train": bool(self.train),
+            "adversarial": any(self.recipes()[name].adversarial for name in self.train),
+            **dict.fromkeys(("roles_train", "roles_test"), self.uses_tagger()),
+        }
+        return {name: data for name, data in self.data if data and needed.get(name, True)}
+
     def pretrained(self) -> list[Pretrained]:
         """Those that the run needs."""
         encoders = [self.encoder] * bool(self.train) + [self.tagger.encoder] * self.uses_tagger()
