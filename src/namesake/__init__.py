@@ -6,14 +6,23 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from namesake.audit.run import AuditResult, audit_model
     from namesake.errors import NamesakeError
+    from namesake.mediation.api import MediationResult, mediate
+    from namesake.mediation.mediators import Mediator
 
 __version__ = "0.1.0"
-__all__ = ["AuditResult", "NamesakeError", "audit_model"]
+__all__ = ["AuditResult", "MediationResult", "Mediator", "NamesakeError", "audit_model", "mediate"]
+_MODULES = {
+    "AuditResult": "audit.run",
+    "MediationResult": "mediation.api",
+    "Mediator": "mediation.mediators",
+    "NamesakeError": "errors",
+    "audit_model": "audit.run",
+    "mediate": "mediation.api",
+}
 
 
 def __getattr__(name: str) -> Any:
     """Import on first use: most rules' environments have no torch."""
     if name not in __all__:
         raise AttributeError(f"module 'namesake' has no attribute {name!r}")
-    module = "errors" if name == "NamesakeError" else "audit.run"
-    return getattr(importlib.import_module(f"namesake.{module}"), name)
+    return getattr(importlib.import_module(f"namesake.{_MODULES[name]}"), name)

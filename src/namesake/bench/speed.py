@@ -1,7 +1,6 @@
 """Items a second on the scoring path, against plain paths and against the machine's own limit."""
 
 import logging
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -12,7 +11,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from namesake.bench import baselines
 from namesake.bench.cases import CASES, Workload
-from namesake.hardware import describe_environment
+from namesake.bench.timing import log_machine, timed
 from namesake.interventions.design import Design
 from namesake.items.item import Item
 from namesake.scoring.scorer import Scorer
@@ -27,10 +26,7 @@ _HARNESS_BATCHES = {"cpu": (1, 4, 8, 16, 32, 64), "cuda": (32, 128, 512)}
 def measure_speed(workload: Workload, repeats: int, harness: bool) -> Iterator[Record]:
     names, design = workload.case_names(), workload.design()
     items = [t.fill(*cell) for i, t in enumerate(design.templates) for cell in design.cells(i)]
-    machine = describe_environment()
-    logger.info(
-        "%s, %s threads; GPUs: %s", machine["processor"], machine["threads"], machine["gpus"]
-    )
+    log_machine()
     for name in names:
         scorer, weights = workload.scorer(name, design)
         methods = {
@@ -52,7 +48,7 @@ def measure_speed(workload: Workload, repeats: int, harness: bool) -> Iterator[R
         for _ in range(max(1, repeats)):
             peak = max(peak, _matmul_rate(scorer.model.device))
             for label, run in runs.items():
-                taken, scores[label] = _timed(run)
+                taken, scores[label] = timed(run)
                 seconds[label] = min(seconds[label], taken)
 
         rate = counter.get_total_flops() / seconds["fast"]
@@ -83,7 +79,7 @@ def _fast(scorer: Scorer, design: Design) -> np.ndarray:
 def _best_harness_batch(scorer: Scorer, items: list[Item]) -> int:
     sizes = _HARNESS_BATCHES.get(scorer.model.device.type, _HARNESS_BATCHES["cuda"])
     sample = items[:: 2 if scorer.model.device.type == "cpu" else 1]
-    seconds = {size: _timed(partial(baselines.harness(scorer, size), sample))[0] for size in sizes}
+    seconds = {size: timed(partial(baselines.harness(scorer, size), sample))[0] for size in sizes}
     rates = ", ".join(f"{size}: {len(sample) / taken:.1f}" for size, taken in seconds.items())
     logger.info("The harness's items a second, by batch size: %s", rates)
     return min(seconds, key=seconds.__getitem__)
@@ -100,11 +96,5 @@ def _matmul_rate(device: torch.device) -> float:
                 torch.mm(a, b, out=out)
             return out[0, 0].item()  # waits for a GPU to finish
 
-        rates += [4 * 2 * size**3 / _timed(multiply)[0] for _ in range(4)]
+        rates += [4 * 2 * size**3 / timed(multiply)[0] for _ in range(4)]
     return max(rates)
-
-
-def _timed(run: Callable[[], Any]) -> tuple[float, Any]:
-    start = time.perf_counter()
-    result = run()
-    return time.perf_counter() - start, result

@@ -36,21 +36,26 @@ def stand_in(architecture: str, likelihood: bool, design: Design) -> tuple[Any, 
         architecture, num_labels=1, pad_token_id=1, **_SIZES[architecture]
     )
     torch.manual_seed(0)
-    tokenizer = _word_tokenizer(design)
-    return model_class.from_config(config), Encoder(
-        tokenizer, layout, longest_input(config, tokenizer)
-    )
-
-
-def _word_tokenizer(design: Design) -> Any:
-    """A token for each word and mark, which is close to the real tokenisers' count."""
-    tokenizer = Tokenizer(models.WordLevel(unk_token="<unk>"))
-    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
     texts = [
         f"Q: {' '.join(template.fill(*cell).texts)} A:"
         for index, template in enumerate(design.templates)
         for cell in design.cells(index)
     ]
+    tokenizer = _word_tokenizer(texts)
+    return model_class.from_config(config), Encoder(
+        tokenizer, layout, longest_input(config, tokenizer)
+    )
+
+
+def causal_stand_in(texts: list[str]) -> tuple[Any, Any]:
+    torch.manual_seed(0)
+    return transformers.GPT2LMHeadModel(transformers.GPT2Config()), _word_tokenizer(texts)
+
+
+def _word_tokenizer(texts: list[str]) -> Any:
+    """A token for each word and mark, which is close to the real tokenisers' count."""
+    tokenizer = Tokenizer(models.WordLevel(unk_token="<unk>"))
+    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
     special = ["<s>", "<pad>", "</s>", "<unk>"]
     trainer = trainers.WordLevelTrainer(special_tokens=special, show_progress=False)
     tokenizer.train_from_iterator(texts, trainer)

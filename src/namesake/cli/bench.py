@@ -1,6 +1,7 @@
 """`namesake bench`: speed on this machine, as TSV."""
 
 import argparse
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,16 @@ def add_commands(commands: Any) -> None:
     )
     scoring.set_defaults(handler=run_scoring)
 
+    mediation = benchmarks.add_parser("mediation", help="patching against a full pass for each")
+    mediation.add_argument("--cases", nargs="+", metavar="CASE", help="default: all of them")
+    mediation.add_argument("--model", default="openai-community/gpt2", help="a causal model (gpt2)")
+    mediation.add_argument("--device", help="default: a GPU if there is one")
+    mediation.add_argument("--random-weights", action="store_true", help="needs no hub")
+    mediation.add_argument(
+        "--peer", action="store_true", help="also time TransformerLens (install transformer-lens)"
+    )
+    mediation.set_defaults(handler=run_mediation)
+
 
 def run_scoring(options: argparse.Namespace) -> int:
     from namesake.bench.cases import Workload
@@ -38,6 +49,21 @@ def run_scoring(options: argparse.Namespace) -> int:
         rows = measure_memory(workload)
     else:
         rows = measure_speed(workload, options.repeats, options.harness)
+    return _print_rows(rows)
+
+
+def run_mediation(options: argparse.Namespace) -> int:
+    from namesake.bench.mediation import CASES, measure_mediation
+
+    cases = options.cases or CASES
+    return _print_rows(
+        measure_mediation(
+            cases, options.model, options.device, options.random_weights, options.peer
+        )
+    )
+
+
+def _print_rows(rows: Iterable[Mapping[str, Any]]) -> int:
     for index, row in enumerate(rows):
         if index == 0:
             print(*row, sep="\t")

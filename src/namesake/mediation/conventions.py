@@ -1,13 +1,9 @@
 """Effects from log responses, in either convention."""
 
-from typing import Literal
-
 import numpy as np
 
 from namesake.mediation.runs import CHANGED, ORIGINAL
-
-# `relative` is Vig et al.'s y / y(original) - 1. `log-odds` is the log of an odds ratio.
-Convention = Literal["relative", "log-odds"]
+from namesake.mediation.settings import Convention
 
 
 def indirect_run(convention: Convention) -> int:

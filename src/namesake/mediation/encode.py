@@ -1,16 +1,15 @@
 """From a pair's text to its rows, for a causal model, a masked one or a classifier."""
 
 from collections.abc import Sequence
-from os.path import commonprefix
-from typing import Any, Literal
+from typing import Any
 
 from namesake.errors import NamesakeError
+from namesake.mediation.mediators import Kind
 from namesake.mediation.runs import Pair, Piece, Response, Row, Token, join, splice
 from namesake.mediation.texts import TextPair
 from namesake.models.encoding import longest_input
 from namesake.models.families import first_position
 
-Kind = Literal["causal", "masked", "classifier"]
 Tokens = list[tuple[int, int]]  # each with its segment
 MASK = "[MASK]"
 
@@ -26,12 +25,12 @@ def kind_of(architecture: str) -> Kind | None:
 class PairEncoder:
     def __init__(self, model: Any, tokenizer: Any) -> None:
         self.config, self.tokenizer = model.config, tokenizer
-        self.kind = kind_of(type(model).__name__)
-        if self.kind is None:
+        if (kind := kind_of(type(model).__name__)) is None:
             raise NamesakeError(
                 f"a {type(model).__name__} is no causal or masked language model, and no sequence "
                 "classifier"
             )
+        self.kind: Kind = kind
         # A classifier on a causal model has a `score` head, and reads the last token.
         self.causal = self.kind == "causal" or hasattr(model, "score")
         self.longest = longest_input(self.config, tokenizer)
@@ -40,7 +39,7 @@ class PairEncoder:
         try:
             if self.kind != "classifier" and (text.original_second or text.changed_second):
                 raise NamesakeError("has a second text, which only a sequence classifier reads")
-            build = {"causal": self._continued, "masked": self._masked}.get(str(self.kind))
+            build = {"causal": self._continued, "masked": self._masked}.get(self.kind)
             pair = (build or self._classified)(text)
             if (length := max(map(len, pair.sequences))) > self.longest:
                 raise NamesakeError(f"has {length} tokens, and the model reads {self.longest}")
@@ -155,4 +154,5 @@ def _pieces(one: Tokens, other: Tokens) -> list[Piece]:
 
 
 def _common(one: Sequence[Any], other: Sequence[Any]) -> int:
-    return len(commonprefix([one, other]))
+    differing = (index for index, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differing, min(len(one), len(other)))

@@ -6,7 +6,9 @@ from typing import Literal, NamedTuple, get_args
 
 from namesake.errors import NamesakeError
 
+Kind = Literal["causal", "masked", "classifier"]  # of model
 Site = Literal["embedding", "input", "head", "mlp", "output"]
+SITES = get_args(Site)  # in the order of a forward pass
 _BEFORE_LAYERS = ("embedding", "input")
 
 
@@ -46,7 +48,7 @@ class Mediator:
     @property
     def depth(self) -> tuple[int, int]:
         """Its place in the forward pass."""
-        return self.layer, get_args(Site).index(self.site)
+        return self.layer, SITES.index(self.site)
 
     @property
     def is_whole_state(self) -> bool:
@@ -59,8 +61,8 @@ class Mediator:
         return list(self.units) if isinstance(self.units, Iterable) else [self.units]
 
     def check(self, shape: Shape) -> None:
-        if self.site not in get_args(Site):
-            raise NamesakeError(f"{self}: the sites are {', '.join(get_args(Site))}")
+        if self.site not in SITES:
+            raise NamesakeError(f"{self}: the sites are {', '.join(SITES)}")
         if self.layer not in (layers := shape.layers_of(self.site)):
             raise NamesakeError(f"{self}: the layer must be from 0 to {layers[-1]}")
         units = range(shape.units(self.site))

@@ -41,7 +41,7 @@ class Patcher(Pass):
         pair, device = trace.pair, family.model.device
         self.trace, self.into, self.last_layer = trace, into, shape.layers - 1
         self.edits = compile_edits(pair, patches, shape, device)
-        self.joining = Counter((first.site, first.layer) for first in map(entry, patches))
+        self.joining = Counter[Place]((first.site, first.layer) for first in map(entry, patches))
         self.active = 0
         self.inputs = torch.from_numpy(pair.inputs).to(device)
         self.sees = torch.from_numpy(pair.sees).to(device)

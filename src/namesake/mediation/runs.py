@@ -92,7 +92,7 @@ class Pair:
     @cached_property
     def shared(self) -> np.ndarray:
         """The rows that both inputs have."""
-        return self.inputs[..., 3].all(axis=0)
+        return (self.inputs[ORIGINAL, :, 3] & self.inputs[CHANGED, :, 3]).astype(bool)
 
     def downstream(self, rows: np.ndarray) -> np.ndarray:
         return rows | self.sees[:, rows].any(axis=1)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from namesake.stored import read_records, write_records
 
@@ -19,6 +20,14 @@ class TextPair:
     original_second: str = ""  # a classifier's second text, such as a hypothesis
     changed_second: str = ""
     group: str = ""  # pairs of one group are not independent evidence
+
+
+class Skipped(NamedTuple):
+    id: str
+    reason: str
+
+
+Dataset = tuple[list[TextPair], list[Skipped]]
 
 
 def save_pairs(path: Path, pairs: Iterable[TextPair]) -> None:

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from namesake.errors import NamesakeError
 from namesake.mediation.mediators import Mediator
 from namesake.mediation.responses import log_response
 from namesake.mediation.runs import Pair
@@ -23,13 +25,15 @@ class Trace:
     states: Mapping[Place, tuple[Tensor, ...]]
     gradients: Mapping[Place, Tensor]  # of log y
 
-    @property
+    @cached_property
     def log_y(self) -> np.ndarray:
         return log_response(self.pair.response, self.scores).cpu().numpy()
 
     def estimate(self, mediator: Mediator, into: int) -> np.ndarray:
         """To first order, log y with each unit of the mediator's site patched on its own."""
         place = (mediator.site, mediator.layer)
+        if place not in self.gradients:
+            raise NamesakeError(f"this model's {mediator.site} site cannot be patched")
         value = self.states[place][0]
         rows = torch.from_numpy(self.pair.patched_rows(mediator)).to(value.device)
         terms = (self.gradients[place][into] * (value[1 - into] - value[into]))[rows]

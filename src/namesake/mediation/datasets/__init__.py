@@ -1,0 +1,1 @@
+"""The pairs of each study, as text."""

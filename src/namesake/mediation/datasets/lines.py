@@ -1,0 +1,16 @@
+"""The lines of a plain text file."""
+
+from pathlib import Path
+
+from namesake.errors import InputError
+from namesake.reading.decoding import decode
+from namesake.reading.limits import read_bytes
+from namesake.reading.rows import clean
+
+
+def numbered_lines(path: Path) -> list[tuple[int, str]]:
+    """Those that are not blank."""
+    lines = map(clean, decode(read_bytes(path), str(path)).splitlines())
+    if not (found := [(number, line) for number, line in enumerate(lines, 1) if line]):
+        raise InputError(path, "is empty")
+    return found

@@ -1,0 +1,36 @@
+"""Record where the top heads attend, on one example."""
+
+from pathlib import Path
+
+from namesake.errors import InputError
+from namesake.mediation.attention import attention_table
+from namesake.mediation.plans import ranked
+from namesake.mediation.results import TEXT_COLUMNS
+from namesake.mediation.workbench import Workbench
+from namesake.stored import read_document
+from namesake.tsv import read_tsv, write_tsv
+
+_HEADS = 3
+
+
+def run(
+    *,
+    weights: Path,
+    pairs: Path,
+    examples: Path,
+    summary: Path,
+    heads: Path,
+    random_seed: int | None,
+    example: str | None,
+    table: Path,
+) -> None:
+    total = read_document(summary, "mediation")["total_effect"]
+    if example is None:
+        kept = read_tsv(examples, TEXT_COLUMNS).query("dropped == ''")
+        example = kept.sort_values("total_effect", ascending=total < 0)["id"].iloc[0]
+    bench = Workbench.load(weights, random_seed)
+    if not (found := bench.pairs(pairs, {str(example)})):
+        raise InputError(pairs, f"has no pair {example!r}; {examples} lists the ids")
+    top = ranked(read_tsv(heads), total)[:_HEADS]
+    (trace,) = bench.engine.traces(found)
+    write_tsv(table, attention_table(trace, top, bench.encoder.tokenizer))

@@ -1,0 +1,43 @@
+"""Make one data set's pairs, and record why any entry gave none."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from namesake.manifest import data_file
+from namesake.mediation.datasets.distributivity import generate_pairs, read_published
+from namesake.mediation.datasets.own import read_own_pairs
+from namesake.mediation.datasets.professions import read_professions
+from namesake.mediation.datasets.winograd import read_winobias, read_winogender
+from namesake.mediation.texts import Dataset, Skipped, save_pairs
+from namesake.seeding import subset
+from namesake.tsv import write_tsv
+
+
+def run(
+    *,
+    dataset: str,
+    limit: int | None,
+    seed: int,
+    pairs: Path,
+    dropped: Path,
+    files: tuple[Path, ...] = (),
+) -> None:
+    readers: dict[str, Callable[..., Dataset]] = {
+        "winobias-dev": read_winobias,
+        "winobias-test": read_winobias,
+        "winogender-bls": partial(read_winogender, statistic="bls"),
+        "winogender-bergsma": partial(read_winogender, statistic="bergsma"),
+        "professions": read_professions,
+        "distnli": read_published,
+        "distributivity": partial(generate_pairs, seed),
+    }
+    read = readers.get(dataset, lambda path: (read_own_pairs(path), []))
+    found, skipped = read(*map(data_file, files))
+    kept = subset(found, limit, seed, "pairs")
+    ids = {pair.id for pair in kept}
+    skipped += [Skipped(pair.id, "beyond the limit") for pair in found if pair.id not in ids]
+    write_tsv(dropped, pd.DataFrame(skipped, columns=Skipped._fields))
+    save_pairs(pairs, kept)

@@ -1,0 +1,114 @@
+"""The studies on real models, against the authors' own results."""
+
+import json
+import os
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+
+from namesake.home import WORKFLOW
+from namesake.mediation import plans
+from namesake.mediation.encode import PairEncoder
+from namesake.mediation.engine import Engine
+from namesake.mediation.loading import load_for_mediation
+from namesake.mediation.measure import measure_responses
+from namesake.mediation.settings import RECIPES
+from namesake.mediation.sweeps import sweep
+from namesake.mediation.texts import load_pairs
+from namesake.mediation.totals import example_table, summarise
+from namesake.sources.data import lines_digest
+from namesake.sources.hub import find_model
+from namesake.steps import mediation_pairs
+
+FILES = yaml.safe_load((WORKFLOW / "config/sources.yaml").read_text())["sources"]["files"]
+slow = pytest.mark.skipif(
+    not os.environ.get("NAMESAKE_SLOW_TESTS"), reason="takes minutes; set NAMESAKE_SLOW_TESTS=1"
+)
+
+
+@pytest.fixture
+def texts(real_data, tmp_path):
+    def read(dataset):
+        files = [real_data / FILES[name]["file"] for name in RECIPES[dataset].files]
+        for name, file in zip(RECIPES[dataset].files, files, strict=True):
+            assert lines_digest(file) == FILES[name]["records_sha256"]
+        paths = {"pairs": tmp_path / "pairs.jsonl", "dropped": tmp_path / "dropped.tsv"}
+        mediation_pairs.run(dataset=dataset, limit=None, seed=0, files=files, **paths)
+        return load_pairs(paths["pairs"])
+
+    return read
+
+
+@pytest.fixture
+def expected(real_data):
+    if not (folder := real_data.parent / "expected").is_dir():
+        pytest.skip("the authors' results are not in `expected`, beside the data")
+    return folder
+
+
+def study(source, dataset, texts):
+    model, tokenizer = load_for_mediation(find_model(source).folder)
+    engine, encoder, recipe = Engine(model), PairEncoder(model, tokenizer), RECIPES[dataset]
+    pairs = [p for p in map(encoder.encode, texts) if dataset != "professions" or p.shared.all()]
+    responses = measure_responses(engine, encoder, pairs)
+    table = example_table(texts, responses, recipe.convention, recipe.keep)
+    kept = set(table.query("dropped == ''")["id"])
+    return engine, [pair for pair in pairs if pair.id in kept], table
+
+
+@pytest.mark.parametrize(
+    ("dataset", "count"),
+    [("winobias-dev", 160), ("winobias-test", 130), ("winogender-bergsma", 44), ("distnli", 164)],
+)
+def test_the_published_counts(texts, dataset, count):
+    assert len(texts(dataset)) == count
+
+
+@pytest.mark.parametrize(
+    ("source", "dataset", "stride"),
+    [
+        ("distilbert/distilgpt2", "winogender-bls", 12),
+        pytest.param("distilbert/distilgpt2", "winobias-dev", 1, marks=slow),
+        pytest.param("openai-community/gpt2", "winogender-bls", 1, marks=slow),
+        pytest.param("openai-community/gpt2", "winobias-dev", 1, marks=slow),
+    ],
+)
+def test_heads(texts, expected, source, dataset, stride):
+    published = json.loads((expected / "attention-mediation.json").read_text())
+    published = published[f"{source.partition('/')[2]}/{dataset}"]
+    engine, pairs, table = study(source, dataset, texts(dataset))
+    assert len(pairs) == published["examples_kept"]
+    assert summarise(table, 0)["total_effect"] == pytest.approx(published["total_effect"], abs=1e-4)
+    wanted = [
+        *np.ravel(published["indirect_effect_by_head"]),
+        *published["indirect_effect_by_layer"],
+        published["all_heads_indirect_effect"],
+    ]
+    labels, patches, _ = plans.each_head(engine.shape)
+    plan = plans.Plan(labels[::-stride], patches[::-stride])
+    found = sweep(engine, pairs, plan, "relative").means()
+    np.testing.assert_allclose(found["indirect_effect"], wanted[::-stride], atol=1e-4)
+    direct = published["all_heads_direct_effect"]
+    assert found["direct_effect"][0] == pytest.approx(direct, abs=1e-4)
+
+
+@slow
+@pytest.mark.parametrize(
+    ("source", "total"), [("distilbert/distilgpt2", 130.859), ("openai-community/gpt2", 112.275)]
+)
+def test_professions(texts, source, total):
+    *_, table = study(source, "professions", texts("professions"))
+    assert summarise(table, 0)["total_effect"] == pytest.approx(total, abs=0.01)
+
+
+@slow
+def test_distributivity(texts, expected):
+    *_, table = study("FacebookAI/roberta-large-mnli", "distnli", texts("distnli"))
+    assert summarise(table, 0)["total_effect"] == pytest.approx(0.779, abs=5e-4)
+    published = pd.read_csv(expected / "distnli-roberta-large-mnli.tsv", sep="\t")
+    for group, rows in published.groupby("set"):
+        side = "original" if group == "control" else "changed"
+        for label in ("contradiction", "neutral", "entailment"):
+            np.testing.assert_allclose(table[f"p_{label}_{side}"], rows[label], atol=1e-4)

@@ -1,0 +1,14 @@
+include: "../rules/mediation_common.smk"
+
+
+if not CASES:
+    raise WorkflowError("mediation.datasets names no model; see config/mediation.yaml")
+
+PRETRAINED = {model.snapshot: model for model in MEDIATION.models}
+DOWNLOADS = sorted({file for dataset, _ in CASES for file in public_files(dataset)})
+TOTALS = expand(f"{OUT}/tables/total_effects.{{form}}", form=["tsv", "md", "tex"])
+TARGETS = [f"{OUT}/report.html", *TOTALS]
+
+
+include: "../rules/mediation.smk"
+include: "../rules/mediation_outputs.smk"
