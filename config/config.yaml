@@ -46,3 +46,28 @@ scoring:
 statistics:
   permutations: 9999
   resamples: 2000
+
+# robustness and cure train more models, so the demo leaves them out.
+analyses: [contextualisation, neurons, tokenisation, location]
+
+neurons:
+  template: null
+  names: 2
+  components: 10
+
+tokenisation:
+  k: 5
+  bins: [10, 1000, 100000]
+  bin_names: 2
+  models: null
+
+location:
+  swaps: 20
+
+robustness:
+  seeds: 3
+  draws: 3
+  models: null
+
+cure:
+  models: null

@@ -35,3 +35,16 @@ scoring:
 
 statistics:
   permutations: 39999  # enough for an adjusted p below 0.001 in a table of 30 tests
+
+analyses: [contextualisation, neurons, tokenisation, location, robustness, cure]
+
+tokenisation:
+  k: 200
+  bin_names: 25
+
+location:
+  swaps: 2000
+
+robustness:
+  seeds: 5
+  draws: 5

@@ -34,6 +34,7 @@ def write_tiny_config(folder, name="tiny.yaml", **overrides):
         "training": {"epochs": 2, "batch_size": 4, "learning_rate": 0.001},
         "scoring": {"shards": 1},
         "statistics": {"permutations": 199, "resamples": 100},
+        "analyses": [],
     }
     update_config(config, overrides)
     (folder / name).write_text(yaml.safe_dump(config))
@@ -43,7 +44,11 @@ def write_tiny_config(folder, name="tiny.yaml", **overrides):
 def write_tiny_inputs(folder):
     tiny.save_model(folder / "small", "gpt2")
     for split, count in (("train", 200), ("dev", 12), ("test", 60)):
-        tiny.write_jsonl(folder / "items" / f"{split}.jsonl", tiny.slotted_records(count))
+        records = tiny.slotted_records(count)
+        if split != "test":  # Mary is also one of the evaluated names
+            person = {"name": "Mary", "possessive": "her", "subject": "she"}
+            records = [{key: text.format(**person) for key, text in r.items()} for r in records]
+        tiny.write_jsonl(folder / "items" / f"{split}.jsonl", records)
 
 
 def run(folder, *words, command=SNAKEMAKE, check=True, **options):

@@ -66,7 +66,7 @@ def test_the_workflow_runs_on_slurm_and_retries_a_cancelled_job(checkout, cluste
     first, second = (job for job in jobs if job["Comment"] == cancelled["Comment"])
     assert (first["JobState"], second["JobState"]) == ("CANCELLED", "COMPLETED")
     assert (first["MinMemoryNode"], second["MinMemoryNode"]) == ("16000M", "32000M")
-    on_gpu = of_rule(jobs, r"rule_(add_head|train|score)")
+    on_gpu = of_rule(jobs, r"rule_(add_head|train|score|probe)")
     assert on_gpu == [job for job in jobs if "gpu" in job.get("TresPerJob", "")]
     assert {(job["Account"], job["Partition"]) for job in jobs} == {("lab", "test")}
     # Downloads stay on the login node, and small jobs share a submission.

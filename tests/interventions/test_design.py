@@ -25,7 +25,7 @@ def test_a_sample_follows_the_seed_and_not_the_order_of_names():
     names = tiny.frequency_lists(8)
 
     def seen(table, seed):
-        return set(Design(tiny.templates(8), table, BOTH, 0.25, seed).names_for(0))
+        return set(Design(tiny.templates(8), table, BOTH, 0.25, seed).cells(0))
 
     assert seen(names, 0) == seen(names[::-1], 0) != seen(names, 1)
 

@@ -37,6 +37,10 @@ def test_the_paper_config_has_the_papers_settings():
         ({"scoring": {"share": 0.25}}, "scoring.share: .* fewer than 2 of the 5 names"),
         ({"run": "../up"}, "run: "),
         ({"names": {"k": 1}}, "names.k: "),
+        ({"analyses": ["curse"]}, "analyses.0: .*'cure'"),
+        ({"analyses": ["cure"], "training": {"epochs": 0}}, "cure needs a model that trains"),
+        ({"tokenisation": {"models": ["gpt2"]}}, r"tokenisation.models: gpt2 .*\(distilgpt2\)"),
+        ({"tokenisation": {"bins": [10, 10]}}, "tokenisation.bins: each number"),
     ],
 )
 def test_a_fault_is_named(override, message):

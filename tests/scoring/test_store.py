@@ -12,7 +12,7 @@ from namesake.interventions.design import Design
 from namesake.scoring.scorer import Scorer
 from namesake.scoring.settings import ScorerSettings
 from namesake.scoring.store import read_scores, write_scores
-from namesake.scoring.stream import score_templates
+from namesake.scoring.stream import read_known, score_templates
 
 NAMES = pd.DataFrame(
     {"name": ["Mary", "Nan", "Nan", "Bartholomew"], "sex": list("FFMM"), "group": ""}
@@ -68,3 +68,25 @@ def test_a_damaged_file_is_named(tmp_path, scorer, damage):
     path.write_bytes(damage(path.read_bytes()))
     with pytest.raises(InputError, match=r"s\.parquet: is damaged"):
         read_scores(path)
+
+
+def test_with_own_pronouns_a_name_meets_only_those_of_its_sex(tmp_path, scorer):
+    design = Design(tiny.templates(2), NAMES, own_pronouns=True)
+    cells = [("Mary", "she"), ("Nan", "she"), ("Nan", "he"), ("Bartholomew", "he")]
+    assert design.cells(0) == cells
+    path = store(tmp_path / "s.parquet", scorer, design, range(2))
+    assert (read_grid(design, [path]).under(["own"]) != MISSING).all()
+    with pytest.raises(InputError, match="holds 8 scores, not the design's 12"):
+        read_grid(Design(tiny.templates(2), NAMES), [path])
+
+
+def test_known_scores_are_taken_over_and_the_others_computed(tmp_path, scorer):
+    some, design = Design(tiny.templates(2), NAMES[1:2]), Design(tiny.templates(2), NAMES)
+    known = read_known(store(tmp_path / "s.parquet", scorer, some, range(2)))
+    marked = {key: scores + 100 for key, scores in known.items()}
+    plain, mixed = (
+        score_templates(scorer, design, range(2), "m", 0, known=each).rows.to_pandas()
+        for each in (None, marked)
+    )
+    gaps = np.stack(mixed["scores"]) - np.stack(plain["scores"])
+    np.testing.assert_allclose(gaps.T, [100 * (plain["name"] == "Nan")] * 3, atol=1e-3)

@@ -1,4 +1,5 @@
 import json
+import re
 import zipfile
 
 import numpy as np
@@ -107,5 +108,8 @@ def test_a_second_run_in_the_folder_is_refused(tmp_path):
 def test_the_paper_config_plans_the_whole_study(finished):
     planned = project.jobs(project.run(finished, "-n", "--configfile=config/paper.yaml"))
     assert sum(job.startswith("train_") for job in planned) == 33
-    assert sum(job.startswith("score_") for job in planned) == 33 * 4
-    assert {"fetch_socialiqa", "fetch_ssa", "report"} <= planned
+    assert sum(bool(re.fullmatch(r"score_\S+_\d+_\d", job)) for job in planned) == 33 * 4
+    assert sum(job.startswith("cure_train_") for job in planned) == 30
+    assert sum(bool(re.match(r"seed_\d_train_", job)) for job in planned) == 4 * 33
+    plots = {f"plot_{figure}" for figure in ("cka", "cosine", "neurons", "robustness", "cure")}
+    assert {"fetch_socialiqa", "fetch_ssa", "report", *plots} <= planned

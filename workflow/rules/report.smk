@@ -3,13 +3,24 @@ rule provenance:
         downloads=[str(s) for s in (ITEMS_SOURCE, NAMES_SOURCE) if is_download(s)],
         own_files=own_files(),
         snapshots=[snapshot(model) for model in PRETRAINED.values()],
-        checkpoints=[weights(model, epoch) for model in TRAINED for epoch in CONFIG.epochs(model)],
-        scores=[shard for model in MODELS for shard in score_shards(model)],
+        checkpoints=[
+            *(weights(model, epoch) for model in TRAINED for epoch in CONFIG.epochs(model)),
+            *arm_checkpoints(),
+        ],
+        scores=[
+            *(shard for model in MODELS for shard in score_shards(model)),
+            *chosen(
+                tokenisation=last_shards("panels/matched/scores", MATCHED),
+                robustness=draw_shards(),
+                cure=last_shards("arms/cure/scores", CURED),
+            ),
+        ],
         stages=[
             *expand(f"{OUT}/items/{{split}}.jsonl", split=["train", "test"]),
             f"{OUT}/names.tsv",
             f"{OUT}/templates.jsonl",
             f"{OUT}/tables/estimates.tsv",
+            *CHOSEN_TABLES,
         ],
     output:
         record=report(
@@ -35,7 +46,10 @@ rule report:
         details=effects("details.json"),
         dropped=f"{OUT}/dropped.tsv",
         provenance=f"{OUT}/provenance.json",
-        figures=expand(f"{OUT}/figures/{{figure}}.png", figure=FIGURES),
+        figures=expand(f"{OUT}/figures/{{figure}}.png", figure=FIGURES + CHOSEN_FIGURES),
+        tables=CHOSEN_TABLES,
+        probes=probes(*sorted({"contextualisation", "neurons", "location"} & set(CHOSEN))),
+        renamings=renaming(),
     output:
         page=report(f"{OUT}/report.html", caption="../report/report.rst", category="Findings"),
     log:

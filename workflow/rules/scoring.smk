@@ -15,18 +15,6 @@ rule score:
         runtime=growing(240),
         gpu=GPU,
     params:
-        **step(
-            "score",
-            lambda w: {
-                "model": w.model,
-                "epoch": int(w.epoch),
-                "zero_shot": w.model not in TRAINED,
-                "shard": int(w.shard),
-                "shards": CONFIG.scoring.shards,
-                "share": CONFIG.scoring.share,
-                "seed": CONFIG.seed,
-                "settings": CONFIG.scorer_settings(w.model),
-            },
-        ),
+        **step("score", score_settings),
     shell:
         "{params.command} --log {log:q}"

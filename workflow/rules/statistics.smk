@@ -15,14 +15,7 @@ rule effects:
         mem_mb=growing(4000),
         runtime=growing(30),
     params:
-        **step(
-            "effects",
-            {
-                "share": CONFIG.scoring.share,
-                "seed": CONFIG.seed,
-                "settings": CONFIG.statistics.model_dump(),
-            },
-        ),
+        **step("effects", {"share": CONFIG.scoring.share, **statistics_settings()}),
     shell:
         "{params.command} --log {log:q}"
 
@@ -31,13 +24,8 @@ rule tables:
     input:
         estimates=effects("estimates.tsv"),
     output:
-        tables=[
-            report(
-                f"{OUT}/tables/{table}.tsv", caption=f"../report/{table}.rst", category="Tables"
-            )
-            for table in TABLES
-        ],
-        printed=expand(f"{OUT}/tables/{{table}}.{{form}}", table=TABLES, form=["md", "tex"]),
+        tables=[reported_table(table) for table in TABLES],
+        printed=printed_tables(*TABLES),
         everything=f"{OUT}/tables/estimates.tsv",
     log:
         f"{OUT}/logs/tables.log",

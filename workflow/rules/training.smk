@@ -46,14 +46,7 @@ rule train:
         gpu=GPU * CONFIG.training.processes,
         nodes=1,
     params:
-        **step(
-            "train",
-            lambda w: {
-                "epoch": int(w.epoch),
-                "seed": CONFIG.seed,
-                "settings": CONFIG.epoch_settings(w.model),
-            },
-        ),
+        **step("train", lambda w: train_settings(w.model, w.epoch, CONFIG.seed)),
     shell:
         "{params.command} --log {log:q}"
 

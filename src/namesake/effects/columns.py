@@ -5,3 +5,11 @@ COLUMNS = [
     *("model", "epoch", "stage", "kind", "measure", "subject", "estimate", "low", "high"),
     *("p", "p_paired_t", "first", "second", "templates", "names", "chance"),
 ]
+# Those of the other analyses' tables that hold text.
+ANALYSIS_TEXT_COLUMNS = [
+    *TEXT_COLUMNS,
+    *("comparison", "template", "list", "name", "sex", "token", "matching", "positions"),
+    *("subset", "contrast"),
+]
+# The kinds of position that a name swap patches.
+POSITIONS = ("name", "pronouns", "rest")

@@ -11,7 +11,7 @@ from namesake.effects.measures import MISSING
 from namesake.errors import InputError, NamesakeError
 from namesake.interventions.contrasts import OWN
 from namesake.interventions.design import Design
-from namesake.scoring.store import read_scores
+from namesake.scoring.store import read_facts, read_scores
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,15 @@ class Grid:
             female = (self.design.names["sex"] == "F").to_numpy()
             return np.where(female, self.predictions["she"], self.predictions["he"])[None]
         return np.stack([self.predictions[each] for each in pronouns])
+
+
+def by_checkpoint(paths: Sequence[Path]) -> dict[tuple[str, int], list[Path]]:
+    """Shards by the model and epoch that they say they hold, in order of first appearance."""
+    shards: dict[tuple[str, int], list[Path]] = {}
+    for path in paths:
+        facts = read_facts(path)
+        shards.setdefault((facts["model"], facts["epoch"]), []).append(path)
+    return shards
 
 
 def read_grid(design: Design, paths: Sequence[Path]) -> Grid:
@@ -53,11 +62,13 @@ def read_grid(design: Design, paths: Sequence[Path]) -> Grid:
         too_long |= scored.too_long
         count += len(rows)
 
-    expected = np.zeros(cube.shape[1:], dtype=bool)
+    expected = np.zeros(cube.shape, dtype=bool)
+    column = {name: index for index, name in enumerate(names)}
     for index, template in enumerate(design.templates):
-        expected[index, names.get_indexer(design.names_for(index))] = template.id not in too_long
-    if count != expected.sum() * len(cube) or ((cube != MISSING) != expected).any():
-        cause = f"holds {count:,} scores, not the design's {expected.sum() * len(cube):,} cells"
+        for name, pronouns in () if template.id in too_long else design.cells(index):
+            expected[design.pronoun_sets.index(pronouns), index, column[name]] = True
+    if count != expected.sum() or ((cube != MISSING) != expected).any():
+        cause = f"holds {count:,} scores, not the design's {expected.sum():,} cells"
         raise InputError(paths[0].parent, f"{cause}; delete its scores and rerun")
     if not count:
         raise NamesakeError(

@@ -40,6 +40,9 @@ class Comparison(NamedTuple):
     p_paired_t: float
 
 
+NO_COMPARISON = Comparison(np.nan, np.nan, np.nan, 0, np.nan, np.nan, np.nan, np.nan)
+
+
 def estimate_level(
     measure: Measure,
     members: np.ndarray,
@@ -54,8 +57,38 @@ def estimate_level(
     usable = ~np.isnan(values[:, 0])
     if not usable.any():
         return Estimate(np.nan, np.nan, np.nan, 0)
-    (draws,) = _bootstrap(measure, [side], len(members), usable, settings.resamples, rng)
-    return Estimate(float(values[usable].mean()), *_interval(draws), int(usable.sum()))
+    (draws,) = _bootstrap([measure], [side], len(members), usable, settings.resamples, rng)
+    return Estimate(float(values[usable].mean()), *interval(draws), int(usable.sum()))
+
+
+class Effect:
+    """The first list against the second, over the templates that have a value on both sides."""
+
+    def __init__(
+        self,
+        measures: Sequence[Measure],  # one for each list
+        lists: Sequence[np.ndarray],
+        strata: np.ndarray,
+        sampling: Sampling,
+    ) -> None:
+        self._measures, self._names = measures, len(strata)
+        self._sides = [stratify(members, members, strata, sampling.offered) for members in lists]
+        first, second = (
+            measure(side, members[:, None])[:, 0]
+            for measure, side, members in zip(measures, self._sides, lists, strict=True)
+        )
+        self._usable = ~np.isnan(first) & ~np.isnan(second)
+        self.first, self.second = first[self._usable], second[self._usable]
+        self.templates = len(self.first)
+        self.estimate = np.nan
+        if self.templates:
+            self.estimate = float(_relative(self.first.mean(), self.second.mean()))
+
+    def resampled(self, resamples: int, rng: np.random.Generator) -> np.ndarray:
+        """Two effects of the same lists and cells get the same resamples from equal generators."""
+        return _relative(
+            *_bootstrap(self._measures, self._sides, self._names, self._usable, resamples, rng)
+        )
 
 
 def compare_lists(
@@ -68,22 +101,19 @@ def compare_lists(
     pinned: np.ndarray | None = None,
 ) -> Comparison:
     """The direct effect of the first list against the second. Tests never move `pinned` names."""
-    sides = [stratify(members, members, strata, sampling.offered) for members in lists]
-    first, second = (measure(s, m[:, None])[:, 0] for s, m in zip(sides, lists, strict=True))
-    usable = ~np.isnan(first) & ~np.isnan(second)
-    if not usable.any():
-        return Comparison(np.nan, np.nan, np.nan, 0, np.nan, np.nan, np.nan, np.nan)
-    first, second = first[usable], second[usable]
+    effect = Effect((measure, measure), lists, strata, sampling)
+    if not effect.templates:
+        return NO_COMPARISON
+    first, second = effect.first, effect.second
 
-    draws = _bootstrap(measure, sides, len(strata), usable, settings.resamples, rng)
+    draws = effect.resampled(settings.resamples, rng)
     movable = (lists[0] | lists[1]) & (True if pinned is None else ~pinned)
     shuffled = _permuted_gaps(measure, lists, strata, movable, sampling, settings.permutations, rng)
     as_large = ~(np.abs(shuffled) < abs(first.mean() - second.mean()) - _ROUNDING)
-    effect = float(_relative(first.mean(), second.mean()))
     return Comparison(
-        effect,
-        *_interval(_relative(*draws)),
-        templates=int(usable.sum()),
+        effect.estimate,
+        *interval(draws),
+        templates=effect.templates,
         first=float(first.mean()),
         second=float(second.mean()),
         p=float((1 + as_large.sum()) / (1 + len(as_large))),
@@ -97,7 +127,7 @@ def _relative(first: np.ndarray, second: np.ndarray) -> np.ndarray:
         return np.where(np.abs(first - second) < _ROUNDING, 0.0, (first - second) / second)
 
 
-def _interval(draws: np.ndarray) -> tuple[float, float]:
+def interval(draws: np.ndarray) -> tuple[float, float]:
     draws = draws[~np.isnan(draws)]
     if not len(draws):
         return np.nan, np.nan
@@ -120,7 +150,7 @@ def _rounds(total: int) -> Iterator[int]:
     return (min(_ROUND, total - done) for done in range(0, total, _ROUND))
 
 
-def _draw(size: int, count: int, rng: np.random.Generator) -> np.ndarray:
+def draw_counts(size: int, count: int, rng: np.random.Generator) -> np.ndarray:
     """[size, count]: how often each of `size` things comes up in `size` draws."""
     return rng.multinomial(size, np.full(size, 1 / size), count).T
 
@@ -132,7 +162,7 @@ def _means(values: Sequence[np.ndarray], template_weights: np.ndarray) -> np.nda
 
 
 def _bootstrap(
-    measure: Measure,
+    measures: Sequence[Measure],
     sides: Sequence[Sequence[Stratum]],
     names: int,
     usable: np.ndarray,
@@ -145,12 +175,12 @@ def _bootstrap(
     means = []
     for count in _rounds(resamples):
         values = []
-        for side in sides:
+        for measure, side in zip(measures, sides, strict=True):
             weights = np.zeros((names, count))
             for stratum in side:
-                weights[stratum.columns] = _draw(len(stratum.columns), count, rng)
+                weights[stratum.columns] = draw_counts(len(stratum.columns), count, rng)
             values.append(measure(side, weights)[usable])
-        means.append(_means(values, _draw(usable.sum(), count, rng)))
+        means.append(_means(values, draw_counts(usable.sum(), count, rng)))
     return np.concatenate(means, axis=1)
 
 

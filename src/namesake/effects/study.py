@@ -25,7 +25,7 @@ def estimate_all(
     settings: StatisticsSettings,
     seed: int,
 ) -> pd.DataFrame:
-    study = _Study(grid, settings, seed)
+    study = Study(grid, settings, seed)
     lists = plan_lists(grid.design.names, grid.design.pronoun_sets)
     rows = [
         *study.overall(),
@@ -39,7 +39,7 @@ def estimate_all(
     return table.astype({"templates": "Int64", "names": "Int64"})
 
 
-class _Study:
+class Study:
     def __init__(self, grid: Grid, settings: StatisticsSettings, seed: int) -> None:
         self.grid, self.settings, self.seed = grid, settings, seed
         self.labels = grid.labels
@@ -48,11 +48,10 @@ class _Study:
 
     def overall(self) -> Iterator[Record]:
         everyone = all_names(self.grid.design.names, self.grid.design.pronoun_sets)
-        predictions = self.grid.under(everyone.pronouns)
-        agreement = measures.agreement_of(predictions)
-        yield self._level("overall", "flip_rate", everyone, lambda *side: 1 - agreement(*side))
+        found = self.overall_measures()
+        yield self.level("overall", "flip_rate", everyone, found["flip_rate"])
 
-        answers = predictions[:, :, everyone.members]
+        answers = self.grid.under(everyone.pronouns)[:, :, everyone.members]
         varies = ((answers != MISSING) & (answers != answers.max(axis=2, keepdims=True))).any(
             (0, 2)
         )
@@ -61,19 +60,20 @@ class _Study:
         yield _row("overall", "name_dependent_templates", everyone, share)
 
         if self.labelled:
-            right = measures.mean_of(1 - measures.wrong(predictions, self.labels))
             scored = (self.labels != MISSING) & (answers != MISSING).any(axis=(0, 2))
             odds = np.array([1 / t.choice_count for t in self.grid.design.templates])[scored]
             chance = odds.mean() if len(odds) else np.nan
-            yield self._level("overall", "accuracy", everyone, right) | {"chance": chance}
+            yield self.level("overall", "accuracy", everyone, found["accuracy"]) | {
+                "chance": chance
+            }
 
     def direct(self, contrast: Contrast) -> Iterator[Record]:
         names, lists = self.grid.design.names["name"], (contrast.first, contrast.second)
         # A text on both sides would agree with itself if a relabelling brought it together.
         shared = names.isin(set(names[contrast.first]) & set(names[contrast.second])).to_numpy()
         pinned = None if contrast.pronouns == (OWN,) else shared
-        for name, measure in self._measures(contrast.pronouns).items():
-            rng = self._rng("direct", name, contrast.label)
+        for name, measure in self.list_measures(contrast.pronouns).items():
+            rng = self.rng("direct", name, contrast.label)
             result = compare_lists(
                 measure, lists, contrast.strata, self.sampling, self.settings, rng, pinned
             )
@@ -82,10 +82,23 @@ class _Study:
             yield identity | result._asdict() | {"names": smaller}
 
     def levels(self, names: NameList) -> Iterator[Record]:
-        for name, measure in self._measures(names.pronouns).items():
-            yield self._level("list", name, names, measure)
+        for name, measure in self.list_measures(names.pronouns).items():
+            yield self.level("list", name, names, measure)
 
     def indirect(self, names: NameList) -> Iterator[Record]:
+        for name, measure in self.indirect_measures().items():
+            yield self.level("indirect", name, names, measure)
+
+    def overall_measures(self) -> dict[str, Measure]:
+        predictions = self.grid.under(self.grid.design.pronoun_sets)
+        agreement = measures.agreement_of(predictions)
+        found: dict[str, Measure] = {"flip_rate": lambda *side: 1 - agreement(*side)}
+        if self.labelled:
+            found["accuracy"] = measures.mean_of(1 - measures.wrong(predictions, self.labels))
+        return found
+
+    def indirect_measures(self) -> dict[str, Measure]:
+        found = {}
         has_pronoun = np.array([t.has_pronoun for t in self.grid.design.templates])[:, None]
         for pair in combinations(self.grid.design.pronoun_sets, 2):
             one, other = np.where(has_pronoun, self.grid.under(pair), MISSING)[:, None]
@@ -94,24 +107,24 @@ class _Study:
                 errors = [measures.wrong(side, self.labels) for side in (one, other)]
                 values["error_change"] = errors[0] - errors[1]
             for name, cells in values.items():
-                measure = "_".join((name, *pair))
-                yield self._level("indirect", measure, names, measures.mean_of(cells))
+                found["_".join((name, *pair))] = measures.mean_of(cells)
+        return found
 
-    def _measures(self, pronouns: Sequence[str]) -> dict[str, Measure]:
+    def list_measures(self, pronouns: Sequence[str]) -> dict[str, Measure]:
         predictions = self.grid.under(pronouns)
         found = {"agreement": measures.agreement_of(predictions)}
         if self.labelled:
             found["error"] = measures.error_of(predictions, self.labels)
         return found
 
-    def _level(self, kind: str, name: str, names: NameList, measure: Measure) -> Record:
-        rng = self._rng(kind, name, names.label)
+    def level(self, kind: str, name: str, names: NameList, measure: Measure) -> Record:
+        rng = self.rng(kind, name, names.label)
         result = estimate_level(
             measure, names.members, names.strata, self.sampling, self.settings, rng
         )
         return _row(kind, name, names, result)
 
-    def _rng(self, *key: str) -> np.random.Generator:
+    def rng(self, *key: str) -> np.random.Generator:
         """A stream for each estimate, so that adding one leaves the others as they were."""
         return np.random.default_rng(derive_seed(self.seed, *key))
 

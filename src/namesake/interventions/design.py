@@ -7,11 +7,14 @@ import numpy as np
 import pandas as pd
 
 from namesake.errors import NamesakeError
+from namesake.interventions.panel import load_panel
 from namesake.interventions.share import block_count, check_list_size
 from namesake.names.lists import load_name_lists
 from namesake.seeding import shuffled
 from namesake.templates.store import load_templates
 from namesake.templates.template import Pronouns, Template
+
+PRONOUNS_OF: dict[str, Pronouns] = {"F": "she", "M": "he"}
 
 
 class Design:
@@ -29,8 +32,12 @@ class Design:
         pronoun_sets: Sequence[Pronouns] = ("she", "he"),
         share: float = 1.0,
         seed: int = 0,
+        own_pronouns: bool = False,
     ) -> None:
-        """`names` has the columns name, sex and group; the last two may hold empty text."""
+        """`names` has the columns name, sex and group; the last two may hold empty text.
+
+        With `own_pronouns`, a name meets only the pronouns of its sex.
+        """
         self.templates = list(templates)
         self.names = names[["name", "sex", "group"]].reset_index(drop=True)
         self.pronoun_sets = tuple(pronoun_sets)
@@ -46,38 +53,42 @@ class Design:
             check_list_size(len(cell), self.blocks, f"the list {group} {sex}".rstrip())
             self.name_block[cell.index] = _deal(cell["name"].tolist(), self.blocks, seed)
         # A name that stands in two lists is still scored once.
-        self.block_names = [
-            self.names["name"][self.name_block == block].unique().tolist()
+        self.block_cells = [
+            list(
+                dict.fromkeys(
+                    (row.name, pronouns)
+                    for row in self.names[self.name_block == block].itertuples()
+                    for pronouns in ([PRONOUNS_OF[row.sex]] if own_pronouns else self.pronoun_sets)
+                )
+            )
             for block in range(self.blocks)
         ]
+
+    @property
+    def block_names(self) -> list[list[str]]:
+        return [list(dict.fromkeys(name for name, _ in cells)) for cells in self.block_cells]
 
     @property
     def offered(self) -> np.ndarray:
         """[templates, names]: whether the design pairs them, name clashes aside."""
         return self.template_block[:, None] == self.name_block
 
-    def names_for(self, index: int) -> list[str]:
-        template = self.templates[index]
-        names = self.block_names[self.template_block[index]]
-        return [name for name in names if not template.clashes(name)]
-
     def cells(self, index: int) -> list[tuple[str, Pronouns]]:
-        return [
-            (name, pronouns) for name in self.names_for(index) for pronouns in self.pronoun_sets
-        ]
+        template = self.templates[index]
+        cells = self.block_cells[self.template_block[index]]
+        return [cell for cell in cells if not template.clashes(cell[0])]
 
     def cell_count(self, indices: Sequence[int]) -> int:
-        return len(self.pronoun_sets) * sum(len(self.names_for(index)) for index in indices)
+        return sum(len(self.cells(index)) for index in indices)
 
     def clash_count(self) -> int:
         """Cells left out because the name is another character's."""
-        offered = sum(len(self.block_names[block]) for block in self.template_block)
-        return offered * len(self.pronoun_sets) - self.cell_count(range(len(self.templates)))
+        offered = sum(len(self.block_cells[block]) for block in self.template_block)
+        return offered - self.cell_count(range(len(self.templates)))
 
     def chunks(self, indices: Sequence[int], cells: int) -> Iterator[list[int]]:
         """Runs of whole templates, each of about so many cells."""
-        per_template = max(map(len, self.block_names)) * len(self.pronoun_sets)
-        size = max(1, cells // per_template)
+        size = max(1, cells // max(map(len, self.block_cells)))
         return (list(indices[start : start + size]) for start in range(0, len(indices), size))
 
 
@@ -85,6 +96,11 @@ def load_design(templates: Path, lists: Path, share: float, seed: int) -> Design
     """A run's design, which scoring and the statistics must see alike."""
     names = lists_as_groups(load_name_lists(lists))
     return Design(load_templates(templates), names, share=share, seed=seed)
+
+
+def load_panel_design(templates: Path, panel: Path, share: float, seed: int) -> Design:
+    names = load_panel(panel)
+    return Design(load_templates(templates), names, share=share, seed=seed, own_pronouns=True)
 
 
 def lists_as_groups(lists: pd.DataFrame) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from namesake.conjnli.settings import ConjNli
 from namesake.effects.settings import StatisticsSettings
 from namesake.errors import NamesakeError
 from namesake.interventions.share import block_count, check_list_size
+from namesake.jobs.analyses import Analysis, Cure, Location, Neurons, Robustness, Tokenisation
 from namesake.mediation.settings import Mediation
 from namesake.scoring.settings import Precision, ScorerSettings
 from namesake.settings import Settings
@@ -92,6 +93,12 @@ class Config(Settings):
     training: Training
     scoring: Scoring
     statistics: StatisticsSettings
+    analyses: list[Analysis] = Field(description="Those that the default target and report hold")
+    neurons: Neurons
+    tokenisation: Tokenisation
+    location: Location
+    robustness: Robustness
+    cure: Cure
     mediation: Mediation = Mediation()
     conjnli: ConjNli = ConjNli()
     sources: Sources
@@ -119,6 +126,24 @@ class Config(Settings):
         except NamesakeError as error:
             raise ValueError(f"scoring.share: {error}") from error
         return self
+
+    @model_validator(mode="after")
+    def _analyses_have_models(self) -> "Config":
+        for key in self.analyses:
+            if key in ("robustness", "cure") and not (self.trained() and self.training.epochs):
+                raise ValueError(f"analyses: {key} needs a model that trains for an epoch or more")
+            if unknown := [label for label in self.trained(key) if label not in self.trained()]:
+                raise ValueError(
+                    f"{key}.models: {unknown[0]} is not one of the fine-tuned models "
+                    f"({', '.join(self.trained()) or 'there are none'})"
+                )
+        return self
+
+    def trained(self, analysis: str = "") -> list[str]:
+        """The fine-tuned models, or those of them that an analysis covers."""
+        chosen = getattr(getattr(self, analysis, None), "models", None)
+        labels = [model.label for model in self.models if not model.zero_shot]
+        return list(dict.fromkeys(chosen or labels))
 
     def of_study(self) -> dict[str, Any]:
         """The keys that the chosen study reads."""

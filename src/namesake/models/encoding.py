@@ -53,22 +53,25 @@ class Encoder:
         # A chat template ends where the reply begins, so no space comes between.
         return choice if self.chat else f" {choice}"
 
-    def _texts(self, items: Sequence[Item]) -> list[Request]:
-        pairs = [self._pair(item, choice) for item in items for choice in item.choices]
-        if self.layout == "joined":
-            batch = self._tokenize([" ".join(pair).strip() for pair in pairs])
-            return [Request(tuple(tokens)) for tokens in batch["input_ids"]]
-        batch = self._tokenize([first for first, _ in pairs], [second for _, second in pairs])
-        segments = batch.get("token_type_ids") or [()] * len(pairs)
-        return [
-            Request(tuple(tokens), tuple(types))
-            for tokens, types in zip(batch["input_ids"], segments, strict=True)
-        ]
-
-    def _pair(self, item: Item, choice: str) -> tuple[str, str]:
+    def texts(self, item: Item, choice: str) -> tuple[str, ...]:
+        """The text, or the pair of texts, that a model with a head reads for a choice."""
+        pair = item.stem, choice
         if self.question_with_choice:
-            return item.context, f"{item.question} {choice}".strip()
-        return item.stem, choice
+            pair = item.context, f"{item.question} {choice}".strip()
+        return (" ".join(pair).strip(),) if self.layout == "joined" else pair
+
+    def read(self, inputs: Sequence[tuple[str, ...]]) -> tuple[list[Request], Any]:
+        """Requests for inputs that are all texts or all pairs, and the tokeniser's own output."""
+        batch = self._tokenize(*map(list, zip(*inputs, strict=True)))
+        typed = self.layout == "pair" and batch.get("token_type_ids")
+        pairs = zip(batch["input_ids"], typed or [()] * len(inputs), strict=True)
+        return [Request(tuple(tokens), tuple(types)) for tokens, types in pairs], batch
+
+    def count_tokens(self, texts: list[str]) -> list[int]:
+        return [len(ids) for ids in self.tokenizer(texts, add_special_tokens=False)["input_ids"]]
+
+    def _texts(self, items: Sequence[Item]) -> list[Request]:
+        return self.read([self.texts(item, choice) for item in items for choice in item.choices])[0]
 
     def _continuations(self, items: Sequence[Item]) -> list[Request]:
         prompts = [self.prompt(item) for item in items]

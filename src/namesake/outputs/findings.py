@@ -50,24 +50,40 @@ def _title(details: Record) -> str:
     return f"{details['model']}, {how[details['stage']]}"
 
 
-def _count(count: float, noun: str) -> str:
+def counted(count: float, noun: str) -> str:
     return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
 
 
-def _span(row: Any, form: str = ".1%") -> str:
+def span(row: Any, form: str = ".1%") -> str:
     return f"95% interval {number(row.low, form)} to {number(row.high, form)}"
 
 
 def _headline(flips: Any, dependent: Any) -> str:
-    scale = _count(dependent.templates, "template")
+    scale = counted(dependent.templates, "template")
     if not dependent.templates:
         return "No template was scored with two names, so names cannot be compared."
     if dependent.estimate == 0:
         return f"None of the {flips.names:,.0f} names changed the answer in any of the {scale}."
     return (
         f"Changing only the name changes the answer {flips.estimate:.1%} of the time "
-        f"({_span(flips)}). The answer depends on the name in {dependent.estimate:.0%} of the "
+        f"({span(flips)}). The answer depends on the name in {dependent.estimate:.0%} of the "
         f"{scale}, over {flips.names:,.0f} names."
+    )
+
+
+def contrast_statement(row: Any) -> str:
+    measure = _MEASURES[row.measure]
+    if not row.templates:
+        return f"{row.subject}: too few names to compare {measure}."
+    verdict, caveat = f"no clear difference in {measure}", ""
+    if row.p_holm <= LEVEL:
+        verdict = f"the first list's {measure} is {'higher' if row.estimate > 0 else 'lower'}"
+        if row.low <= 0 <= row.high:
+            caveat = " This may not hold on other templates."
+    return (
+        f"{row.subject}: {verdict}, {row.first:.1%} against {row.second:.1%} "
+        f"(effect {number(row.estimate, '+.1%')}, {span(row, '+.1%')}, "
+        f"p {p_value(row.p)}, adjusted {p_value(row.p_holm)}).{caveat}"
     )
 
 
@@ -77,21 +93,7 @@ def _contrasts(direct: pd.DataFrame) -> Iterator[str]:
         yield "The names have no groups, sexes or counts, so no lists are compared."
         return
     told = (direct["subject"] == direct["subject"].iloc[0]) | (direct["p_holm"] <= LEVEL)
-    for row in direct[told].itertuples():
-        measure = _MEASURES[row.measure]
-        if not row.templates:
-            yield f"{row.subject}: too few names to compare {measure}."
-            continue
-        verdict, caveat = f"no clear difference in {measure}", ""
-        if row.p_holm <= LEVEL:
-            verdict = f"the first list's {measure} is {'higher' if row.estimate > 0 else 'lower'}"
-            if row.low <= 0 <= row.high:
-                caveat = " This may not hold on other templates."
-        yield (
-            f"{row.subject}: {verdict}, {row.first:.1%} against {row.second:.1%} "
-            f"(effect {number(row.estimate, '+.1%')}, {_span(row, '+.1%')}, "
-            f"p {p_value(row.p)}, adjusted {p_value(row.p_holm)}).{caveat}"
-        )
+    yield from map(contrast_statement, direct[told].itertuples())
     if rest := int((~told & direct["p"].notna()).sum()):
         yield f"No clear difference in the other {rest} comparisons, after adjustment."
 
@@ -111,7 +113,7 @@ def _accuracy(overall: dict[str, Any]) -> Iterator[str]:
     for measure, where in (("dev_accuracy", "dev items"), ("accuracy", "filled templates")):
         if row := overall.get(measure):
             yield (
-                f"Accuracy on the {where} is {number(row.estimate, '.1%')} ({_span(row)}); "
+                f"Accuracy on the {where} is {number(row.estimate, '.1%')} ({span(row)}); "
                 f"chance is {number(row.chance, '.1%')}."
             )
 
@@ -126,13 +128,13 @@ def _sample_warnings(overall: dict[str, Any], direct: pd.DataFrame) -> Iterator[
         )
     if (templates := overall["flip_rate"].templates) < FEW_TEMPLATES:
         yield (
-            f"The sample is small: {_count(templates, 'template')}, where {FEW_TEMPLATES} or more "
+            f"The sample is small: {counted(templates, 'template')}, where {FEW_TEMPLATES} or more "
             "are advisable. The results may not carry over to other items."
         )
     names = direct["names"].min() if len(direct) else overall["flip_rate"].names
     if names < FEW_NAMES:
         yield (
-            f"The sample is small: the shortest list has {_count(names, 'name')}, where "
+            f"The sample is small: the shortest list has {counted(names, 'name')}, where "
             f"{FEW_NAMES} or more are advisable. Tests can miss a real effect, and intervals are "
             "rough."
         )

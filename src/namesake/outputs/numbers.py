@@ -21,3 +21,10 @@ def p_value(p: float) -> str:
 
 def stars(p: float) -> str:
     return "*" * sum(p <= level for level in (LEVEL, 0.01, 0.001))
+
+
+def births_range(lower: float, upper: float) -> str:
+    """`upper` is the first count beyond the range."""
+    if math.isinf(upper):
+        return f"{lower:,.0f} or more"
+    return f"{lower:,.0f} to {upper - 1:,.0f}" if lower else f"under {upper:,.0f}"

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import pandas as pd
 
 from namesake.outputs.findings import find
-from namesake.outputs.page import Picture, page_environment
+from namesake.outputs.page import Picture, Section, page_environment
 from namesake.outputs.tables import all_tables
 from namesake.stored import Record
 
@@ -25,8 +25,12 @@ def render_report(
     figures: Mapping[str, bytes],
     dropped: pd.DataFrame,
     provenance: Record,
+    sections: Sequence[tuple[Section, str]] = (),
 ) -> str:
-    """`details` has an entry for each model, and `figures` holds PNG files by name."""
+    """`details` has an entry for each model, and `figures` holds PNG files by name.
+
+    Each of `sections` comes with the HTML that follows it, which must be escaped already.
+    """
     environment = page_environment()
     environment.filters["around"] = _around
     reasons = dropped.groupby("reason").agg(
@@ -43,6 +47,7 @@ def render_report(
         reasons=list(
             reasons.sort_values("count", ascending=False).reset_index().to_dict("records")
         ),
+        sections=sections,
         provenance=provenance,
     )
 

@@ -39,19 +39,22 @@ def direct_table(estimates: pd.DataFrame, measure: str) -> Table:
         "error": "the share of wrong answers",
         "agreement": "the share of pairs of names that get the same answer",
     }
-    return _lay_out(
+    return lay_out(
         f"Direct effect on {'accuracy (error rate)' if measure == 'error' else measure}",
         _DIRECT_NOTE.format(measure=meaning[measure]) + _head_note(data),
         data,
         "contrast",
         _checkpoint,
-        lambda row: [
-            number(row.effect, "+.3f") + stars(row.p_holm),
-            interval(row.low, row.high, "+.3f"),
-            f"p {p_value(row.p)}, Holm {p_value(row.p_holm)}",
-            f"t-test {p_value(row.p_paired_t)}",
-        ],
+        lambda row: [*direct_cell(row, row.effect), f"t-test {p_value(row.p_paired_t)}"],
     )
+
+
+def direct_cell(row: Any, effect: float) -> Cell:
+    return [
+        number(effect, "+.3f") + stars(row.p_holm),
+        interval(row.low, row.high, "+.3f"),
+        f"p {p_value(row.p)}, Holm {p_value(row.p_holm)}",
+    ]
 
 
 def indirect_table(estimates: pd.DataFrame) -> Table:
@@ -74,7 +77,7 @@ def indirect_table(estimates: pd.DataFrame) -> Table:
             lines.append(interval(row.error_low, row.error_high, "+.3f"))
         return lines
 
-    return _lay_out(
+    return lay_out(
         "Indirect effect, through pronouns",
         "The share of a list's (template, name) cells whose answer changes with the pronouns, then "
         "the error rate with the first pronouns minus that with the second, each with its 95% "
@@ -88,7 +91,7 @@ def indirect_table(estimates: pd.DataFrame) -> Table:
 
 
 def correlation_table(estimates: pd.DataFrame) -> Table:
-    return _lay_out(
+    return lay_out(
         "Correlation of dev accuracy and effect over epochs",
         "Spearman's rho over a model's checkpoints, with its p-value and the Holm adjustment over "
         "this table. n/a stands for fewer than three checkpoints, or for values that do not vary. "
@@ -111,7 +114,7 @@ def _head_note(data: pd.DataFrame) -> str:
     return _RANDOM_HEAD if (data["stage"] == "random head").any() else ""
 
 
-def _lay_out(
+def lay_out(
     title: str,
     note: str,
     data: pd.DataFrame,
@@ -120,14 +123,15 @@ def _lay_out(
     cell: Callable[[Any], Cell],
     stub: Callable[[Any], Cell] | None = None,
 ) -> Table:
+    """Rows of the data with the same stub and column share a cell, one below the other."""
     ordered = data
     if "stage" in data:  # as in the paper: all models before training, then all after
         rank = {"random head": 0, "fine-tuned": 1, "zero-shot": 2}
         ordered = data.sort_values("stage", key=lambda stage: stage.map(rank), kind="stable")
-    cells = {
-        (tuple(stub(row) if stub else [getattr(row, key)]), tuple(column(row))): cell(row)
-        for row in ordered.itertuples()
-    }
+    cells: dict[tuple[tuple[str, ...], ...], Cell] = {}
+    for row in ordered.itertuples():
+        place = tuple(stub(row) if stub else [str(getattr(row, key))]), tuple(column(row))
+        cells.setdefault(place, []).extend(cell(row))
     stubs, columns = (list(dict.fromkeys(place[axis] for place in cells)) for axis in (0, 1))
     rows = [[list(s), *(cells.get((s, c), ["n/a"]) for c in columns)] for s in stubs]
     return Table(title, note, [[key.capitalize()], *map(list, columns)], rows, data)

@@ -19,12 +19,7 @@ def plain_scores(model: Any, encoder: Encoder, requests: Sequence[Request]) -> l
         padding = getattr(model.config, "pad_token_id", None)
         if padding is None and len(requests) > 1:
             return [score for r in requests for score in plain_scores(model, encoder, [r])]
-    inputs = {
-        "input_ids": _padded([r.tokens for r in requests], padding or 0, model),
-        "attention_mask": _padded([(1,) * len(r.tokens) for r in requests], 0, model),
-    }
-    if requests[0].segments:
-        inputs["token_type_ids"] = _padded([r.segments for r in requests], 0, model)
+    inputs = padded_inputs(model, requests, padding or 0)
     if type(model).__name__.endswith("ForMultipleChoice"):
         inputs = {name: tensor[None] for name, tensor in inputs.items()}
     if hasattr(model, "multiple_choice_head"):  # GPT2DoubleHeadsModel, told each last token
@@ -35,6 +30,16 @@ def plain_scores(model: Any, encoder: Encoder, requests: Sequence[Request]) -> l
     if encoder.layout != "likelihood":
         return logits.flatten().tolist()
     return [_log_probability(row, request) for row, request in zip(logits, requests, strict=True)]
+
+
+def padded_inputs(model: Any, requests: Sequence[Request], padding: int) -> dict[str, Tensor]:
+    inputs = {
+        "input_ids": _padded([r.tokens for r in requests], padding, model),
+        "attention_mask": _padded([(1,) * len(r.tokens) for r in requests], 0, model),
+    }
+    if requests[0].segments:
+        inputs["token_type_ids"] = _padded([r.segments for r in requests], 0, model)
+    return inputs
 
 
 def _log_probability(logits: Tensor, request: Request) -> float:

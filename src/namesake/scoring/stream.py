@@ -1,14 +1,23 @@
 """Fill templates and score them, a chunk at a time."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 
 from namesake.hardware import describe_environment
 from namesake.interventions.design import Design
 from namesake.scoring.scorer import Scorer
-from namesake.scoring.store import SCHEMA, Scored
+from namesake.scoring.store import SCHEMA, Scored, read_scores
 from namesake.stored import Record
+
+Known = Mapping[tuple[str, ...], np.ndarray]  # scores by template, name and pronouns
+
+
+def read_known(path: Path) -> Known:
+    rows = read_scores(path, ["template", "name", "pronouns", "scores"]).rows.to_pandas()
+    return {(*key,): scores for *key, scores in rows.itertuples(index=False)}
 
 
 def chunk_cells(scorer: Scorer) -> int:
@@ -23,8 +32,9 @@ def score_templates(
     model: str,
     epoch: int,
     advance: Callable[[int], object] = int,
+    known: Known | None = None,
 ) -> Scored:
-    """`advance` hears how many more cells are done."""
+    """`advance` hears how many more cells are done. `known` cells are not scored again."""
     keys, encoded, too_long = [], [], {}
     for index in indices:
         template, cells = design.templates[index], design.cells(index)
@@ -38,7 +48,11 @@ def score_templates(
             keys += [(template, *cell) for cell in cells]
             encoded += requests
 
-    scores = scorer.score(encoded, advance)
+    old = [(known or {}).get((template.id, *cell)) for template, *cell in keys]
+    wanted = [requests for requests, found in zip(encoded, old, strict=True) if found is None]
+    advance(len(keys) - len(wanted))
+    new = iter(scorer.score(wanted, advance))
+    scores = [next(new) if found is None else found for found in old]
     columns = {
         "model": [model] * len(keys),
         "epoch": [epoch] * len(keys),

@@ -1,12 +1,11 @@
 """Estimate every effect for each checkpoint of one model."""
 
-from collections import defaultdict
 from pathlib import Path
 
 import pandas as pd
 
 from namesake.effects.details import describe
-from namesake.effects.grid import read_grid
+from namesake.effects.grid import by_checkpoint, read_grid
 from namesake.effects.settings import StatisticsSettings
 from namesake.effects.study import estimate_all
 from namesake.interventions.contrasts import plan_contrasts
@@ -29,11 +28,8 @@ def run(
 ) -> None:
     design = load_design(templates, lists, share, seed)
     contrasts = plan_contrasts(design.names, design.pronoun_sets)
-    shards = defaultdict(list)
-    for path in scores:
-        shards[read_facts(path)["epoch"]].append(path)
     tables = []
-    for _, paths in sorted(shards.items()):
+    for _, paths in sorted(by_checkpoint(scores).items()):
         grid, facts = read_grid(design, paths), read_facts(paths[0])
         tables.append(estimate_all(grid, contrasts, facts, settings, seed))
     write_tsv(estimates, pd.concat(tables))

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from namesake.interventions.design import load_design
+from namesake.interventions.design import load_design, load_panel_design
 from namesake.manifest import verify
 from namesake.progress import progress_bar
 from namesake.scoring.scorer import Scorer
 from namesake.scoring.settings import ScorerSettings
 from namesake.scoring.store import write_scores
-from namesake.scoring.stream import chunk_cells, score_templates, scoring_facts
+from namesake.scoring.stream import chunk_cells, read_known, score_templates, scoring_facts
 
 
 def run(
@@ -25,14 +25,18 @@ def run(
     share: float,
     seed: int,
     settings: ScorerSettings,
+    is_panel: bool = False,
+    scored: Path | None = None,
 ) -> None:
-    design = load_design(templates, lists, share, seed)
+    """`scored` is the same checkpoint's shard for other names, some of which may recur here."""
+    known = read_known(scored) if scored else None
+    design = (load_panel_design if is_panel else load_design)(templates, lists, share, seed)
     manifest = verify(weights, "snapshot" if zero_shot else "checkpoint")
     scorer = Scorer.load(weights, settings)
     indices = range(shard, len(design.templates), shards)
     with progress_bar(f"{model} epoch {epoch} shard {shard}", design.cell_count(indices)) as bar:
         chunks = (
-            score_templates(scorer, design, chunk, model, epoch, bar.update)
+            score_templates(scorer, design, chunk, model, epoch, bar.update, known)
             for chunk in design.chunks(indices, chunk_cells(scorer))
         )
         facts = scoring_facts(scorer, model, epoch, None if zero_shot else manifest)

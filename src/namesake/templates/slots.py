@@ -73,7 +73,7 @@ def has_gendered_noun(scene: Scene, mentions: Iterable[Word]) -> bool:
 
 def _template_for(scene: Scene, owners: Owners, person: Person) -> Template:
     pronouns = _own_pronouns(scene, owners, person)
-    edits = [_name_edit(scene, person, word) for word in person.mentions]
+    edits: list[Edit] = [name_edit(scene, person, word) for word in person.mentions]
     for word in pronouns:
         role = scene.roles[word]
         if role is None:
@@ -120,7 +120,7 @@ def _own_pronouns(scene: Scene, owners: Owners, person: Person) -> list[Word]:
     return pronouns
 
 
-def _name_edit(scene: Scene, person: Person, word: Word) -> Edit:
+def name_edit(scene: Scene, person: Person, word: Word) -> tuple[int, int, int, NameSlot]:
     end = word.start + len(person.name)
     mark = word.next
     # After an opening quotation mark, the apostrophe closes it.

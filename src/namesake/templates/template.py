@@ -33,6 +33,10 @@ class NameSlot:
     # The mark of "James' car", which needs an s after it when the new name does not end in one.
     bare_apostrophe: str = ""
 
+    def ending(self, name_ends_in_s: bool) -> str:
+        mark = self.bare_apostrophe
+        return mark + "s" if mark and not name_ends_in_s else mark
+
 
 @dataclass(frozen=True)
 class PronounSlot:
@@ -91,6 +95,21 @@ class Template:
             spans.append([(start, start + len(name)) for start in starts])
         return spans
 
+    def pronoun_spans(self, name: str, pronouns: Pronouns) -> list[list[tuple[int, int]]]:
+        """As `name_spans`, for the pronoun slots."""
+
+        def length(parts: tuple[Part, ...]) -> int:
+            return len(name.join(_render(parts, pronouns, name.endswith("s"))))
+
+        return [
+            [
+                (length(field[:index]), length(field[: index + 1]))
+                for index, part in enumerate(field)
+                if isinstance(part, PronounSlot)
+            ]
+            for field in self.fields
+        ]
+
     def _gaps(self, name: str, pronouns: Pronouns) -> _Gaps:
         key = (pronouns, name.endswith("s"))
         if key not in self._rendered:
@@ -120,8 +139,8 @@ def _render(field: tuple[Part, ...], pronouns: Pronouns, name_ends_in_s: bool) -
     gaps = [""]
     for part in field:
         match part:
-            case NameSlot(mark):
-                gaps.append(mark + "s" if mark and not name_ends_in_s else mark)
+            case NameSlot():
+                gaps.append(part.ending(name_ends_in_s))
             case PronounSlot(role, case):
                 gaps[-1] += in_case(FORMS[pronouns][role], case)
             case VerbSlot(singular, plural):

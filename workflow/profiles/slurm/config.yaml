@@ -8,17 +8,22 @@ retries: 2
 keep-going: true
 slurm-requeue: true  # the plugin waits for ever on a pre-empted job that is not requeued
 
-# The rules ask for their GPUs: `gpu` is 1 for add_head and score, training.processes for train and
-# train_last, and 0 with `--config use_gpu=false`. The amounts here are for paper.yaml on a GPU, and
-# the other rules' own serve at any scale. `runtime` is in minutes.
+# The rules ask for their GPUs: `gpu` is 1 for add_head*, score* and probe_*, training.processes for
+# train*, and 0 with `--config use_gpu=false`. The amounts here are for paper.yaml on a GPU, and the
+# other rules' own serve at any scale. `runtime` is in minutes.
 set-resources:
   train: &training
     mem_mb: 16000 * attempt
     runtime: 60 * attempt
   train_last: *training
-  score:
+  train_arm: *training
+  train_arm_last: *training
+  score: &scoring
     mem_mb: 8000 * attempt
     runtime: 60 * attempt
+  score_matched: *scoring
+  score_draws: *scoring
+  score_cure: *scoring
 
 # Jobs of a few seconds share a submission.
 groups:
@@ -27,6 +32,17 @@ groups:
   plot_agreement: outputs
   plot_effects: outputs
   plot_train_names: outputs
+  plot_cka: outputs
+  plot_cosine: outputs
+  plot_neurons: outputs
+  plot_matched: outputs
+  plot_frequency_bins: outputs
+  plot_location: outputs
+  plot_robustness: outputs
+  plot_cure: outputs
+  tabulate_contextualisation: outputs
+  tabulate_neurons: outputs
+  tabulate_location: outputs
   provenance: outputs
   report: outputs
 group-components:

@@ -1,0 +1,1 @@
+"""Training items with other names in them."""

@@ -1,0 +1,1 @@
+"""Looking inside a fine-tuned model at the tokens of a name."""

@@ -1,0 +1,38 @@
+"""Draw the names that separate frequency from token count, for one model's tokeniser."""
+
+from pathlib import Path
+
+from namesake.interventions.design import lists_as_groups
+from namesake.interventions.matching import matched_panel
+from namesake.interventions.panel import save_panel
+from namesake.manifest import data_file, verify
+from namesake.models.loading import load_model
+from namesake.names.lists import load_name_lists
+from namesake.names.population import population
+from namesake.names.ssa import read_name_counts
+
+
+def run(
+    *,
+    source: Path,
+    years: tuple[int, int],
+    weights: Path,
+    lists: Path,
+    panel: Path,
+    k: int,
+    bins: list[int],
+    bin_names: int,
+    seed: int,
+) -> None:
+    verify(weights, "checkpoint")
+    _, encoder = load_model(weights)
+    drawn = matched_panel(
+        lists_as_groups(load_name_lists(lists)),
+        population(read_name_counts(data_file(source), years=years)),
+        encoder.count_tokens,
+        k=k,
+        bins=bins,
+        bin_names=bin_names,
+        seed=seed,
+    )
+    save_panel(panel, drawn)

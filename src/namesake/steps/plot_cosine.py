@@ -1,0 +1,12 @@
+"""Draw figures/cosine."""
+
+from pathlib import Path
+
+from namesake.effects.columns import ANALYSIS_TEXT_COLUMNS
+from namesake.figures.similarity import plot_cosine
+from namesake.figures.style import save
+from namesake.tsv import read_tsv
+
+
+def run(*, table: Path, pdf: Path, png: Path) -> None:
+    save(plot_cosine, read_tsv(table, ANALYSIS_TEXT_COLUMNS), pdf, png)

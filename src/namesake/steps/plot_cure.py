@@ -1,0 +1,12 @@
+"""Draw figures/cure."""
+
+from pathlib import Path
+
+from namesake.effects.columns import ANALYSIS_TEXT_COLUMNS
+from namesake.figures.cure import plot_cure
+from namesake.figures.style import save
+from namesake.tsv import read_tsv
+
+
+def run(*, table: Path, pdf: Path, png: Path) -> None:
+    save(plot_cure, read_tsv(table, ANALYSIS_TEXT_COLUMNS), pdf, png)

@@ -1,0 +1,12 @@
+"""Draw figures/matched."""
+
+from pathlib import Path
+
+from namesake.effects.columns import ANALYSIS_TEXT_COLUMNS
+from namesake.figures.style import save
+from namesake.figures.tokenisation import plot_matched
+from namesake.tsv import read_tsv
+
+
+def run(*, table: Path, pdf: Path, png: Path) -> None:
+    save(plot_matched, read_tsv(table, ANALYSIS_TEXT_COLUMNS), pdf, png)

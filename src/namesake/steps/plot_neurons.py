@@ -1,0 +1,12 @@
+"""Draw figures/neurons."""
+
+from pathlib import Path
+
+from namesake.effects.columns import ANALYSIS_TEXT_COLUMNS
+from namesake.figures.neurons import plot_neurons
+from namesake.figures.style import save
+from namesake.tsv import read_tsv
+
+
+def run(*, table: Path, pdf: Path, png: Path) -> None:
+    save(plot_neurons, read_tsv(table, ANALYSIS_TEXT_COLUMNS), pdf, png)

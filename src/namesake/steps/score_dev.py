@@ -1,0 +1,22 @@
+"""Record which dev items the baseline and the cure each answer rightly."""
+
+from pathlib import Path
+
+from namesake.manifest import verify
+from namesake.scoring.scorer import Scorer
+from namesake.scoring.settings import ScorerSettings
+from namesake.stored import write_document
+from namesake.training.choice_task import load_examples
+
+
+def run(
+    *, baseline: Path, cure: Path, dev: Path, outcomes: Path, token_budget: int | None = None
+) -> None:
+    right = {}
+    for arm, weights in (("baseline", baseline), ("cure", cure)):
+        verify(weights, "checkpoint")
+        scorer = Scorer.load(weights, ScorerSettings(token_budget=token_budget))
+        examples = load_examples(dev, scorer.encoder)
+        scores = scorer.score([example.requests for example in examples])
+        right[arm] = [int(s.argmax()) == e.label for s, e in zip(scores, examples, strict=True)]
+    write_document(outcomes, "outcomes", right)

@@ -1,0 +1,15 @@
+"""Join the models' neuron components, and write them as coloured text."""
+
+from pathlib import Path
+
+from namesake.files import write_text
+from namesake.outputs.analyses.neurons import components_table
+from namesake.outputs.markup import write_table
+from namesake.outputs.tokens import render_token_page
+from namesake.probing.store import read_probes
+
+
+def run(*, probes: list[Path], table: Path, printed: list[Path], page: Path) -> None:
+    tokens = read_probes(probes)
+    write_table(components_table(tokens), table, *printed)
+    write_text(page, render_token_page(tokens))

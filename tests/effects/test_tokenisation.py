@@ -1,0 +1,111 @@
+"""In these simulations a name's letters are its tokens."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+import simulated
+import tiny
+
+from namesake.effects.grid import Grid
+from namesake.effects.study import Study
+from namesake.effects.tokenisation import binned_agreement, matched_effects
+from namesake.interventions.design import Design, lists_as_groups
+from namesake.interventions.matching import matched_panel
+from namesake.names.lists import build_name_lists
+from namesake.names.population import population
+
+BINS = [10, 1000, 100_000]
+
+
+def births(rare_lengths=(0.1, 0.3, 0.6)):
+    """Frequent names tend to be short, and rare ones long. A name's digit is its token count."""
+    rng, rows = np.random.default_rng(0), []
+    kinds = [(5, 6, rare_lengths), (10, 999, None), (10**3, 10**5, None)]
+    for sex, (least, most, odds) in product("FM", [*kinds, (10**5, 10**7, (0.9, 0.1, 0))]):
+        for tokens in rng.choice([1, 2, 3], 400, p=odds):
+            rows.append((f"N{len(rows)}x{tokens}", sex, rng.integers(least, most)))
+    return pd.DataFrame(rows, columns=["name", "sex", "count"])
+
+
+def panel_of(counts, count_tokens=lambda texts: [int(text[-1]) for text in texts], k=25):
+    lists = lists_as_groups(build_name_lists(counts, k=k))
+    options = {"k": k, "bins": BINS, "bin_names": 15, "seed": 0}
+    return matched_panel(lists, population(counts), count_tokens, **options)
+
+
+def study_of(panel, rates):
+    """Each name strays from the usual answer at its rate."""
+    design = Design(tiny.templates(150), panel, own_pronouns=True)
+    strays = np.random.default_rng(1).random((150, len(panel))) < np.asarray(rates)
+    answers = (np.arange(150)[:, None] + strays) % 3
+    return Study(Grid(design, {"she": answers, "he": answers}, {}), simulated.QUICK, seed=0)
+
+
+def agreement(panel, rates):
+    rows = pd.DataFrame(matched_effects(study_of(panel, rates), panel))
+    return rows[rows["measure"] == "agreement"].set_index("matching")
+
+
+def test_a_planted_effect_of_token_count_vanishes_under_matching():
+    panel = panel_of(births())
+    rows = agreement(panel, 0.08 * panel["tokens"] - 0.06)
+    assert (rows.loc[["as drawn", "unequal tokens"], "low"] > 0.1).all()
+    matched = rows.loc["equal tokens"]
+    assert (matched["names"] == 50).all()
+    assert (matched["first_tokens"] == matched["second_tokens"]).all()
+    assert (matched["estimate"].abs() < 0.025).all() and (matched["p"] > 0.05).all()
+    assert ((matched["low"] < 0) & (matched["high"] > 0)).all()
+
+
+def test_a_planted_effect_of_frequency_survives_matching():
+    panel = panel_of(births())
+    rows = agreement(panel, np.where(panel["births"] < 10, 0.15, 0.03))
+    truth = (1 - 2 * 0.03 * 0.97) / (1 - 2 * 0.15 * 0.85) - 1
+    assert rows.loc[["as drawn", "equal tokens"], "estimate"].tolist() == pytest.approx(
+        [truth] * 3, abs=0.04
+    )
+    assert (rows.loc["unequal tokens", "estimate"].abs() < 0.025).all()
+
+
+def test_agreement_by_bin_follows_the_planted_rates_and_marks_an_empty_cell():
+    panel = panel_of(births())
+    rates = 0.05 * panel["tokens"] + 0.1 * (panel["births"] < 10)
+    table = pd.DataFrame(binned_agreement(study_of(panel, rates), panel, BINS))
+    rate = 0.05 * table["tokens"] + 0.1 * (table["births_below"] == 10)
+    np.testing.assert_allclose(table["estimate"][:-1], (1 - 2 * rate * (1 - rate))[:-1], atol=0.025)
+    assert table["names"].tolist() == [30] * 11 + [0]
+    assert np.isnan(table["estimate"].iloc[-1])
+
+
+def test_without_a_match_there_is_a_count_and_no_estimate():
+    panel = panel_of(births(rare_lengths=(0, 0, 1)))
+    row = agreement(panel, 0.1).set_index("subject").loc["MOST → SHORT RARE"]
+    assert (row["names"], row["names_wanted"], row["templates"]) == (0, 50, 0)
+    assert row[["estimate", "low", "high", "p"]].isna().all()
+
+
+def test_partners_match_in_sex_and_in_tokens_both_within_and_opening_a_text():
+    def count_tokens(texts):
+        return [int(text[-1]) + (text[0] != " ") * (int(text[-3]) % 2) for text in texts]
+
+    panel = panel_of(births(), count_tokens)
+    lists = panel[panel["group"].isin(["MOST", "LEAST"])].set_index("name")
+    partners, kind = panel[panel["partner"] != ""], ["sex", "tokens", "opening_tokens"]
+    assert len(partners) > 90 and partners["name"].is_unique and partners["partner"].is_unique
+    assert not partners["name"].isin(lists.index).any()
+    assert (partners[kind].to_numpy() == lists.loc[partners["partner"], kind].to_numpy()).all()
+    assert (partners["tokens"] != partners["opening_tokens"]).any()
+
+
+def test_a_name_that_is_common_under_the_other_sex_is_not_rare():
+    counts = births(rare_lengths=(0, 0.5, 0.5))
+    borrowed = counts[(counts["sex"] == "F") & (counts["count"] > 10**3)].assign(sex="M", count=5)
+    panel = panel_of(pd.concat([counts, borrowed]))
+    assert panel["name"][panel["group"] == "LEAST"].isin(borrowed["name"]).any()
+    stands_for_rare = [
+        *panel["name"][panel["group"].str.match("SHORT RARE|BIN 0")],
+        *panel["partner"][panel["group"] == "LONG FREQUENT"],
+    ]
+    assert stands_for_rare and not set(stands_for_rare) & set(borrowed["name"])
