@@ -1,4 +1,4 @@
-# ConjNLI's four models, cut to what one core does in about half an hour.
+# ConjNLI's four models, cut to what one core does in about twenty minutes.
 run: conjnli-cpu
 study: conjnli
 
@@ -11,12 +11,13 @@ conjnli:
   other_baselines: []
 
   data:
-    mnli_train: {limit: 6000}
-    mnli_matched: {limit: 1000}
+    test: null
+    mnli_train: {limit: 4000}
+    mnli_matched: {limit: 600}
     mnli_mismatched: null
-    adversarial: {limit: 1000}
-    roles_train: {limit: 2000}
-    roles_test: {limit: 1000}
+    adversarial: {limit: 500}
+    roles_train: {limit: 1000}
+    roles_test: {limit: 500}
 
   training:
     epochs: 1
@@ -27,10 +28,10 @@ conjnli:
     epochs: 2
     learning_rate: 1.0e-4
     warmup: 0.1
-    curve: [200, 500]
+    curve: [250]
 
   tagger:
     encoder: *minilm
-    epochs: 2
-    learning_rate: 3.0e-4
+    epochs: 1
+    learning_rate: 5.0e-4
     warmup: 0.1

@@ -146,11 +146,22 @@ def _is_misparsed(found: Coordination) -> bool:
         return False
     if found.conjuncts[-1][0].pos_ == "ADP":
         return True
+    has_comma = doc[found.word.i - 1].text == ","
+    if has_comma and len(found.heads) == 2 and "," in doc[max(start - 2, 0) : start].text:
+        return first.dep_ not in SUBJECTS
     if end == len(doc) or first.dep_ in ("nmod", "compound", "nummod", "amod", "poss"):
         return False
     in_subject = any(token.dep_ in SUBJECTS for token in (first, *first.ancestors))
     opens_clause = finite_verb(doc[end]) is not None and not in_subject
-    return opens_clause or doc[end].pos_ in ("NOUN", "PROPN", "ADJ")
+    # "Leeds on the east and York on the west": the last phrase was left outside its conjunct.
+    is_parallel = doc[end].pos_ == "ADP" and any(
+        token.lower_ == doc[end].lower_ for token in doc[start - 1 : found.word.i]
+    )
+    return (
+        opens_clause
+        or (is_parallel and doc[end].text != "of")
+        or doc[end].pos_ in ("NOUN", "PROPN", "ADJ")
+    )
 
 
 def _first_start(first: Token, last: Token) -> tuple[int, bool]:
@@ -172,6 +183,8 @@ def _first_start(first: Token, last: Token) -> tuple[int, bool]:
     shared = [word for word in children(first, "amod", "nummod") if word.i < first.i]
     if shared and not last.n_lefts:  # "an American singer and songwriter"
         start = shared[-1].right_edge.i + 1
+    loses_article = last.tag_ == "NN" and any(t.tag_ == "DT" for t in first.doc[start : first.i])
+    sure = sure and not loses_article
     return start, sure and start <= first.i and (bool(own) or first.tag_ == last.tag_)
 
 
@@ -185,7 +198,8 @@ def _verb_start(first: Token, last: Token) -> tuple[int, bool]:
     surely_active = last.lower_ in _NEVER_PASSIVE or bool(children(last, "dobj", "attr"))
     if finite_verb(last) or last.lower_ in _NEVER_PASSIVE:
         # A regular past tense and its participle look alike, and the tagger confuses them.
-        doubtful = is_bare and last.tag_ == "VBD" and children(first, *AUXILIARIES)
+        after_auxiliary = first.pos_ == "AUX" or children(first, *AUXILIARIES)
+        doubtful = is_bare and last.tag_ == "VBD" and after_auxiliary
         tense = finite_verb(first)
         sure = tense is not None and (surely_active or not doubtful)
         sure = sure and not (last.tag_ == "VBP" and tense.tag_ != "VBP")  # an infinitive
@@ -228,7 +242,8 @@ def _last_end(before: Token, is_bare: bool, last: Token) -> tuple[int, bool]:
     # A verb's phrase runs to a break. If the tree ends it sooner, the tree is wrong.
     at_break = end == len(doc) or doc[end].is_punct or doc[end].dep_ == "cc"
     if kind != "verb":
-        return end, not later
+        governs = kind == "adverb" and end < len(doc) and doc[end].pos_ == "ADP"
+        return end, not later and not governs
     stands_apart = all(finite_verb(verb) for verb in children(last, "conj"))
     return end, stands_apart and (at_break or (is_bare and not own))
 

@@ -11,6 +11,7 @@ _COUNTS_ON_ALL = re.compile(r"\b(respective(ly)?|each other|one another|not only
 _QUOTED_STOP = re.compile(r'[,.]["\u201d]$')  # the sentence's own mark, set inside a quotation
 _NEEDS_TWO = {"between", "among", "amongst", "mixture", "mix", "combination", "blend", "whether"}
 _NEEDS_TWO |= {"junction", "intersection", "confluence", "merger", "duo", "combines", "connects"}
+_NEEDS_TWO |= {"fusion", "hybrid", "union", "alliance", "collaboration", "partnership"}
 _IDIOM = re.compile(r"(more|fewer|less|so|not|forth|vice versa|otherwise|a half)\b")
 # A conjunct with one of these leans on those before it.
 _LEANS_BACK = {"other", "others", "another", "similar", "related", "latter", "former", "respective"}

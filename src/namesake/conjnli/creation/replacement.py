@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from namesake.conjnli.creation.edits import Edit
 from namesake.conjnli.creation.syntax import Doc, Span, Token
 from namesake.seeding import derive_seed
+from namesake.templates.lexicon import NAMES
 
 NamePool = dict[str, list[str]]
 
@@ -39,8 +40,7 @@ def name_pool(sentences: Iterable[Doc]) -> NamePool:
     pool = defaultdict(set)
     for sentence in sentences:
         for name in sentence.ents:
-            sort = _sort_of(name)
-            if sort == "PERSON" or (sort and name.root.head.lower_ in ("in", "near", "from")):
+            if sort := _sort_of(name):
                 pool[sort].add(name.text)
     return {sort: sorted(names) for sort, names in pool.items()}
 
@@ -70,10 +70,10 @@ def _sort_of(name: Span) -> str | None:
     is_part = any(t.pos_ in ("PROPN", "DET") or t.text in '-"' for t in neighbours)
     if not is_plain or is_part or name.root.dep_ in ("compound", "nmod", "amod"):
         return None
-    # The recogniser calls many lone words people, but seldom two in a row.
-    if name.label_ == "GPE" or (name.label_ == "PERSON" and len(name) == 2):
-        return name.label_
-    return None
+    # The recogniser's label alone is wrong too often.
+    is_place = name.label_ == "GPE" and name.root.head.lower_ in ("in", "near", "from")
+    is_person = name.label_ == "PERSON" and len(name) == 2 and name[0].lower_ in NAMES
+    return name.label_ if is_place or is_person else None
 
 
 def _other_number(token: Token) -> str | None:
