@@ -32,7 +32,7 @@ rule all:
 rule downloads:
     input:
         DOWNLOADS,
-        [snapshot(model) for model in PRETRAINED.values()],
+        [snapshot(model) for name, model in PRETRAINED.items() if name not in ON_DEMAND],
 
 
 onstart:

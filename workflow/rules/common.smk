@@ -28,6 +28,7 @@ with plain_errors():
 
 OUT = f"results/{CONFIG.run}"
 GPU = int(CONFIG.use_gpu)
+ON_DEMAND = set()  # snapshots that only a named target needs
 
 
 def one_of(names):

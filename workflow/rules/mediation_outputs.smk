@@ -49,7 +49,7 @@ rule mediation_provenance:
     input:
         downloads=DOWNLOADS,
         own_files=[file for dataset in MEDIATION.datasets for file in own_pairs(dataset)],
-        snapshots=sorted({snapshot(MEDIATION.model(model)) for _, model in CASES}),
+        snapshots=[snapshot(model) for name, model in PRETRAINED.items() if name not in ON_DEMAND],
         stages=[*of_cases("summary.json"), *of_cases("{}.tsv", case_tables)],
     output:
         record=report(

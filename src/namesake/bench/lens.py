@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,23 +14,19 @@ from namesake.mediation.mediators import Mediator, Patch
 from namesake.mediation.runs import CHANGED, ORIGINAL, Pair
 
 _HOOKS = {
-    "embedding": "hook_embed",
-    "mlp": "blocks.{}.hook_mlp_out",
+    "embedding": "embed.hook_out",
+    "mlp": "blocks.{}.mlp.hook_out",
     "head": "blocks.{}.attn.hook_pattern",
 }
 _BATCHES = {"neurons": 256, "heads": 48}
 
 
-def transformer_lens(
-    model: Any, tokenizer: Any, source: str
-) -> dict[str, tuple[str, Callable[..., np.ndarray]]]:
+def transformer_lens(source: str, device: str) -> dict[str, tuple[str, Callable[..., np.ndarray]]]:
     try:
-        from transformer_lens import HookedTransformer
+        from transformer_lens import TransformerBridge
     except ImportError:
-        raise NamesakeError("--peer needs `pip install transformer-lens`") from None
-    lens = HookedTransformer.from_pretrained_no_processing(
-        Path(source).name, hf_model=model, tokenizer=tokenizer, device=str(model.device)
-    )
+        raise NamesakeError("--peer needs `pip install 'transformer-lens>=4'`") from None
+    lens = TransformerBridge.boot_transformers(source, device=device).eval()
     name = f"TransformerLens {version('transformer-lens')}"
     return {
         kind: (f"{name}, batch {size}", partial(_log_y, lens, size))
@@ -45,7 +40,7 @@ def _log_y(lens: Any, size: int, pair: Pair, patches: Sequence[Patch]) -> np.nda
     means = np.zeros((2, len(patches)))
     for rows in set(pair.sequences):
         tokens = torch.from_numpy(pair.inputs[:, rows, 0]).to(lens.cfg.device)
-        _, cache = lens.run_with_cache(tokens[CHANGED, None], return_type=None)
+        _, cache = lens.run_with_cache(tokens[CHANGED, None])
         for start in range(0, len(patches), size):
             batch = [mediator for (mediator,) in patches[start : start + size]]
             edit = partial(

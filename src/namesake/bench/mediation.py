@@ -62,10 +62,12 @@ def measure_mediation(
         kind: {f"full passes, batch {size}": partial(_full_passes, engine, size)}
         for kind, size in sizes.items()
     }
+    if peer and weights == "random":
+        raise NamesakeError("--peer needs the pretrained weights")
     if peer:
         from namesake.bench.lens import transformer_lens
 
-        for kind, (name, method) in transformer_lens(model, tokenizer, source).items():
+        for kind, (name, method) in transformer_lens(source, str(model.device)).items():
             baselines[kind][name] = method
     facts = {"weights": weights, "device": model.device.type}
     for kind, texts in (("neurons", _PROFESSIONS), ("heads", _WINOGRAD)):
