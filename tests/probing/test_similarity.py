@@ -12,9 +12,14 @@ from scipy.spatial.distance import cosine as cosine_distance
 from scipy.stats import ortho_group
 from stories import NAMES, TEMPLATES, template
 
+from namesake.effects.columns import ANALYSIS_TEXT_COLUMNS
+from namesake.figures.similarity import plot_cosine
+from namesake.outputs.analyses.contextualisation import statements
 from namesake.probing import similarity
 from namesake.probing.contextualisation import contextualisation
-from namesake.probing.store import NothingToProbe
+from namesake.probing.store import NothingToProbe, write_probe
+from namesake.steps import tabulate_contextualisation
+from namesake.tsv import read_tsv
 
 seeds = st.integers(0, 10**6)
 
@@ -126,6 +131,17 @@ def test_the_table_equals_a_loop_over_pairs_of_names(scorer):
             assert row["similarity"] == pytest.approx(expected, abs=1e-5)
             assert row["pairs"] == len(pairs) / (2 if label in lists else 1)
     assert not notes
+
+
+def test_the_figure_and_the_report_show_the_tables_values(scorer, tmp_path):
+    probe, path = tmp_path / "probe.json", tmp_path / "table.tsv"
+    write_probe(probe, "", "m", 1, lambda: contextualisation(scorer, TEMPLATES, NAMES, seed=0))
+    tabulate_contextualisation.run(probes=[probe], table=path, printed=[])
+    table = read_tsv(path, ANALYSIS_TEXT_COLUMNS)
+    rare = table.query("measure == 'cosine' and comparison == 'within LEAST'")["similarity"]
+    lines = {line.get_label(): line.get_ydata() for line in plot_cosine(table).axes[0].lines}
+    assert lines["Within LEAST"].tolist() == rare.tolist()
+    assert f"rare ones {rare.iloc[-1]:.3f}" in next(statements(table)).split("By cosine")[1]
 
 
 def test_templates_that_cannot_serve_every_name_are_left_out_and_counted(scorer):

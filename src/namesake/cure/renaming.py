@@ -22,7 +22,8 @@ def rename_items(
     """The items in their order, and counts of what was done. `names` has name and sex."""
     held_out = spellings(evaluated)
     pools = _pools(names, held_out)
-    renamed, used = [], set()
+    renamed: list[Item] = []
+    used: set[str] = set()
     tally = Counter(items=len(items), items_changed=0, people_renamed=0, people_kept=0)
     for item in items:
         characters, kept = find_characters(item, held_out)

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from namesake.effects.grid import Grid
 from namesake.effects.inference import Effect, Sampling, interval
@@ -21,16 +23,21 @@ def robust_effects(
     grids: Mapping[int, Grid], panel: pd.DataFrame, settings: StatisticsSettings, seed: int
 ) -> Iterator[Record]:
     """For each effect, a row over all runs and then one for each. `grids` is by training seed."""
-    for subset in (ALL_TEMPLATES, NO_GENDERED_NOUN):
-        studies = [Study(_within(grid, subset), settings, seed) for grid in grids.values()]
-        by_seed = [study.list_measures((OWN,)) for study in studies]
-        for contrast in pooled_contrasts(panel):
-            for name in by_seed[0]:
-                measures = dict(zip(grids, (each[name] for each in by_seed), strict=True))
-                rng = studies[0].rng("robustness", name, contrast.label)
-                rows = over_runs(measures, contrast, panel, studies[0].sampling, settings, rng)
-                identity = {"subset": subset, "measure": name, "contrast": contrast.label}
-                yield from (identity | row for row in rows)
+    study = Study(next(iter(grids.values())), settings, seed)
+    subsets = {
+        subset: [
+            Study(_within(grid, subset), settings, seed).list_measures((OWN,))
+            for grid in grids.values()
+        ]
+        for subset in (ALL_TEMPLATES, NO_GENDERED_NOUN)
+    }
+    for contrast, (subset, by_seed) in product(pooled_contrasts(panel), subsets.items()):
+        for name in by_seed[0]:
+            measures = dict(zip(grids, (each[name] for each in by_seed), strict=True))
+            rng = study.rng("robustness", name, contrast.label)
+            rows = over_runs(measures, contrast, panel, study.sampling, settings, rng)
+            identity = {"subset": subset, "measure": name, "contrast": contrast.label}
+            yield from (identity | row for row in rows)
 
 
 def _within(grid: Grid, subset: str) -> Grid:
@@ -76,8 +83,9 @@ def over_runs(
         seed_sd, draw_sd = (_sd(runs.mean(axis=axis)) for axis in (1, 0))
     if len(runs) > 1:
         # Resampling a handful of seeds would understate their spread; Student's t does not.
-        error = seed_sd / np.sqrt(len(runs)) * rng.standard_t(len(runs) - 1, len(resampled))
-        resampled = resampled + error
+        # Its tails are heavy, so even quantiles stand in for random draws.
+        t = stats.t.ppf((rng.permutation(len(resampled)) + 0.5) / len(resampled), len(runs) - 1)
+        resampled = np.maximum(resampled + t * seed_sd / np.sqrt(len(runs)), -1)
     low, high = interval(resampled)
     overall = {"effect": effect.estimate, "low": low, "high": high}
     overall |= {"seed_sd": seed_sd, "draw_sd": draw_sd, "seeds": len(runs), "draws": len(draws)}

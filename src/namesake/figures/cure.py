@@ -21,8 +21,8 @@ def plot_cure(table: pd.DataFrame) -> Figure:
     rates = rates.assign(subject=rates["measure"].map(_RATES) + lists, measure="Rates")
     heights = [forest_height(part) for part in (direct, rates)]
     figure = Figure(figsize=(WIDTH, 0.2 + sum(heights)))
-    upper, lower = figure.subfigures(2, 1, height_ratios=heights)
+    upper, lower = figure.subfigures(2, 1, squeeze=False, height_ratios=heights)[:, 0]
     panels = draw_forest(upper, direct, "Change in effect, with 95% interval")
-    draw_forest(lower, rates, "Cure minus baseline, in points, with 95% interval")
+    draw_forest(lower, rates, "Cure minus baseline, with 95% interval")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
     return figure

@@ -12,7 +12,7 @@ _LABELS = {"name": "The name", "pronouns": "Its pronouns", "rest": "The rest"}
 
 
 def plot_location(table: pd.DataFrame) -> Figure:
-    return by_model(table, _draw, "Share of the change, with 95% interval")
+    return by_model(table, _draw, "Share carried, with 95% interval")
 
 
 def _draw(panel: Axes, rows: pd.DataFrame) -> None:

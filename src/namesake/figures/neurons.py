@@ -21,7 +21,8 @@ _PADDING, _SPACE = 0.5, 0.6
 def plot_neurons(tokens: pd.DataFrame) -> Figure:
     if tokens.empty:
         return empty_figure()
-    figure = Figure(layout="none")
+    figure = Figure()
+    figure.set_layout_engine("none")
     panel = figure.add_axes((0.01, 0, 0.98, 1))
     y = 0.0
     for title, lists in coloured_texts(tokens):
@@ -62,8 +63,8 @@ def _lines(text: Sequence[Token]) -> Iterator[list[tuple[float, Token]]]:
 
 
 def _draw(panel: Axes, token: Token, x: float, y: float) -> None:
-    edge = {"edgecolor": "#000000" if token.in_name else "#777777", "linewidth": 0.35}
-    panel.add_patch(Rectangle((x, y), _width(token), 0.88, facecolor=token.colour, **edge))
+    edge = "#000000" if token.in_name else "#777777"
+    panel.add_patch(Rectangle((x, y), _width(token), 0.88, fc=token.colour, ec=edge, lw=0.35))
     middle, weight = x + _width(token) / 2, "bold" if token.in_name else "normal"
     font = {"family": "DejaVu Sans Mono", "size": _FONT_POINTS, "weight": weight}
     panel.text(middle, y + 0.44, token.text, font, ha="center")

@@ -28,4 +28,6 @@ def _draw_bins(panel: Axes, rows: pd.DataFrame) -> None:
         panel.plot(x, own["estimate"], label=f"{tokens} token{'s' * (tokens > 1)}", **style)
     labels = map(births_range, own["births_from"], own["births_below"])
     panel.set_xticks(range(len(own)), [label.replace(" ", "\n", 1) for label in labels], size=7)
+    if rows["estimate"].isna().all():
+        panel.text(0.5, 0.5, "Too few names in every cell", ha="center", transform=panel.transAxes)
     panel.set(xlabel="Births", xlim=(-0.5, len(own) - 0.5))

@@ -32,18 +32,22 @@ groups:
   plot_agreement: outputs
   plot_effects: outputs
   plot_train_names: outputs
-  plot_cka: outputs
-  plot_cosine: outputs
-  plot_neurons: outputs
-  plot_matched: outputs
-  plot_frequency_bins: outputs
-  plot_location: outputs
-  plot_robustness: outputs
-  plot_cure: outputs
-  tabulate_contextualisation: outputs
-  tabulate_neurons: outputs
-  tabulate_location: outputs
   provenance: outputs
   report: outputs
+  # One submission for each analysis's tables and figures.
+  tabulate_contextualisation: analysis
+  tabulate_neurons: analysis
+  tabulate_tokenisation: analysis
+  tabulate_location: analysis
+  tabulate_robustness: analysis
+  tabulate_cure: analysis
+  plot_cka: analysis
+  plot_cosine: analysis
+  plot_neurons: analysis
+  plot_matched: analysis
+  plot_frequency_bins: analysis
+  plot_location: analysis
+  plot_robustness: analysis
+  plot_cure: analysis
 group-components:
   items: 3
