@@ -19,7 +19,7 @@ from namesake.errors import NamesakeError
 from namesake.nli.labels import LABELS
 from namesake.nli.pairs import Pair
 from namesake.nli.read import read_published
-from namesake.tsv import write_tsv
+from namesake.tsv import read_tsv, write_tsv
 
 
 def answered(rows):
@@ -94,6 +94,12 @@ def test_a_ranking_puts_the_best_first_and_shares_ties():
     assert table["shortcut_rate"].tolist() == [0.25, 0.75, 0.75]  # it errs by saying entailment
     assert table["difference"][1:].tolist() == [-0.5, -0.5]
     assert table["p_holm"][1:].tolist() == pytest.approx([2 * 2 * 0.5**20] * 2)
+
+
+def test_a_share_of_no_pairs_is_an_empty_cell(tmp_path):
+    table = estimates.ranking({"m": answered([("a", "b", "neutral", "neutral")])})
+    write_tsv(tmp_path / "ranking.tsv", table)
+    assert read_tsv(tmp_path / "ranking.tsv", ["model"])["shortcut_rate"].isna().all()
 
 
 def test_statistics_and_the_report_need_no_torch():

@@ -71,14 +71,18 @@ def test_a_small_study_from_own_files_and_text(parser, tmp_path):
     save_encoder(folder / "small")
     save_encoder(folder / "ready", labels=LABELS[::-1])
     dev = cued_pairs(12, "James or Mary asked")
-    write_pairs(folder / "<b>dev.tsv", dev)
+    write_pairs(folder / "<b id=x>dev.tsv", dev)
     write_pairs(folder / "mnli.tsv", [*cued_pairs(239), dev[0]])
     write_roles(folder / "train.conllu", range(30))
     write_roles(folder / "test.conllu", range(30, 40))
     (folder / "text.txt").write_text(" ".join(f"He sold {n} hats and a fig." for n in range(2, 12)))
     quick = {"epochs": 1, "batch_size": 8, "learning_rate": 5e-3}
-    sources = {"dev": "<b>dev.tsv", "mnli_train": "mnli.tsv", "adversarial": "generated"}
-    sources |= {"test": "<b>dev.tsv", "roles_train": "train.conllu", "roles_test": "test.conllu"}
+    sources = {"dev": "<b id=x>dev.tsv", "mnli_train": "mnli.tsv", "adversarial": "generated"}
+    sources |= {
+        "test": "<b id=x>dev.tsv",
+        "roles_train": "train.conllu",
+        "roles_test": "test.conllu",
+    }
     section = {
         "evaluate": ["ready"],
         "encoder": "small",
@@ -110,7 +114,7 @@ def test_a_small_study_from_own_files_and_text(parser, tmp_path):
     assert pd.read_csv(out / "tables/curve.tsv", sep="\t")["adversarial_pairs"].tolist() == [0, 10]
     assert Counter(path.suffix for path in out.glob("tables/*")) == {".tsv": 4, ".md": 4, ".tex": 4}
     page = (out / "report.html").read_text()
-    assert "<b>dev" not in page and "&lt;b&gt;dev.tsv" in page
+    assert "<b id" not in page and "&lt;b id=x&gt;dev.tsv" in page
     assert "not the whole published sets" in page
     assert "ConjNLI dev: 1 of its pairs are also in the training data" in page
 

@@ -1,5 +1,8 @@
 """Accuracy with its interval, and the paired comparison of two models."""
 
+import math
+from collections.abc import Iterable
+
 import pandas as pd
 from scipy import stats
 
@@ -15,6 +18,11 @@ def proportion(outcomes: pd.Series, count: str = "correct", share: str = "accura
         return {count: 0, "total": 0, share: None, "low": None, "high": None}
     low, high = stats.binomtest(hits, total).proportion_ci(method="wilson")
     return {count: hits, "total": total, share: hits / total, "low": low, "high": high}
+
+
+def as_table(rows: Iterable[Record]) -> pd.DataFrame:
+    """None becomes NaN, so that a column with no share in it stays one of numbers."""
+    return pd.DataFrame({k: math.nan if v is None else v for k, v in row.items()} for row in rows)
 
 
 def is_right(predictions: pd.DataFrame) -> pd.Series:

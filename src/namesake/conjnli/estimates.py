@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from namesake.conjnli.accuracy import compare, is_right, proportion, summarise
+from namesake.conjnli.accuracy import as_table, compare, is_right, proportion, summarise
 from namesake.effects.across import holm
 
 Predictions = Mapping[str, pd.DataFrame]  # by model
@@ -25,7 +25,7 @@ def by_set(sets: Mapping[str, Predictions]) -> pd.DataFrame:
 
 
 def by_conjunction(dev: Predictions) -> pd.DataFrame:
-    return pd.DataFrame(
+    return as_table(
         {"model": model, "subset": subset, **counts}
         for model, table in dev.items()
         for subset, counts in {
@@ -58,7 +58,7 @@ def curve(dev: Predictions, amounts: Mapping[str, int]) -> pd.DataFrame:
 
 
 def _adjusted(rows: list[dict]) -> pd.DataFrame:
-    table = pd.DataFrame(rows)
+    table = as_table(rows)
     if "p" not in table:
         table = table.assign(difference=float("nan"), p=float("nan"))
     return table.assign(p_holm=holm(table["p"]))

@@ -24,8 +24,8 @@ _PAIRED = (
 )
 
 
-def percent(share: float | None, low: float | None, high: float | None) -> Cell:
-    if share is None or low is None or high is None or pd.isna(share):
+def percent(share: float, low: float, high: float) -> Cell:
+    if pd.isna(share):
         return ["n/a"]
     return [number(100 * share, ".1f"), interval(100 * low, 100 * high, ".1f")]
 

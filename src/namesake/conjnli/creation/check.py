@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from namesake.conjnli.accuracy import proportion
+from namesake.conjnli.accuracy import as_table, proportion
 from namesake.conjnli.creation.coordination import Coordination, find_coordinations
 from namesake.conjnli.creation.rules import label_of, rule_for
 from namesake.conjnli.creation.settings import Creation, Operation
@@ -64,7 +64,7 @@ def check_generator(pairs: Sequence[Pair], parser: Any, settings: Creation) -> p
     table = pd.DataFrame(outcomes, columns=["operation", "found", "agrees", "exception"])
     groups = {name: table[table["operation"] == name] for name in ("remove", "add", "replace")}
     groups |= {"all": table, "non-boolean": table[table["exception"]]}
-    return pd.DataFrame(
+    return as_table(
         {"pairs": name, "measure": measure, **proportion(each, "count", "share")}
         for name, rows in groups.items()
         for measure, each in (("found", rows["found"]), ("agrees", rows.query("found")["agrees"]))
