@@ -8,7 +8,7 @@ import tiny
 import torch
 import transformers
 from safetensors.torch import load_file
-from tiny_nli import cued_pairs, save_encoder, write_roles
+from tiny_nli import cued_pairs, save_encoder, slow, write_roles
 
 from namesake.conjnli.mixing import adversarial_rows, mnli_rows
 from namesake.conjnli.predicate_aware import PredicateAware, load_any, with_roles
@@ -222,6 +222,7 @@ def launch_epoch(chosen, settings, *flags):
     return read_manifest(chosen["checkpoint"], "checkpoint")
 
 
+@slow
 def test_two_processes_train_as_one(inputs, tmp_path):
     base = save_encoder(tmp_path / "base", **tiny.NO_DROPOUT)
     one = read_manifest(train(inputs, base, tmp_path / "one", roles=True), "checkpoint")

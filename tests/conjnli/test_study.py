@@ -1,7 +1,6 @@
 """The ConjNLI workflow, from its config to its report."""
 
 import json
-import os
 from collections import Counter
 
 import pandas as pd
@@ -9,7 +8,7 @@ import project
 import pytest
 import yaml
 from pydantic import ValidationError
-from tiny_nli import cued_pairs, save_encoder, write_pairs, write_roles
+from tiny_nli import cued_pairs, save_encoder, slow, write_pairs, write_roles
 
 from namesake.conjnli.settings import ConjNli
 from namesake.home import WORKFLOW
@@ -128,9 +127,7 @@ def test_a_small_study_from_own_files_and_text(parser, tmp_path):
     }
 
 
-@pytest.mark.skipif(
-    not os.environ.get("NAMESAKE_SLOW_TESTS"), reason="NAMESAKE_SLOW_TESTS is unset"
-)
+@slow
 def test_roberta_large_mnli_gets_402_of_623(real_data, tmp_path):
     folder = project.copy_checkout(tmp_path)
     words = ["--cores=2", "--configfile=config/conjnli.yaml", "--config", f"mirror={real_data}"]

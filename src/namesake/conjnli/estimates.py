@@ -39,7 +39,7 @@ def ranking(dev: Predictions) -> pd.DataFrame:
     """Best first. Equal accuracies share a rank."""
     correct = {model: int(is_right(table).sum()) for model, table in dev.items()}
     order = sorted(dev, key=lambda model: -correct[model])
-    rows = []
+    rows: list[dict] = []
     for model in order:
         shortcut = summarise(dev[model])["overlap_shortcut"]
         row = {"rank": 1 + sum(n > correct[model] for n in correct.values()), "model": model}

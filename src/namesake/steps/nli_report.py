@@ -28,5 +28,5 @@ def run(
         read_document(tagger, "tagger-summary") if tagger else None,
         curve.read_bytes() if curve else None,
     )
-    title = "Does the model understand and, or and but?"
+    title = 'Does the model understand "and", "or" and "but"?'
     write_text(page, render_page(title, sections, read_document(provenance, "provenance")))

@@ -27,8 +27,8 @@ _DETERMINERS = ("det", "poss", "predet")
 _JOINERS = ("-", "/", "\u2013")
 _OPENERS, _CLOSERS = '"\u201c([', '"\u201d)]'
 # After a passive, these are past tenses whatever the tagger says: "was born here and died there".
-_NEVER_PASSIVE = ("became", "began", "came", "died", "fell", "grew", "lasted", "peaked", "ran")
-_NEVER_PASSIVE += ("remained", "rose", "went", "was", "were", "had", "did", "debuted", "lived")
+_NEVER_PASSIVE = {"became", "began", "came", "died", "fell", "grew", "lasted", "peaked", "ran"}
+_NEVER_PASSIVE |= {"remained", "rose", "went", "was", "were", "had", "did", "debuted", "lived"}
 
 
 @dataclass(frozen=True)
@@ -201,8 +201,8 @@ def _verb_start(first: Token, last: Token) -> tuple[int, bool]:
         after_auxiliary = first.pos_ == "AUX" or children(first, *AUXILIARIES)
         doubtful = is_bare and last.tag_ == "VBD" and after_auxiliary
         tense = finite_verb(first)
-        sure = tense is not None and (surely_active or not doubtful)
-        sure = sure and not (last.tag_ == "VBP" and tense.tag_ != "VBP")  # an infinitive
+        is_infinitive = last.tag_ == "VBP" and tense is not None and tense.tag_ != "VBP"
+        sure = tense is not None and (surely_active or not doubtful) and not is_infinitive
         return _back_over(first, "advmod", "neg", *AUXILIARIES), sure
     sure = first.tag_ == last.tag_ and not (is_passive and surely_active)
     sure = sure and not children(first, "neg") and not children(last, "neg")

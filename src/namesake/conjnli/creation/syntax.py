@@ -1,8 +1,10 @@
 """Questions about a token of spaCy's English dependency trees."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
-Token = Span = Doc = Any
+Token: TypeAlias = Any
+Span: TypeAlias = Any
+Doc: TypeAlias = Any
 
 SUBJECTS = ("nsubj", "nsubjpass", "csubj", "csubjpass", "expl")
 AUXILIARIES = ("aux", "auxpass")
@@ -38,7 +40,7 @@ def clause_of(token: Token) -> Token:
 
 
 def is_balanced(text: str) -> bool:
-    pairs = ("()", "[]", "\u201c\u201d")
+    pairs = (("(", ")"), ("[", "]"), ("\u201c", "\u201d"))
     return text.count('"') % 2 == 0 and all(
         text.count(a) == text.count(b) and text.find(a) <= text.find(b) for a, b in pairs
     )

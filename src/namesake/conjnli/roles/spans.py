@@ -41,7 +41,7 @@ def best_tags(scores: np.ndarray, tags: Sequence[str]) -> list[str]:
         reach = best[:, None] + barred
         sources.append(reach.argmax(axis=0))
         best = reach.max(axis=0) + row
-    path = [best.argmax()]
+    path = [int(best.argmax())]
     for source in reversed(sources):
         path.append(source[path[-1]])
     return [tags[index] for index in reversed(path)]
