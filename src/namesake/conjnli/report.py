@@ -33,6 +33,7 @@ def report_sections(
     laid_out = {name: LAYOUTS[name](data) for name, data in tables.items()}
     sizes = {name: f"{len(pairs):,} pairs" for name, pairs in sets.items()}
     findings = _findings(tables["models"], sets["dev"])
+    warnings = _warnings(tables["models"], sets, sources)
     if tagger:
         sizes["roles_train"] = f"{tagger['training_sentences']:,} sentences"
         sizes["roles_test"] = f"{tagger['sentences']:,} sentences"
@@ -41,8 +42,13 @@ def report_sections(
             f"{_f1(tagger['arguments'])} for arguments and {_f1(tagger['predicates'])} for "
             "finding the predicates."
         )
+        if tagger["arguments"]["f1"] < 0.5:
+            warnings.append(
+                "The role tagger's F1 for arguments is under 50, so these predicate-aware models "
+                "say little about whether roles help."
+            )
     sections = [
-        Section("Findings", findings, warnings=_warnings(tables["models"], sets, sources)),
+        Section("Findings", findings, warnings=warnings),
         Section(
             "Accuracy",
             [_MODELS] * ("mnli_train" in sets),
