@@ -32,16 +32,9 @@ training:
 scoring:
   shards: 1
 
-analyses: [contextualisation, neurons, tokenisation, location, cure]
-
-# The two costly analyses go to the model that shows an effect to explain.
 tokenisation:
   k: 16
   bin_names: 3
-  models: [minilm]
 
 location:
   swaps: 80
-
-cure:
-  models: [minilm]

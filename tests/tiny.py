@@ -1,6 +1,7 @@
 """Small random models with real tokenisers, and items that need no resolver."""
 
 import json
+import os
 
 import pandas as pd
 import pytest
@@ -27,6 +28,9 @@ ITEMS = [
 ENCODERS = ("bert", "roberta", "distilbert")
 MASK = AddedToken("<mask>", lstrip=True, special=True)
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+slow = pytest.mark.skipif(
+    not os.environ.get("NAMESAKE_SLOW_TESTS"), reason="takes minutes; set NAMESAKE_SLOW_TESTS=1"
+)
 _SMALL = {
     "hidden_size": 32,
     "intermediate_size": 48,

@@ -1,18 +1,12 @@
 """Small NLI models, and pairs and roles with rules planted in them."""
 
 import itertools
-import os
 
-import pytest
 import tiny
 
 from namesake.manifest import seal
 from namesake.nli.labels import LABELS
 from namesake.nli.pairs import Pair
-
-slow = pytest.mark.skipif(
-    not os.environ.get("NAMESAKE_SLOW_TESTS"), reason="NAMESAKE_SLOW_TESTS is unset"
-)
 
 # A hypothesis's word gives its label away.
 CUES = dict(zip(LABELS, ("keys", "sofa", "home"), strict=True))

@@ -8,7 +8,8 @@ import tiny
 import torch
 import transformers
 from safetensors.torch import load_file
-from tiny_nli import cued_pairs, save_encoder, slow, write_roles
+from tiny import slow
+from tiny_nli import cued_pairs, save_encoder, write_roles
 
 from namesake.conjnli.mixing import adversarial_rows, mnli_rows
 from namesake.conjnli.predicate_aware import PredicateAware, load_any, with_roles

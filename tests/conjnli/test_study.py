@@ -8,7 +8,8 @@ import project
 import pytest
 import yaml
 from pydantic import ValidationError
-from tiny_nli import cued_pairs, save_encoder, slow, write_pairs, write_roles
+from tiny import slow
+from tiny_nli import cued_pairs, save_encoder, write_pairs, write_roles
 
 from namesake.conjnli.settings import ConjNli
 from namesake.home import WORKFLOW
@@ -33,8 +34,8 @@ def test_the_full_config_has_the_papers_settings():
 @pytest.mark.parametrize(
     ("section", "message"),
     [
-        ({"evaluate": ["a/x", "b/x"]}, "the name x is taken twice"),
-        ({"evaluate": ["a/baseline"]}, "the name baseline is taken twice"),
+        ({"evaluate": ["a/x", "b/x"]}, "two models are called x"),
+        ({"evaluate": ["a/baseline"]}, "two models are called baseline"),
         ({"evaluate": [{"source": "a", "labels": ["yes", "no"]}]}, "labels must be"),
         ({"evaluate": [], "train": []}, "there is no model"),
         ({"data": {"adversarial": {"source": "generated"}}}, "need pairs.text"),

@@ -38,7 +38,6 @@ def test_the_paper_config_has_the_papers_settings():
         ({"run": "../up"}, "run: "),
         ({"names": {"k": 1}}, "names.k: "),
         ({"analyses": ["curse"]}, "analyses.0: .*'cure'"),
-        ({"analyses": ["cure"], "training": {"epochs": 0}}, "cure needs a model that trains"),
         ({"tokenisation": {"models": ["gpt2"]}}, r"tokenisation.models: gpt2 .*\(distilgpt2\)"),
         ({"tokenisation": {"bins": [10, 10]}}, "tokenisation.bins: each number"),
     ],
@@ -46,6 +45,13 @@ def test_the_paper_config_has_the_papers_settings():
 def test_a_fault_is_named(override, message):
     with pytest.raises(NamesakeError, match=message):
         merged(override)
+
+
+@pytest.mark.parametrize("name", ["laptop", "paper"])
+def test_a_shipped_config_takes_other_models(name):
+    assert merged(name, {"models": [{"source": "a", "zero_shot": True}]}).chosen_analyses() == []
+    untrained = merged(name, {"models": ["b"], "training": {"epochs": 0}}).chosen_analyses()
+    assert untrained == ["contextualisation", "neurons", "tokenisation", "location"]
 
 
 def test_values_from_the_command_line_arrive_as_text():

@@ -1,12 +1,12 @@
 """The studies on real models, against the authors' own results."""
 
 import json
-import os
 
 import numpy as np
 import pandas as pd
 import pytest
 import yaml
+from tiny import slow
 
 from namesake.home import WORKFLOW
 from namesake.mediation import plans
@@ -23,9 +23,6 @@ from namesake.sources.hub import find_model
 from namesake.steps import mediation_pairs
 
 FILES = yaml.safe_load((WORKFLOW / "config/sources.yaml").read_text())["sources"]["files"]
-slow = pytest.mark.skipif(
-    not os.environ.get("NAMESAKE_SLOW_TESTS"), reason="takes minutes; set NAMESAKE_SLOW_TESTS=1"
-)
 
 
 @pytest.fixture

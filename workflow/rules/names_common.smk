@@ -21,8 +21,7 @@ ANALYSES = {
 }
 DRAWN_FROM = {"agreement": "estimates", "effects": "estimates", "train_names": "train_names"}
 DRAWN_FROM |= {figure: table for each in ANALYSES.values() for figure, table in each.items()}
-# They look at fine-tuned models, so a run of zero-shot models has none.
-CHOSEN = [analysis for analysis in ANALYSES if analysis in CONFIG.analyses and TRAINED]
+CHOSEN = [analysis for analysis in ANALYSES if analysis in CONFIG.chosen_analyses()]
 CHOSEN_FIGURES = [figure for analysis in CHOSEN for figure in ANALYSES[analysis]]
 CHOSEN_TABLES = sorted({f"{OUT}/tables/{DRAWN_FROM[figure]}.tsv" for figure in CHOSEN_FIGURES})
 

@@ -9,7 +9,7 @@ from namesake.conjnli.creation.settings import Creation
 from namesake.nli.labels import LABELS
 from namesake.nli.settings import FineTuning
 from namesake.settings import Settings
-from namesake.sources.settings import FolderName, Pretrained
+from namesake.sources.settings import FolderName, Pretrained, check_names_differ
 
 Variant = Literal["baseline", "adversarial", "predicate-aware", "combined"]
 _FOLDERS = ("checkpoints", "data", "features", "figures", "logs", "optimizer", "pairs", "tables")
@@ -121,8 +121,7 @@ class ConjNli(Settings):
         others = [f"baseline-{encoder.short_name}" for encoder in self.other_baselines]
         names = [*_FOLDERS, "tagger", *others, *(model.label for model in self.evaluate)]
         names += [name for name in self.recipes() if name not in others]
-        if repeated := [name for name in names if names.count(name) > 1]:
-            raise ValueError(f"the name {repeated[0]} is taken twice; give one model another")
+        check_names_differ(names)
         limit = self.data.adversarial.limit
         if self.curve() and limit and max(self.adversarial.curve, default=0) >= limit:
             raise ValueError(f"adversarial.curve must stay below data.adversarial.limit, {limit}")

@@ -16,7 +16,7 @@ from namesake.jobs.analyses import Analysis, Cure, Location, Neurons, Robustness
 from namesake.mediation.settings import Mediation
 from namesake.scoring.settings import Precision, ScorerSettings
 from namesake.settings import Settings
-from namesake.sources.settings import FolderName, Pretrained, Source
+from namesake.sources.settings import FolderName, Pretrained, Source, check_names_differ
 from namesake.training.settings import EpochSettings
 
 
@@ -113,9 +113,7 @@ class Config(Settings):
     @field_validator("models")
     @classmethod
     def _labels_differ(cls, models: list[Model]) -> list[Model]:
-        labels = [model.label for model in models]
-        if repeated := [label for label in labels if labels.count(label) > 1]:
-            raise ValueError(f"two models are called {repeated[0]}; give one a name of its own")
+        check_names_differ([model.label for model in models])
         return models
 
     @model_validator(mode="after")
@@ -130,8 +128,6 @@ class Config(Settings):
     @model_validator(mode="after")
     def _analyses_have_models(self) -> "Config":
         for key in self.analyses:
-            if key in ("robustness", "cure") and not (self.trained() and self.training.epochs):
-                raise ValueError(f"analyses: {key} needs a model that trains for an epoch or more")
             if unknown := [label for label in self.trained(key) if label not in self.trained()]:
                 raise ValueError(
                     f"{key}.models: {unknown[0]} is not one of the fine-tuned models "
@@ -144,6 +140,11 @@ class Config(Settings):
         chosen = getattr(getattr(self, analysis, None), "models", None)
         labels = [model.label for model in self.models if not model.zero_shot]
         return list(dict.fromkeys(chosen or labels))
+
+    def chosen_analyses(self) -> list[str]:
+        """They look at fine-tuned models, and two of them train those again."""
+        impossible = () if self.training.epochs else ("robustness", "cure")
+        return [key for key in self.analyses if self.trained() and key not in impossible]
 
     def of_study(self) -> dict[str, Any]:
         """The keys that the chosen study reads."""

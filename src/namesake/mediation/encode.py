@@ -1,6 +1,5 @@
 """From a pair's text to its rows, for a causal model, a masked one or a classifier."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from namesake.errors import NamesakeError
@@ -9,6 +8,7 @@ from namesake.mediation.runs import Pair, Piece, Response, Row, Token, join, spl
 from namesake.mediation.texts import TextPair
 from namesake.models.encoding import longest_input
 from namesake.models.families import first_position
+from namesake.models.packing import shared_length
 
 Tokens = list[tuple[int, int]]  # each with its segment
 MASK = "[MASK]"
@@ -143,16 +143,11 @@ def _pieces(one: Tokens, other: Tokens) -> list[Piece]:
         return [Piece("rest" if a == b else "change", [a], [b]) for a, b in both]
     # The change keeps a token on both sides, so that the last row is in both inputs.
     room = max(0, min(len(one), len(other)) - 1)
-    end = min(_common(one[::-1], other[::-1]), room)
-    start = min(_common(one, other), room - end)
+    end = min(shared_length(one[::-1], other[::-1]), room)
+    start = min(shared_length(one, other), room - end)
     ending = one[len(one) - end :]
     return [
         Piece("rest", one[:start], one[:start]),
         Piece("change", one[start : len(one) - end], other[start : len(other) - end]),
         Piece("rest", ending, ending),
     ]
-
-
-def _common(one: Sequence[Any], other: Sequence[Any]) -> int:
-    differing = (index for index, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differing, min(len(one), len(other)))

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from namesake.mediation.runs import Response
 from namesake.models.families import Family
-from namesake.models.packed import _log_probabilities as log_probabilities
+from namesake.models.packed import log_probabilities
 
 Reading = tuple[Response, Tensor]  # and the states of its rows, [runs, rows, width]
 

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from pydantic import Field, PositiveInt, model_validator
 
 from namesake.settings import Settings
-from namesake.sources.settings import FolderName, Pretrained
+from namesake.sources.settings import FolderName, Pretrained, check_names_differ
 
 # `relative` is Vig et al.'s y / y(original) - 1. `log-odds` is the log of an odds ratio.
 Convention = Literal["relative", "log-odds"]
@@ -74,8 +74,7 @@ class Mediation(Settings):
     @model_validator(mode="after")
     def _names_are_known(self) -> "Mediation":
         labels = [model.label for model in self.models]
-        if repeated := [label for label in labels if labels.count(label) > 1]:
-            raise ValueError(f"two models are called {repeated[0]}; give one a name of its own")
+        check_names_differ(labels)
         for name, dataset in self.datasets.items():
             if name in ("logs", "tables") or (name in RECIPES and dataset.pairs):
                 raise ValueError(f"datasets.{name}: that name is taken; give your pairs another")

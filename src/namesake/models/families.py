@@ -201,8 +201,9 @@ class Bert(Family):
         return self.model.classifier(self.model.dropout(final)).squeeze(-1)
 
     def label_logits(self, hidden: Tensor) -> Tensor:
-        pooled = self.base.pooler is not None  # RoBERTa's classifier does its own pooling
-        return self.model.classifier(self.final(hidden) if pooled else hidden[:, None])
+        if self.base.pooler is None:  # RoBERTa's classifier does its own pooling
+            return self.model.classifier(hidden[:, None])
+        return self.model.classifier(self.model.dropout(self.final(hidden)))
 
     def before_vocabulary(self, hidden: Tensor) -> Tensor:
         if hasattr(self.model, "cls"):

@@ -21,7 +21,7 @@ def packed_scores(family: Family, requests: Sequence[Request]) -> Tensor:
     if not requests[0].targets:
         return family.choice_scores(final).float().index_select(0, packed.outputs)
     targets = [token for request in requests for token in request.targets]
-    each = _log_probabilities(family, final, packed.outputs, packed.tokens.new_tensor(targets))
+    each = log_probabilities(family, final, packed.outputs, packed.tokens.new_tensor(targets))
     lengths = torch.tensor([len(request.targets) for request in requests])
     return torch.segment_reduce(each.cpu().double(), "sum", lengths=lengths)
 
@@ -56,7 +56,7 @@ def _attend(heads: Heads, plan: AttentionPlan, scale: float, dropout: float) -> 
     return attended.transpose(1, 2).flatten(2).flatten(0, 1).index_select(0, plan.places)
 
 
-def _log_probabilities(family: Family, final: Tensor, rows: Tensor, targets: Tensor) -> Tensor:
+def log_probabilities(family: Family, final: Tensor, rows: Tensor, targets: Tensor) -> Tensor:
     """log p(targets[i] | final[rows[i]]), a slice of the vocabulary at a time."""
     head = family.model.get_output_embeddings()
     chosen = torch.empty(len(rows), device=final.device)

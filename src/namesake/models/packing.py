@@ -42,7 +42,7 @@ def batches(requests: Sequence[Request], causal: bool, budget: int) -> Iterator[
     batch: list[Request] = []
     used = 0
     for request in ordered:
-        shared = _shared_length(batch[-1].tokens, request.tokens) if causal and batch else 0
+        shared = shared_length(batch[-1].tokens, request.tokens) if causal and batch else 0
         cost = len(request.tokens) - shared
         if batch and used + cost > budget:
             yield batch
@@ -86,7 +86,7 @@ def _pack_tree(requests: Sequence[Request], device: torch.device) -> Pack:
     for index in sorted(range(len(requests)), key=requests.__getitem__):
         sequence, shared = requests[index].tokens, 0
         if previous is not None:
-            shared = _shared_length(requests[previous].tokens, sequence)
+            shared = shared_length(requests[previous].tokens, sequence)
             paths[index, :shared] = paths[previous, :shared]
         new = len(sequence) - shared
         paths[index, shared : len(sequence)] = np.arange(len(tokens), len(tokens) + new)
@@ -132,7 +132,7 @@ def _plan_tree(ancestry: np.ndarray, device: torch.device) -> AttentionPlan:
     return _plan(device, queries, keys, allowed[:, None], np.arange(count))
 
 
-def _shared_length(first: tuple[int, ...], second: tuple[int, ...]) -> int:
+def shared_length(first: Sequence[object], second: Sequence[object]) -> int:
     for index, (a, b) in enumerate(zip(first, second, strict=False)):
         if a != b:
             return index

@@ -43,11 +43,7 @@ class Classifier(nn.Module):
     def forward(self, batch: Sequence[PairExample]) -> Tensor:
         if not is_encoder(self.model.config):
             return self._unpadded([example.request for example in batch])
-        states = self.first_tokens(batch)[:, None]
-        # BERT pools before its classifier, and RoBERTa within it.
-        if pooler := self.model.base_model.pooler:
-            states = self.model.dropout(pooler(states))
-        return self.model.classifier(states)
+        return Bert(self.model).label_logits(self.first_tokens(batch))
 
     def first_tokens(self, batch: Sequence[PairExample]) -> Tensor:
         return packed_scores(_FirstToken(self.model), [example.request for example in batch])

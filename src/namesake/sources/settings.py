@@ -38,6 +38,11 @@ class Pretrained(Settings):
         return f"{self.short_name}-{hashlib.sha256(identity).hexdigest()[:8]}"
 
 
+def check_names_differ(names: list[str]) -> None:
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise ValueError(f"two models are called {repeated[0]}; give one a name of its own")
+
+
 class Source(Settings):
     file: str = Field(description="The file's path in a mirror folder")
     primary: str = Field(description="The publisher's address")
