@@ -26,7 +26,7 @@ FORMAT_VERSIONS = {
     "role-features": 1,
     "nli-summary": 1,
     "tagger-summary": 1,
-    "pairs": 1,
+    "mediation-pairs": 1,
     "mediation": 1,
     "responses": 1,
     "sweep": 1,

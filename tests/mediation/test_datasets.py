@@ -134,6 +134,6 @@ def test_a_fault_in_own_pairs_is_placed(tmp_path, lines, message):
 def test_version_1_of_stored_pairs_opens(tmp_path):
     record = {"id": "a", "original": "o", "changed": "c", "numerator": "n", "denominator": "d"}
     record |= {"original_second": "p", "changed_second": "q", "group": "g"}
-    header = '{"format": "namesake-pairs", "version": 1, "records": 1}'
+    header = '{"format": "namesake-mediation-pairs", "version": 1, "records": 1}'
     path = write(tmp_path / "pairs.jsonl", header, json.dumps(record))
     assert load_pairs(path) == [TextPair(*"aocndpqg")]

@@ -31,8 +31,8 @@ Dataset = tuple[list[TextPair], list[Skipped]]
 
 
 def save_pairs(path: Path, pairs: Iterable[TextPair]) -> None:
-    write_records(path, "pairs", map(asdict, pairs))
+    write_records(path, "mediation-pairs", map(asdict, pairs))
 
 
 def load_pairs(path: Path) -> list[TextPair]:
-    return [TextPair(**record) for record in read_records(path, "pairs")]
+    return [TextPair(**record) for record in read_records(path, "mediation-pairs")]
