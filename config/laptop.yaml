@@ -1,4 +1,4 @@
-# The real data, cut to what 2 cores do in about an hour.
+# The real data, cut to what 2 cores do in an hour or two.
 run: laptop
 
 items:
