@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, ScalarFormatter
+from matplotlib.ticker import MaxNLocator
 
-from namesake.figures.mediators import effect_label
+from namesake.figures.mediators import effect_label, selection_axes
 from namesake.figures.style import COLOURS, WIDTH, series_style
 
 
@@ -52,10 +52,8 @@ def plot_head_selection(table: pd.DataFrame) -> Figure:
         )
     every = top["indirect_effect"].iloc[-1]
     panel.axhline(every, color="#555555", linestyle="--", linewidth=0.9, label="All heads")
-    panel.set(xscale="log", xlabel="Heads patched together", ylabel=effect_label(table))
-    panel.xaxis.set_major_formatter(ScalarFormatter())
+    selection_axes(panel, table, "Heads patched together")
     panel.margins(y=0.2)
-    panel.grid(axis="y")
     figure.legend(loc="outside upper center", ncols=3)
     return figure
 

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, ScalarFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from namesake.figures.style import COLOURS, WIDTH, series_style
 
@@ -15,6 +15,14 @@ _EMBEDDING = -1  # its place on an axis of layers
 def effect_label(table: pd.DataFrame, kind: str = "Indirect") -> str:
     is_relative = table["convention"].iloc[0] == "relative"
     return f"{kind} effect" if is_relative else f"{kind} effect (log odds ratio)"
+
+
+def selection_axes(panel: Axes, table: pd.DataFrame, label: str) -> None:
+    panel.set(xscale="log", xlabel=label, ylabel=effect_label(table))
+    panel.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if table["k"].max() < 2000 else (1,)))
+    panel.xaxis.set_major_formatter("{x:g}")
+    panel.xaxis.set_minor_formatter(NullFormatter())
+    panel.grid(axis="y")
 
 
 def plot_examples(table: pd.DataFrame) -> Figure:
@@ -74,9 +82,7 @@ def plot_neuron_selection(table: pd.DataFrame) -> Figure:
         style["color"] = mpl.colormaps["viridis"](0.9 * index / len(curves))
         label = "Embedding" if depth == _EMBEDDING else f"Layer {depth}"
         panel.plot(own["k"], own["indirect_effect"], label=label, linewidth=0.9, **style)
-    panel.set(xscale="log", xlabel="Top neurons patched together", ylabel=effect_label(table))
-    panel.xaxis.set_major_formatter(ScalarFormatter())
-    panel.grid(axis="y")
+    selection_axes(panel, table, "Top neurons patched together")
     figure.legend(loc="outside right upper", ncols=1 + len(curves) // 16)
     return figure
 
