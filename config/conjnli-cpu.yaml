@@ -33,5 +33,6 @@ conjnli:
   tagger:
     encoder: *minilm
     epochs: 1
-    learning_rate: 5.0e-4
+    batch_size: 8  # at 32 it takes too few steps to learn any argument
+    learning_rate: 4.0e-4
     warmup: 0.1
