@@ -233,7 +233,7 @@ def test_two_processes_train_as_one(inputs, tmp_path):
     assert two["train_loss"] == pytest.approx(one["train_loss"], abs=1e-3)
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+@tiny.needs_gpu
 @pytest.mark.parametrize("roles", [False, True])
 def test_a_gpu_learns_in_mixed_precision(inputs, tmp_path, roles):
     chosen = arguments(inputs, save_encoder(tmp_path / "base"), tmp_path / "gpu", roles=roles)

@@ -22,7 +22,7 @@ from namesake.sources.hub import find_model
 
 DEVICES = [
     "cpu",
-    pytest.param("cuda", marks=pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")),
+    pytest.param("cuda", marks=tiny.needs_gpu),
 ]
 
 

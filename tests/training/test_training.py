@@ -146,7 +146,7 @@ def test_two_processes_train_to_the_weights_of_one(tmp_path):
             assert (ends[0][key] - start[key]).abs().max() > 5e-4
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")
+@tiny.needs_gpu
 @pytest.mark.parametrize("model_type", ["gpt2", "bert"])
 def test_a_gpu_learns_in_mixed_precision(tmp_path, model_type):
     prepare(tmp_path, model_type, items=240)
