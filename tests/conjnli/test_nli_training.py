@@ -218,7 +218,7 @@ def test_features_of_other_pairs_or_another_tagger_are_refused(inputs, tmp_path)
 def launch_epoch(chosen, settings, *flags):
     text = json.dumps(chosen | {"settings": dict(settings)}, default=str)
     log = chosen["checkpoint"].with_suffix(".log")
-    command = [sys.executable, "-P", launch.__file__, "nli_train", "--log", log, *flags]
+    command = [sys.executable, "-P", launch.__file__, "steps.nli_train:run", "--log", log, *flags]
     subprocess.run(command, input=text, text=True, check=True, timeout=300)
     return read_manifest(chosen["checkpoint"], "checkpoint")
 

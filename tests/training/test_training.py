@@ -59,7 +59,15 @@ def arguments(folder, epoch, name=None):
 
 def launch_epoch(folder, epoch, name, settings, *flags):
     text = json.dumps(arguments(folder, epoch, name) | {"settings": dict(settings)}, default=str)
-    command = [sys.executable, "-P", launch.__file__, "train", "--log", folder / "log", *flags]
+    command = [
+        sys.executable,
+        "-P",
+        launch.__file__,
+        "steps.train:run",
+        "--log",
+        folder / "log",
+        *flags,
+    ]
     subprocess.run(command, input=text, text=True, check=True, timeout=300)
 
 

@@ -20,10 +20,9 @@ rule rename_items:
         runtime=growing(20),
     params:
         **step(
-            "rename_items",
+            "steps.rename_items:run",
             lambda w: {"years": CONFIG.names.years, "seed": CONFIG.seed, "epoch": int(w.epoch)},
-            {"source": NAMES_SOURCE},
-        ),
+            {"source": NAMES_SOURCE}, version="rename_items",),
     shell:
         "{params.command} --log {log:q}"
 
@@ -34,7 +33,7 @@ use rule add_head as add_head_arm with:
     log:
         f"{OUT}/logs/{{arm}}_train_{{model}}_0.log",
     params:
-        **step("train", lambda w: {"epoch": 0, "seed": arm_seed(w.arm)}),
+        **step("steps.train:run", lambda w: {"epoch": 0, "seed": arm_seed(w.arm)}, version="train"),
 
 
 use rule train as train_arm with:
@@ -49,7 +48,7 @@ use rule train as train_arm with:
     log:
         f"{OUT}/logs/{{arm}}_train_{{model}}_{{epoch}}.log",
     params:
-        **step("train", lambda w: train_settings(w.model, w.epoch, arm_seed(w.arm))),
+        **step("steps.train:run", lambda w: train_settings(w.model, w.epoch, arm_seed(w.arm)), version="train"),
 
 
 use rule train_arm as train_arm_last with:

@@ -6,7 +6,7 @@ from snakemake.settings.types import DeploymentMethod
 
 from namesake.errors import NamesakeError
 from namesake.hardware import describe_driver
-from namesake.jobs.code_digest import all_step_digests
+from namesake.jobs.reruns import code_digest, recorded_versions
 from namesake.jobs.command import step_params
 from namesake.jobs.config import validate_config
 from namesake.jobs.locks import hold_folder
@@ -29,21 +29,26 @@ with plain_errors():
 OUT = f"results/{CONFIG.run}"
 GPU = int(CONFIG.use_gpu)
 ON_DEMAND = set()  # snapshots that only a named target needs
+VERSIONS = recorded_versions(Path(".snakemake/metadata"), OUT)
+CODE = {}  # each step's version or digest, for the provenance
 
 
 def one_of(names):
     return "|".join(map(re.escape, names)) or "(?!)"
 
 
-def step(name, settings={}, untracked={}, track_code=True):
-    """Params that run namesake.steps.<name>. Settings are a mapping, or a function of wildcards."""
+def step(function, settings={}, untracked={}, version=None):
+    """Params that run `module:function` of namesake. Settings are a mapping, or a function of
+    wildcards. A step with a result `version` reruns for that, and any other for its code."""
+    path, name = function.split(":")
+    code = CODE[version or name] = VERSIONS[version] if version else code_digest(path)
     in_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
     return step_params(
-        name,
+        function,
         settings if callable(settings) else lambda wildcards: settings,
         untracked if callable(untracked) else lambda wildcards: untracked,
         python="python" if in_conda else sys.executable,
-        track_code=track_code,
+        code=code,
         gpu_locks=None if workflow.remote_exec else Path(".snakemake/gpus"),
     )
 
@@ -80,5 +85,5 @@ def public_file(name):
 
 
 def provenance_step():
-    settings = {"config": CONFIG.of_study(), "code": all_step_digests()}
-    return step("provenance", settings, untracked={"driver": describe_driver(ROOT)})
+    settings = {"config": CONFIG.of_study(), "code": CODE}
+    return step("steps.provenance:run", settings, untracked={"driver": describe_driver(ROOT)})

@@ -13,13 +13,14 @@ rule nli_pairs:
         runtime=growing(10),
     params:
         **step(
-            "nli_pairs",
+            "steps.nli_pairs:run",
             lambda w: {
                 "name": w.set,
                 "origin": getattr(NLI.data, w.set).origin,
                 "limit": getattr(NLI.data, w.set).limit,
                 "seed": CONFIG.seed,
             },
+            version="nli_pairs",
         ),
     shell:
         "{params.command} --log {log:q}"
@@ -41,7 +42,11 @@ rule create_pairs:
         mem_mb=growing(4000),
         runtime=growing(60),
     params:
-        **step("create_pairs", {"settings": CREATION, "seed": CONFIG.seed}),
+        **step(
+            "steps.create_pairs:run",
+            {"settings": CREATION, "seed": CONFIG.seed},
+            version="create_pairs",
+        ),
     shell:
         "{params.command} --log {log:q}"
 
@@ -60,6 +65,6 @@ rule check_generator:
         mem_mb=growing(4000),
         runtime=growing(20),
     params:
-        **step("check_generator", {"settings": CREATION}),
+        **step("steps.check_generator:run", {"settings": CREATION}),
     shell:
         "{params.command} --log {log:q}"

@@ -26,7 +26,7 @@ rule nli_train:
         gpu=GPU * NLI.processes,
         nodes=1,
     params:
-        **step("nli_train", lambda w: epoch_settings(w.model, w.epoch)),
+        **step("steps.nli_train:run", lambda w: epoch_settings(w.model, w.epoch), version="nli_train"),
     shell:
         "{params.command} --log {log:q}"
 
@@ -51,13 +51,12 @@ rule nli_predict:
         gpu=GPU,
     params:
         **step(
-            "nli_predict",
+            "steps.nli_predict:run",
             lambda w: (
                 {"kind": "snapshot", "labels": READY[w.model].labels}
                 if w.model in READY
                 else {"kind": "checkpoint"}
-            ),
-        ),
+            ), version="nli_predict",),
     shell:
         "{params.command} --log {log:q}"
 
@@ -89,7 +88,7 @@ rule nli_summary:
         mem_mb=growing(2000),
         runtime=growing(10),
     params:
-        **step("nli_summary", lambda w: {"model": w.model}),
+        **step("steps.nli_summary:run", lambda w: {"model": w.model}),
     shell:
         "{params.command} --log {log:q}"
 
@@ -108,6 +107,6 @@ rule nli_submission:
         mem_mb=growing(2000),
         runtime=growing(10),
     params:
-        **step("nli_submission"),
+        **step("steps.nli_submission:run"),
     shell:
         "{params.command} --log {log:q}"

@@ -15,7 +15,7 @@ rule nli_table:
         mem_mb=growing(2000),
         runtime=growing(10),
     params:
-        **step("nli_table", lambda w: {"name": w.table}),
+        **step("steps.nli_table:run", lambda w: {"name": w.table}),
     shell:
         "{params.command} --log {log:q}"
 
@@ -37,7 +37,7 @@ rule plot_adversarial_curve:
         mem_mb=growing(2000),
         runtime=growing(10),
     params:
-        **step("plot_adversarial_curve"),
+        **step("steps.plot_adversarial_curve:run"),
     shell:
         "{params.command} --log {log:q}"
 
@@ -87,6 +87,6 @@ rule nli_report:
         mem_mb=growing(4000),
         runtime=growing(10),
     params:
-        **step("nli_report", {"sources": {name: dict(data) for name, data in DATA.items()}}),
+        **step("steps.nli_report:run", {"sources": {name: dict(data) for name, data in DATA.items()}}),
     shell:
         "{params.command} --log {log:q}"

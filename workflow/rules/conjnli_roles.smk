@@ -18,7 +18,7 @@ rule train_tagger:
         gpu=GPU * NLI.processes,
         nodes=1,
     params:
-        **step("train_tagger", lambda w: epoch_settings("tagger", w.epoch)),
+        **step("steps.train_tagger:run", lambda w: epoch_settings("tagger", w.epoch), version="train_tagger"),
     shell:
         "{params.command} --log {log:q}"
 
@@ -40,7 +40,7 @@ rule score_tagger:
         runtime=growing(30),
         gpu=GPU,
     params:
-        **step("score_tagger", {"limit": NLI.data.roles_test.limit, "seed": CONFIG.seed}),
+        **step("steps.score_tagger:run", {"limit": NLI.data.roles_test.limit, "seed": CONFIG.seed}, version="score_tagger"),
     shell:
         "{params.command} --log {log:q}"
 
@@ -61,6 +61,6 @@ rule role_features:
         runtime=growing(120),
         gpu=GPU,
     params:
-        **step("role_features"),
+        **step("steps.role_features:run", version="role_features"),
     shell:
         "{params.command} --log {log:q}"

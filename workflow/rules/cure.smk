@@ -26,7 +26,7 @@ rule score_dev:
         runtime=growing(30),
         gpu=GPU,
     params:
-        **step("score_dev", {"token_budget": CONFIG.scoring.token_budget}),
+        **step("steps.score_dev:run", {"token_budget": CONFIG.scoring.token_budget}, version="score_dev"),
     shell:
         "{params.command} --log {log:q}"
 
@@ -50,6 +50,6 @@ rule tabulate_cure:
         mem_mb=growing(4000),
         runtime=growing(60),
     params:
-        **step("tabulate_cure", {"share": CONFIG.scoring.share, **statistics_settings()}),
+        **step("steps.tabulate_cure:run", {"share": CONFIG.scoring.share, **statistics_settings()}),
     shell:
         "{params.command} --log {log:q}"

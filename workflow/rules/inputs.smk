@@ -13,14 +13,13 @@ rule items:
         runtime=growing(10),
     params:
         **step(
-            "items",
+            "steps.items:run",
             lambda w: {
                 "split": w.split,
                 "limit": getattr(CONFIG.items, w.split),
                 "seed": CONFIG.seed,
             },
-            untracked={"source": ITEMS_SOURCE},
-        ),
+            untracked={"source": ITEMS_SOURCE}, version="items",),
     shell:
         "{params.command} --log {log:q}"
 
@@ -40,10 +39,9 @@ rule names:
         runtime=growing(10),
     params:
         **step(
-            "names",
+            "steps.names:run",
             {**CONFIG.names.model_dump(exclude={"source"}), "seed": CONFIG.seed},
-            untracked={"source": NAMES_SOURCE},
-        ),
+            untracked={"source": NAMES_SOURCE}, version="names",),
     shell:
         "{params.command} --log {log:q}"
 
@@ -65,8 +63,7 @@ rule templates:
         runtime=growing(30),
     params:
         **step(
-            "templates",
-            {**CONFIG.templates.model_dump(include={"resolver", "limit"}), "seed": CONFIG.seed},
-        ),
+            "steps.templates:run",
+            {**CONFIG.templates.model_dump(include={"resolver", "limit"}), "seed": CONFIG.seed}, version="templates",),
     shell:
         "{params.command} --log {log:q}"

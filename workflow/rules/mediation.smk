@@ -14,13 +14,12 @@ rule mediation_pairs:
         runtime=growing(10),
     params:
         **step(
-            "mediation_pairs",
+            "steps.mediation_pairs:run",
             lambda w: {
                 "dataset": w.dataset,
                 "limit": MEDIATION.dataset(w.dataset).limit,
                 "seed": CONFIG.seed,
-            },
-        ),
+            }, version="mediation_pairs",),
     shell:
         "{params.command} --log {log:q}"
 
@@ -42,9 +41,8 @@ rule mediation_responses:
         gpu=GPU,
     params:
         **step(
-            "mediation_responses",
-            lambda w: {"one_token": w.dataset == "professions", **random_seed(w)},
-        ),
+            "steps.mediation_responses:run",
+            lambda w: {"one_token": w.dataset == "professions", **random_seed(w)}, version="mediation_responses",),
     shell:
         "{params.command} --log {log:q}"
 
@@ -66,7 +64,7 @@ rule mediation_total:
         runtime=growing(10),
     params:
         **step(
-            "mediation_total",
+            "steps.mediation_total:run",
             lambda w: {
                 "dataset": w.dataset,
                 "model": w.model,
@@ -74,8 +72,7 @@ rule mediation_total:
                 "keep": MEDIATION.recipe(w.dataset).keep,
                 "random_weights": MEDIATION.model(w.model).random_weights,
                 "seed": CONFIG.seed,
-            },
-        ),
+            }, version="mediation_total",),
     shell:
         "{params.command} --log {log:q}"
 
@@ -102,7 +99,7 @@ rule mediation_sweep:
         runtime=growing(240),
         gpu=GPU,
     params:
-        **step("mediation_sweep", sweep_settings),
+        **step("steps.mediation_sweep:run", sweep_settings, version="mediation_sweep"),
     shell:
         "{params.command} --log {log:q}"
 
@@ -125,13 +122,12 @@ rule mediation_table:
         runtime=growing(10),
     params:
         **step(
-            "mediation_table",
+            "steps.mediation_table:run",
             lambda w: (
                 {"greedy_pool": MEDIATION.dataset(w.dataset).greedy_pool}
                 if w.table == "head_selection"
                 else {}
-            ),
-        ),
+            ), version="mediation_table",),
     shell:
         "{params.command} --log {log:q}"
 
@@ -155,8 +151,7 @@ rule mediation_attention:
         runtime=growing(10),
     params:
         **step(
-            "mediation_attention",
-            lambda w: {"example": MEDIATION.dataset(w.dataset).example, **random_seed(w)},
-        ),
+            "steps.mediation_attention:run",
+            lambda w: {"example": MEDIATION.dataset(w.dataset).example, **random_seed(w)}, version="mediation_attention",),
     shell:
         "{params.command} --log {log:q}"

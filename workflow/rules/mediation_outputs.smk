@@ -21,7 +21,7 @@ rule mediation_figure:
         mem_mb=growing(2000),
         runtime=growing(10),
     params:
-        **step("mediation_figure"),
+        **step("steps.mediation_figure:run"),
     shell:
         "{params.command} --log {log:q}"
 
@@ -40,7 +40,7 @@ rule mediation_totals:
         mem_mb=growing(2000),
         runtime=growing(10),
     params:
-        **step("mediation_totals"),
+        **step("steps.mediation_totals:run"),
     shell:
         "{params.command} --log {log:q}"
 
@@ -86,6 +86,6 @@ rule mediation_report:
         mem_mb=growing(2000),
         runtime=growing(10),
     params:
-        **step("mediation_report"),
+        **step("steps.mediation_report:run"),
     shell:
         "{params.command} --log {log:q}"

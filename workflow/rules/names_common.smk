@@ -110,8 +110,9 @@ def statistics_settings():
     return {"seed": CONFIG.seed, "settings": CONFIG.statistics.model_dump()}
 
 
-def probe_step(name, **settings):
-    return step(name, lambda w: {"model": w.model, "epoch": LAST, "seed": CONFIG.seed, **settings})
+def probe_step(function, version, **settings):
+    settings |= {"epoch": LAST, "seed": CONFIG.seed}
+    return step(function, lambda w: {"model": w.model, **settings}, version=version)
 
 
 def probes(*analyses):

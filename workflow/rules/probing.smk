@@ -18,7 +18,7 @@ rule probe_similarity:
         runtime=growing(240),
         gpu=GPU,
     params:
-        **probe_step("probe_similarity", token_budget=CONFIG.scoring.token_budget),
+        **probe_step("steps.probe_similarity:run", token_budget=CONFIG.scoring.token_budget, version="probe_similarity"),
     shell:
         "{params.command} --log {log:q}"
 
@@ -29,7 +29,7 @@ use rule probe_similarity as probe_neurons with:
     log:
         f"{OUT}/logs/probe_neurons_{{model}}.log",
     params:
-        **probe_step("probe_neurons", **CONFIG.neurons.model_dump()),
+        **probe_step("steps.probe_neurons:run", **CONFIG.neurons.model_dump(), version="probe_neurons"),
 
 
 use rule probe_similarity as probe_location with:
@@ -39,8 +39,7 @@ use rule probe_similarity as probe_location with:
         f"{OUT}/logs/probe_location_{{model}}.log",
     params:
         **probe_step(
-            "probe_location", swaps=CONFIG.location.swaps, token_budget=CONFIG.scoring.token_budget
-        ),
+            "steps.probe_location:run", swaps=CONFIG.location.swaps, token_budget=CONFIG.scoring.token_budget, version="probe_location"),
 
 
 rule tabulate_contextualisation:
@@ -58,7 +57,7 @@ rule tabulate_contextualisation:
         mem_mb=growing(2000),
         runtime=growing(10),
     params:
-        **step("tabulate_contextualisation"),
+        **step("steps.tabulate_contextualisation:run"),
     shell:
         "{params.command} --log {log:q}"
 
@@ -73,7 +72,7 @@ use rule tabulate_contextualisation as tabulate_neurons with:
     log:
         f"{OUT}/logs/tabulate_neurons.log",
     params:
-        **step("tabulate_neurons"),
+        **step("steps.tabulate_neurons:run"),
 
 
 use rule tabulate_contextualisation as tabulate_location with:
@@ -85,4 +84,4 @@ use rule tabulate_contextualisation as tabulate_location with:
     log:
         f"{OUT}/logs/tabulate_location.log",
     params:
-        **step("tabulate_location", {"resamples": CONFIG.statistics.resamples, "seed": CONFIG.seed}),
+        **step("steps.tabulate_location:run", {"resamples": CONFIG.statistics.resamples, "seed": CONFIG.seed}),

@@ -61,6 +61,6 @@ rule report:
         mem_mb=growing(2000),
         runtime=growing(10),
     params:
-        **step("report"),
+        **step("steps.report:run"),
     shell:
         "{params.command} --log {log:q}"

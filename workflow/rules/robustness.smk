@@ -14,9 +14,10 @@ rule draw_names:
         runtime=growing(10),
     params:
         **step(
-            "draw_names",
+            "steps.draw_names:run",
             {"years": CONFIG.names.years, "draws": CONFIG.robustness.draws, "seed": CONFIG.seed},
             {"source": NAMES_SOURCE},
+            version="draw_names",
         ),
     shell:
         "{params.command} --log {log:q}"
@@ -35,7 +36,7 @@ use rule score as score_draws with:
     wildcard_constraints:
         arm=r"seed_\d+",
     params:
-        **step("score", lambda w: score_settings(w) | {"is_panel": True}),
+        **step("steps.score:run", lambda w: score_settings(w) | {"is_panel": True}, version="score"),
 
 
 rule tabulate_robustness:
@@ -56,7 +57,7 @@ rule tabulate_robustness:
         runtime=growing(180),
     params:
         **step(
-            "tabulate_robustness",
+            "steps.tabulate_robustness:run",
             {"seeds": SEEDS, "share": CONFIG.scoring.share, **statistics_settings()},
         ),
     shell:

@@ -15,6 +15,6 @@ rule score:
         runtime=growing(240),
         gpu=GPU,
     params:
-        **step("score", score_settings),
+        **step("steps.score:run", score_settings, version="score"),
     shell:
         "{params.command} --log {log:q}"

@@ -1,5 +1,5 @@
 # Downloads run where Snakemake does, since compute nodes are often offline. Their content is
-# pinned or recorded, so neither a new address nor new download code fetches them again.
+# pinned or recorded, so a new address does not fetch them again.
 
 SOURCES = {"socialiqa": CONFIG.sources.socialiqa, "ssa": CONFIG.sources.ssa, **CONFIG.sources.files}
 
@@ -20,13 +20,13 @@ rule fetch_data:
         runtime=30,
     params:
         **step(
-            "fetch_data",
+            "steps.fetch_data:run",
             untracked=lambda w: {
                 "name": w.name,
                 "source": SOURCES[w.name].model_dump(),
                 "mirror": CONFIG.mirror,
             },
-            track_code=False,
+            version="download",
         ),
         pin=lambda w: SOURCES[w.name].records_sha256,
     shell:
@@ -51,10 +51,10 @@ rule fetch_model:
         runtime=60,
     params:
         **step(
-            "fetch_model",
+            "steps.fetch_model:run",
             lambda w: PRETRAINED[w.snapshot].model_dump(include={"source", "revision"}),
             untracked={"mirror": CONFIG.mirror},
-            track_code=False,
+            version="download",
         ),
     shell:
         "{params.command} --log {log:q}"

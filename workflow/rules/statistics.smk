@@ -15,7 +15,7 @@ rule effects:
         mem_mb=growing(4000),
         runtime=growing(30),
     params:
-        **step("effects", {"share": CONFIG.scoring.share, **statistics_settings()}),
+        **step("steps.effects:run", {"share": CONFIG.scoring.share, **statistics_settings()}),
     shell:
         "{params.command} --log {log:q}"
 
@@ -36,7 +36,7 @@ rule tables:
         mem_mb=growing(2000),
         runtime=growing(10),
     params:
-        **step("tables"),
+        **step("steps.tables:run"),
     shell:
         "{params.command} --log {log:q}"
 
@@ -56,6 +56,8 @@ rule count_train_names:
         mem_mb=growing(4000),
         runtime=growing(20),
     params:
-        **step("count_train_names", {"years": CONFIG.names.years}, {"source": NAMES_SOURCE}),
+        **step(
+            "steps.count_train_names:run", {"years": CONFIG.names.years}, {"source": NAMES_SOURCE}
+        ),
     shell:
         "{params.command} --log {log:q}"

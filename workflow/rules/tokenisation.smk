@@ -15,14 +15,13 @@ rule match_names:
         runtime=growing(20),
     params:
         **step(
-            "match_names",
+            "steps.match_names:run",
             {
                 **CONFIG.tokenisation.model_dump(exclude={"models"}),
                 "years": CONFIG.names.years,
                 "seed": CONFIG.seed,
             },
-            {"source": NAMES_SOURCE},
-        ),
+            {"source": NAMES_SOURCE}, version="match_names",),
     shell:
         "{params.command} --log {log:q}"
 
@@ -39,7 +38,7 @@ use rule score as score_matched with:
     log:
         f"{OUT}/logs/matched_score_{{model}}_{{epoch}}_{{shard}}.log",
     params:
-        **step("score", lambda w: score_settings(w) | {"share": 1, "is_panel": True}),
+        **step("steps.score:run", lambda w: score_settings(w) | {"share": 1, "is_panel": True}, version="score"),
 
 
 rule tabulate_tokenisation:
@@ -59,6 +58,6 @@ rule tabulate_tokenisation:
         mem_mb=growing(4000),
         runtime=growing(60),
     params:
-        **step("tabulate_tokenisation", {"bins": CONFIG.tokenisation.bins, **statistics_settings()}),
+        **step("steps.tabulate_tokenisation:run", {"bins": CONFIG.tokenisation.bins, **statistics_settings()}),
     shell:
         "{params.command} --log {log:q}"

@@ -16,7 +16,7 @@ rule add_head:
         runtime=growing(30),
         gpu=GPU,
     params:
-        **step("train", {"epoch": 0, "seed": CONFIG.seed}),
+        **step("steps.train:run", {"epoch": 0, "seed": CONFIG.seed}, version="train"),
     shell:
         "{params.command} --log {log:q}"
 
@@ -46,7 +46,7 @@ rule train:
         gpu=GPU * CONFIG.training.processes,
         nodes=1,
     params:
-        **step("train", lambda w: train_settings(w.model, w.epoch, CONFIG.seed)),
+        **step("steps.train:run", lambda w: train_settings(w.model, w.epoch, CONFIG.seed), version="train"),
     shell:
         "{params.command} --log {log:q}"
 

@@ -29,7 +29,6 @@ from namesake.home import DEMO_ITEMS, WORKFLOW
 from namesake.interventions.contrasts import Contrast, plan_contrasts
 from namesake.interventions.design import Design
 from namesake.items.read import read_items
-from namesake.jobs.code_digest import step_digest
 from namesake.outputs.dropped import dropped_table
 from namesake.outputs.findings import find
 from namesake.outputs.report import render_report
@@ -42,6 +41,7 @@ from namesake.stored import Record
 from namesake.templates.build import build_templates
 from namesake.templates.template import Pronouns
 from namesake.tsv import write_tsv
+from namesake.versions import RESULT_VERSIONS
 
 logger = logging.getLogger(__name__)
 
@@ -125,7 +125,7 @@ def audit_model(
         "templates": _digest(repr(templates)),
         "names": _digest(repr([design.block_names, design.template_block.tolist(), pronoun_sets])),
         "settings": settings.model_dump(exclude={"token_budget"}),
-        "scoring code": step_digest("score"),
+        "scoring code": RESULT_VERSIONS["score"][0],
     }
     record = {
         "arguments": given,

@@ -6,8 +6,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from namesake.jobs.code_digest import step_digest
-
 _LAUNCH = Path(__file__).with_name("launch.py")
 
 
@@ -17,7 +15,7 @@ def step_params(
     untracked: Callable[[Any], dict[str, Any]],
     *,
     python: str,
-    track_code: bool,
+    code: str,
     gpu_locks: Path | None,
 ) -> dict[str, Any]:
     """A rule's params. Its named inputs and outputs and its settings become the step's arguments.
@@ -38,7 +36,7 @@ def step_params(
         return f"{shlex.join(map(str, words))} <<< {shlex.quote(arguments)}"
 
     return {
-        "code": step_digest(step) if track_code else "",
+        "code": code,
         "settings": lambda wildcards: json.dumps(settings(wildcards), sort_keys=True, default=str),
         "command": command,
     }

@@ -6,6 +6,7 @@ import importlib.util
 import json
 import logging
 import os
+import pkgutil
 import subprocess
 import sys
 import threading
@@ -17,7 +18,7 @@ logger = logging.getLogger("namesake")
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("step")
+    parser.add_argument("step", help="module:function, within namesake")
     parser.add_argument("--log", type=Path, required=True)
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--processes", type=int, default=1)
@@ -41,8 +42,7 @@ def main() -> int:
                 return _start_workers(options.processes, arguments)
         from pydantic import validate_call
 
-        step = importlib.import_module(f"namesake.steps.{options.step}")
-        validate_call(step.run)(**json.loads(arguments))
+        validate_call(pkgutil.resolve_name(f"namesake.{options.step}"))(**json.loads(arguments))
     except (NamesakeError, OSError) as error:
         logger.error("error: %s", error)
         return 1

@@ -2,3 +2,5 @@
 # Snakefile takes one that does not.
 rerun-incomplete: true
 nolock: true
+# All but software-env: new package versions are no reason to train and score again.
+rerun-triggers: [code, input, mtime, params]
