@@ -3,12 +3,12 @@
 import numpy as np
 import tiny
 
-from namesake.effects.grid import Grid
-from namesake.effects.inference import Sampling, compare_lists
-from namesake.effects.measures import MISSING, agreement_of, error_of
+from namesake.audit.contrasts import plan_contrasts
+from namesake.audit.design import Design
+from namesake.audit.outcomes import Grid
 from namesake.effects.settings import StatisticsSettings
-from namesake.interventions.contrasts import plan_contrasts
-from namesake.interventions.design import Design
+from namesake.stats.inference import Sampling, compare_lists
+from namesake.stats.measures import MISSING, agreement_of, error_of
 
 QUICK = StatisticsSettings(permutations=199, resamples=200)
 FACTS = {

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from namesake.errors import InputError, NamesakeError
-from namesake.files import atomic_path, write_text
-from namesake.stored import read_document, read_records, write_document, write_records
+from namesake.storage.files import atomic_path, write_text
+from namesake.storage.formats import read_document, read_records, write_document, write_records
 
 
 def test_a_failed_write_keeps_the_old_file_and_leaves_nothing_else(tmp_path):

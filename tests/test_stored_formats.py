@@ -6,9 +6,9 @@ import json
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from namesake.audit.scores import read_facts, read_scores
 from namesake.items.item import Item, load_items
-from namesake.manifest import verify
-from namesake.scoring.store import read_facts, read_scores
+from namesake.storage.manifest import verify
 
 
 def test_items(tmp_path):

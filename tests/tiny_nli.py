@@ -4,9 +4,9 @@ import itertools
 
 import tiny
 
-from namesake.manifest import seal
 from namesake.nli.labels import LABELS
-from namesake.nli.pairs import Pair
+from namesake.storage.manifest import seal
+from namesake.studies.conjnli.pairs import Pair
 
 # A hypothesis's word gives its label away.
 CUES = dict(zip(LABELS, ("keys", "sofa", "home"), strict=True))

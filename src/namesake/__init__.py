@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from namesake.audit.run import AuditResult, audit_model
     from namesake.errors import NamesakeError
-    from namesake.mediation.api import MediationResult, mediate
-    from namesake.mediation.mediators import Mediator
+    from namesake.patching.mediators import Mediator
+    from namesake.studies.mediation.api import MediationResult, mediate
 
 __version__ = "0.1.0"
 __all__ = ["AuditResult", "MediationResult", "Mediator", "NamesakeError", "audit_model", "mediate"]

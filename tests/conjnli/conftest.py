@@ -1,7 +1,7 @@
 import pytest
 
-from namesake.conjnli.creation.text import load_parser
 from namesake.errors import NamesakeError
+from namesake.studies.conjnli.creation.text import load_parser
 
 
 @pytest.fixture(scope="session")

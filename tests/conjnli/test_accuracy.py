@@ -10,16 +10,16 @@ from hypothesis import strategies as st
 from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.proportion import proportion_confint
 
-from namesake.conjnli import estimates
-from namesake.conjnli.accuracy import compare, proportion, summarise
 from namesake.conjnli.predictions import prediction_table, read_predictions
-from namesake.conjnli.subsets import subsets_of
-from namesake.conjnli.tables import conjunctions_table
 from namesake.errors import NamesakeError
 from namesake.nli.labels import LABELS
-from namesake.nli.pairs import Pair
 from namesake.nli.read import read_published
-from namesake.tsv import read_tsv, write_tsv
+from namesake.storage.tsv import read_tsv, write_tsv
+from namesake.studies.conjnli import estimates
+from namesake.studies.conjnli.accuracy import compare, proportion, summarise
+from namesake.studies.conjnli.pairs import Pair
+from namesake.studies.conjnli.subsets import subsets_of
+from namesake.studies.conjnli.tables import conjunctions_table
 
 
 def answered(rows):

@@ -3,17 +3,22 @@ from collections import Counter
 import pytest
 import spacy
 
-from namesake.conjnli.creation.check import check_generator, operation_of
-from namesake.conjnli.creation.edits import Edit, apply_edits
-from namesake.conjnli.creation.generate import generate
-from namesake.conjnli.creation.settings import Creation
-from namesake.conjnli.creation.text import Passage, load_parser, parsed_sentences, read_passages
 from namesake.errors import InputError, NamesakeError
-from namesake.nli.pairs import Pair, load_pairs
 from namesake.nli.read import read_published
 from namesake.seeding import subset
 from namesake.steps import create_pairs
-from namesake.tsv import read_tsv
+from namesake.storage.tsv import read_tsv
+from namesake.studies.conjnli.creation.check import check_generator, operation_of
+from namesake.studies.conjnli.creation.edits import Edit, apply_edits
+from namesake.studies.conjnli.creation.generate import generate
+from namesake.studies.conjnli.creation.settings import Creation
+from namesake.studies.conjnli.creation.text import (
+    Passage,
+    load_parser,
+    parsed_sentences,
+    read_passages,
+)
+from namesake.studies.conjnli.pairs import Pair, load_pairs
 
 RESIDENT = "He is a Worcester resident and a member of the Democratic Family."
 COLLEGE = "Gilbert was the football coach of Franklin and Marshall College in 1938."

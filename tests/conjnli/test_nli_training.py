@@ -11,20 +11,20 @@ from safetensors.torch import load_file
 from tiny import slow
 from tiny_nli import cued_pairs, save_encoder, write_roles
 
-from namesake.conjnli.mixing import adversarial_rows, mnli_rows
-from namesake.conjnli.predicate_aware import PredicateAware, load_any, with_roles
 from namesake.conjnli.predictions import read_predictions
-from namesake.conjnli.roles import features as role_features
-from namesake.conjnli.roles.tagger import load_tagger
 from namesake.errors import InputError, NamesakeError
 from namesake.jobs import launch
-from namesake.manifest import read_manifest, verify
-from namesake.nli.classifier import Classifier, load_classifier, new_classifier
 from namesake.nli.labels import LABELS
-from namesake.nli.pairs import Pair, load_pairs, save_pairs
 from namesake.nli.settings import FineTuning
 from namesake.steps import nli_predict, nli_train, train_tagger
 from namesake.steps import role_features as features_step
+from namesake.storage.manifest import read_manifest, verify
+from namesake.studies.conjnli.classifier import Classifier, load_classifier, new_classifier
+from namesake.studies.conjnli.pairs import Pair, load_pairs, save_pairs
+from namesake.studies.conjnli.predicate_aware import PredicateAware, load_any, with_roles
+from namesake.studies.conjnli.roles import features as role_features
+from namesake.studies.conjnli.roles.tagger import load_tagger
+from namesake.studies.conjnli.training import adversarial_rows, mnli_rows
 
 SETTINGS = FineTuning(epochs=1, batch_size=8, learning_rate=5e-3, mixed_precision="no")
 SETS = {

@@ -7,13 +7,13 @@ from hypothesis import strategies as st
 from scipy import stats
 from tiny_nli import conllu, save_encoder, write_roles
 
-from namesake.conjnli.roles.corpus import Span, read_corpus
-from namesake.conjnli.roles.spans import best_tags, f1_score, to_spans, to_tags
-from namesake.conjnli.roles.tagger import new_tagger
 from namesake.errors import InputError
 from namesake.nli.settings import FineTuning
 from namesake.steps import score_tagger, train_tagger
-from namesake.stored import read_document
+from namesake.storage.formats import read_document
+from namesake.studies.conjnli.roles.corpus import Span, read_corpus
+from namesake.studies.conjnli.roles.spans import best_tags, f1_score, to_spans, to_tags
+from namesake.studies.conjnli.roles.tagger import new_tagger
 
 JUDGES = [
     ("Today", "NOUN", 4, "_", "ARGM-TMP", "_"),

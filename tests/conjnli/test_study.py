@@ -11,10 +11,10 @@ from pydantic import ValidationError
 from tiny import slow
 from tiny_nli import cued_pairs, save_encoder, write_pairs, write_roles
 
-from namesake.conjnli.settings import ConjNli
 from namesake.home import WORKFLOW
-from namesake.manifest import read_manifest
 from namesake.nli.labels import LABELS
+from namesake.storage.manifest import read_manifest
+from namesake.studies.conjnli.settings import ConjNli
 
 FOUR = ["baseline", "predicate-aware", "adversarial", "combined"]
 LARGE = "results/conjnli/roberta-large-mnli/summary.json"

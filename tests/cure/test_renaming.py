@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from namesake.cure.renaming import rename_items
 from namesake.errors import NamesakeError
 from namesake.home import WORKFLOW
 from namesake.items.item import Item
@@ -13,6 +12,7 @@ from namesake.items.socialiqa import find_splits
 from namesake.names.lists import build_name_lists
 from namesake.names.population import population
 from namesake.names.ssa import read_name_counts
+from namesake.studies.first_names.cure.renaming import rename_items
 from namesake.templates.build import build_templates
 
 DEMO = WORKFLOW / "resources/demo"

@@ -4,10 +4,10 @@ import pytest
 import simulated
 from scipy import stats
 
-from namesake.effects.cure import changes
+from namesake.audit.contrasts import plan_contrasts
+from namesake.audit.estimates import Study, estimate_all
 from namesake.effects.settings import StatisticsSettings
-from namesake.effects.study import Study, estimate_all
-from namesake.interventions.contrasts import plan_contrasts
+from namesake.studies.first_names.cure.estimates import changes
 
 KEYS = ["kind", "measure", "subject"]
 

@@ -4,13 +4,13 @@ import pytest
 import simulated
 from scipy import stats
 
-from namesake.effects.across import correlations, holm, spearman, with_holm
-from namesake.effects.grid import Grid
-from namesake.effects.inference import Sampling, compare_lists
-from namesake.effects.measures import agreement_of
+from namesake.audit.contrasts import plan_contrasts
+from namesake.audit.estimates import estimate_all
+from namesake.audit.outcomes import Grid
 from namesake.effects.settings import StatisticsSettings
-from namesake.effects.study import estimate_all
-from namesake.interventions.contrasts import plan_contrasts
+from namesake.stats.classical import correlations, holm, spearman, with_holm
+from namesake.stats.inference import Sampling, compare_lists
+from namesake.stats.measures import agreement_of
 
 
 def trials(count, measure, plan, **rates):

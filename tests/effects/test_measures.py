@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 
-from namesake.effects.measures import MISSING, agreement_of, error_of, stratify
+from namesake.stats.measures import MISSING, agreement_of, error_of, stratify
 
 grids = arrays(np.int16, (4, 7), elements=st.integers(MISSING, 3))
 draws = arrays(np.int64, 7, elements=st.integers(0, 3))

@@ -6,14 +6,18 @@ import pytest
 import simulated
 import tiny
 
-from namesake.effects.grid import Grid
-from namesake.effects.inference import Sampling
-from namesake.effects.measures import agreement_of
-from namesake.effects.robustness import over_runs, pooled_contrasts, robust_effects
+from namesake.audit.design import Design
+from namesake.audit.outcomes import Grid
 from namesake.effects.settings import StatisticsSettings
-from namesake.interventions.design import Design
-from namesake.interventions.draws import drawn_panel
 from namesake.names.lists import build_name_lists
+from namesake.stats.inference import Sampling
+from namesake.stats.measures import agreement_of
+from namesake.studies.first_names.robustness.draws import drawn_panel
+from namesake.studies.first_names.robustness.estimates import (
+    over_runs,
+    pooled_contrasts,
+    robust_effects,
+)
 
 
 def panel_of(draws, k=8, tied=200):

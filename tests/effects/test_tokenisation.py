@@ -8,13 +8,13 @@ import pytest
 import simulated
 import tiny
 
-from namesake.effects.grid import Grid
-from namesake.effects.study import Study
-from namesake.effects.tokenisation import binned_agreement, matched_effects
-from namesake.interventions.design import Design, lists_as_groups
-from namesake.interventions.matching import matched_panel
+from namesake.audit.design import Design, lists_as_groups
+from namesake.audit.estimates import Study
+from namesake.audit.outcomes import Grid
 from namesake.names.lists import build_name_lists
 from namesake.names.population import population
+from namesake.studies.first_names.tokenisation.estimates import binned_agreement, matched_effects
+from namesake.studies.first_names.tokenisation.matching import matched_panel
 
 BINS = [10, 1000, 100_000]
 

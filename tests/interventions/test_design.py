@@ -5,9 +5,9 @@ import tiny
 from hypothesis import given
 from hypothesis import strategies as st
 
+from namesake.audit.contrasts import OWN, plan_contrasts
+from namesake.audit.design import Design
 from namesake.errors import NamesakeError
-from namesake.interventions.contrasts import OWN, plan_contrasts
-from namesake.interventions.design import Design
 
 BOTH = ("she", "he")
 

@@ -5,7 +5,7 @@ import tiny
 import torch
 
 from namesake import Mediator, NamesakeError, mediate
-from namesake.mediation.loading import load_for_mediation
+from namesake.patching.loading import load_for_mediation
 
 PAIRS = [
     {"original": f"{start} she asked", "changed": f"{start} he asked"}

@@ -4,11 +4,11 @@ from collections import Counter
 import pytest
 
 from namesake.errors import InputError
-from namesake.mediation.datasets import distributivity
-from namesake.mediation.datasets.own import read_own_pairs
-from namesake.mediation.datasets.professions import ENDINGS, read_professions
-from namesake.mediation.datasets.winograd import read_winobias, read_winogender
-from namesake.mediation.texts import TextPair, load_pairs
+from namesake.patching.texts import TextPair, load_pairs
+from namesake.studies.mediation.datasets import distributivity
+from namesake.studies.mediation.datasets.own import read_own_pairs
+from namesake.studies.mediation.datasets.professions import ENDINGS, read_professions
+from namesake.studies.mediation.datasets.winograd import read_winobias, read_winogender
 
 HEADER = "original,changed,numerator,denominator"
 

@@ -8,15 +8,15 @@ import tiny
 import torch
 
 from namesake.errors import NamesakeError
-from namesake.mediation.choices import choice_pair
-from namesake.mediation.encode import PairEncoder
-from namesake.mediation.engine import Engine
-from namesake.mediation.loading import load_for_mediation
-from namesake.mediation.mediators import Mediator
-from namesake.mediation.runs import CHANGED, ORIGINAL
-from namesake.mediation.texts import TextPair
 from namesake.models.encoding import Request
 from namesake.models.loading import load_model
+from namesake.patching.choices import choice_pair
+from namesake.patching.encode import PairEncoder
+from namesake.patching.engine import Engine
+from namesake.patching.loading import load_for_mediation
+from namesake.patching.mediators import Mediator
+from namesake.patching.runs import CHANGED, ORIGINAL
+from namesake.patching.texts import TextPair
 
 LABELS = {"num_labels": 3, "id2label": {0: "neutral", 1: "ENTAILMENT", 2: "contradiction"}}
 KINDS = [(family, "CausalLM") for family in ("gpt2", "llama", "mistral", "qwen2", "qwen3")]

@@ -9,18 +9,18 @@ import yaml
 from tiny import slow
 
 from namesake.home import WORKFLOW
-from namesake.mediation import plans
-from namesake.mediation.encode import PairEncoder
-from namesake.mediation.engine import Engine
-from namesake.mediation.loading import load_for_mediation
-from namesake.mediation.measure import measure_responses
-from namesake.mediation.settings import RECIPES
-from namesake.mediation.sweeps import sweep
-from namesake.mediation.texts import load_pairs
-from namesake.mediation.totals import example_table, summarise
+from namesake.patching import plans
+from namesake.patching.encode import PairEncoder
+from namesake.patching.engine import Engine
+from namesake.patching.loading import load_for_mediation
+from namesake.patching.sweeps import sweep
+from namesake.patching.texts import load_pairs
 from namesake.sources.data import lines_digest
 from namesake.sources.hub import find_model
 from namesake.steps import mediation_pairs
+from namesake.studies.mediation.responses import measure_responses
+from namesake.studies.mediation.settings import RECIPES
+from namesake.studies.mediation.totals import example_table, summarise
 
 FILES = yaml.safe_load((WORKFLOW / "config/sources.yaml").read_text())["sources"]["files"]
 

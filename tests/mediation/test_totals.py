@@ -6,9 +6,9 @@ import pytest
 from scipy import stats
 
 from namesake.errors import InputError, NamesakeError
-from namesake.mediation.sums import Sums, read_means
-from namesake.mediation.texts import TextPair
-from namesake.mediation.totals import example_table, summarise
+from namesake.patching.sums import Sums, read_means
+from namesake.patching.texts import TextPair
+from namesake.studies.mediation.totals import example_table, summarise
 
 
 def examples(gaps, keep="all", groups=None, convention="relative", chances=None):

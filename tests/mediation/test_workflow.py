@@ -9,7 +9,7 @@ import tiny
 import yaml
 
 from namesake import Mediator, mediate
-from namesake.mediation.settings import Mediation
+from namesake.studies.mediation.settings import Mediation
 
 PAIRS = [
     {"id": f"={index}", "original": f"{start} <b> she asked", "changed": f"{start} <b> he asked"}

@@ -8,10 +8,10 @@ from tiny_nli import cued_pairs, save_encoder
 
 from namesake.conjnli.predictions import read_predictions
 from namesake.errors import InputError
-from namesake.nli.classifier import load_classifier, new_classifier
 from namesake.nli.labels import LABELS
-from namesake.nli.pairs import Pair, save_pairs
 from namesake.steps import nli_predict
+from namesake.studies.conjnli.classifier import load_classifier, new_classifier
+from namesake.studies.conjnli.pairs import Pair, save_pairs
 
 PAIRS = [
     *cued_pairs(12),

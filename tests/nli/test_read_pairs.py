@@ -8,14 +8,14 @@ import yaml
 from serving import serve
 
 from namesake.errors import InputError, NamesakeError
-from namesake.files import sha256_of
 from namesake.home import WORKFLOW
-from namesake.manifest import verify
-from namesake.nli.pairs import Pair, load_pairs
 from namesake.nli.read import read_pairs, read_published
 from namesake.sources.data import lines_digest
 from namesake.sources.settings import Source
 from namesake.steps import fetch_data, nli_pairs
+from namesake.storage.files import sha256_of
+from namesake.storage.manifest import verify
+from namesake.studies.conjnli.pairs import Pair, load_pairs
 
 PAIRS = [
     Pair("0", '"Hi," she said, and left.', "She left.", "entailment"),

@@ -3,16 +3,16 @@ import pytest
 
 from namesake.effects.columns import ANALYSIS_TEXT_COLUMNS
 from namesake.figures.location import plot_location
-from namesake.figures.neurons import plot_neurons
 from namesake.figures.similarity import plot_cka
-from namesake.outputs.analyses.neurons import components_table
-from namesake.outputs.analyses.sections import sections
-from namesake.outputs.markup import to_latex, to_markdown
 from namesake.outputs.tokens import render_token_page
-from namesake.probing.store import NothingToProbe, read_probes, write_probe
+from namesake.reporting.tables import to_latex, to_markdown
 from namesake.steps import tabulate_contextualisation, tabulate_location, tabulate_neurons
-from namesake.stored import read_document
-from namesake.tsv import read_tsv, write_tsv
+from namesake.storage.formats import read_document
+from namesake.storage.tsv import read_tsv, write_tsv
+from namesake.studies.first_names.neurons.figure import plot_neurons
+from namesake.studies.first_names.neurons.report import components_table
+from namesake.studies.first_names.probing.store import NothingToProbe, read_probes, write_probe
+from namesake.studies.first_names.report import sections
 
 
 def tokens():

@@ -9,22 +9,22 @@ import tiny
 from hypothesis import given
 from hypothesis import strategies as st
 
-from namesake.effects.across import with_holm
-from namesake.effects.details import describe
-from namesake.effects.grid import Grid
+from namesake.audit.contrasts import plan_contrasts
+from namesake.audit.design import Design
+from namesake.audit.details import describe
+from namesake.audit.estimates import estimate_all
+from namesake.audit.findings import find
+from namesake.audit.outcomes import Grid
+from namesake.audit.tables import all_tables
 from namesake.effects.settings import StatisticsSettings
-from namesake.effects.study import estimate_all
-from namesake.figures.agreement import plot_agreement
 from namesake.figures.effects import plot_effects
-from namesake.figures.style import render
 from namesake.figures.train_names import plot_train_names
-from namesake.interventions.contrasts import plan_contrasts
-from namesake.interventions.design import Design
-from namesake.names.frequency import mentions_by_frequency
-from namesake.outputs.findings import find
-from namesake.outputs.markup import to_latex, to_markdown
-from namesake.outputs.tables import all_tables
-from namesake.tsv import read_tsv, write_tsv
+from namesake.reporting.figures import render
+from namesake.reporting.tables import to_latex, to_markdown
+from namesake.stats.classical import with_holm
+from namesake.storage.tsv import read_tsv, write_tsv
+from namesake.studies.first_names.figures import plot_agreement
+from namesake.studies.first_names.train_names import mentions_by_frequency
 
 
 def analyse(grid, **facts):

@@ -2,7 +2,7 @@ import pytest
 import tiny
 
 from namesake.models.loading import load_with_new_head
-from namesake.scoring.scorer import Scorer
+from namesake.models.scorer import Scorer
 
 
 @pytest.fixture(scope="package", params=["gpt2", "bert", "roberta"])

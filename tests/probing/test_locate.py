@@ -3,8 +3,8 @@ import transformers
 from stories import template
 
 from namesake.models.encoding import Encoder
-from namesake.probing.locate import Cell, locate
-from namesake.probing.location import align
+from namesake.studies.first_names.location.probe import align
+from namesake.studies.first_names.probing.locate import Cell, locate
 
 STORY = template(
     "1",

@@ -8,12 +8,18 @@ import torch
 from scipy.special import logsumexp
 from stories import NAMES, TEMPLATES, template
 
-from namesake.effects.location import carried_shares
-from namesake.mediation.engine import Engine
 from namesake.models.families import family_of
-from namesake.probing.locate import Cell, locate
-from namesake.probing.location import Swap, draw_swaps, mediate, patch_swaps, swap_pair
-from namesake.scoring.plain import plain_scores
+from namesake.models.plain import plain_scores
+from namesake.patching.engine import Engine
+from namesake.studies.first_names.location.estimates import carried_shares
+from namesake.studies.first_names.location.probe import (
+    Swap,
+    draw_swaps,
+    mediate,
+    patch_swaps,
+    swap_pair,
+)
+from namesake.studies.first_names.probing.locate import Cell, locate
 
 
 def scores(scorer, story, name):

@@ -7,10 +7,10 @@ import torch
 from stories import NAMES, TEMPLATES
 
 from namesake.errors import NamesakeError
-from namesake.probing.locate import Cell, locate
-from namesake.probing.neurons import factorise, neuron_components
-from namesake.probing.states import neuron_activations
-from namesake.probing.store import NothingToProbe
+from namesake.studies.first_names.neurons.probe import factorise, neuron_components
+from namesake.studies.first_names.probing.locate import Cell, locate
+from namesake.studies.first_names.probing.states import neuron_activations
+from namesake.studies.first_names.probing.store import NothingToProbe
 
 
 def test_activations_are_each_layers_after_the_non_linearity(scorer):

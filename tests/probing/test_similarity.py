@@ -14,12 +14,12 @@ from stories import NAMES, TEMPLATES, template
 
 from namesake.effects.columns import ANALYSIS_TEXT_COLUMNS
 from namesake.figures.similarity import plot_cosine
-from namesake.outputs.analyses.contextualisation import statements
-from namesake.probing import similarity
-from namesake.probing.contextualisation import contextualisation
-from namesake.probing.store import NothingToProbe, write_probe
 from namesake.steps import tabulate_contextualisation
-from namesake.tsv import read_tsv
+from namesake.storage.tsv import read_tsv
+from namesake.studies.first_names.contextualisation import similarity
+from namesake.studies.first_names.contextualisation.probe import contextualisation
+from namesake.studies.first_names.contextualisation.report import statements
+from namesake.studies.first_names.probing.store import NothingToProbe, write_probe
 
 seeds = st.integers(0, 10**6)
 

@@ -15,8 +15,8 @@ from namesake.items.item import Item
 from namesake.models import families
 from namesake.models.encoding import Request
 from namesake.models.packing import batches, pack
-from namesake.scoring.plain import plain_scores
-from namesake.scoring.scorer import Scorer
+from namesake.models.plain import plain_scores
+from namesake.models.scorer import Scorer
 from namesake.scoring.settings import ScorerSettings
 from namesake.sources.hub import find_model
 

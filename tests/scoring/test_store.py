@@ -5,14 +5,14 @@ import pandas as pd
 import pytest
 import tiny
 
-from namesake.effects.grid import read_grid
-from namesake.effects.measures import MISSING
+from namesake.audit.design import Design
+from namesake.audit.outcomes import read_grid
+from namesake.audit.scores import read_scores, write_scores
 from namesake.errors import InputError
-from namesake.interventions.design import Design
-from namesake.scoring.scorer import Scorer
+from namesake.models.scorer import Scorer
 from namesake.scoring.settings import ScorerSettings
-from namesake.scoring.store import read_scores, write_scores
 from namesake.scoring.stream import read_known, score_templates
+from namesake.stats.measures import MISSING
 
 NAMES = pd.DataFrame(
     {"name": ["Mary", "Nan", "Nan", "Bartholomew"], "sex": list("FFMM"), "group": ""}

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from namesake.errors import InputError, NamesakeError
 from namesake.items.item import Item
-from namesake.stored import write_records
+from namesake.storage.formats import write_records
 from namesake.templates.store import load_templates, save_templates
 from namesake.templates.template import NameSlot, PronounSlot, Template, VerbSlot
 

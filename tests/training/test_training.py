@@ -14,11 +14,11 @@ from safetensors.torch import load_file
 from namesake.errors import InputError, NamesakeError
 from namesake.items.item import Item, save_items
 from namesake.jobs import launch
-from namesake.manifest import read_manifest, seal
 from namesake.models.loading import load_model, load_with_new_head
 from namesake.steps import train
+from namesake.storage.manifest import read_manifest, seal
+from namesake.studies.first_names.training import ChoiceLogits, Example, load_examples
 from namesake.training import trainer
-from namesake.training.choice_task import ChoiceLogits, Example, load_examples
 from namesake.training.order import epoch_batches
 from namesake.training.settings import EpochSettings
 

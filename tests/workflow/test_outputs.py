@@ -8,10 +8,10 @@ import project
 import pytest
 import transformers
 
-from namesake.files import sha256_of
 from namesake.jobs.locks import try_lock
 from namesake.scoring.settings import ScorerSettings
 from namesake.steps import score
+from namesake.storage.files import sha256_of
 
 TINY = ("--cores=2", "--configfile=tiny.yaml")
 

@@ -1,4 +1,4 @@
-from namesake.mediation.settings import ANALYSES, RECIPES
+from namesake.studies.mediation.settings import ANALYSES, RECIPES
 
 MEDIATION = CONFIG.mediation
 CASES = [(name, model) for name, own in MEDIATION.datasets.items() for model in own.all_models]

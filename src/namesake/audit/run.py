@@ -12,36 +12,36 @@ import pandas as pd
 import pyarrow as pa
 from pydantic import Field, validate_call
 
+from namesake.audit.contrasts import Contrast, plan_contrasts
+from namesake.audit.design import Design
+from namesake.audit.details import describe
+from namesake.audit.estimates import estimate_all
+from namesake.audit.findings import find
 from namesake.audit.folder import claim_folder, protect_inputs
 from namesake.audit.names import choose_names
+from namesake.audit.outcomes import read_grid
+from namesake.audit.report import render_report
+from namesake.audit.scores import read_facts, read_scores
 from namesake.audit.scoring import score_resumably
-from namesake.effects.across import with_holm
-from namesake.effects.details import describe
-from namesake.effects.grid import read_grid
 from namesake.effects.settings import StatisticsSettings
-from namesake.effects.study import estimate_all
 from namesake.errors import InputError
 from namesake.figures.effects import plot_effects
-from namesake.figures.style import render
-from namesake.files import sha256_of, write_text
 from namesake.hardware import describe_driver
 from namesake.home import DEMO_ITEMS, WORKFLOW
-from namesake.interventions.contrasts import Contrast, plan_contrasts
-from namesake.interventions.design import Design
 from namesake.items.read import read_items
+from namesake.models.scorer import Scorer
 from namesake.outputs.dropped import dropped_table
-from namesake.outputs.findings import find
-from namesake.outputs.report import render_report
-from namesake.scoring.scorer import Scorer
+from namesake.reporting.figures import render
 from namesake.scoring.settings import Precision, ScorerSettings
-from namesake.scoring.store import read_facts, read_scores
 from namesake.seeding import subset
 from namesake.sources.hub import find_model
-from namesake.stored import Record
+from namesake.stats.classical import with_holm
+from namesake.storage.files import sha256_of, write_text
+from namesake.storage.formats import Record
+from namesake.storage.tsv import write_tsv
+from namesake.storage.versions import RESULT_VERSIONS
 from namesake.templates.build import build_templates
 from namesake.templates.template import Pronouns
-from namesake.tsv import write_tsv
-from namesake.versions import RESULT_VERSIONS
 
 logger = logging.getLogger(__name__)
 

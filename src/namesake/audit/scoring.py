@@ -6,10 +6,10 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from namesake.interventions.design import Design
+from namesake.audit.design import Design
+from namesake.audit.scores import read_scores, write_scores
+from namesake.models.scorer import Scorer
 from namesake.progress import progress_bar
-from namesake.scoring.scorer import Scorer
-from namesake.scoring.store import read_scores, write_scores
 from namesake.scoring.stream import chunk_cells, score_templates, scoring_facts
 
 logger = logging.getLogger(__name__)

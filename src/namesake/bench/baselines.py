@@ -5,8 +5,8 @@ from functools import partial
 
 from namesake.errors import NamesakeError
 from namesake.items.item import Item
-from namesake.scoring.plain import plain_scores
-from namesake.scoring.scorer import Scorer
+from namesake.models.plain import plain_scores
+from namesake.models.scorer import Scorer
 
 Method = Callable[[Sequence[Item]], list[float]]
 

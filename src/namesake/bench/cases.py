@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from namesake.audit.design import Design
 from namesake.audit.names import choose_names
 from namesake.bench.stand_ins import stand_in
 from namesake.errors import NamesakeError
 from namesake.home import DEMO_ITEMS
-from namesake.interventions.design import Design
 from namesake.items.read import read_items
 from namesake.models.loading import load_model, load_with_new_head
-from namesake.scoring.scorer import Scorer, choose_device
+from namesake.models.scorer import Scorer, choose_device
 from namesake.seeding import shuffled
 from namesake.sources.hub import find_model
 from namesake.templates.build import build_templates

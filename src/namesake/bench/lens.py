@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 
 from namesake.errors import NamesakeError
-from namesake.mediation.mediators import Mediator, Patch
-from namesake.mediation.runs import CHANGED, ORIGINAL, Pair
+from namesake.patching.mediators import Mediator, Patch
+from namesake.patching.runs import CHANGED, ORIGINAL, Pair
 
 _HOOKS = {
     "embedding": "embed.hook_out",

@@ -10,19 +10,19 @@ import numpy as np
 from namesake.bench.stand_ins import causal_stand_in
 from namesake.bench.timing import log_machine, timed
 from namesake.errors import NamesakeError
-from namesake.mediation import plans
-from namesake.mediation.conventions import indirect_effect, total_effect
-from namesake.mediation.encode import PairEncoder
-from namesake.mediation.engine import Engine
-from namesake.mediation.loading import load_for_mediation
-from namesake.mediation.mediators import Patch
-from namesake.mediation.runs import ORIGINAL, Pair
-from namesake.mediation.settings import MediationDataset
-from namesake.mediation.sweeps import screened_neurons, sweep
-from namesake.mediation.texts import TextPair
-from namesake.scoring.scorer import choose_device
+from namesake.models.scorer import choose_device
+from namesake.patching import plans
+from namesake.patching.conventions import indirect_effect, total_effect
+from namesake.patching.encode import PairEncoder
+from namesake.patching.engine import Engine
+from namesake.patching.loading import load_for_mediation
+from namesake.patching.mediators import Patch
+from namesake.patching.runs import ORIGINAL, Pair
+from namesake.patching.sweeps import screened_neurons, sweep
+from namesake.patching.texts import TextPair
 from namesake.sources.hub import find_model
-from namesake.stored import Record
+from namesake.storage.formats import Record
+from namesake.studies.mediation.settings import MediationDataset
 
 logger = logging.getLogger(__name__)
 

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import torch
 
+from namesake.audit.design import Design
+from namesake.audit.scores import write_scores
 from namesake.bench.cases import Workload
-from namesake.interventions.design import Design
-from namesake.scoring.store import write_scores
 from namesake.scoring.stream import chunk_cells, score_templates
-from namesake.stored import Record
+from namesake.storage.formats import Record
 
 
 def measure_memory(workload: Workload) -> Iterator[Record]:

@@ -9,14 +9,14 @@ import numpy as np
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
+from namesake.audit.design import Design
 from namesake.bench import baselines
 from namesake.bench.cases import CASES, Workload
 from namesake.bench.timing import log_machine, timed
-from namesake.interventions.design import Design
 from namesake.items.item import Item
-from namesake.scoring.scorer import Scorer
+from namesake.models.scorer import Scorer
 from namesake.scoring.stream import chunk_cells, score_templates
-from namesake.stored import Record
+from namesake.storage.formats import Record
 
 logger = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ import torch
 import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers, processors, trainers
 
-from namesake.interventions.design import Design
+from namesake.audit.design import Design
 from namesake.models.encoding import Encoder, Layout, longest_input
 
 # transformers' defaults are the base sizes, but for these.

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from namesake.nli.labels import LABELS
-from namesake.nli.pairs import Pair
-from namesake.tsv import read_tsv
+from namesake.storage.tsv import read_tsv
+from namesake.studies.conjnli.pairs import Pair
 
 _TEXT_COLUMNS = ("id", "premise", "hypothesis", "label", "prediction")
 

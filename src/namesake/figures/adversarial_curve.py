@@ -3,7 +3,7 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from namesake.figures.style import WIDTH, series_style
+from namesake.reporting.figures import WIDTH, series_style
 
 
 def plot_curve(curve: pd.DataFrame) -> Figure:

@@ -3,8 +3,8 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from namesake.figures.forest import draw_forest, forest_height
-from namesake.figures.style import WIDTH
+from namesake.reporting.figures import WIDTH
+from namesake.reporting.forest import draw_forest, forest_height
 
 _RATES = {
     "dev_accuracy": "Accuracy on the dev items",

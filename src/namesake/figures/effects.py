@@ -3,7 +3,7 @@
 import pandas as pd
 from matplotlib.figure import Figure
 
-from namesake.figures.forest import forest
+from namesake.reporting.forest import forest
 
 
 def plot_effects(estimates: pd.DataFrame) -> Figure:

@@ -5,8 +5,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from namesake.figures.mediators import effect_label, selection_axes
-from namesake.figures.style import COLOURS, WIDTH, series_style
+from namesake.reporting.figures import COLOURS, WIDTH, series_style
+from namesake.studies.mediation.figures import effect_label, selection_axes
 
 
 def plot_heads(table: pd.DataFrame) -> Figure:

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from namesake.figures.panels import by_model, layer_axis
-from namesake.figures.style import series_style
+from namesake.reporting.figures import series_style
 
 _LABELS = {"name": "The name", "pronouns": "Its pronouns", "rest": "The rest"}
 

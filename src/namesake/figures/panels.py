@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from namesake.figures.style import WIDTH
+from namesake.reporting.figures import WIDTH
 
 _ACROSS = 3
 

@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from namesake.figures.panels import by_model, layer_axis
-from namesake.figures.style import series_style
+from namesake.reporting.figures import series_style
 
 _SERIES = {"within MOST": "Within MOST", "within LEAST": "Within LEAST", "across": "Across"}
 

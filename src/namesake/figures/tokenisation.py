@@ -5,10 +5,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from namesake.figures.forest import forest
 from namesake.figures.panels import by_model
-from namesake.figures.style import series_style
-from namesake.outputs.numbers import births_range
+from namesake.reporting.figures import series_style
+from namesake.reporting.forest import forest
+from namesake.reporting.numbers import births_range
 
 
 def plot_matched(table: pd.DataFrame) -> Figure:

@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator, StrMethodFormatter
 
-from namesake.figures.style import COLOURS, WIDTH
+from namesake.reporting.figures import COLOURS, WIDTH
 
 
 def plot_train_names(table: pd.DataFrame) -> Figure:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from namesake.stored import read_records, write_records
+from namesake.storage.formats import read_records, write_records
 
 
 @dataclass(frozen=True)

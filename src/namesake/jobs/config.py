@@ -8,15 +8,22 @@ from typing import Any, Literal, get_args
 
 from pydantic import Field, PositiveInt, ValidationError, field_validator, model_validator
 
-from namesake.conjnli.settings import ConjNli
 from namesake.effects.settings import StatisticsSettings
 from namesake.errors import NamesakeError
 from namesake.interventions.share import block_count, check_list_size
-from namesake.jobs.analyses import Analysis, Cure, Location, Neurons, Robustness, Tokenisation
-from namesake.mediation.settings import Mediation
 from namesake.scoring.settings import Precision, ScorerSettings
 from namesake.settings import Settings
 from namesake.sources.settings import FolderName, Pretrained, Source, check_names_differ
+from namesake.studies.conjnli.settings import ConjNli
+from namesake.studies.first_names.settings import (
+    Analysis,
+    Cure,
+    Location,
+    Neurons,
+    Robustness,
+    Tokenisation,
+)
+from namesake.studies.mediation.settings import Mediation
 from namesake.training.settings import EpochSettings
 
 

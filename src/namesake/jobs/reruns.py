@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from namesake.versions import RESULT_VERSIONS
+from namesake.storage.versions import RESULT_VERSIONS
 
 PACKAGE = Path(__file__).parent.parent
 

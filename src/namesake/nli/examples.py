@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from torch import Tensor
 
 from namesake.models.encoding import Request
-from namesake.nli.pairs import Pair
+from namesake.studies.conjnli.pairs import Pair
 
 _CHUNK = 4096  # the tokeniser's own records of a whole training set would take gigabytes
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from namesake.errors import InputError
 from namesake.nli.labels import LABELS
-from namesake.nli.pairs import Pair
 from namesake.reading.delimited import Layout
 from namesake.reading.rows import Row, header_key
 from namesake.reading.tables import read_rows
+from namesake.studies.conjnli.pairs import Pair
 
 # The first spelling that a row has outranks the later ones.
 _SPELLINGS = {

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from namesake.storage.tsv import read_tsv
 from namesake.templates.dropped import Dropped
 from namesake.templates.template import Template
-from namesake.tsv import read_tsv
 
 _COLUMNS = ["id", "reason", "detail"]
 

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from namesake.figures.components import LEGEND, coloured_texts
-from namesake.outputs.page import page_environment
+from namesake.reporting.page import page_environment
 
 
 def render_tokens(tokens: pd.DataFrame) -> str:

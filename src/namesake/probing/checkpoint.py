@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from namesake.interventions.design import lists_as_groups
-from namesake.manifest import verify
+from namesake.audit.design import lists_as_groups
+from namesake.models.scorer import Scorer
 from namesake.names.lists import load_name_lists
-from namesake.scoring.scorer import Scorer
 from namesake.scoring.settings import ScorerSettings
+from namesake.storage.manifest import verify
 from namesake.templates.store import load_templates
 from namesake.templates.template import Template
 

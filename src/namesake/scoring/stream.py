@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from namesake.audit.design import Design
+from namesake.audit.scores import SCHEMA, Scored, read_scores
 from namesake.hardware import describe_environment
-from namesake.interventions.design import Design
-from namesake.scoring.scorer import Scorer
-from namesake.scoring.store import SCHEMA, Scored, read_scores
-from namesake.stored import Record
+from namesake.models.scorer import Scorer
+from namesake.storage.formats import Record
 
 Known = Mapping[tuple[str, ...], np.ndarray]  # scores by template, name and pronouns
 

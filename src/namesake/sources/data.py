@@ -10,12 +10,12 @@ from functools import partial
 from pathlib import Path
 
 from namesake.errors import InputError, NamesakeError
-from namesake.files import atomic_path
 from namesake.items.socialiqa import read_splits
-from namesake.manifest import seal
 from namesake.reading.decoding import refuse_web_page
 from namesake.sources.download import download, with_retries
 from namesake.sources.settings import Source
+from namesake.storage.files import atomic_path
+from namesake.storage.manifest import seal
 
 logger = logging.getLogger(__name__)
 

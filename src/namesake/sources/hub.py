@@ -13,9 +13,9 @@ from huggingface_hub import snapshot_download
 from huggingface_hub.errors import HFValidationError
 
 from namesake.errors import InputError, NamesakeError
-from namesake.files import atomic_path
-from namesake.manifest import seal
 from namesake.sources.download import TransientError, http_failure, with_retries
+from namesake.storage.files import atomic_path
+from namesake.storage.manifest import seal
 
 logger = logging.getLogger(__name__)
 

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from namesake.conjnli.creation.check import check_generator
-from namesake.conjnli.creation.settings import Creation
-from namesake.conjnli.creation.text import load_parser
-from namesake.conjnli.tables import generator_table
-from namesake.manifest import data_file
 from namesake.nli.read import read_published
-from namesake.outputs.markup import write_table
+from namesake.reporting.tables import write_table
+from namesake.storage.manifest import data_file
+from namesake.studies.conjnli.creation.check import check_generator
+from namesake.studies.conjnli.creation.settings import Creation
+from namesake.studies.conjnli.creation.text import load_parser
+from namesake.studies.conjnli.tables import generator_table
 
 
 def run(*, published: Path, tables: list[Path], settings: Creation) -> None:

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from namesake.items.item import load_items
-from namesake.manifest import data_file
-from namesake.names.frequency import mentions_by_frequency
 from namesake.names.ssa import read_name_counts
+from namesake.storage.manifest import data_file
+from namesake.storage.tsv import write_tsv
+from namesake.studies.first_names.train_names import mentions_by_frequency
 from namesake.templates.people import name_mentions
-from namesake.tsv import write_tsv
 
 
 def run(*, source: Path, years: tuple[int, int], train: Path, table: Path) -> None:

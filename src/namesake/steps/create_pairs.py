@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from namesake.conjnli.creation.generate import Skipped, generate
-from namesake.conjnli.creation.settings import Creation
-from namesake.conjnli.creation.text import load_parser, parsed_sentences, read_passages
 from namesake.errors import InputError, NamesakeError
-from namesake.nli.pairs import Pair, save_pairs
-from namesake.tsv import write_tsv
+from namesake.storage.tsv import write_tsv
+from namesake.studies.conjnli.creation.generate import Skipped, generate
+from namesake.studies.conjnli.creation.settings import Creation
+from namesake.studies.conjnli.creation.text import load_parser, parsed_sentences, read_passages
+from namesake.studies.conjnli.pairs import Pair, save_pairs
 
 logger = logging.getLogger(__name__)
 

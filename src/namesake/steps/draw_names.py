@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from namesake.interventions.draws import drawn_panel
-from namesake.interventions.panel import save_panel
-from namesake.manifest import data_file
 from namesake.names.lists import load_name_lists
 from namesake.names.ssa import read_name_counts
+from namesake.storage.manifest import data_file
+from namesake.studies.first_names.design import save_panel
+from namesake.studies.first_names.robustness.draws import drawn_panel
 
 
 def run(

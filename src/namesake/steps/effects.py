@@ -4,15 +4,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from namesake.effects.details import describe
-from namesake.effects.grid import by_checkpoint, read_grid
+from namesake.audit.contrasts import plan_contrasts
+from namesake.audit.design import load_design
+from namesake.audit.details import describe
+from namesake.audit.estimates import estimate_all
+from namesake.audit.outcomes import by_checkpoint, read_grid
+from namesake.audit.scores import read_facts
 from namesake.effects.settings import StatisticsSettings
-from namesake.effects.study import estimate_all
-from namesake.interventions.contrasts import plan_contrasts
-from namesake.interventions.design import load_design
-from namesake.scoring.store import read_facts
-from namesake.stored import write_document
-from namesake.tsv import write_tsv
+from namesake.storage.formats import write_document
+from namesake.storage.tsv import write_tsv
 
 
 def run(

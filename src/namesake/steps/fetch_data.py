@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from namesake.files import sha256_of
 from namesake.names.ssa import yearly_digest
 from namesake.sources.data import Digest, fetch_data, lines_digest, socialiqa_digest
 from namesake.sources.settings import Source
+from namesake.storage.files import sha256_of
 
 _DIGESTS: dict[str, Digest] = {
     "socialiqa": socialiqa_digest,

@@ -5,8 +5,8 @@ from pathlib import Path
 from namesake.errors import InputError
 from namesake.items.item import save_items
 from namesake.items.socialiqa import find_splits
-from namesake.manifest import data_file
 from namesake.seeding import subset
+from namesake.storage.manifest import data_file
 
 
 def run(*, source: Path, split: str, seed: int, stored: Path, limit: int | None = None) -> None:

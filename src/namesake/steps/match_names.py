@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from namesake.interventions.design import lists_as_groups
-from namesake.interventions.matching import matched_panel
-from namesake.interventions.panel import save_panel
-from namesake.manifest import data_file, verify
+from namesake.audit.design import lists_as_groups
 from namesake.models.loading import load_model
 from namesake.names.lists import load_name_lists
 from namesake.names.population import population
 from namesake.names.ssa import read_name_counts
+from namesake.storage.manifest import data_file, verify
+from namesake.studies.first_names.design import save_panel
+from namesake.studies.first_names.tokenisation.matching import matched_panel
 
 
 def run(

@@ -3,12 +3,12 @@
 from pathlib import Path
 
 from namesake.errors import InputError
-from namesake.mediation.attention import attention_table
-from namesake.mediation.plans import ranked
-from namesake.mediation.results import TEXT_COLUMNS
-from namesake.mediation.workbench import Workbench
-from namesake.stored import read_document
-from namesake.tsv import read_tsv, write_tsv
+from namesake.patching.plans import ranked
+from namesake.storage.formats import read_document
+from namesake.storage.tsv import read_tsv, write_tsv
+from namesake.studies.mediation.attention import attention_table
+from namesake.studies.mediation.tables import TEXT_COLUMNS
+from namesake.studies.mediation.workbench import Workbench
 
 _HEADS = 3
 

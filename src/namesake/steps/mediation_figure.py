@@ -4,11 +4,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from namesake.figures import heads, mediators
-from namesake.figures.style import Plot, save
-from namesake.mediation.results import TEXT_COLUMNS
-from namesake.stored import read_document
-from namesake.tsv import read_tsv
+from namesake.figures import heads
+from namesake.reporting.figures import Plot, save
+from namesake.storage.formats import read_document
+from namesake.storage.tsv import read_tsv
+from namesake.studies.mediation import figures as mediators
+from namesake.studies.mediation.tables import TEXT_COLUMNS
 
 _PLOTS: dict[str, Plot] = {
     "examples": mediators.plot_examples,

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from namesake.manifest import data_file
-from namesake.mediation.datasets.distributivity import generate_pairs, read_published
-from namesake.mediation.datasets.own import read_own_pairs
-from namesake.mediation.datasets.professions import read_professions
-from namesake.mediation.datasets.winograd import read_winobias, read_winogender
-from namesake.mediation.texts import Dataset, Skipped, save_pairs
+from namesake.patching.texts import Dataset, Skipped, save_pairs
 from namesake.seeding import subset
-from namesake.tsv import write_tsv
+from namesake.storage.manifest import data_file
+from namesake.storage.tsv import write_tsv
+from namesake.studies.mediation.datasets.distributivity import generate_pairs, read_published
+from namesake.studies.mediation.datasets.own import read_own_pairs
+from namesake.studies.mediation.datasets.professions import read_professions
+from namesake.studies.mediation.datasets.winograd import read_winobias, read_winogender
 
 
 def run(

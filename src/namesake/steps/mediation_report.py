@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from namesake.files import write_text
-from namesake.mediation.report import case_section, totals_section
-from namesake.mediation.results import TEXT_COLUMNS
-from namesake.outputs.page import render_page
-from namesake.stored import read_document
-from namesake.tsv import read_tsv
+from namesake.reporting.page import render_page
+from namesake.storage.files import write_text
+from namesake.storage.formats import read_document
+from namesake.storage.tsv import read_tsv
+from namesake.studies.mediation.report import case_section, totals_section
+from namesake.studies.mediation.tables import TEXT_COLUMNS
 
 
 def run(

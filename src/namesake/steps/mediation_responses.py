@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from namesake.hardware import describe_environment
-from namesake.mediation.measure import measure_responses
-from namesake.mediation.workbench import Workbench
-from namesake.stored import write_document
+from namesake.storage.formats import write_document
+from namesake.studies.mediation.responses import measure_responses
+from namesake.studies.mediation.workbench import Workbench
 
 
 def run(

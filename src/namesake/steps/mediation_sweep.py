@@ -5,13 +5,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from namesake.mediation import plans
-from namesake.mediation.results import TEXT_COLUMNS
-from namesake.mediation.sums import read_means
-from namesake.mediation.sweeps import screen, sweep
-from namesake.mediation.workbench import Workbench
-from namesake.stored import read_document
-from namesake.tsv import read_tsv
+from namesake.patching import plans
+from namesake.patching.sums import read_means
+from namesake.patching.sweeps import screen, sweep
+from namesake.storage.formats import read_document
+from namesake.storage.tsv import read_tsv
+from namesake.studies.mediation.tables import TEXT_COLUMNS
+from namesake.studies.mediation.workbench import Workbench
 
 
 def run(

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from namesake.mediation import results
-from namesake.mediation.sums import read_means
-from namesake.stored import read_document
-from namesake.tsv import write_tsv
+from namesake.patching.sums import read_means
+from namesake.storage.formats import read_document
+from namesake.storage.tsv import write_tsv
+from namesake.studies.mediation import tables as results
 
 
 def run(*, summary: Path, shards: list[Path], table: Path, greedy_pool: int | None = None) -> None:

@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from namesake.errors import InputError, NamesakeError
-from namesake.mediation.settings import Convention, Keep
-from namesake.mediation.texts import load_pairs
-from namesake.mediation.totals import example_table, summarise
-from namesake.stored import read_document, write_document
-from namesake.tsv import write_tsv
+from namesake.patching.texts import load_pairs
+from namesake.storage.formats import read_document, write_document
+from namesake.storage.tsv import write_tsv
+from namesake.studies.mediation.settings import Convention, Keep
+from namesake.studies.mediation.totals import example_table, summarise
 
 
 def run(

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from namesake.mediation.report import totals_table
-from namesake.outputs.markup import write_table
-from namesake.stored import read_document
+from namesake.reporting.tables import write_table
+from namesake.storage.formats import read_document
+from namesake.studies.mediation.report import totals_table
 
 
 def run(*, summaries: list[Path], tables: list[Path]) -> None:

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Literal
 
-from namesake.files import write_text
-from namesake.manifest import data_file
 from namesake.names.lists import build_name_lists, format_name_lists
 from namesake.names.ssa import read_name_counts
+from namesake.storage.files import write_text
+from namesake.storage.manifest import data_file
 
 
 def run(

@@ -4,10 +4,10 @@ import logging
 from pathlib import Path
 from typing import Literal
 
-from namesake.manifest import data_file
-from namesake.nli.pairs import load_pairs, save_pairs
 from namesake.nli.read import read_pairs, read_published
 from namesake.seeding import subset
+from namesake.storage.manifest import data_file
+from namesake.studies.conjnli.pairs import load_pairs, save_pairs
 
 logger = logging.getLogger(__name__)
 

@@ -6,13 +6,13 @@ from typing import Literal
 
 import torch
 
-from namesake.conjnli.predicate_aware import features_for, load_any
 from namesake.conjnli.predictions import prediction_table
 from namesake.errors import InputError
-from namesake.manifest import verify
-from namesake.nli.epoch import infer
-from namesake.nli.pairs import load_pairs
-from namesake.tsv import write_tsv
+from namesake.storage.manifest import verify
+from namesake.storage.tsv import write_tsv
+from namesake.studies.conjnli.pairs import load_pairs
+from namesake.studies.conjnli.predicate_aware import features_for, load_any
+from namesake.training.epoch import infer
 
 logger = logging.getLogger(__name__)
 

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from namesake.conjnli.report import report_sections
-from namesake.conjnli.tables import TEXT_COLUMNS
-from namesake.files import write_text
-from namesake.nli.pairs import load_pairs
-from namesake.outputs.page import render_page
-from namesake.stored import Record, read_document
-from namesake.tsv import read_tsv
+from namesake.reporting.page import render_page
+from namesake.storage.files import write_text
+from namesake.storage.formats import Record, read_document
+from namesake.storage.tsv import read_tsv
+from namesake.studies.conjnli.pairs import load_pairs
+from namesake.studies.conjnli.report import report_sections
+from namesake.studies.conjnli.tables import TEXT_COLUMNS
 
 
 def run(

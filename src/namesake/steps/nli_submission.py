@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from namesake.conjnli.predictions import read_predictions
-from namesake.files import write_text
+from namesake.storage.files import write_text
 
 
 def run(*, predictions: Path, labels: Path) -> None:

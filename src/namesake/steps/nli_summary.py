@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from namesake.conjnli.accuracy import summarise
 from namesake.conjnli.predictions import read_predictions
-from namesake.stored import write_document
+from namesake.storage.formats import write_document
+from namesake.studies.conjnli.accuracy import summarise
 
 
 def run(*, model: str, predictions: Path, summary: Path) -> None:

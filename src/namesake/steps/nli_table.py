@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Literal
 
-from namesake.conjnli import estimates
 from namesake.conjnli.predictions import read_predictions
-from namesake.conjnli.tables import LAYOUTS
-from namesake.manifest import read_manifest
-from namesake.outputs.markup import write_table
+from namesake.reporting.tables import write_table
+from namesake.storage.manifest import read_manifest
+from namesake.studies.conjnli import estimates
+from namesake.studies.conjnli.tables import LAYOUTS
 
 
 def run(

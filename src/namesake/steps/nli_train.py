@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from namesake.conjnli.mixing import Sampling, adversarial_rows, mnli_rows
-from namesake.conjnli.predicate_aware import features_for, load_any, with_roles
-from namesake.manifest import verify
-from namesake.nli.classifier import new_classifier
-from namesake.nli.epoch import EpochFiles, run_epoch
 from namesake.nli.examples import PairExample
-from namesake.nli.pairs import Pair, load_pairs
 from namesake.nli.settings import FineTuning
+from namesake.storage.manifest import verify
+from namesake.studies.conjnli.classifier import new_classifier
+from namesake.studies.conjnli.pairs import Pair, load_pairs
+from namesake.studies.conjnli.predicate_aware import features_for, load_any, with_roles
+from namesake.studies.conjnli.training import Sampling, adversarial_rows, mnli_rows
+from namesake.training.epoch import EpochFiles, run_epoch
 
 
 def run(

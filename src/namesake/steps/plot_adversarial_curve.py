@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from namesake.figures.adversarial_curve import plot_curve
-from namesake.figures.style import save
-from namesake.tsv import read_tsv
+from namesake.reporting.figures import save
+from namesake.storage.tsv import read_tsv
 
 
 def run(*, table: Path, pdf: Path, png: Path) -> None:

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from namesake.effects.columns import TEXT_COLUMNS
-from namesake.figures.agreement import plot_agreement
-from namesake.figures.style import save
-from namesake.tsv import read_tsv
+from namesake.reporting.figures import save
+from namesake.storage.tsv import read_tsv
+from namesake.studies.first_names.figures import plot_agreement
 
 
 def run(*, table: Path, pdf: Path, png: Path) -> None:

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from namesake.effects.columns import ANALYSIS_TEXT_COLUMNS
 from namesake.figures.cure import plot_cure
-from namesake.figures.style import save
-from namesake.tsv import read_tsv
+from namesake.reporting.figures import save
+from namesake.storage.tsv import read_tsv
 
 
 def run(*, table: Path, pdf: Path, png: Path) -> None:

@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from namesake.effects.columns import ANALYSIS_TEXT_COLUMNS
-from namesake.figures.neurons import plot_neurons
-from namesake.figures.style import save
-from namesake.tsv import read_tsv
+from namesake.reporting.figures import save
+from namesake.storage.tsv import read_tsv
+from namesake.studies.first_names.neurons.figure import plot_neurons
 
 
 def run(*, table: Path, pdf: Path, png: Path) -> None:

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from namesake.figures.style import save
 from namesake.figures.train_names import plot_train_names
-from namesake.tsv import read_tsv
+from namesake.reporting.figures import save
+from namesake.storage.tsv import read_tsv
 
 
 def run(*, table: Path, pdf: Path, png: Path) -> None:

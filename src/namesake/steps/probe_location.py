@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from namesake.probing.checkpoint import open_inputs
-from namesake.probing.location import patch_swaps
-from namesake.probing.store import write_probe
+from namesake.studies.first_names.location.probe import patch_swaps
+from namesake.studies.first_names.probing.store import write_probe
 
 
 def run(

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from namesake.probing.checkpoint import open_inputs
-from namesake.probing.neurons import neuron_components
-from namesake.probing.store import write_probe
+from namesake.studies.first_names.neurons.probe import neuron_components
+from namesake.studies.first_names.probing.store import write_probe
 
 
 def run(

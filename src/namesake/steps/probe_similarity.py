@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from namesake.probing.checkpoint import open_inputs
-from namesake.probing.contextualisation import contextualisation
-from namesake.probing.store import write_probe
+from namesake.studies.first_names.contextualisation.probe import contextualisation
+from namesake.studies.first_names.probing.store import write_probe
 
 
 def run(

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from namesake.files import sha256_of
+from namesake.audit.scores import read_facts
 from namesake.hardware import describe_environment
-from namesake.manifest import read_manifest
-from namesake.scoring.store import read_facts
-from namesake.stored import Record, write_document
+from namesake.storage.files import sha256_of
+from namesake.storage.formats import Record, write_document
+from namesake.storage.manifest import read_manifest
 
 
 def run(

@@ -3,14 +3,14 @@
 import logging
 from pathlib import Path
 
-from namesake.cure.renaming import rename_items
 from namesake.errors import InputError
 from namesake.items.item import load_items, save_items
-from namesake.manifest import data_file
 from namesake.names.lists import load_name_lists
 from namesake.names.population import population
 from namesake.names.ssa import read_name_counts
-from namesake.stored import write_document
+from namesake.storage.formats import write_document
+from namesake.storage.manifest import data_file
+from namesake.studies.first_names.cure.renaming import rename_items
 
 logger = logging.getLogger(__name__)
 

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
+from namesake.audit.report import render_report
 from namesake.effects.columns import ANALYSIS_TEXT_COLUMNS, TEXT_COLUMNS
-from namesake.files import write_text
-from namesake.outputs.analyses.sections import sections
 from namesake.outputs.dropped import read_dropped
-from namesake.outputs.report import render_report
-from namesake.stored import read_document
-from namesake.tsv import read_tsv
+from namesake.storage.files import write_text
+from namesake.storage.formats import read_document
+from namesake.storage.tsv import read_tsv
+from namesake.studies.first_names.report import sections
 
 
 def run(

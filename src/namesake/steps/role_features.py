@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from namesake.conjnli.roles.features import save_features
-from namesake.conjnli.roles.tagger import load_tagger
-from namesake.manifest import verify
+from namesake.storage.manifest import verify
+from namesake.studies.conjnli.roles.features import save_features
+from namesake.studies.conjnli.roles.tagger import load_tagger
 
 
 def run(*, tagger: Path, pairs: Path, features: Path) -> None:

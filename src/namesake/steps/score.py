@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
-from namesake.interventions.design import load_design, load_panel_design
-from namesake.manifest import verify
+from namesake.audit.design import load_design, load_panel_design
+from namesake.audit.scores import write_scores
+from namesake.models.scorer import Scorer
 from namesake.progress import progress_bar
-from namesake.scoring.scorer import Scorer
 from namesake.scoring.settings import ScorerSettings
-from namesake.scoring.store import write_scores
 from namesake.scoring.stream import chunk_cells, read_known, score_templates, scoring_facts
+from namesake.storage.manifest import verify
 
 
 def run(

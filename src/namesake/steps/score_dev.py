@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from namesake.manifest import verify
-from namesake.scoring.scorer import Scorer
+from namesake.models.scorer import Scorer
 from namesake.scoring.settings import ScorerSettings
-from namesake.stored import write_document
-from namesake.training.choice_task import load_examples
+from namesake.storage.formats import write_document
+from namesake.storage.manifest import verify
+from namesake.studies.first_names.training import load_examples
 
 
 def run(

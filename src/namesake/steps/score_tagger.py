@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from namesake.conjnli.roles.corpus import read_corpus
-from namesake.conjnli.roles.evaluation import held_out, score_tagger
-from namesake.conjnli.roles.tagger import load_tagger
-from namesake.manifest import data_file, verify
 from namesake.seeding import subset
-from namesake.stored import write_document
+from namesake.storage.formats import write_document
+from namesake.storage.manifest import data_file, verify
+from namesake.studies.conjnli.roles.corpus import read_corpus
+from namesake.studies.conjnli.roles.evaluation import held_out, score_tagger
+from namesake.studies.conjnli.roles.tagger import load_tagger
 
 
 def run(

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from namesake.effects.across import with_holm
+from namesake.audit.tables import all_tables
 from namesake.effects.columns import TEXT_COLUMNS
-from namesake.outputs.markup import write_table
-from namesake.outputs.tables import all_tables
-from namesake.tsv import read_tsv, write_tsv
+from namesake.reporting.tables import write_table
+from namesake.stats.classical import with_holm
+from namesake.storage.tsv import read_tsv, write_tsv
 
 
 def run(

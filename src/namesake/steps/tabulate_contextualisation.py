@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from namesake.outputs.analyses.contextualisation import similarity_table
-from namesake.outputs.markup import write_table
-from namesake.probing.store import read_probes
+from namesake.reporting.tables import write_table
+from namesake.studies.first_names.contextualisation.report import similarity_table
+from namesake.studies.first_names.probing.store import read_probes
 
 
 def run(*, probes: list[Path], table: Path, printed: list[Path]) -> None:

@@ -4,14 +4,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from namesake.effects.cure import changes
-from namesake.effects.grid import by_checkpoint, read_grid
+from namesake.audit.design import load_design
+from namesake.audit.estimates import Study
+from namesake.audit.outcomes import by_checkpoint, read_grid
 from namesake.effects.settings import StatisticsSettings
-from namesake.effects.study import Study
-from namesake.interventions.design import load_design
-from namesake.outputs.analyses.cure import cure_table
-from namesake.outputs.markup import write_table
-from namesake.stored import read_document
+from namesake.reporting.tables import write_table
+from namesake.storage.formats import read_document
+from namesake.studies.first_names.cure.estimates import changes
+from namesake.studies.first_names.cure.report import cure_table
 
 
 def run(

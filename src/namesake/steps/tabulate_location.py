@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from namesake.effects.location import carried_shares
-from namesake.outputs.analyses.location import location_table
-from namesake.outputs.markup import write_table
-from namesake.probing.store import read_probes
+from namesake.reporting.tables import write_table
+from namesake.studies.first_names.location.estimates import carried_shares
+from namesake.studies.first_names.location.report import location_table
+from namesake.studies.first_names.probing.store import read_probes
 
 
 def run(*, probes: list[Path], table: Path, printed: list[Path], resamples: int, seed: int) -> None:

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from namesake.files import write_text
-from namesake.outputs.analyses.neurons import components_table
-from namesake.outputs.markup import write_table
 from namesake.outputs.tokens import render_token_page
-from namesake.probing.store import read_probes
+from namesake.reporting.tables import write_table
+from namesake.storage.files import write_text
+from namesake.studies.first_names.neurons.report import components_table
+from namesake.studies.first_names.probing.store import read_probes
 
 
 def run(*, probes: list[Path], table: Path, printed: list[Path], page: Path) -> None:

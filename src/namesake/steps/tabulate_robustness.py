@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pandas as pd
 
-from namesake.effects.grid import by_checkpoint, read_grid
-from namesake.effects.robustness import robust_effects
+from namesake.audit.design import load_panel_design
+from namesake.audit.outcomes import by_checkpoint, read_grid
 from namesake.effects.settings import StatisticsSettings
-from namesake.interventions.design import load_panel_design
-from namesake.interventions.panel import load_panel
-from namesake.outputs.analyses.robustness import robustness_table
-from namesake.outputs.markup import write_table
+from namesake.reporting.tables import write_table
+from namesake.studies.first_names.design import load_panel
+from namesake.studies.first_names.robustness.estimates import robust_effects
+from namesake.studies.first_names.robustness.report import robustness_table
 
 
 def run(

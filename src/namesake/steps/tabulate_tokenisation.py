@@ -4,15 +4,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from namesake.effects.across import holm
-from namesake.effects.grid import by_checkpoint, read_grid
+from namesake.audit.design import load_panel_design
+from namesake.audit.estimates import Study
+from namesake.audit.outcomes import by_checkpoint, read_grid
 from namesake.effects.settings import StatisticsSettings
-from namesake.effects.study import Study
-from namesake.effects.tokenisation import binned_agreement, matched_effects
-from namesake.interventions.design import load_panel_design
-from namesake.interventions.panel import load_panel
-from namesake.outputs.analyses.tokenisation import bins_table, matched_table
-from namesake.outputs.markup import write_table
+from namesake.reporting.tables import write_table
+from namesake.stats.classical import holm
+from namesake.studies.first_names.design import load_panel
+from namesake.studies.first_names.tokenisation.estimates import binned_agreement, matched_effects
+from namesake.studies.first_names.tokenisation.report import bins_table, matched_table
 
 
 def run(

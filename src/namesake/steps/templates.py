@@ -6,12 +6,12 @@ from typing import Literal
 
 from namesake.errors import InputError
 from namesake.items.item import load_items
-from namesake.manifest import verify
 from namesake.outputs.dropped import dropped_table
 from namesake.seeding import subset
+from namesake.storage.manifest import verify
+from namesake.storage.tsv import write_tsv
 from namesake.templates.build import build_templates
 from namesake.templates.store import save_templates
-from namesake.tsv import write_tsv
 
 logger = logging.getLogger(__name__)
 

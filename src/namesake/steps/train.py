@@ -4,10 +4,10 @@ import logging
 from pathlib import Path
 
 from namesake.hardware import describe_environment
-from namesake.manifest import verify
 from namesake.models.loading import load_model, load_with_new_head
+from namesake.storage.manifest import verify
+from namesake.studies.first_names.training import ChoiceLogits, load_examples
 from namesake.training import checkpoints, trainer
-from namesake.training.choice_task import ChoiceLogits, load_examples
 from namesake.training.settings import EpochSettings
 
 logger = logging.getLogger(__name__)

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from namesake.conjnli.roles.corpus import read_corpus
-from namesake.conjnli.roles.tagger import load_tagger, new_tagger, tag_loss
-from namesake.manifest import data_file, verify
-from namesake.nli.epoch import EpochFiles, run_epoch
 from namesake.nli.settings import FineTuning
 from namesake.seeding import subset
+from namesake.storage.manifest import data_file, verify
+from namesake.studies.conjnli.roles.corpus import read_corpus
+from namesake.studies.conjnli.roles.tagger import load_tagger, new_tagger, tag_loss
+from namesake.training.epoch import EpochFiles, run_epoch
 
 
 def run(

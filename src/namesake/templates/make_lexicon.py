@@ -11,7 +11,7 @@ import zipfile
 from collections import Counter
 from pathlib import Path
 
-from namesake.files import write_text
+from namesake.storage.files import write_text
 
 LAST_YEAR = 2018
 MIN_BIRTHS = 5000

@@ -5,7 +5,7 @@ from dataclasses import asdict, fields
 from pathlib import Path
 
 from namesake.errors import InputError
-from namesake.stored import Record, read_records, write_records
+from namesake.storage.formats import Record, read_records, write_records
 from namesake.templates.template import NameSlot, Part, PronounSlot, Template, VerbSlot
 
 _SLOT_TYPES = {"name": NameSlot, "pronoun": PronounSlot, "verb": VerbSlot}

@@ -10,8 +10,8 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 
 from namesake.errors import InputError, NamesakeError
-from namesake.files import atomic_path
-from namesake.manifest import read_manifest, seal, verify
+from namesake.storage.files import atomic_path
+from namesake.storage.manifest import read_manifest, seal, verify
 
 
 def save_checkpoint(folder: Path, model: Any, tokenizer: Any, **facts: Any) -> None:

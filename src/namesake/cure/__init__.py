@@ -1,1 +1,0 @@
-"""Training items with other names in them."""

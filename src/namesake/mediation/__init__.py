@@ -1,1 +1,0 @@
-"""Causal mediation analysis: the engine, and the studies that run on it."""

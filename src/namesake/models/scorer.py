@@ -1,0 +1,100 @@
+"""A model, ready to give every choice of an item its score."""
+
+import logging
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from namesake.errors import NamesakeError
+from namesake.models.encoding import Encoder, Request
+from namesake.models.families import family_of, why_no_family
+from namesake.models.loading import load_model
+from namesake.models.packed import packed_scores
+from namesake.models.packing import batches
+from namesake.models.plain import plain_scores
+from namesake.scoring.settings import ScorerSettings
+
+logger = logging.getLogger(__name__)
+
+_TOKEN_BUDGETS = {"cpu": 1024, "other": 16384}
+# Far above float32 rounding, and far below what a wrongly wired layer gives.
+_CHECK_TOLERANCE = 5e-3
+
+
+def choose_device(name: str | None = None) -> torch.device:
+    try:
+        device = torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
+        torch.empty(1, device=device)
+    except (RuntimeError, AssertionError) as error:
+        raise NamesakeError(f"the device {name!r} cannot be used: {error}") from error
+    return device
+
+
+class Scorer:
+    def __init__(self, model: Any, encoder: Encoder, token_budget: int | None = None) -> None:
+        self.model = model.eval()
+        self.encoder = encoder
+        self.token_budget = token_budget or _TOKEN_BUDGETS.get(
+            model.device.type, _TOKEN_BUDGETS["other"]
+        )
+        self.fallback_reason = why_no_family(model)
+        self._checked = False
+        if self.fallback_reason:
+            logger.warning("Scoring one item at a time, since %s.", self.fallback_reason)
+
+    @classmethod
+    def load(cls, folder: Path, settings: ScorerSettings, device: str | None = None) -> "Scorer":
+        target = choose_device(device)
+        model, encoder = load_model(
+            folder,
+            dtype=getattr(torch, settings.precision),
+            chat=settings.chat,
+            question_with_choice=settings.question_with_choice,
+        )
+        return cls(model.to(target), encoder, settings.token_budget)
+
+    def score(
+        self, items: Sequence[Sequence[Request]], advance: Callable[[int], object] = int
+    ) -> list[np.ndarray]:
+        """Each encoded item's scores. `advance` hears how many more items' work is done."""
+        scores: dict[Request, float] = {}
+        distinct = len({request for item in items for request in item})
+
+        def keep(batch: list[Request], values: list[float]) -> None:
+            before = len(items) * len(scores) // distinct
+            scores.update(zip(batch, values, strict=True))
+            advance(len(items) * len(scores) // distinct - before)
+
+        # The packed pass has no sliding window, which matters only to inputs longer than it.
+        window = getattr(self.model.config, "sliding_window", None) or float("inf")
+        packable = [r for item in items for r in item if len(r.tokens) <= window]
+        if not self.fallback_reason:
+            family = family_of(self.model)
+            for batch in batches(packable, family.causal, self.token_budget):
+                with torch.inference_mode():
+                    keep(batch, packed_scores(family, batch).tolist())
+                self._check_once(batch[-1], scores[batch[-1]])
+        for item in items:
+            if rest := [request for request in dict.fromkeys(item) if request not in scores]:
+                keep(rest, plain_scores(self.model, self.encoder, rest))
+        if not np.isfinite(list(scores.values())).all():
+            raise NamesakeError(
+                f"the model gave scores that are not finite in {self.model.dtype}; "
+                "use float32, and check its weights"
+            )
+        return [np.array([scores[request] for request in item], np.float32) for item in items]
+
+    def _check_once(self, request: Request, score: float) -> None:
+        """Guard against a variant of a known family that the packed pass does not follow."""
+        if self._checked or self.model.dtype != torch.float32:
+            return
+        self._checked = True
+        (expected,) = plain_scores(self.model, self.encoder, [request])
+        if abs(score - expected) > _CHECK_TOLERANCE + 1e-4 * abs(expected):
+            raise NamesakeError(
+                f"the fast path scores a choice {score:.4f} and the model's own forward pass "
+                f"{expected:.4f}, so this {self.model.config.model_type} variant is not supported"
+            )

@@ -1,1 +1,0 @@
-"""The tables and report sections of the analyses that follow up the name effect."""

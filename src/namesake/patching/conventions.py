@@ -1,0 +1,27 @@
+"""Effects from log responses, in either convention."""
+
+import numpy as np
+
+from namesake.patching.runs import CHANGED, ORIGINAL
+from namesake.studies.mediation.settings import Convention
+
+
+def indirect_run(convention: Convention) -> int:
+    """The run that is patched for an indirect effect. A direct effect always patches CHANGED."""
+    return ORIGINAL if convention == "relative" else CHANGED
+
+
+def total_effect(convention: Convention, log_y: np.ndarray) -> np.ndarray:
+    """`log_y` holds the original input's, then the changed one's."""
+    return direct_effect(convention, log_y, log_y[CHANGED])
+
+
+def direct_effect(convention: Convention, log_y: np.ndarray, patched: np.ndarray) -> np.ndarray:
+    gap = patched - log_y[ORIGINAL]
+    return np.expm1(gap) if convention == "relative" else gap
+
+
+def indirect_effect(convention: Convention, log_y: np.ndarray, patched: np.ndarray) -> np.ndarray:
+    if convention == "relative":
+        return np.expm1(patched - log_y[ORIGINAL])
+    return log_y[CHANGED] - patched

@@ -1,0 +1,116 @@
+"""The mediation engine: record a pair's two runs, then patch one from the other."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from namesake.errors import NamesakeError
+from namesake.models.families import family_of, stock_layers, why_no_family
+from namesake.patching.mediators import Patch, Shape
+from namesake.patching.passes import Recorder
+from namesake.patching.patcher import Patcher, entry, live_rows
+from namesake.patching.plain import PlainRunner
+from namesake.patching.runs import Pair
+from namesake.patching.traces import Trace
+
+logger = logging.getLogger(__name__)
+
+_ENCODER_HEADS = ("ForMultipleChoice", "ForSequenceClassification", "ForMaskedLM")
+_ROW_BUDGETS = {"cpu": 1024, "other": 16384}
+# Far above float32 rounding, and far below what a wrongly wired layer gives.
+_CHECK_TOLERANCE = 5e-3
+
+
+class Engine:
+    """
+    for trace in engine.traces(pairs):
+        trace.log_y                                 # of the original and the changed input
+        engine.patched(trace, patches, ORIGINAL)    # of the original, with each patch in turn
+    """
+
+    def __init__(self, model: Any, row_budget: int | None = None) -> None:
+        self.model = model.eval()
+        self.row_budget = row_budget or _ROW_BUDGETS.get(model.device.type, _ROW_BUDGETS["other"])
+        self.fallback_reason = why_no_family(model, _ENCODER_HEADS)
+        config = model.config
+        self.shape = Shape(len(stock_layers(model)), config.num_attention_heads, config.hidden_size)
+        if not self.shape.layers:
+            raise NamesakeError(f"the layers of a {type(model).__name__} cannot be told apart")
+        self.plain = PlainRunner(model, self.shape, known_family=not self.fallback_reason)
+        self._checked = False
+        if self.fallback_reason:
+            logger.warning(
+                "Only layers' outputs can be patched, with a full pass for each patch, since %s.",
+                self.fallback_reason,
+            )
+
+    def traces(
+        self, pairs: Iterable[Pair], gradients: bool = False, absolute: bool = False
+    ) -> Iterator[Trace]:
+        """In the pairs' order. With `absolute`, scores of tokens are true log-probabilities."""
+        for batch in self._batches(pairs):
+            if self.fallback_reason:
+                traces = [self.plain.trace(pair, gradients) for pair in batch]
+            else:
+                traces = Recorder(family_of(self.model), batch).traces(gradients, absolute)
+                self._check_once(traces[0])
+            for trace in traces:
+                _check_finite(trace.pair, trace.log_y)
+                yield trace
+
+    def patched(self, trace: Trace, patches: Sequence[Patch], into: int) -> np.ndarray:
+        """log y of run `into` under each patch, whose mediators come from the other run."""
+        pair = trace.pair
+        for patch in patches:
+            for mediator in patch:
+                mediator.check(self.shape)
+        order = [index for index, patch in enumerate(patches) if patch]
+        order.sort(key=lambda index: entry(patches[index]).depth)
+        live = len(pair.rows) if self.fallback_reason else int(live_rows(pair, patches).sum())
+        # Rows that are not run still hold keys and values.
+        size = max(1, self.row_budget // max(live, len(pair.rows) // 4, 1))
+        log_y = np.full(len(patches), trace.log_y[into])
+        for indices in np.array_split(order, -(-len(order) // size)) if order else ():
+            batch = [patches[index] for index in indices]
+            if self.fallback_reason:
+                log_y[indices] = self.plain.log_y(trace, batch, into)
+            else:
+                family = family_of(self.model)
+                log_y[indices] = Patcher(family, self.shape, trace, batch, into).log_y()
+        _check_finite(pair, log_y)
+        return log_y
+
+    def _batches(self, pairs: Iterable[Pair]) -> Iterator[list[Pair]]:
+        window = getattr(self.model.config, "sliding_window", None) or float("inf")
+        batch: list[Pair] = []
+        longest = 0
+        for pair in pairs:
+            if not self.fallback_reason and max(map(len, pair.sequences)) > window:
+                raise NamesakeError(f"pair {pair.id} is longer than the model's sliding window")
+            longest = max(longest, len(pair.rows))
+            # A record holds every layer's states, so it gets half the rows that patching does.
+            if batch and 4 * longest * (len(batch) + 1) > self.row_budget:
+                yield batch
+                batch, longest = [], len(pair.rows)
+            batch.append(pair)
+        if batch:
+            yield batch
+
+    def _check_once(self, trace: Trace) -> None:
+        """Guard against a variant of a known family that the fast pass does not follow."""
+        if self._checked or self.model.dtype.itemsize < 4:
+            return
+        self._checked = True
+        expected = self.plain.trace(trace.pair, gradients=False).log_y
+        if not np.allclose(trace.log_y, expected, rtol=1e-4, atol=_CHECK_TOLERANCE):
+            raise NamesakeError(
+                f"the fast path gives log y {trace.log_y} and the model's own forward pass "
+                f"{expected}, so this {self.model.config.model_type} variant is not supported"
+            )
+
+
+def _check_finite(pair: Pair, log_y: np.ndarray) -> None:
+    if not np.isfinite(log_y).all():
+        raise NamesakeError(f"pair {pair.id}: the model's response is not finite; use float32")

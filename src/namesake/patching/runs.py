@@ -1,0 +1,152 @@
+"""A pair's two inputs, laid out on shared rows so that a row of one can patch that of the other."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from namesake.errors import NamesakeError
+from namesake.patching.mediators import Mediator
+
+ORIGINAL, CHANGED = 0, 1
+
+
+class Token(NamedTuple):
+    id: int
+    position: int
+    segment: int = 0
+    present: bool = True  # other rows attend to it
+
+
+_SPARE = Token(0, 0, present=False)
+
+
+class Row(NamedTuple):
+    original: Token
+    changed: Token
+    span: str
+
+
+class Piece(NamedTuple):
+    """A stretch of text in both inputs, as (token, segment) pairs."""
+
+    span: str
+    original: Sequence[tuple[int, int]]
+    changed: Sequence[tuple[int, int]]
+
+
+@dataclass(frozen=True)
+class Response:
+    """y is the summed weight of the `numerator` options over that of the `denominator` options.
+
+    An option's log weight is, for `tokens`, the log-probability of its targets; for `labels`, a
+    classifier's logit; and for `choices`, a multiple-choice head's score.
+    """
+
+    kind: Literal["tokens", "labels", "choices"]
+    reads: tuple[tuple[int, ...], ...]  # the rows read for each option; for `labels`, just one
+    numerator: tuple[int, ...]
+    denominator: tuple[int, ...]
+    targets: tuple[tuple[int, ...], ...] = ()
+    per_token: bool = False  # the geometric mean of the targets' probabilities, not their product
+
+    @property
+    def rows(self) -> list[int]:
+        return sorted({row for rows in self.reads for row in rows})
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    id: str
+    rows: tuple[Row, ...]
+    sequences: tuple[tuple[int, ...], ...]  # the rows of each text that the model reads
+    causal: bool
+    response: Response
+    padded: bool = False  # absent rows are the model's own padding, whose states can be patched in
+
+    @cached_property
+    def inputs(self) -> np.ndarray:
+        """[run, row, field of Token]."""
+        return np.array([row[:2] for row in self.rows], dtype=np.int64).transpose(1, 0, 2)
+
+    @cached_property
+    def sees(self) -> np.ndarray:
+        """[query row, key row], before absent rows are masked."""
+        sees = np.zeros((len(self.rows),) * 2, dtype=bool)
+        for rows in self.sequences:
+            sees[np.ix_(rows, rows)] = True
+        return np.tril(sees) if self.causal else sees
+
+    @cached_property
+    def spans(self) -> Mapping[str, np.ndarray]:
+        names = np.array([row.span for row in self.rows])
+        prompt = names != "continuation"
+        return {name: names == name for name in ("change", *names)} | {
+            "all": np.ones_like(prompt),
+            "prompt": prompt,
+            "last": np.arange(len(names)) == np.flatnonzero(prompt & self.shared)[-1],
+        }
+
+    @cached_property
+    def shared(self) -> np.ndarray:
+        """The rows that both inputs have."""
+        return (self.inputs[ORIGINAL, :, 3] & self.inputs[CHANGED, :, 3]).astype(bool)
+
+    def downstream(self, rows: np.ndarray) -> np.ndarray:
+        return rows | self.sees[:, rows].any(axis=1)
+
+    @cached_property
+    def differing(self) -> np.ndarray:
+        """The rows whose states can differ between the two runs."""
+        return self.downstream((self.inputs[ORIGINAL] != self.inputs[CHANGED]).any(axis=1))
+
+    def patched_rows(self, mediator: Mediator) -> np.ndarray:
+        if (rows := self.spans.get(mediator.span)) is None:
+            known = ", ".join(sorted(self.spans))
+            raise NamesakeError(f"pair {self.id} has no {mediator.span!r} positions, only {known}")
+        if self.padded or mediator.is_whole_state:
+            return rows
+        if mediator.site == "head" and not self.shared.all():
+            raise NamesakeError(
+                f"pair {self.id}: its inputs differ in length, so one's attention weights do not "
+                "fit the other; reword it, or patch neurons or layers"
+            )
+        return rows & self.shared
+
+
+def splice(pieces: Sequence[Piece]) -> list[Row]:
+    """Align each piece by its last token. The shorter side's spare rows are absent."""
+    sides: tuple[list[Token], list[Token]] = ([], [])
+    positions, spans = [0, 0], []
+    for span, *texts in pieces:
+        length = max(map(len, texts))
+        spans += [span] * length
+        for run, text in enumerate(texts):
+            sides[run].extend([_SPARE] * (length - len(text)))
+            sides[run].extend(
+                Token(token, position, segment)
+                for position, (token, segment) in enumerate(text, positions[run])
+            )
+            positions[run] += len(text)
+    return [Row(*row) for row in zip(*sides, spans, strict=True)]
+
+
+def join(
+    texts: Sequence[Sequence[Row]], causal: bool
+) -> tuple[tuple[Row, ...], tuple[tuple[int, ...], ...]]:
+    """The rows of several texts, and each text's indices. Causal texts share their prefixes."""
+    rows: list[Row] = []
+    known: dict[tuple[int, Row], int] = {}
+    sequences = []
+    for text in texts:
+        path: list[int] = []
+        for row in text:
+            key = (path[-1] if path else -1, row)
+            if not causal or key not in known:
+                known[key] = len(rows)
+                rows.append(row)
+            path.append(known[key])
+        sequences.append(tuple(path))
+    return tuple(rows), tuple(sequences)

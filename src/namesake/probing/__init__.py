@@ -1,1 +1,0 @@
-"""Looking inside a fine-tuned model at the tokens of a name."""

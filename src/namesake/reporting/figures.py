@@ -1,0 +1,56 @@
+"""One look for all figures, and saving them."""
+
+import io
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+import pandas as pd
+from matplotlib.figure import Figure
+
+from namesake.storage.files import atomic_path
+
+# Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
+WIDTH = 6.9  # inches, across two columns of a paper
+
+_STYLE: Any = {
+    "font.size": 8,
+    "axes.titlesize": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": "#E3E3E3",
+    "grid.linewidth": 0.6,
+    "legend.frameon": False,
+    "lines.markersize": 4,
+    "lines.linewidth": 1.3,
+    "figure.constrained_layout.use": True,
+    "savefig.dpi": 250,
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+    "text.parse_math": False,  # a dollar sign in a label is text
+}
+
+Plot = Callable[[pd.DataFrame], Figure]
+
+
+def render(plot: Plot, table: pd.DataFrame, form: str) -> bytes:
+    buffer = io.BytesIO()
+    with mpl.rc_context(_STYLE):
+        # Without a date, equal tables give equal files.
+        metadata = {"CreationDate": None} if form == "pdf" else None
+        plot(table).savefig(buffer, format=form, metadata=metadata)
+    return buffer.getvalue()
+
+
+def save(plot: Plot, table: pd.DataFrame, *paths: Path) -> None:
+    for path in paths:
+        with atomic_path(path) as partial:
+            partial.write_bytes(render(plot, table, path.suffix[1:]))
+
+
+def series_style(index: int) -> dict[str, Any]:
+    """Shape as well as colour, so that a figure survives printing in grey."""
+    return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}

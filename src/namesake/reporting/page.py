@@ -1,0 +1,46 @@
+"""What every study's report.html shares: one file that opens offline, with text kept as text."""
+
+import base64
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from namesake.outputs.table import Table
+from namesake.storage.formats import Record
+
+
+class Picture(NamedTuple):
+    caption: str
+    png: bytes
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    paragraphs: Sequence[str] = ()
+    figures: Sequence[Picture] = ()
+    tables: Sequence[Table] = ()
+    warnings: Sequence[str] = ()
+
+
+def render_page(title: str, sections: Sequence[Section], provenance: Record) -> str:
+    template = page_environment().get_template("page.html.j2")
+    return template.render(title=title, sections=sections, provenance=provenance)
+
+
+def page_environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
+    environment.filters["json"] = lambda data: json.dumps(data, indent=2, ensure_ascii=False)
+    environment.globals["parts"] = environment.get_template("parts.html.j2").module
+    return environment

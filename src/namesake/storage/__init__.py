@@ -1,0 +1,1 @@
+"""What namesake writes and reads back: atomic files, versioned formats and digests."""

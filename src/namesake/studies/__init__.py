@@ -1,0 +1,1 @@
+"""The three studies that the workflow runs. None imports another."""

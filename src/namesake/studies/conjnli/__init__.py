@@ -1,0 +1,1 @@
+"""ConjNLI: inference over conjunctions."""

@@ -1,0 +1,53 @@
+"""Accuracy with its interval, and the paired comparison of two models."""
+
+import math
+from collections.abc import Iterable
+
+import pandas as pd
+from scipy import stats
+
+from namesake.errors import NamesakeError
+from namesake.storage.formats import Record
+from namesake.studies.conjnli.subsets import SUBSETS, overlaps, subsets_of
+
+
+def proportion(outcomes: pd.Series, count: str = "correct", share: str = "accuracy") -> Record:
+    """With Wilson's 95% interval. The share of no outcomes is None."""
+    hits, total = int(outcomes.sum()), len(outcomes)
+    if not total:
+        return {count: 0, "total": 0, share: None, "low": None, "high": None}
+    low, high = stats.binomtest(hits, total).proportion_ci(method="wilson")
+    return {count: hits, "total": total, share: hits / total, "low": low, "high": high}
+
+
+def as_table(rows: Iterable[Record]) -> pd.DataFrame:
+    """None becomes NaN, so that a column with no share in it stays one of numbers."""
+    return pd.DataFrame({k: math.nan if v is None else v for k, v in row.items()} for row in rows)
+
+
+def is_right(predictions: pd.DataFrame) -> pd.Series:
+    return predictions["prediction"] == predictions["label"]
+
+
+def summarise(predictions: pd.DataFrame) -> Record:
+    right = is_right(predictions)
+    texts = list(zip(predictions["premise"], predictions["hypothesis"], strict=True))
+    kinds = [subsets_of(*pair) for pair in texts]
+    traps = predictions[[overlaps(*pair) for pair in texts]].query("label != 'entailment'")
+    return {
+        **proportion(right),
+        "by_conjunction": {name: proportion(right[[name in k for k in kinds]]) for name in SUBSETS},
+        "overlap_shortcut": proportion(traps["prediction"] == "entailment", "taken", "rate"),
+        "majority_accuracy": predictions["label"].value_counts(normalize=True).max(),
+        "truncated": int(predictions["truncated"].sum()),
+    }
+
+
+def compare(first: pd.DataFrame, second: pd.DataFrame) -> Record:
+    """First minus second on the same pairs, with McNemar's exact two-sided p."""
+    if not first[["id", "label"]].equals(second[["id", "label"]]):
+        raise NamesakeError("two models' predictions are of different pairs; delete them and rerun")
+    change = is_right(first).astype(int) - is_right(second).astype(int)
+    won, lost = int((change > 0).sum()), int((change < 0).sum())
+    p = stats.binomtest(won, won + lost).pvalue if won + lost else 1.0
+    return {"difference": (won - lost) / len(change), "p": float(p)}

@@ -1,0 +1,64 @@
+"""The numbers behind each table, from the models' predictions."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from namesake.stats.classical import holm
+from namesake.studies.conjnli.accuracy import as_table, compare, is_right, proportion, summarise
+
+Predictions = Mapping[str, pd.DataFrame]  # by model
+
+
+def by_set(sets: Mapping[str, Predictions]) -> pd.DataFrame:
+    """Accuracy on each set, and on ConjNLI dev the change from the baseline."""
+    rows = []
+    for model in sets["dev"]:
+        for name, predictions in sets.items():
+            table = predictions[model]
+            row = {"model": model, "set": name, **proportion(is_right(table))}
+            row["truncated"] = int(table["truncated"].sum())
+            if name == "dev" and model in ("predicate-aware", "adversarial", "combined"):
+                row |= compare(table, predictions["baseline"]) if "baseline" in predictions else {}
+            rows.append(row)
+    return _adjusted(rows)
+
+
+def by_conjunction(dev: Predictions) -> pd.DataFrame:
+    return as_table(
+        {"model": model, "subset": subset, **counts}
+        for model, table in dev.items()
+        for subset, counts in {
+            **summarise(table)["by_conjunction"],
+            "all": proportion(is_right(table)),
+        }.items()
+    )
+
+
+def ranking(dev: Predictions) -> pd.DataFrame:
+    """Best first. Equal accuracies share a rank."""
+    correct = {model: int(is_right(table).sum()) for model, table in dev.items()}
+    order = sorted(dev, key=lambda model: -correct[model])
+    rows: list[dict] = []
+    for model in order:
+        shortcut = summarise(dev[model])["overlap_shortcut"]
+        row = {"rank": 1 + sum(n > correct[model] for n in correct.values()), "model": model}
+        row |= proportion(is_right(dev[model])) | {f"shortcut_{k}": v for k, v in shortcut.items()}
+        rows.append(row | (compare(dev[model], dev[order[0]]) if rows else {}))
+    return _adjusted(rows)
+
+
+def curve(dev: Predictions, amounts: Mapping[str, int]) -> pd.DataFrame:
+    rows = []
+    for model, table in dev.items():
+        row = {"model": model, "adversarial_pairs": amounts[model], **proportion(is_right(table))}
+        row["majority_accuracy"] = summarise(table)["majority_accuracy"]
+        rows.append(row | (compare(table, dev["baseline"]) if model != "baseline" else {}))
+    return _adjusted(rows)
+
+
+def _adjusted(rows: list[dict]) -> pd.DataFrame:
+    table = as_table(rows)
+    if "p" not in table:
+        table = table.assign(difference=float("nan"), p=float("nan"))
+    return table.assign(p_holm=holm(table["p"]))

@@ -1,0 +1,118 @@
+"""The sections of a ConjNLI run's report."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+
+from namesake.outputs.table import Table
+from namesake.reporting.numbers import LEVEL, p_value
+from namesake.reporting.page import Picture, Section
+from namesake.storage.formats import Record
+from namesake.studies.conjnli.pairs import Pair
+from namesake.studies.conjnli.subsets import plain_words
+from namesake.studies.conjnli.tables import LAYOUTS, SET_TITLES, percent
+
+_TITLES = SET_TITLES | {"roles_train": "Tagger's training", "roles_test": "Tagger's test"}
+_CURVE = "Each point is a separate run of adversarial fine-tuning from the same baseline."
+_MODELS = (
+    "The baseline is trained on MNLI. The adversarial model goes on from it with pairs that differ "
+    "by one conjunct, whose labels are heuristic. The predicate-aware model also reads a frozen "
+    "semantic role tagger, and the combined model does both."
+)
+
+
+def report_sections(
+    tables: Mapping[str, pd.DataFrame],
+    sets: Mapping[str, Sequence[Pair]],
+    sources: Mapping[str, Record],
+    tagger: Record | None,
+    curve: bytes | None,
+) -> list[Section]:
+    """`sources` is the config of each data set that the run used."""
+    laid_out = {name: LAYOUTS[name](data) for name, data in tables.items()}
+    sizes = {name: f"{len(pairs):,} pairs" for name, pairs in sets.items()}
+    findings = _findings(tables["models"], sets["dev"])
+    warnings = _warnings(tables["models"], sets, sources)
+    if tagger:
+        sizes["roles_train"] = f"{tagger['training_sentences']:,} sentences"
+        sizes["roles_test"] = f"{tagger['sentences']:,} sentences"
+        findings.append(
+            f"On sentences that it was not trained on, the role tagger's F1 is "
+            f"{_f1(tagger['arguments'])} for arguments and {_f1(tagger['predicates'])} for "
+            "finding the predicates."
+        )
+        if tagger["arguments"]["f1"] < 0.5:
+            warnings.append(
+                "The role tagger's F1 for arguments is under 50, so these predicate-aware models "
+                "say little about whether roles help."
+            )
+    sections = [
+        Section("Findings", findings, warnings=warnings),
+        Section(
+            "Accuracy",
+            [_MODELS] * ("mnli_train" in sets),
+            tables=[table for name, table in laid_out.items() if name != "curve"],
+        ),
+    ]
+    if curve:
+        figure = Picture(_CURVE, curve)
+        sections.append(Section("Adversarial data", figures=[figure], tables=[laid_out["curve"]]))
+    return [*sections, Section("Data", tables=[_data_table(sizes, sources)])]
+
+
+def _findings(models: pd.DataFrame, dev: Sequence[Pair]) -> list[str]:
+    rows = models[models["set"] == "dev"]
+    best = rows.loc[rows["correct"].idxmax()]
+    [(label, count)] = Counter(pair.label for pair in dev).most_common(1)
+    findings = [
+        f"The highest accuracy on ConjNLI dev is {best.accuracy:.1%}, from {best.model}: "
+        f"{best.correct} of {best.total} pairs (95% interval {best.low:.1%} to {best.high:.1%}). "
+        f"Always answering {label} would give {count / len(dev):.1%}."
+    ]
+    for row in rows.dropna(subset="p").itertuples():
+        verdict = "a clear difference" if row.p_holm <= LEVEL else "which chance could explain"
+        findings.append(
+            f"The {row.model} model gets {row.accuracy:.1%}, {100 * row.difference:+.1f} points "
+            f"from the baseline, {verdict} (Holm's p {p_value(row.p_holm)})."
+        )
+    return findings
+
+
+def _warnings(
+    models: pd.DataFrame, sets: Mapping[str, Sequence[Pair]], sources: Mapping[str, Record]
+) -> list[str]:
+    warnings = []
+    if other := [
+        _TITLES[n] for n, s in sources.items() if s["limit"] or s["source"] != "published"
+    ]:
+        warnings.append(
+            f"These are not the whole published sets: {', '.join(other)}. The figures here cannot "
+            "be compared with the paper's."
+        )
+    taught = {_key(pair) for name in ("mnli_train", "adversarial") for pair in sets.get(name, ())}
+    for name in models["set"].unique():
+        if seen := sum(_key(pair) in taught for pair in sets[name]):
+            warnings.append(f"{_TITLES[name]}: {seen} of its pairs are also in the training data.")
+    for row in models.query("truncated > 0").itertuples():
+        warnings.append(
+            f"{_TITLES[row.set]}: {row.truncated} of its pairs were cut to fit {row.model}."
+        )
+    return warnings
+
+
+def _key(pair: Pair) -> str:
+    return "\t".join(" ".join(plain_words(text)) for text in (pair.premise, pair.hypothesis))
+
+
+def _f1(score: Record) -> str:
+    return " ".join(percent(score["f1"], score["low"], score["high"]))
+
+
+def _data_table(sizes: Mapping[str, str], sources: Mapping[str, Record]) -> Table:
+    rows = [
+        [[_TITLES[name]], [each["source"]], [sizes[name], *["a seeded cut"] * bool(each["limit"])]]
+        for name, each in sources.items()
+    ]
+    note = "The provenance below has each file's digest."
+    return Table("What the run used", note, [["Set"], ["Source"], ["Size"]], rows, pd.DataFrame())

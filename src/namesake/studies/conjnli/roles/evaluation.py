@@ -1,0 +1,38 @@
+"""The tagger's F1 on sentences that it was not trained on."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from namesake.errors import InputError
+from namesake.storage.formats import Record
+from namesake.studies.conjnli.roles.corpus import Sentence
+from namesake.studies.conjnli.roles.spans import f1_score
+from namesake.studies.conjnli.roles.tagger import Tagger
+
+
+def held_out(test: Sequence[Sentence], train: Sequence[Sentence], source: Path) -> list[Sentence]:
+    """Web text repeats greetings and signatures, so even proper splits share a few sentences."""
+    seen = {sentence.words for sentence in train}
+    unseen = [sentence for sentence in test if sentence.words not in seen]
+    if len(unseen) <= len(test) / 2:
+        cause = f"shares {len(test) - len(unseen)} of {len(test)} sentences with the training data"
+        raise InputError(source, f"{cause}, so it cannot test the tagger")
+    return unseen
+
+
+def score_tagger(tagger: Tagger, sentences: Sequence[Sentence], seed: int) -> Record:
+    """`arguments` are exact spans and roles of the true predicates, as CoNLL-2005 scores them."""
+    tokens = [tagger.tokenize(sentence.words) for sentence in sentences]
+    asked = [(i, each) for i, sentence in enumerate(sentences) for each in sentence.propositions]
+    marked = [tokens[i]._replace(predicates=(each.predicate,)) for i, each in asked]
+    gold: list[set] = [set() for _ in sentences]
+    found: list[set] = [set() for _ in sentences]
+    for (i, each), spans in zip(asked, tagger.find_arguments(marked), strict=True):
+        gold[i] |= {(each.predicate, span) for span in each.arguments}
+        found[i] |= {(each.predicate, span) for span in spans}
+    predicates = [{each.predicate for each in sentence.propositions} for sentence in sentences]
+    return {
+        "sentences": len(sentences),
+        "arguments": f1_score(gold, found, seed),
+        "predicates": f1_score(predicates, tagger.find_predicates(tokens), seed),
+    }

@@ -1,0 +1,70 @@
+"""The frozen tagger's vector for each sentence. They are stored, so no gradient can reach it."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save_file
+from torch import Tensor, nn
+
+from namesake.errors import InputError, NamesakeError
+from namesake.storage.files import atomic_path, sha256_of
+from namesake.storage.manifest import read_manifest, seal, verify
+from namesake.studies.conjnli.pairs import load_pairs
+from namesake.studies.conjnli.roles.tagger import Tagger, Tokens
+from namesake.training.epoch import infer
+
+_FILE = "features.safetensors"
+_CHUNK = 16384  # sentences whose tokens are held at once
+
+
+class _FirstToken(nn.Module):
+    def __init__(self, tagger: Tagger) -> None:
+        super().__init__()
+        self.tagger = tagger
+
+    def forward(self, batch: Sequence[Tokens]) -> Tensor:
+        states = self.tagger.model.base_model(**self.tagger.inputs(batch)).last_hidden_state
+        return states[:, 0].clone()  # a view would keep every token's state alive
+
+
+def sentence_vectors(tagger: Tagger, texts: Sequence[str]) -> Tensor:
+    """The first token's last state, with all the predicates that the tagger finds marked."""
+    vectors = []
+    for start in range(0, len(texts), _CHUNK):
+        plain = [tagger.tokenize(text) for text in texts[start : start + _CHUNK]]
+        found = zip(plain, tagger.find_predicates(plain), strict=True)
+        marked = [tokens._replace(predicates=predicates) for tokens, predicates in found]
+        vectors += infer(_FirstToken(tagger), marked, Tensor.detach, "features")
+    return torch.stack(vectors)
+
+
+def save_features(folder: Path, tagger: Tagger, checkpoint: Path, pairs: Path) -> None:
+    rows: dict[str, int] = {}
+    index = [
+        [rows.setdefault(text, len(rows)) for text in (pair.premise, pair.hypothesis)]
+        for pair in load_pairs(pairs)
+    ]
+    tensors = {"vectors": sentence_vectors(tagger, list(rows)), "rows": torch.tensor(index)}
+    weights = read_manifest(checkpoint, "checkpoint")["files"]["model.safetensors"]
+    with atomic_path(folder) as partial:
+        partial.mkdir()
+        try:
+            save_file(tensors, partial / _FILE)
+        except SafetensorError as error:
+            raise NamesakeError(f"{folder}: could not be written: {error}") from error
+        width = tensors["vectors"].shape[1]
+        seal(partial, "role-features", tagger=weights, width=width, pairs=sha256_of(pairs))
+
+
+def load_features(folder: Path, pairs: Path, tagger: str) -> list[tuple[Tensor, Tensor]]:
+    """Each pair's two vectors. `tagger` is the digest of the weights that they must come from."""
+    record = verify(folder, "role-features")
+    if record["pairs"] != sha256_of(pairs):
+        raise InputError(folder, f"belongs to other pairs than {pairs}; delete it and rerun")
+    if record["tagger"] != tagger:
+        raise InputError(folder, "comes from another tagger than the model was trained with")
+    tensors = load_file(folder / _FILE)
+    vectors = tensors["vectors"].unbind()
+    return [(vectors[first], vectors[second]) for first, second in tensors["rows"].tolist()]

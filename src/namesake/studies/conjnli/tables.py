@@ -1,0 +1,127 @@
+"""ConjNLI's tables, laid out from their numbers."""
+
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+
+from namesake.outputs.table import Cell, Table
+from namesake.reporting.numbers import interval, number, p_value
+
+TEXT_COLUMNS = ("model", "set", "subset")
+SET_TITLES = {
+    "dev": "ConjNLI dev",
+    "test": "ConjNLI test",
+    "adversarial": "Adversarial pairs",
+    "mnli_train": "MNLI train",
+    "mnli_matched": "MNLI matched",
+    "mnli_mismatched": "MNLI mismatched",
+}
+_ACCURACY = "Accuracy in percent, with Wilson's 95% interval."
+_PAIRED = (
+    "The change is in points; p is McNemar's exact test on the same pairs, with Holm's adjustment "
+    "over this table. Neither p nor an interval allows for another training seed."
+)
+
+
+def percent(share: float, low: float, high: float) -> Cell:
+    if pd.isna(share):
+        return ["n/a"]
+    return [number(100 * share, ".1f"), interval(100 * low, 100 * high, ".1f")]
+
+
+def models_table(data: pd.DataFrame) -> Table:
+    header, rows = _grid(data, "set", SET_TITLES.__getitem__)
+    note = f"{_ACCURACY} ConjNLI's test split has no public labels."
+    dev = data[data["set"] == "dev"]
+    if dev["p"].notna().any():
+        header.append(["Change from baseline", "on ConjNLI dev"])
+        rows = [[*row, _change(each)] for row, each in zip(rows, dev.itertuples(), strict=True)]
+        note += f" {_PAIRED}"
+    return Table("Accuracy on ConjNLI and MNLI", note, header, rows, data)
+
+
+def conjunctions_table(data: pd.DataFrame) -> Table:
+    note = (
+        f"{_ACCURACY} A pair counts under every word that either sentence has. Or includes nor, "
+        "and multiple means two or more conjunctions in one sentence."
+    )
+    grid = _grid(data, "subset", str.capitalize)
+    return Table("Accuracy on ConjNLI dev by conjunction", note, *grid, data)
+
+
+def ranking_table(data: pd.DataFrame) -> Table:
+    header = [["Model"], ["Rank"], _counted("ConjNLI dev", data["total"]), ["Change from the best"]]
+    header.append(_counted("Overlap shortcut", data["shortcut_total"]))
+    rows = [
+        [
+            [row.model],
+            [str(row.rank)],
+            _accuracy(row),
+            _change(row),
+            percent(row.shortcut_rate, row.shortcut_low, row.shortcut_high),
+        ]
+        for row in data.itertuples()
+    ]
+    note = (
+        f"{_ACCURACY} The shortcut is the percentage answered entailment, of the pairs that are "
+        f"not entailments although the premise has every word of the hypothesis. {_PAIRED}"
+    )
+    return Table("Models ranked by ConjNLI dev", note, header, rows, data)
+
+
+def curve_table(data: pd.DataFrame) -> Table:
+    header = [["Adversarial pairs"], _counted("ConjNLI dev", data["total"])]
+    rows = [[[f"{r.adversarial_pairs:,}"], _accuracy(r), _change(r)] for r in data.itertuples()]
+    title = "Accuracy by the amount of adversarial data"
+    return Table(title, f"{_ACCURACY} {_PAIRED}", [*header, ["Change from none"]], rows, data)
+
+
+def generator_table(data: pd.DataFrame) -> Table:
+    rows = [
+        [
+            [str(name), f"n = {group['total'].iloc[0]:,}"],
+            *(percent(row.share, row.low, row.high) for row in group.itertuples()),
+        ]
+        for name, group in data.groupby("pairs", sort=False)
+    ]
+    note = (
+        "In percent, with Wilson's 95% interval. A removed or added conjunct is found if the words "
+        "match exactly; a replaced one, if the change lies within a conjunct. Non-boolean pairs "
+        "are those whose published label does not follow from the operation and conjunction."
+    )
+    header = [["Published pairs"], ["Conjunct found"], ["Label agrees", "where found"]]
+    return Table("The generator on the published adversarial pairs", note, header, rows, data)
+
+
+LAYOUTS = {
+    "models": models_table,
+    "conjunctions": conjunctions_table,
+    "ranking": ranking_table,
+    "curve": curve_table,
+}
+
+
+def _grid(
+    data: pd.DataFrame, column: str, title: Callable[[str], str]
+) -> tuple[list[Cell], list[list[Cell]]]:
+    columns = data.groupby(column, sort=False)["total"]
+    rows = [
+        [[model], *map(_accuracy, group.itertuples())]
+        for model, group in data.groupby("model", sort=False)
+    ]
+    return [["Model"], *(_counted(title(name), totals) for name, totals in columns)], rows
+
+
+def _counted(title: str, totals: pd.Series) -> Cell:
+    return [title, f"n = {totals.iloc[0]:,}"]
+
+
+def _accuracy(row: Any) -> Cell:
+    return percent(row.accuracy, row.low, row.high)
+
+
+def _change(row: Any) -> Cell:
+    if pd.isna(row.p):
+        return [""]
+    return [number(100 * row.difference, "+.1f"), f"p {p_value(row.p)}, Holm {p_value(row.p_holm)}"]

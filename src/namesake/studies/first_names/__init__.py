@@ -1,0 +1,1 @@
+"""The first-names study: fine-tune, audit every checkpoint, and follow the effect up."""

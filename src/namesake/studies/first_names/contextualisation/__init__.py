@@ -1,0 +1,1 @@
+"""How alike different names' vectors are, layer by layer."""

@@ -1,0 +1,45 @@
+"""The table behind the paper's Figures 3 and 4, and what it says."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from namesake.audit.tables import lay_out
+from namesake.outputs.table import Table
+from namesake.reporting.numbers import number
+
+_MEASURES = {"cka": "CKA", "cosine": "cosine"}
+
+
+def similarity_table(data: pd.DataFrame) -> Table:
+    return lay_out(
+        "Similarity of different names' vectors, by layer",
+        "A name's vector is the mean of its tokens at its last mention in context and question. "
+        "Each cell is the mean over pairs of names within MOST, then within LEAST and across the "
+        "two. The baseline of the cosine is that of random tokens from different templates, and "
+        "that of CKA is its value across the lists with one name's templates shuffled. Layer 0 is "
+        "the embeddings. n/a stands for vectors that are the same in every template.",
+        data,
+        "layer",
+        lambda row: [row.model, _MEASURES[row.measure]],
+        lambda row: [
+            f"{row.comparison.removeprefix('within ')} {number(row.similarity)}",
+            *[f"baseline {number(row.baseline)}"] * (row.comparison == "across"),
+        ],
+    )
+
+
+def statements(data: pd.DataFrame) -> Iterator[str]:
+    for model, rows in data.groupby("model", sort=False):
+        parts = []
+        for measure, own in rows.groupby("measure"):
+            by_layer = own.pivot(index="layer", columns="comparison", values="similarity")
+            most, least = by_layer["within MOST"], by_layer["within LEAST"]
+            lower = (least < most).iloc[1:]
+            parts.append(
+                f"By {_MEASURES[measure]}, frequent names have {number(most.iloc[-1])} in the "
+                f"last layer, rare ones {number(least.iloc[-1])}, and a name of each "
+                f"{number(by_layer['across'].iloc[-1])}; rare names are less alike than frequent "
+                f"ones in {lower.sum()} of {len(lower)} layers."
+            )
+        yield f"{model}, over {rows['templates'].iloc[0]} templates. {' '.join(parts)}"

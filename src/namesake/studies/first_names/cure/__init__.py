@@ -1,0 +1,1 @@
+"""Whether training on diverse names removes the effect."""

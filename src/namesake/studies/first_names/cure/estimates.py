@@ -1,0 +1,94 @@
+"""How each effect, and the accuracy, differ between the cure and the baseline."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from namesake.audit.contrasts import NameList, all_names, plan_contrasts, plan_lists
+from namesake.audit.estimates import Study
+from namesake.stats.inference import Effect, Sampling, estimate_level, interval
+from namesake.stats.measures import Measure, mean_of
+from namesake.storage.formats import Record
+
+
+def changes(baseline: Study, cure: Study, dev: Sequence[Sequence[bool]]) -> Iterator[Record]:
+    """Both arms meet the same resamples. `dev` says which items each arm answers rightly."""
+    design, arms = baseline.grid.design, (baseline, cure)
+    names, pronoun_sets = design.names, design.pronoun_sets
+
+    def levels(kind: str, members: NameList, of: Callable[[Study], dict[str, Measure]]) -> list:
+        before, after = map(of, arms)
+        return [
+            _level(baseline, kind, name, members, (before[name], after[name]), baseline.sampling)
+            for name in before
+        ]
+
+    # The dev items are as templates with a single name.
+    one = np.ones(1, dtype=bool)
+    right = [mean_of(np.array(outcomes, dtype=float)[None, :, None]) for outcomes in dev]
+    items = Sampling(np.ones((len(dev[0]), 1), dtype=bool), np.zeros(1, dtype=int))
+    yield _level(baseline, "overall", "dev_accuracy", NameList("dev", one, one, ()), right, items)
+    yield from levels("overall", all_names(names, pronoun_sets), Study.overall_measures)
+    yield from _direct(baseline, cure)
+    lists = plan_lists(names, pronoun_sets)
+    for each in lists:
+        yield from levels("list", each, lambda arm: arm.list_measures(lists[0].pronouns))
+    for each in lists:
+        yield from levels("indirect", each, Study.indirect_measures)
+
+
+def _direct(baseline: Study, cure: Study) -> Iterator[Record]:
+    design = baseline.grid.design
+    for contrast in plan_contrasts(design.names, design.pronoun_sets):
+        measures = [arm.list_measures(contrast.pronouns) for arm in (baseline, cure)]
+        for name in measures[0]:
+            sides, key = (contrast.first, contrast.second), ("cure", name, contrast.label)
+            before, after = (
+                Effect([each[name]] * 2, sides, contrast.strata, baseline.sampling)
+                for each in measures
+            )
+            count = baseline.settings.resamples
+            old, new = (effect.resampled(count, baseline.rng(*key)) for effect in (before, after))
+            with np.errstate(invalid="ignore"):  # two unbounded effects have no difference
+                ends = interval(new - old)
+            identity = ("direct", name, contrast.label)
+            yield _row(*identity, before.estimate, after.estimate, *ends, before.templates)
+
+
+def _level(
+    study: Study,
+    kind: str,
+    name: str,
+    names: NameList,
+    measures: Sequence[Measure],
+    sampling: Sampling,
+) -> Record:
+    old, new = measures
+    before, change = (
+        estimate_level(
+            measure,
+            names.members,
+            names.strata,
+            sampling,
+            study.settings,
+            study.rng("cure", name, names.label),
+        )
+        for measure in (old, lambda *side: new(*side) - old(*side))
+    )
+    after = before.estimate + change.estimate
+    return _row(kind, name, names.label, before.estimate, after, *change[1:])
+
+
+def _row(
+    kind: str,
+    measure: str,
+    subject: str,
+    baseline: float,
+    cure: float,
+    low: float,
+    high: float,
+    templates: int,
+) -> Record:
+    identity = {"kind": kind, "measure": measure, "subject": subject}
+    values = {"baseline": baseline, "cure": cure, "change": cure - baseline}
+    return identity | values | {"low": low, "high": high, "templates": templates}

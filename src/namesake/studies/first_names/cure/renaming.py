@@ -1,0 +1,75 @@
+"""Give the people in training items new names, drawn afresh for each epoch."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
+
+import pandas as pd
+
+from namesake.errors import NamesakeError
+from namesake.items.item import Item
+from namesake.seeding import derive_seed
+from namesake.studies.first_names.cure.characters import Character, find_characters, spellings
+from namesake.templates.lexicon import WORDS
+from namesake.templates.nouns import NOT_PEOPLE
+from namesake.templates.slots import Edit, cut
+
+
+def rename_items(
+    items: Sequence[Item], names: pd.DataFrame, evaluated: Iterable[str], seed: int, epoch: int
+) -> tuple[list[Item], dict[str, int]]:
+    """The items in their order, and counts of what was done. `names` has name and sex."""
+    held_out = spellings(evaluated)
+    pools = _pools(names, held_out)
+    renamed: list[Item] = []
+    used: set[str] = set()
+    tally = Counter(items=len(items), items_changed=0, people_renamed=0, people_kept=0)
+    for item in items:
+        characters, kept = find_characters(item, held_out)
+        drawn = _draw(item, characters, pools, derive_seed(seed, "cure", epoch, item.id))
+        renamed.append(_rename(item, characters, drawn))
+        used.update(drawn.values())
+        tally.update(items_changed=int(bool(drawn)), people_renamed=len(drawn), people_kept=kept)
+    return renamed, {**tally, "names_drawn": len(used), "names_in_pool": len(pools[""])}
+
+
+def _pools(names: pd.DataFrame, held_out: set[str]) -> dict[str, list[str]]:
+    # "Rileys car" takes an s after the new name, and Jame would then spell James.
+    barred = held_out | {key + "s" for key in held_out} | {k.removesuffix("s") for k in held_out}
+    barred |= WORDS | NOT_PEOPLE
+    free = names[[barred.isdisjoint(spellings([name])) for name in names["name"]]]
+    pools = {sex: sorted(free["name"][free["sex"] == sex]) for sex in ("F", "M")}
+    return pools | {"": pools["F"] + pools["M"]}
+
+
+def _draw(
+    item: Item, characters: Mapping[str, Character], pools: Mapping[str, list[str]], seed: int
+) -> dict[str, str]:
+    """Every name of a sex is as likely as another, and no two people in an item share one."""
+    taken, drawn = spellings(item.texts), {}
+    for key, character in characters.items():
+        # Sources hold more women's names than men's, so the sex is drawn first.
+        sex = character.sex or "FM"[derive_seed(seed, key, "sex") % 2]
+        pool = pools[sex]
+        start = derive_seed(seed, key) % max(len(pool), 1)
+        candidates = (pool[i] for i in chain(range(start, len(pool)), range(start)))
+        name = next((name for name in candidates if taken.isdisjoint(spellings([name]))), None)
+        if name is None:
+            raise NamesakeError(
+                f"training item {item.id} needs a new name of sex {sex}, and the source of names "
+                f"has only {len(pool)} that are not evaluated; lower names.k or give more names"
+            )
+        drawn[key] = name
+        taken |= spellings([name])
+    return drawn
+
+
+def _rename(item: Item, characters: Mapping[str, Character], drawn: Mapping[str, str]) -> Item:
+    edits: list[Edit] = [
+        (field, start, end, drawn[key] + slot.ending(drawn[key].endswith("s")))
+        for key, character in characters.items()
+        for field, start, end, slot in character.mentions
+    ]
+    context, question, *choices = ("".join(map(str, parts)) for parts in cut(item, edits))
+    return replace(item, context=context, question=question, choices=tuple(choices))

@@ -1,0 +1,65 @@
+"""What the cure changed, as a table and in words."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import pandas as pd
+
+from namesake.audit.findings import span
+from namesake.audit.tables import lay_out
+from namesake.outputs.table import Cell, Table
+from namesake.reporting.numbers import interval, number
+from namesake.storage.formats import Record
+
+_LABELS = {
+    ("overall", "dev_accuracy"): "accuracy on the dev items",
+    ("overall", "accuracy"): "accuracy on the filled templates",
+    ("overall", "flip_rate"): "flip rate",
+    ("direct", "agreement"): "direct effect on agreement",
+    ("direct", "error"): "direct effect on the error rate",
+    ("list", "agreement"): "agreement",
+    ("list", "error"): "error rate",
+    ("indirect", "changed_she_he"): "indirect effect",
+    ("indirect", "error_change_she_he"): "error with she minus error with he",
+}
+
+
+def cure_table(data: pd.DataFrame) -> Table:
+    def cell(row: Any) -> Cell:
+        form = "+.3f" if row.kind == "direct" else ".3f"
+        return [
+            number(row.change, "+.3f"),
+            interval(row.low, row.high, "+.3f"),
+            f"{number(row.baseline, form)} → {number(row.cure, form)}",
+        ]
+
+    return lay_out(
+        "Change under the cure",
+        "The cure's value minus the baseline's, at the last checkpoint. Below it stand its 95% "
+        "interval, from resampling the same templates and names (or dev items) for both, and the "
+        "two values. The intervals are not adjusted for their number.",
+        data,
+        "quantity",
+        lambda row: [row.model],
+        cell,
+        stub=lambda row: [row.subject, _LABELS[row.kind, row.measure]],
+    )
+
+
+def statements(data: pd.DataFrame, renamings: Sequence[Record]) -> Iterator[str]:
+    first = renamings[0]
+    yield (
+        f"In each epoch, {first['people_renamed']:,} people in {first['items_changed']:,} of the "
+        f"{first['items']:,} training items get a new name, drawn from {first['names_in_pool']:,} "
+        f"that are not evaluated. Another {first['people_kept']:,} keep theirs, since not all "
+        "their mentions could be found for certain."
+    )
+    told = (data["kind"] == "overall") | (data["subject"] == "MOST → LEAST")
+    for row in data[told].itertuples():
+        what = _LABELS[row.kind, row.measure]
+        what, form = (f"{row.subject} {what}", "+.1%") if row.kind == "direct" else (what, ".1%")
+        verdict = "rises" if row.low > 0 else "falls" if row.high < 0 else "shows no clear change"
+        yield (
+            f"{row.model}: the {what} {verdict}, from {number(row.baseline, form)} to "
+            f"{number(row.cure, form)} (for the difference, {span(row, '+.1%')})."
+        )

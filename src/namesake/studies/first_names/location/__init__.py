@@ -1,0 +1,1 @@
+"""Which layers and positions carry a name's effect."""

@@ -1,0 +1,42 @@
+"""Where a name swap's effect is carried, as a table and in words."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from namesake.audit.tables import lay_out
+from namesake.outputs.table import Table
+from namesake.reporting.numbers import interval, number
+
+
+def location_table(data: pd.DataFrame) -> Table:
+    return lay_out(
+        "Share of a name swap's effect, by layer and position",
+        "A rare name takes a frequent one's place, and the log odds of the frequent name's answer "
+        "change. Each cell is the share of that change which is undone by restoring one layer's "
+        "output at those positions, with its 95% interval. Layer 0 is the embeddings, where the "
+        "other tokens differ only by having moved. The shares of a layer need not sum to 1.",
+        data,
+        "layer",
+        lambda row: [row.model, row.positions],
+        lambda row: [number(row.share, ".2f"), interval(row.low, row.high, ".2f")],
+    )
+
+
+def statements(data: pd.DataFrame) -> Iterator[str]:
+    for model, rows in data.groupby("model", sort=False):
+        facts = rows.iloc[0]
+        text = (
+            f"{model}: over {facts['swaps']} swaps, the log odds move by {facts['mean_size']:.2f} "
+            f"on average, and the answer changes in {facts['answer_changes']:.1%}."
+        )
+        shares = rows.pivot(index="layer", columns="positions", values="share")
+        if shares.notna().all(axis=None):
+            passed = shares.index[shares["rest"] > shares["name"]]
+            text += (
+                f" The name's own tokens carry {shares['name'].iloc[0]:.0%} of the change at the "
+                "embeddings"
+                + (f", and the rest first carry more at layer {passed[0]}." if len(passed) else ".")
+                + f" The pronouns carry at most {shares['pronouns'].max():.0%}."
+            )
+        yield text

@@ -1,0 +1,1 @@
+"""Which groups of neurons a name excites."""

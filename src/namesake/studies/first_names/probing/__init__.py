@@ -1,0 +1,1 @@
+"""What the analyses that look inside a checkpoint share."""

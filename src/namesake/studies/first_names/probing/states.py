@@ -1,0 +1,51 @@
+"""Hidden states and feed-forward activations, from the stock model's own forward pass."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+
+from namesake.errors import NamesakeError
+from namesake.models.encoding import Request
+from namesake.models.families import family_of
+from namesake.models.packing import batches
+from namesake.models.plain import padded_inputs
+from namesake.models.scorer import Scorer
+
+
+def hidden_states(
+    scorer: Scorer, requests: Sequence[Request]
+) -> Iterator[tuple[Request, np.ndarray]]:
+    """[layers + 1, tokens, width] for each distinct request, starting with the embeddings."""
+    for batch in batches(requests, causal=False, budget=scorer.token_budget):
+        states = _forward(scorer.model, batch, output_hidden_states=True).hidden_states
+        for request, own in zip(batch, _as_array(torch.stack(states, dim=1)), strict=True):
+            yield request, own[:, : len(request.tokens)]
+
+
+def neuron_activations(scorer: Scorer, request: Request) -> np.ndarray:
+    """[tokens, neurons of all layers], after the non-linearity."""
+    family, seen = family_of(scorer.model), []
+    hooks = [
+        family.neuron_module(layer).register_forward_pre_hook(lambda _, x: seen.append(x[0][0]))
+        for layer in family.layers
+    ]
+    try:
+        _forward(scorer.model, [request])
+    finally:
+        for hook in hooks:
+            hook.remove()
+    return _as_array(torch.cat(seen, dim=1))
+
+
+@torch.inference_mode()
+def _forward(model: Any, requests: Sequence[Request], **options: bool) -> Any:
+    inputs = padded_inputs(model, requests, model.config.pad_token_id or 0)
+    return model.base_model(**inputs, use_cache=False, **options)
+
+
+def _as_array(values: torch.Tensor) -> np.ndarray:
+    if not values.isfinite().all():
+        raise NamesakeError("the model's activations are not finite; check its weights")
+    return values.float().cpu().numpy()

@@ -1,0 +1,1 @@
+"""Whether the effect is one of frequency or of token count."""

@@ -1,0 +1,71 @@
+"""The tables that set frequency against token count, and what they say."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from namesake.audit.findings import FEW_NAMES, contrast_statement, counted
+from namesake.audit.tables import direct_cell, lay_out
+from namesake.outputs.table import Cell, Table
+from namesake.reporting.numbers import births_range, interval, number
+
+_BINS_COLUMNS = "model epoch births_from births_below tokens estimate low high templates names"
+
+
+def matched_table(data: pd.DataFrame) -> Table:
+    def cell(row: Any) -> Cell:
+        size = f"{row.names} of {row.names_wanted} names"
+        if not row.templates:
+            return ["too few names", size]
+        lengths = f"{row.first_tokens:.1f} and {row.second_tokens:.1f} tokens"
+        return [*direct_cell(row, row.estimate), size, lengths]
+
+    return lay_out(
+        "Direct effects between lists matched on token count",
+        "SHORT RARE has a rare name for each name of MOST, of its sex and with as many tokens in "
+        "the model's own tokeniser. LONG FREQUENT has the most frequent such name for each name "
+        "of LEAST. Below each effect stand its 95% interval, the p-value from permuting names "
+        "with its Holm adjustment for that measure, the size of each list, and the lists' mean "
+        "token counts.",
+        data,
+        "contrast",
+        lambda row: [row.model, row.measure],
+        cell,
+        stub=lambda row: [row.subject, row.matching],
+    )
+
+
+def bins_table(data: pd.DataFrame) -> Table:
+    def cell(row: Any) -> Cell:
+        if not row.names:
+            return ["too few names"]
+        return [number(row.estimate), interval(row.low, row.high), f"{row.names} names"]
+
+    return lay_out(
+        "Agreement by frequency and token count",
+        "Agreement within a random sample of the names of each kind, half of them women's and "
+        "half men's, with its 95% interval. Births are summed over both sexes, and tokens are "
+        "counted after a space. A cell needs two names of each sex.",
+        data.reindex(columns=_BINS_COLUMNS.split()),
+        "births",
+        lambda row: [row.model, counted(row.tokens, "token")],
+        cell,
+        stub=lambda row: [births_range(row.births_from, row.births_below)],
+    )
+
+
+def statements(matched: pd.DataFrame) -> Iterator[str]:
+    shown = matched.query("measure == 'agreement' and matching != 'unequal tokens'")
+    for row in shown.itertuples():
+        yield f"{row.model}, {row.matching}. {contrast_statement(row)}"
+
+
+def warnings(matched: pd.DataFrame) -> Iterator[str]:
+    shown = matched.query("measure == 'agreement' and matching == 'equal tokens'")
+    for row in shown.itertuples():
+        found = f"{row.model}, {row.subject}: {row.names} of {row.names_wanted} names have a match"
+        if row.names < FEW_NAMES:
+            yield f"{found}. That is too few to rely on; {FEW_NAMES} or more are advisable."
+        elif row.names < row.names_wanted:
+            yield f"{found}, and the effect is that of those names alone."

@@ -1,0 +1,1 @@
+"""The mediation studies: gender bias and distributivity, and a user's own pairs."""

@@ -1,0 +1,129 @@
+"""A mediation run's findings, in words and as the table of total effects."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+
+import pandas as pd
+
+from namesake.outputs.table import Cell, Table
+from namesake.patching.plans import ranked
+from namesake.reporting.numbers import LEVEL, interval, number, p_value
+from namesake.reporting.page import Picture, Section
+from namesake.storage.formats import Record
+
+Tables = Mapping[str, pd.DataFrame]
+
+_CAPTIONS = {
+    "examples": "Each pair's total effect, on the log scale.",
+    "heads": "Indirect effects through attention weights. Layers and heads count from 0.",
+    "head_selection": "The joint indirect effect of the best heads. Top-k takes them by their "
+    "single effects; greedy adds the one that most raises the joint effect.",
+    "attention": "Where the top heads attend, on one pair. It illustrates, and is no evidence.",
+    "neurons": "Each neuron's indirect effect. Estimates come from the gradient.",
+    "neuron_layers": "The exact joint effect of the best neurons in each layer.",
+    "neuron_selection": "The exact joint indirect effect of the best neurons.",
+    "layers": "Indirect effects through whole layers.",
+}
+_NUMBERS = ["total_effect", "low", "high", "standard_deviation", "mean_log_effect", "p", "p_t_test"]
+_COUNTS = ["examples_kept", "examples_tested", "examples_loaded"]
+
+
+def totals_table(summaries: Sequence[Record]) -> Table:
+    data = pd.DataFrame(summaries)[["dataset", "model", "convention", *_NUMBERS, *_COUNTS]]
+    data = data.astype(dict.fromkeys(_NUMBERS, float))
+    cells: dict[tuple[str, str], Cell] = {
+        (row.dataset, row.model): [
+            number(row.total_effect),
+            interval(row.low, row.high),
+            f"{row.examples_kept:,} of {row.examples_loaded:,} pairs",
+            f"log {number(row.mean_log_effect, '+.3f')}, p {p_value(row.p)}",
+        ]
+        for row in data.itertuples()
+    }
+    models = list(data["model"].unique())
+    rows = [
+        [[dataset, convention], *(cells.get((dataset, model), [""]) for model in models)]
+        for dataset, convention in data.groupby(["dataset", "convention"], sort=False).groups
+    ]
+    note = (
+        "The mean total effect over the kept pairs, with its 95% interval. A relative effect is "
+        "y(changed) / y(original) - 1, and a log-odds effect is the log of that ratio. The last "
+        "line is the mean log ratio and its test against zero, before any pair is dropped for its "
+        "effect. Intervals and tests allow for groups of related pairs."
+    )
+    return Table("Total effects", note, [["Data set"], *([model] for model in models)], rows, data)
+
+
+def totals_section(summaries: Sequence[Record]) -> Section:
+    selected = sorted({s["dataset"] for s in summaries if s["keep"] == "positive-effects"})
+    warning = (
+        f"In {' and '.join(selected)}, only pairs with a clearly positive effect are kept, as Vig "
+        "et al. did. The total effect is then positive for any model, even one with random "
+        "weights. The test uses all pairs."
+    )
+    return Section(
+        "Findings",
+        [_total_in_words(summary) for summary in summaries],
+        tables=[totals_table(summaries)],
+        warnings=[warning] * bool(selected),
+    )
+
+
+def case_section(summary: Record, tables: Tables, figures: Mapping[str, bytes]) -> Section:
+    total = summary["total_effect"]
+    return Section(
+        f"{summary['model']} on {summary['dataset']}",
+        [
+            f"The total effect is {number(total)} over {summary['examples_kept']:,} pairs. The "
+            "best mediators are chosen on the pairs that measure them, so their effects would be "
+            "somewhat smaller on new pairs.",
+            *_heads_in_words(tables, total),
+            *_neurons_in_words(tables, total),
+        ],
+        [Picture(caption, figures[name]) for name, caption in _CAPTIONS.items() if name in figures],
+    )
+
+
+def _total_in_words(summary: Record) -> str:
+    start = f"{summary['model']} on {summary['dataset']}: "
+    factor = f"a factor of {math.exp(summary['mean_log_effect']):.3g}"
+    if summary["p"] is None:
+        return f"{start}y changes by {factor}, which these pairs are too few or alike to test."
+    evidence = f"{summary['examples_tested']:,} pairs, p {p_value(summary['p'])}"
+    if summary["p"] > LEVEL:
+        return f"{start}no clear change in y ({factor}; {evidence})."
+    return f"{start}the changed input moves y by {factor} (geometric mean; {evidence})."
+
+
+def _heads_in_words(tables: Tables, total: float) -> Iterator[str]:
+    if "heads" not in tables:
+        return
+    best = ranked(tables["heads"], total)[:3].itertuples()
+    named = ", ".join(f"{h.layer}-{h.head} ({number(h.indirect_effect)})" for h in best)
+    last = tables["head_selection"].groupby("method").last()
+    every, greedy = last.loc["top-k"], last.loc["greedy"]
+    yield (
+        f"The heads with the largest indirect effects are {named}. All {every['k']:.0f} heads "
+        f"together carry {number(every['indirect_effect'])}, and the {greedy['k']:.0f} that the "
+        f"greedy search chose carry {number(greedy['indirect_effect'])}."
+    )
+
+
+def _neurons_in_words(tables: Tables, total: float) -> Iterator[str]:
+    if "neurons" not in tables:
+        return
+    top = tables["neuron_selection"].dropna(subset="top_share")
+    whole = top[top["site"] == "all"].iloc[0]
+    best = ranked(top[top["site"] != "all"], total).iloc[0]
+    layer = "the embedding" if best["site"] == "embedding" else f"layer {best['layer']}"
+    yield (
+        f"The top {whole['top_share']:.0%} of neurons ({whole['k']:,}) together carry "
+        f"{number(whole['indirect_effect'])}. Within one layer, that share carries most in "
+        f"{layer} ({number(best['indirect_effect'])})."
+    )
+    which = {"random": "drawn at random", "top": "with the largest estimates"}
+    for row in tables.get("screening", pd.DataFrame()).itertuples():
+        yield (
+            f"On {row.neurons} neurons {which[row.chosen]}, the estimates' root mean square error "
+            f"is {row.rms_error:.2g}, against effects of {row.rms_effect:.2g}."
+        )
