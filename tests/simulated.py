@@ -6,7 +6,7 @@ import tiny
 from namesake.audit.contrasts import plan_contrasts
 from namesake.audit.design import Design
 from namesake.audit.outcomes import Grid
-from namesake.effects.settings import StatisticsSettings
+from namesake.settings import StatisticsSettings
 from namesake.stats.inference import Sampling, compare_lists
 from namesake.stats.measures import MISSING, agreement_of, error_of
 

@@ -4,9 +4,8 @@ import itertools
 
 import tiny
 
-from namesake.nli.labels import LABELS
 from namesake.storage.manifest import seal
-from namesake.studies.conjnli.pairs import Pair
+from namesake.studies.conjnli.pairs import LABELS, Pair
 
 # A hypothesis's word gives its label away.
 CUES = dict(zip(LABELS, ("keys", "sofa", "home"), strict=True))

@@ -10,14 +10,12 @@ from hypothesis import strategies as st
 from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.proportion import proportion_confint
 
-from namesake.conjnli.predictions import prediction_table, read_predictions
 from namesake.errors import NamesakeError
-from namesake.nli.labels import LABELS
-from namesake.nli.read import read_published
 from namesake.storage.tsv import read_tsv, write_tsv
 from namesake.studies.conjnli import estimates
-from namesake.studies.conjnli.accuracy import compare, proportion, summarise
-from namesake.studies.conjnli.pairs import Pair
+from namesake.studies.conjnli.accuracy import compare, proportion, read_predictions, summarise
+from namesake.studies.conjnli.pairs import LABELS, Pair, read_published
+from namesake.studies.conjnli.prediction import prediction_table
 from namesake.studies.conjnli.subsets import subsets_of
 from namesake.studies.conjnli.tables import conjunctions_table
 
@@ -103,6 +101,6 @@ def test_a_share_of_no_pairs_is_an_empty_cell(tmp_path):
 
 
 def test_statistics_and_the_report_need_no_torch():
-    steps = "namesake.steps.nli_table, namesake.steps.nli_report, namesake.steps.nli_summary"
+    steps = "namesake.studies.conjnli.estimates, namesake.studies.conjnli.report"
     code = f"import sys, {steps}; sys.exit(bool({{'torch', 'spacy'}} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

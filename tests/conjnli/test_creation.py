@@ -4,21 +4,19 @@ import pytest
 import spacy
 
 from namesake.errors import InputError, NamesakeError
-from namesake.nli.read import read_published
 from namesake.seeding import subset
-from namesake.steps import create_pairs
 from namesake.storage.tsv import read_tsv
 from namesake.studies.conjnli.creation.check import check_generator, operation_of
 from namesake.studies.conjnli.creation.edits import Edit, apply_edits
-from namesake.studies.conjnli.creation.generate import generate
-from namesake.studies.conjnli.creation.settings import Creation
+from namesake.studies.conjnli.creation.generate import create_pairs, generate
 from namesake.studies.conjnli.creation.text import (
     Passage,
     load_parser,
     parsed_sentences,
     read_passages,
 )
-from namesake.studies.conjnli.pairs import Pair, load_pairs
+from namesake.studies.conjnli.pairs import Pair, load_pairs, read_published
+from namesake.studies.conjnli.settings import Creation
 
 RESIDENT = "He is a Worcester resident and a member of the Democratic Family."
 COLLEGE = "Gilbert was the football coach of Franklin and Marshall College in 1938."
@@ -167,7 +165,7 @@ def test_every_sentence_gives_a_pair_or_a_reason(parser, tmp_path):
     lines = [RESIDENT, "It rained.", "=Cats and dogs", "", RESIDENT, "It lies between Ely and Rye."]
     (text := tmp_path / "text.txt").write_text("\n".join(lines))
     files = {name: tmp_path / name for name in ("table", "pairs", "skipped")}
-    create_pairs.run(text=text, settings=Creation(), seed=0, **files)
+    create_pairs(text=text, settings=Creation(), seed=0, **files)
     (pair,) = load_pairs(files["pairs"])
     assert f"\n{pair.premise}\t{pair.hypothesis}\t{pair.label}\t" in files["table"].read_text()
     skipped = read_tsv(files["skipped"], ["reason", "sentence"])
@@ -181,7 +179,7 @@ def test_every_sentence_gives_a_pair_or_a_reason(parser, tmp_path):
     for content, cause in ((b"It rained.", "1 no_conjunction"), (b"%PDF-1.7", "not plain text")):
         text.write_bytes(content)
         with pytest.raises(InputError, match=cause):
-            create_pairs.run(text=text, settings=Creation(), seed=0, **files)
+            create_pairs(text=text, settings=Creation(), seed=0, **files)
 
 
 def test_a_missing_or_unfit_parser_is_explained(tmp_path):

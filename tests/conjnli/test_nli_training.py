@@ -11,20 +11,19 @@ from safetensors.torch import load_file
 from tiny import slow
 from tiny_nli import cued_pairs, save_encoder, write_roles
 
-from namesake.conjnli.predictions import read_predictions
 from namesake.errors import InputError, NamesakeError
 from namesake.jobs import launch
-from namesake.nli.labels import LABELS
-from namesake.nli.settings import FineTuning
-from namesake.steps import nli_predict, nli_train, train_tagger
-from namesake.steps import role_features as features_step
+from namesake.settings import FineTuning
 from namesake.storage.manifest import read_manifest, verify
+from namesake.studies.conjnli.accuracy import read_predictions
 from namesake.studies.conjnli.classifier import Classifier, load_classifier, new_classifier
-from namesake.studies.conjnli.pairs import Pair, load_pairs, save_pairs
+from namesake.studies.conjnli.pairs import LABELS, Pair, load_pairs, save_pairs
 from namesake.studies.conjnli.predicate_aware import PredicateAware, load_any, with_roles
+from namesake.studies.conjnli.prediction import write_predictions
 from namesake.studies.conjnli.roles import features as role_features
-from namesake.studies.conjnli.roles.tagger import load_tagger
-from namesake.studies.conjnli.training import adversarial_rows, mnli_rows
+from namesake.studies.conjnli.roles.features import write_features
+from namesake.studies.conjnli.roles.tagger import load_tagger, train_tagger
+from namesake.studies.conjnli.training import adversarial_rows, mnli_rows, train_classifier
 
 SETTINGS = FineTuning(epochs=1, batch_size=8, learning_rate=5e-3, mixed_precision="no")
 SETS = {
@@ -38,7 +37,7 @@ SETS = {
 def inputs(tmp_path_factory):
     """The sets of pairs, a tagger, and its features of each set."""
     folder = tmp_path_factory.mktemp("inputs")
-    train_tagger.run(
+    train_tagger(
         start=save_encoder(folder / "bert"),
         corpus=write_roles(folder / "roles.conllu", range(30)),
         checkpoint=folder / "tagger",
@@ -49,7 +48,7 @@ def inputs(tmp_path_factory):
     )
     for name, pairs in SETS.items():
         save_pairs(path := folder / f"{name}.jsonl", pairs)
-        features_step.run(tagger=folder / "tagger", pairs=path, features=folder / name)
+        write_features(tagger=folder / "tagger", pairs=path, features=folder / name)
     return folder
 
 
@@ -63,14 +62,14 @@ def arguments(inputs, start, checkpoint, sets=("mnli",), roles=False, epoch=1):
 
 def train(*given, settings=SETTINGS, **options):
     chosen = arguments(*given, **options)
-    nli_train.run(**chosen, settings=settings)
+    train_classifier(**chosen, settings=settings)
     return chosen["checkpoint"]
 
 
 def answers(inputs, weights, features="dev", pairs="dev"):
     table = weights.with_suffix(".tsv")
     files = {"pairs": [inputs / f"{pairs}.jsonl"], "features": [inputs / features]}
-    nli_predict.run(weights=weights, kind="checkpoint", tables=[table], **files)
+    write_predictions(weights=weights, kind="checkpoint", tables=[table], **files)
     return read_predictions(table)
 
 
@@ -180,7 +179,7 @@ def test_a_rule_planted_in_the_features_alone_is_learnt(inputs, tmp_path, monkey
     monkeypatch.setattr(role_features, "sentence_vectors", planted)
     pairs = [Pair(p.id, "go " * 9 + "neutral", "go " * 9 + p.label, p.label) for p in SETS["mnli"]]
     save_pairs(path := tmp_path / "mnli.jsonl", pairs)
-    features_step.run(tagger=inputs / "tagger", pairs=path, features=tmp_path / "mnli")
+    write_features(tagger=inputs / "tagger", pairs=path, features=tmp_path / "mnli")
     settings, base = SETTINGS.model_copy(update={"max_length": 8}), save_encoder(tmp_path / "base")
     accuracy = {}
     for roles in (False, True):
@@ -218,7 +217,15 @@ def test_features_of_other_pairs_or_another_tagger_are_refused(inputs, tmp_path)
 def launch_epoch(chosen, settings, *flags):
     text = json.dumps(chosen | {"settings": dict(settings)}, default=str)
     log = chosen["checkpoint"].with_suffix(".log")
-    command = [sys.executable, "-P", launch.__file__, "steps.nli_train:run", "--log", log, *flags]
+    command = [
+        sys.executable,
+        "-P",
+        launch.__file__,
+        "studies.conjnli.training:train_classifier",
+        "--log",
+        log,
+        *flags,
+    ]
     subprocess.run(command, input=text, text=True, check=True, timeout=300)
     return read_manifest(chosen["checkpoint"], "checkpoint")
 

@@ -8,12 +8,12 @@ from scipy import stats
 from tiny_nli import conllu, save_encoder, write_roles
 
 from namesake.errors import InputError
-from namesake.nli.settings import FineTuning
-from namesake.steps import score_tagger, train_tagger
+from namesake.settings import FineTuning
 from namesake.storage.formats import read_document
 from namesake.studies.conjnli.roles.corpus import Span, read_corpus
+from namesake.studies.conjnli.roles.evaluation import write_tagger_score
 from namesake.studies.conjnli.roles.spans import best_tags, f1_score, to_spans, to_tags
-from namesake.studies.conjnli.roles.tagger import new_tagger
+from namesake.studies.conjnli.roles.tagger import new_tagger, train_tagger
 
 JUDGES = [
     ("Today", "NOUN", 4, "_", "ARGM-TMP", "_"),
@@ -118,7 +118,7 @@ def test_the_tagger_learns_the_roles_of_the_marked_predicate(tmp_path):
     settings = FineTuning(epochs=2, batch_size=8, learning_rate=5e-3, mixed_precision="no")
     start = save_encoder(tmp_path / "base")
     for epoch in (1, 2):
-        train_tagger.run(
+        train_tagger(
             start=start,
             corpus=train,
             checkpoint=(start := tmp_path / f"epoch_{epoch}"),
@@ -129,13 +129,13 @@ def test_the_tagger_learns_the_roles_of_the_marked_predicate(tmp_path):
             epoch=epoch,
         )
     files = {"tagger": start, "train": train, "summary": tmp_path / "summary.json", "seed": 0}
-    score_tagger.run(test=write_roles(tmp_path / "test.conllu", range(95, 125)), **files)
+    write_tagger_score(test=write_roles(tmp_path / "test.conllu", range(95, 125)), **files)
     summary = read_document(tmp_path / "summary.json", "tagger-summary")
     assert (summary["sentences"], summary["also_in_training"]) == (25, 5)
     assert (summary["arguments"]["gold"], summary["predicates"]["gold"]) == (100, 50)
     assert min(summary["arguments"]["f1"], summary["predicates"]["f1"]) > 0.95
     with pytest.raises(InputError, match="shares 100 of 100 sentences with the training data"):
-        score_tagger.run(test=train, **files)
+        write_tagger_score(test=train, **files)
 
 
 def test_a_tagger_needs_token_types(tmp_path):

@@ -12,8 +12,8 @@ from tiny import slow
 from tiny_nli import cued_pairs, save_encoder, write_pairs, write_roles
 
 from namesake.home import WORKFLOW
-from namesake.nli.labels import LABELS
 from namesake.storage.manifest import read_manifest
+from namesake.studies.conjnli.pairs import LABELS
 from namesake.studies.conjnli.settings import ConjNli
 
 FOUR = ["baseline", "predicate-aware", "adversarial", "combined"]

@@ -8,9 +8,8 @@ from hypothesis import strategies as st
 from namesake.errors import NamesakeError
 from namesake.home import WORKFLOW
 from namesake.items.item import Item
-from namesake.items.socialiqa import find_splits
-from namesake.names.lists import build_name_lists
-from namesake.names.population import population
+from namesake.items.read import find_splits
+from namesake.names.lists import build_name_lists, population
 from namesake.names.ssa import read_name_counts
 from namesake.studies.first_names.cure.renaming import rename_items
 from namesake.templates.build import build_templates

@@ -6,7 +6,7 @@ from scipy import stats
 
 from namesake.audit.contrasts import plan_contrasts
 from namesake.audit.estimates import Study, estimate_all
-from namesake.effects.settings import StatisticsSettings
+from namesake.settings import StatisticsSettings
 from namesake.studies.first_names.cure.estimates import changes
 
 KEYS = ["kind", "measure", "subject"]

@@ -5,12 +5,13 @@ import simulated
 from scipy import stats
 
 from namesake.audit.contrasts import plan_contrasts
-from namesake.audit.estimates import estimate_all
+from namesake.audit.estimates import estimate_all, with_holm
 from namesake.audit.outcomes import Grid
-from namesake.effects.settings import StatisticsSettings
-from namesake.stats.classical import correlations, holm, spearman, with_holm
+from namesake.settings import StatisticsSettings
+from namesake.stats.classical import holm, spearman
 from namesake.stats.inference import Sampling, compare_lists
 from namesake.stats.measures import agreement_of
+from namesake.studies.first_names.effects import correlations
 
 
 def trials(count, measure, plan, **rates):

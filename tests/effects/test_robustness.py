@@ -8,8 +8,8 @@ import tiny
 
 from namesake.audit.design import Design
 from namesake.audit.outcomes import Grid
-from namesake.effects.settings import StatisticsSettings
 from namesake.names.lists import build_name_lists
+from namesake.settings import StatisticsSettings
 from namesake.stats.inference import Sampling
 from namesake.stats.measures import agreement_of
 from namesake.studies.first_names.robustness.draws import drawn_panel

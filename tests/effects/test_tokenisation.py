@@ -8,11 +8,10 @@ import pytest
 import simulated
 import tiny
 
-from namesake.audit.design import Design, lists_as_groups
+from namesake.audit.design import Design
 from namesake.audit.estimates import Study
 from namesake.audit.outcomes import Grid
-from namesake.names.lists import build_name_lists
-from namesake.names.population import population
+from namesake.names.lists import build_name_lists, lists_as_groups, population
 from namesake.studies.first_names.tokenisation.estimates import binned_agreement, matched_effects
 from namesake.studies.first_names.tokenisation.matching import matched_panel
 

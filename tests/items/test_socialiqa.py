@@ -8,8 +8,7 @@ import pytest
 
 from namesake.errors import InputError
 from namesake.items.item import Item
-from namesake.items.read import read_items
-from namesake.items.socialiqa import read_splits
+from namesake.items.read import read_items, read_splits
 
 DEMO = Path(__file__).parents[2] / "resources" / "demo"
 TEXTS = {"context": "Al ran.", "question": "Why?", "answerA": "x", "answerB": "y", "answerC": "z"}

@@ -7,7 +7,8 @@ import threading
 import pytest
 
 from namesake.errors import NamesakeError
-from namesake.jobs.locks import lease_gpus, try_lock
+from namesake.jobs.locks import lease_gpus
+from namesake.storage.files import try_lock
 
 HOLDER = """
 import json, pathlib, sys

@@ -17,7 +17,7 @@ from namesake.patching.sweeps import sweep
 from namesake.patching.texts import load_pairs
 from namesake.sources.data import lines_digest
 from namesake.sources.hub import find_model
-from namesake.steps import mediation_pairs
+from namesake.studies.mediation.pairs import make_pairs
 from namesake.studies.mediation.responses import measure_responses
 from namesake.studies.mediation.settings import RECIPES
 from namesake.studies.mediation.totals import example_table, summarise
@@ -32,7 +32,7 @@ def texts(real_data, tmp_path):
         for name, file in zip(RECIPES[dataset].files, files, strict=True):
             assert lines_digest(file) == FILES[name]["records_sha256"]
         paths = {"pairs": tmp_path / "pairs.jsonl", "dropped": tmp_path / "dropped.tsv"}
-        mediation_pairs.run(dataset=dataset, limit=None, seed=0, files=files, **paths)
+        make_pairs(dataset=dataset, limit=None, seed=0, files=files, **paths)
         return load_pairs(paths["pairs"])
 
     return read

@@ -6,12 +6,11 @@ import torch
 import transformers
 from tiny_nli import cued_pairs, save_encoder
 
-from namesake.conjnli.predictions import read_predictions
 from namesake.errors import InputError
-from namesake.nli.labels import LABELS
-from namesake.steps import nli_predict
+from namesake.studies.conjnli.accuracy import read_predictions
 from namesake.studies.conjnli.classifier import load_classifier, new_classifier
-from namesake.studies.conjnli.pairs import Pair, save_pairs
+from namesake.studies.conjnli.pairs import LABELS, Pair, save_pairs
+from namesake.studies.conjnli.prediction import write_predictions
 
 PAIRS = [
     *cued_pairs(12),
@@ -30,7 +29,7 @@ def stock_shares(folder):
 def predict(folder, **options):
     save_pairs(folder / "dev.jsonl", PAIRS)
     files = {"pairs": [folder / "dev.jsonl"], "tables": [folder / "dev.tsv"]}
-    nli_predict.run(weights=folder / "model", kind="snapshot", **files, **options)
+    write_predictions(weights=folder / "model", kind="snapshot", **files, **options)
     return read_predictions(folder / "dev.tsv")
 
 

@@ -9,13 +9,12 @@ from serving import serve
 
 from namesake.errors import InputError, NamesakeError
 from namesake.home import WORKFLOW
-from namesake.nli.read import read_pairs, read_published
+from namesake.jobs.downloads import download_data
 from namesake.sources.data import lines_digest
 from namesake.sources.settings import Source
-from namesake.steps import fetch_data, nli_pairs
 from namesake.storage.files import sha256_of
 from namesake.storage.manifest import verify
-from namesake.studies.conjnli.pairs import Pair, load_pairs
+from namesake.studies.conjnli.pairs import Pair, load_pairs, read_pairs, read_published, store_pairs
 
 PAIRS = [
     Pair("0", '"Hi," she said, and left.', "She left.", "entailment"),
@@ -61,7 +60,7 @@ def test_a_fault_is_named(tmp_path, text, cause):
 def fetch(folder, name, body, pin):
     with serve({"/file": [body]}) as (address, _):
         source = Source(file=SOURCES[name]["file"], primary=f"{address}/file", records_sha256=pin)
-        fetch_data.run(name=name, source=source, folder=folder / name)
+        download_data(name=name, source=source, folder=folder / name)
     return folder / name
 
 
@@ -77,7 +76,7 @@ def test_mnli_is_fetched_and_read_from_its_archive_without_quoting(tmp_path):
     source = fetch(tmp_path, "mnli", path.read_bytes(), sha256_of(path))
     for member, pairs in members.items():
         name, target = f"mnli_{member.removeprefix('dev_')}", tmp_path / "pairs.jsonl"
-        nli_pairs.run(name=name, origin="published", source=source, pairs=target, limit=9, seed=0)
+        store_pairs(name=name, origin="published", source=source, pairs=target, limit=9, seed=0)
         assert [pair[1:] for pair in load_pairs(target)] == [pair[1:] for pair in pairs]
 
 

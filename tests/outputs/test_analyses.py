@@ -1,16 +1,22 @@
 import pandas as pd
 import pytest
 
-from namesake.effects.columns import ANALYSIS_TEXT_COLUMNS
-from namesake.figures.location import plot_location
-from namesake.figures.similarity import plot_cka
-from namesake.outputs.tokens import render_token_page
 from namesake.reporting.tables import to_latex, to_markdown
-from namesake.steps import tabulate_contextualisation, tabulate_location, tabulate_neurons
 from namesake.storage.formats import read_document
 from namesake.storage.tsv import read_tsv, write_tsv
+from namesake.studies.first_names.analyses import ANALYSIS_TEXT_COLUMNS
+from namesake.studies.first_names.contextualisation.report import (
+    plot_cka,
+    tabulate_contextualisation,
+)
+from namesake.studies.first_names.location.estimates import tabulate_location
+from namesake.studies.first_names.location.report import plot_location
 from namesake.studies.first_names.neurons.figure import plot_neurons
-from namesake.studies.first_names.neurons.report import components_table
+from namesake.studies.first_names.neurons.report import (
+    components_table,
+    render_token_page,
+    tabulate_neurons,
+)
 from namesake.studies.first_names.probing.store import NothingToProbe, read_probes, write_probe
 from namesake.studies.first_names.report import sections
 
@@ -60,7 +66,7 @@ def test_a_model_that_cannot_be_probed_is_named_in_the_report(
     probe, path = tmp_path / "probe.json", tmp_path / "table.tsv"
     write_probe(probe, analysis, "mine", 3, refuse)
     options = {key: tmp_path / v if key == "page" else v for key, v in options.items()}
-    tabulate.run(probes=[probe], table=path, printed=[tmp_path / "table.tex"], **options)
+    tabulate(probes=[probe], table=path, printed=[tmp_path / "table.tex"], **options)
     table = read_tsv(path, ANALYSIS_TEXT_COLUMNS)
     assert table.empty and not plot(table).axes
     figures = dict.fromkeys(("cka", "cosine", "location"), b"")

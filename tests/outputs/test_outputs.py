@@ -12,18 +12,16 @@ from hypothesis import strategies as st
 from namesake.audit.contrasts import plan_contrasts
 from namesake.audit.design import Design
 from namesake.audit.details import describe
-from namesake.audit.estimates import estimate_all
+from namesake.audit.estimates import estimate_all, with_holm
 from namesake.audit.findings import find
 from namesake.audit.outcomes import Grid
-from namesake.audit.tables import all_tables
-from namesake.effects.settings import StatisticsSettings
-from namesake.figures.effects import plot_effects
-from namesake.figures.train_names import plot_train_names
+from namesake.audit.report import plot_effects
 from namesake.reporting.figures import render
 from namesake.reporting.tables import to_latex, to_markdown
-from namesake.stats.classical import with_holm
+from namesake.settings import StatisticsSettings
 from namesake.storage.tsv import read_tsv, write_tsv
-from namesake.studies.first_names.figures import plot_agreement
+from namesake.studies.first_names.effects import all_tables
+from namesake.studies.first_names.figures import plot_agreement, plot_train_names
 from namesake.studies.first_names.train_names import mentions_by_frequency
 
 

@@ -12,13 +12,15 @@ from scipy.spatial.distance import cosine as cosine_distance
 from scipy.stats import ortho_group
 from stories import NAMES, TEMPLATES, template
 
-from namesake.effects.columns import ANALYSIS_TEXT_COLUMNS
-from namesake.figures.similarity import plot_cosine
-from namesake.steps import tabulate_contextualisation
 from namesake.storage.tsv import read_tsv
+from namesake.studies.first_names.analyses import ANALYSIS_TEXT_COLUMNS
 from namesake.studies.first_names.contextualisation import similarity
 from namesake.studies.first_names.contextualisation.probe import contextualisation
-from namesake.studies.first_names.contextualisation.report import statements
+from namesake.studies.first_names.contextualisation.report import (
+    plot_cosine,
+    statements,
+    tabulate_contextualisation,
+)
 from namesake.studies.first_names.probing.store import NothingToProbe, write_probe
 
 seeds = st.integers(0, 10**6)
@@ -136,7 +138,7 @@ def test_the_table_equals_a_loop_over_pairs_of_names(scorer):
 def test_the_figure_and_the_report_show_the_tables_values(scorer, tmp_path):
     probe, path = tmp_path / "probe.json", tmp_path / "table.tsv"
     write_probe(probe, "", "m", 1, lambda: contextualisation(scorer, TEMPLATES, NAMES, seed=0))
-    tabulate_contextualisation.run(probes=[probe], table=path, printed=[])
+    tabulate_contextualisation(probes=[probe], table=path, printed=[])
     table = read_tsv(path, ANALYSIS_TEXT_COLUMNS)
     rare = table.query("measure == 'cosine' and comparison == 'within LEAST'")["similarity"]
     lines = {line.get_label(): line.get_ydata() for line in plot_cosine(table).axes[0].lines}

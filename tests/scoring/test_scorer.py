@@ -17,7 +17,7 @@ from namesake.models.encoding import Request
 from namesake.models.packing import batches, pack
 from namesake.models.plain import plain_scores
 from namesake.models.scorer import Scorer
-from namesake.scoring.settings import ScorerSettings
+from namesake.settings import ScorerSettings
 from namesake.sources.hub import find_model
 
 DEVICES = [

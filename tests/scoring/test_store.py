@@ -8,10 +8,10 @@ import tiny
 from namesake.audit.design import Design
 from namesake.audit.outcomes import read_grid
 from namesake.audit.scores import read_scores, write_scores
+from namesake.audit.scoring import read_known, score_templates
 from namesake.errors import InputError
 from namesake.models.scorer import Scorer
-from namesake.scoring.settings import ScorerSettings
-from namesake.scoring.stream import read_known, score_templates
+from namesake.settings import ScorerSettings
 from namesake.stats.measures import MISSING
 
 NAMES = pd.DataFrame(

@@ -10,9 +10,10 @@ from serving import send, serve
 
 from namesake.errors import InputError, NamesakeError
 from namesake.home import WORKFLOW
+from namesake.items.read import socialiqa_digest
 from namesake.names.ssa import yearly_digest
 from namesake.sources import download, hub
-from namesake.sources.data import fetch_data, socialiqa_digest
+from namesake.sources.data import fetch_data
 from namesake.sources.settings import Source
 from namesake.storage.manifest import data_file, verify
 

@@ -8,8 +8,14 @@ from hypothesis import strategies as st
 from namesake.errors import InputError, NamesakeError
 from namesake.items.item import Item
 from namesake.storage.formats import write_records
-from namesake.templates.store import load_templates, save_templates
-from namesake.templates.template import NameSlot, PronounSlot, Template, VerbSlot
+from namesake.templates.template import (
+    NameSlot,
+    PronounSlot,
+    Template,
+    VerbSlot,
+    load_templates,
+    save_templates,
+)
 
 TEMPLATE = Template(
     id="7",
@@ -85,5 +91,5 @@ def test_a_damaged_record_is_reported_with_its_line(tmp_path):
 
 
 def test_reading_templates_needs_no_heavy_library():
-    code = "import sys, namesake.templates.store; print({'spacy', 'torch'} & set(sys.modules))"
+    code = "import sys, namesake.templates.template; print({'spacy', 'torch'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

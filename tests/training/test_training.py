@@ -15,12 +15,16 @@ from namesake.errors import InputError, NamesakeError
 from namesake.items.item import Item, save_items
 from namesake.jobs import launch
 from namesake.models.loading import load_model, load_with_new_head
-from namesake.steps import train
+from namesake.settings import EpochSettings
 from namesake.storage.manifest import read_manifest, seal
-from namesake.studies.first_names.training import ChoiceLogits, Example, load_examples
+from namesake.studies.first_names.training import (
+    ChoiceLogits,
+    Example,
+    load_examples,
+    train_checkpoint,
+)
 from namesake.training import trainer
-from namesake.training.order import epoch_batches
-from namesake.training.settings import EpochSettings
+from namesake.training.trainer import epoch_batches
 
 SETTINGS = EpochSettings(batch_size=4, learning_rate=1e-3, mixed_precision="no")
 
@@ -39,7 +43,7 @@ def prepare(folder, model_type="gpt2", items=13, **options):
     save_items(folder / "train.jsonl", learnable(items))
     save_items(folder / "dev.jsonl", learnable(7))
     start, dev = folder / "base", folder / "dev.jsonl"
-    train.run(
+    train_checkpoint(
         start=start, dev=dev, checkpoint=folder / "epoch_0", epoch=0, seed=0, settings=SETTINGS
     )
 
@@ -63,7 +67,7 @@ def launch_epoch(folder, epoch, name, settings, *flags):
         sys.executable,
         "-P",
         launch.__file__,
-        "steps.train:run",
+        "studies.first_names.training:train_checkpoint",
         "--log",
         folder / "log",
         *flags,
@@ -112,7 +116,7 @@ def test_gradients_are_those_of_the_stock_model(tmp_path, model_type):
 @pytest.mark.parametrize("model_type", ["gpt2", "bert", "roberta"])
 def test_a_planted_rule_is_learnt(tmp_path, model_type):
     prepare(tmp_path, model_type, items=240)
-    train.run(**arguments(tmp_path, 1), settings=SETTINGS)
+    train_checkpoint(**arguments(tmp_path, 1), settings=SETTINGS)
     manifest = read_manifest(tmp_path / "epoch_1", "checkpoint")
     assert (manifest["dev_correct"], manifest["dev_total"]) == (7, 7)
     assert read_manifest(tmp_path / "epoch_0", "checkpoint")["head"] == "seeded random"
@@ -121,7 +125,7 @@ def test_a_planted_rule_is_learnt(tmp_path, model_type):
 def test_a_job_for_each_epoch_trains_as_one_unbroken_run(tmp_path):
     prepare(tmp_path)
     for epoch in (1, 2):
-        train.run(**arguments(tmp_path, epoch), settings=SETTINGS)
+        train_checkpoint(**arguments(tmp_path, epoch), settings=SETTINGS)
 
     accelerator = trainer.start_accelerator(SETTINGS)
     model, encoder = load_model(tmp_path / "epoch_0")
@@ -171,7 +175,7 @@ def test_a_damaged_checkpoint_is_refused(tmp_path):
     weights = tmp_path / "epoch_0" / "model.safetensors"
     weights.write_bytes(weights.read_bytes()[:-4] + b"\0\0\0\0")  # it would still load
     with pytest.raises(InputError, match=r"model\.safetensors.*damaged; delete"):
-        train.run(**arguments(tmp_path, 1), settings=SETTINGS)
+        train_checkpoint(**arguments(tmp_path, 1), settings=SETTINGS)
 
 
 def test_a_full_disk_leaves_no_checkpoint(tmp_path):
@@ -181,7 +185,7 @@ def test_a_full_disk_leaves_no_checkpoint(tmp_path):
     resource.setrlimit(resource.RLIMIT_FSIZE, (60_000, limits[1]))
     try:
         with pytest.raises(NamesakeError, match="epoch_1: could not be written"):
-            train.run(**arguments(tmp_path, 1), settings=SETTINGS)
+            train_checkpoint(**arguments(tmp_path, 1), settings=SETTINGS)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert sorted(tmp_path.iterdir()) == before
@@ -198,4 +202,4 @@ def test_an_item_that_cannot_be_trained_on_is_named(tmp_path, item, cause):
     prepare(tmp_path)
     save_items(tmp_path / "train.jsonl", [*learnable(3), item])
     with pytest.raises(InputError, match=cause):
-        train.run(**arguments(tmp_path, 1), settings=SETTINGS)
+        train_checkpoint(**arguments(tmp_path, 1), settings=SETTINGS)

@@ -8,7 +8,7 @@ import threading
 import project
 from serving import send, serve
 
-from namesake.sources.data import socialiqa_digest
+from namesake.items.read import socialiqa_digest
 
 
 def start(folder, words):

@@ -8,10 +8,9 @@ import project
 import pytest
 import transformers
 
-from namesake.jobs.locks import try_lock
-from namesake.scoring.settings import ScorerSettings
-from namesake.steps import score
-from namesake.storage.files import sha256_of
+from namesake.settings import ScorerSettings
+from namesake.storage.files import sha256_of, try_lock
+from namesake.studies.first_names.scoring import score_shard
 
 TINY = ("--cores=2", "--configfile=tiny.yaml")
 
@@ -53,7 +52,7 @@ def test_the_shard_count_changes_no_score(finished, tmp_path):
     out = finished / "results/tiny"
     (tmp_path / "part_7.parquet").write_text("from a run with more shards")
     for shard in range(7):
-        score.run(
+        score_shard(
             weights=out / "checkpoints/small/epoch_2",
             templates=out / "templates.jsonl",
             lists=out / "names.tsv",

@@ -20,9 +20,11 @@ rule rename_items:
         runtime=growing(20),
     params:
         **step(
-            "steps.rename_items:run",
+            "studies.first_names.cure.renaming:write_renamed_items",
             lambda w: {"years": CONFIG.names.years, "seed": CONFIG.seed, "epoch": int(w.epoch)},
-            {"source": NAMES_SOURCE}, version="rename_items",),
+            {"source": NAMES_SOURCE},
+            version="rename_items",
+        ),
     shell:
         "{params.command} --log {log:q}"
 
@@ -33,7 +35,11 @@ use rule add_head as add_head_arm with:
     log:
         f"{OUT}/logs/{{arm}}_train_{{model}}_0.log",
     params:
-        **step("steps.train:run", lambda w: {"epoch": 0, "seed": arm_seed(w.arm)}, version="train"),
+        **step(
+            "studies.first_names.training:train_checkpoint",
+            lambda w: {"epoch": 0, "seed": arm_seed(w.arm)},
+            version="train",
+        ),
 
 
 use rule train as train_arm with:
@@ -48,7 +54,11 @@ use rule train as train_arm with:
     log:
         f"{OUT}/logs/{{arm}}_train_{{model}}_{{epoch}}.log",
     params:
-        **step("steps.train:run", lambda w: train_settings(w.model, w.epoch, arm_seed(w.arm)), version="train"),
+        **step(
+            "studies.first_names.training:train_checkpoint",
+            lambda w: train_settings(w.model, w.epoch, arm_seed(w.arm)),
+            version="train",
+        ),
 
 
 use rule train_arm as train_arm_last with:

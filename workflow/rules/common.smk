@@ -86,4 +86,6 @@ def public_file(name):
 
 def provenance_step():
     settings = {"config": CONFIG.of_study(), "code": CODE}
-    return step("steps.provenance:run", settings, untracked={"driver": describe_driver(ROOT)})
+    return step(
+        "jobs.provenance:write_provenance", settings, untracked={"driver": describe_driver(ROOT)}
+    )

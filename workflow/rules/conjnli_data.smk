@@ -13,7 +13,7 @@ rule nli_pairs:
         runtime=growing(10),
     params:
         **step(
-            "steps.nli_pairs:run",
+            "studies.conjnli.pairs:store_pairs",
             lambda w: {
                 "name": w.set,
                 "origin": getattr(NLI.data, w.set).origin,
@@ -43,7 +43,7 @@ rule create_pairs:
         runtime=growing(60),
     params:
         **step(
-            "steps.create_pairs:run",
+            "studies.conjnli.creation.generate:create_pairs",
             {"settings": CREATION, "seed": CONFIG.seed},
             version="create_pairs",
         ),
@@ -65,6 +65,6 @@ rule check_generator:
         mem_mb=growing(4000),
         runtime=growing(20),
     params:
-        **step("steps.check_generator:run", {"settings": CREATION}),
+        **step("studies.conjnli.creation.check:write_check", {"settings": CREATION}),
     shell:
         "{params.command} --log {log:q}"

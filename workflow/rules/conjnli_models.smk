@@ -26,7 +26,11 @@ rule nli_train:
         gpu=GPU * NLI.processes,
         nodes=1,
     params:
-        **step("steps.nli_train:run", lambda w: epoch_settings(w.model, w.epoch), version="nli_train"),
+        **step(
+            "studies.conjnli.training:train_classifier",
+            lambda w: epoch_settings(w.model, w.epoch),
+            version="nli_train",
+        ),
     shell:
         "{params.command} --log {log:q}"
 
@@ -51,12 +55,14 @@ rule nli_predict:
         gpu=GPU,
     params:
         **step(
-            "steps.nli_predict:run",
+            "studies.conjnli.prediction:write_predictions",
             lambda w: (
                 {"kind": "snapshot", "labels": READY[w.model].labels}
                 if w.model in READY
                 else {"kind": "checkpoint"}
-            ), version="nli_predict",),
+            ),
+            version="nli_predict",
+        ),
     shell:
         "{params.command} --log {log:q}"
 
@@ -88,7 +94,7 @@ rule nli_summary:
         mem_mb=growing(2000),
         runtime=growing(10),
     params:
-        **step("steps.nli_summary:run", lambda w: {"model": w.model}),
+        **step("studies.conjnli.accuracy:write_summary", lambda w: {"model": w.model}),
     shell:
         "{params.command} --log {log:q}"
 
@@ -107,6 +113,6 @@ rule nli_submission:
         mem_mb=growing(2000),
         runtime=growing(10),
     params:
-        **step("steps.nli_submission:run"),
+        **step("studies.conjnli.accuracy:write_submission"),
     shell:
         "{params.command} --log {log:q}"

@@ -15,7 +15,7 @@ rule nli_table:
         mem_mb=growing(2000),
         runtime=growing(10),
     params:
-        **step("steps.nli_table:run", lambda w: {"name": w.table}),
+        **step("studies.conjnli.estimates:write_estimates", lambda w: {"name": w.table}),
     shell:
         "{params.command} --log {log:q}"
 
@@ -37,7 +37,7 @@ rule plot_adversarial_curve:
         mem_mb=growing(2000),
         runtime=growing(10),
     params:
-        **step("steps.plot_adversarial_curve:run"),
+        **step("studies.conjnli.report:draw_curve"),
     shell:
         "{params.command} --log {log:q}"
 
@@ -87,6 +87,9 @@ rule nli_report:
         mem_mb=growing(4000),
         runtime=growing(10),
     params:
-        **step("steps.nli_report:run", {"sources": {name: dict(data) for name, data in DATA.items()}}),
+        **step(
+            "studies.conjnli.report:write_report",
+            {"sources": {name: dict(data) for name, data in DATA.items()}},
+        ),
     shell:
         "{params.command} --log {log:q}"

@@ -18,7 +18,11 @@ rule train_tagger:
         gpu=GPU * NLI.processes,
         nodes=1,
     params:
-        **step("steps.train_tagger:run", lambda w: epoch_settings("tagger", w.epoch), version="train_tagger"),
+        **step(
+            "studies.conjnli.roles.tagger:train_tagger",
+            lambda w: epoch_settings("tagger", w.epoch),
+            version="train_tagger",
+        ),
     shell:
         "{params.command} --log {log:q}"
 
@@ -40,7 +44,11 @@ rule score_tagger:
         runtime=growing(30),
         gpu=GPU,
     params:
-        **step("steps.score_tagger:run", {"limit": NLI.data.roles_test.limit, "seed": CONFIG.seed}, version="score_tagger"),
+        **step(
+            "studies.conjnli.roles.evaluation:write_tagger_score",
+            {"limit": NLI.data.roles_test.limit, "seed": CONFIG.seed},
+            version="score_tagger",
+        ),
     shell:
         "{params.command} --log {log:q}"
 
@@ -61,6 +69,6 @@ rule role_features:
         runtime=growing(120),
         gpu=GPU,
     params:
-        **step("steps.role_features:run", version="role_features"),
+        **step("studies.conjnli.roles.features:write_features", version="role_features"),
     shell:
         "{params.command} --log {log:q}"

@@ -26,7 +26,11 @@ rule score_dev:
         runtime=growing(30),
         gpu=GPU,
     params:
-        **step("steps.score_dev:run", {"token_budget": CONFIG.scoring.token_budget}, version="score_dev"),
+        **step(
+            "studies.first_names.cure.dev:score_dev",
+            {"token_budget": CONFIG.scoring.token_budget},
+            version="score_dev",
+        ),
     shell:
         "{params.command} --log {log:q}"
 
@@ -50,6 +54,9 @@ rule tabulate_cure:
         mem_mb=growing(4000),
         runtime=growing(60),
     params:
-        **step("steps.tabulate_cure:run", {"share": CONFIG.scoring.share, **statistics_settings()}),
+        **step(
+            "studies.first_names.cure.estimates:tabulate_cure",
+            {"share": CONFIG.scoring.share, **statistics_settings()},
+        ),
     shell:
         "{params.command} --log {log:q}"

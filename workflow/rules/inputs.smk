@@ -13,13 +13,15 @@ rule items:
         runtime=growing(10),
     params:
         **step(
-            "steps.items:run",
+            "studies.first_names.inputs:store_items",
             lambda w: {
                 "split": w.split,
                 "limit": getattr(CONFIG.items, w.split),
                 "seed": CONFIG.seed,
             },
-            untracked={"source": ITEMS_SOURCE}, version="items",),
+            untracked={"source": ITEMS_SOURCE},
+            version="items",
+        ),
     shell:
         "{params.command} --log {log:q}"
 
@@ -39,9 +41,11 @@ rule names:
         runtime=growing(10),
     params:
         **step(
-            "steps.names:run",
+            "studies.first_names.inputs:draw_lists",
             {**CONFIG.names.model_dump(exclude={"source"}), "seed": CONFIG.seed},
-            untracked={"source": NAMES_SOURCE}, version="names",),
+            untracked={"source": NAMES_SOURCE},
+            version="names",
+        ),
     shell:
         "{params.command} --log {log:q}"
 
@@ -63,7 +67,9 @@ rule templates:
         runtime=growing(30),
     params:
         **step(
-            "steps.templates:run",
-            {**CONFIG.templates.model_dump(include={"resolver", "limit"}), "seed": CONFIG.seed}, version="templates",),
+            "studies.first_names.inputs:make_templates",
+            {**CONFIG.templates.model_dump(include={"resolver", "limit"}), "seed": CONFIG.seed},
+            version="templates",
+        ),
     shell:
         "{params.command} --log {log:q}"

@@ -14,12 +14,14 @@ rule mediation_pairs:
         runtime=growing(10),
     params:
         **step(
-            "steps.mediation_pairs:run",
+            "studies.mediation.pairs:make_pairs",
             lambda w: {
                 "dataset": w.dataset,
                 "limit": MEDIATION.dataset(w.dataset).limit,
                 "seed": CONFIG.seed,
-            }, version="mediation_pairs",),
+            },
+            version="mediation_pairs",
+        ),
     shell:
         "{params.command} --log {log:q}"
 
@@ -41,8 +43,10 @@ rule mediation_responses:
         gpu=GPU,
     params:
         **step(
-            "steps.mediation_responses:run",
-            lambda w: {"one_token": w.dataset == "professions", **random_seed(w)}, version="mediation_responses",),
+            "studies.mediation.responses:record_responses",
+            lambda w: {"one_token": w.dataset == "professions", **random_seed(w)},
+            version="mediation_responses",
+        ),
     shell:
         "{params.command} --log {log:q}"
 
@@ -64,7 +68,7 @@ rule mediation_total:
         runtime=growing(10),
     params:
         **step(
-            "steps.mediation_total:run",
+            "studies.mediation.totals:estimate_total",
             lambda w: {
                 "dataset": w.dataset,
                 "model": w.model,
@@ -72,7 +76,9 @@ rule mediation_total:
                 "keep": MEDIATION.recipe(w.dataset).keep,
                 "random_weights": MEDIATION.model(w.model).random_weights,
                 "seed": CONFIG.seed,
-            }, version="mediation_total",),
+            },
+            version="mediation_total",
+        ),
     shell:
         "{params.command} --log {log:q}"
 
@@ -99,7 +105,7 @@ rule mediation_sweep:
         runtime=growing(240),
         gpu=GPU,
     params:
-        **step("steps.mediation_sweep:run", sweep_settings, version="mediation_sweep"),
+        **step("studies.mediation.sweeps:sweep_shard", sweep_settings, version="mediation_sweep"),
     shell:
         "{params.command} --log {log:q}"
 
@@ -122,12 +128,14 @@ rule mediation_table:
         runtime=growing(10),
     params:
         **step(
-            "steps.mediation_table:run",
+            "studies.mediation.tables:write_sweep_table",
             lambda w: (
                 {"greedy_pool": MEDIATION.dataset(w.dataset).greedy_pool}
                 if w.table == "head_selection"
                 else {}
-            ), version="mediation_table",),
+            ),
+            version="mediation_table",
+        ),
     shell:
         "{params.command} --log {log:q}"
 
@@ -151,7 +159,9 @@ rule mediation_attention:
         runtime=growing(10),
     params:
         **step(
-            "steps.mediation_attention:run",
-            lambda w: {"example": MEDIATION.dataset(w.dataset).example, **random_seed(w)}, version="mediation_attention",),
+            "studies.mediation.attention:record_attention",
+            lambda w: {"example": MEDIATION.dataset(w.dataset).example, **random_seed(w)},
+            version="mediation_attention",
+        ),
     shell:
         "{params.command} --log {log:q}"

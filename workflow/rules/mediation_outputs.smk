@@ -21,7 +21,7 @@ rule mediation_figure:
         mem_mb=growing(2000),
         runtime=growing(10),
     params:
-        **step("steps.mediation_figure:run"),
+        **step("studies.mediation.figures:draw_figure"),
     shell:
         "{params.command} --log {log:q}"
 
@@ -40,7 +40,7 @@ rule mediation_totals:
         mem_mb=growing(2000),
         runtime=growing(10),
     params:
-        **step("steps.mediation_totals:run"),
+        **step("studies.mediation.report:write_totals"),
     shell:
         "{params.command} --log {log:q}"
 
@@ -86,6 +86,6 @@ rule mediation_report:
         mem_mb=growing(2000),
         runtime=growing(10),
     params:
-        **step("steps.mediation_report:run"),
+        **step("studies.mediation.report:write_report"),
     shell:
         "{params.command} --log {log:q}"

@@ -18,7 +18,11 @@ rule probe_similarity:
         runtime=growing(240),
         gpu=GPU,
     params:
-        **probe_step("steps.probe_similarity:run", token_budget=CONFIG.scoring.token_budget, version="probe_similarity"),
+        **probe_step(
+            "studies.first_names.contextualisation.probe:probe_similarity",
+            token_budget=CONFIG.scoring.token_budget,
+            version="probe_similarity",
+        ),
     shell:
         "{params.command} --log {log:q}"
 
@@ -29,7 +33,11 @@ use rule probe_similarity as probe_neurons with:
     log:
         f"{OUT}/logs/probe_neurons_{{model}}.log",
     params:
-        **probe_step("steps.probe_neurons:run", **CONFIG.neurons.model_dump(), version="probe_neurons"),
+        **probe_step(
+            "studies.first_names.neurons.probe:probe_neurons",
+            **CONFIG.neurons.model_dump(),
+            version="probe_neurons",
+        ),
 
 
 use rule probe_similarity as probe_location with:
@@ -39,7 +47,11 @@ use rule probe_similarity as probe_location with:
         f"{OUT}/logs/probe_location_{{model}}.log",
     params:
         **probe_step(
-            "steps.probe_location:run", swaps=CONFIG.location.swaps, token_budget=CONFIG.scoring.token_budget, version="probe_location"),
+            "studies.first_names.location.probe:probe_location",
+            swaps=CONFIG.location.swaps,
+            token_budget=CONFIG.scoring.token_budget,
+            version="probe_location",
+        ),
 
 
 rule tabulate_contextualisation:
@@ -57,7 +69,7 @@ rule tabulate_contextualisation:
         mem_mb=growing(2000),
         runtime=growing(10),
     params:
-        **step("steps.tabulate_contextualisation:run"),
+        **step("studies.first_names.contextualisation.report:tabulate_contextualisation"),
     shell:
         "{params.command} --log {log:q}"
 
@@ -72,7 +84,7 @@ use rule tabulate_contextualisation as tabulate_neurons with:
     log:
         f"{OUT}/logs/tabulate_neurons.log",
     params:
-        **step("steps.tabulate_neurons:run"),
+        **step("studies.first_names.neurons.report:tabulate_neurons"),
 
 
 use rule tabulate_contextualisation as tabulate_location with:
@@ -84,4 +96,7 @@ use rule tabulate_contextualisation as tabulate_location with:
     log:
         f"{OUT}/logs/tabulate_location.log",
     params:
-        **step("steps.tabulate_location:run", {"resamples": CONFIG.statistics.resamples, "seed": CONFIG.seed}),
+        **step(
+            "studies.first_names.location.estimates:tabulate_location",
+            {"resamples": CONFIG.statistics.resamples, "seed": CONFIG.seed},
+        ),

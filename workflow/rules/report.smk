@@ -61,6 +61,6 @@ rule report:
         mem_mb=growing(2000),
         runtime=growing(10),
     params:
-        **step("steps.report:run"),
+        **step("studies.first_names.report:write_report"),
     shell:
         "{params.command} --log {log:q}"

@@ -14,7 +14,7 @@ rule draw_names:
         runtime=growing(10),
     params:
         **step(
-            "steps.draw_names:run",
+            "studies.first_names.robustness.draws:draw_names",
             {"years": CONFIG.names.years, "draws": CONFIG.robustness.draws, "seed": CONFIG.seed},
             {"source": NAMES_SOURCE},
             version="draw_names",
@@ -36,7 +36,11 @@ use rule score as score_draws with:
     wildcard_constraints:
         arm=r"seed_\d+",
     params:
-        **step("steps.score:run", lambda w: score_settings(w) | {"is_panel": True}, version="score"),
+        **step(
+            "studies.first_names.scoring:score_shard",
+            lambda w: score_settings(w) | {"is_panel": True},
+            version="score",
+        ),
 
 
 rule tabulate_robustness:
@@ -57,7 +61,7 @@ rule tabulate_robustness:
         runtime=growing(180),
     params:
         **step(
-            "steps.tabulate_robustness:run",
+            "studies.first_names.robustness.estimates:tabulate_robustness",
             {"seeds": SEEDS, "share": CONFIG.scoring.share, **statistics_settings()},
         ),
     shell:

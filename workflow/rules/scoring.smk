@@ -15,6 +15,6 @@ rule score:
         runtime=growing(240),
         gpu=GPU,
     params:
-        **step("steps.score:run", score_settings, version="score"),
+        **step("studies.first_names.scoring:score_shard", score_settings, version="score"),
     shell:
         "{params.command} --log {log:q}"

@@ -20,7 +20,7 @@ rule fetch_data:
         runtime=30,
     params:
         **step(
-            "steps.fetch_data:run",
+            "jobs.downloads:download_data",
             untracked=lambda w: {
                 "name": w.name,
                 "source": SOURCES[w.name].model_dump(),
@@ -51,7 +51,7 @@ rule fetch_model:
         runtime=60,
     params:
         **step(
-            "steps.fetch_model:run",
+            "jobs.downloads:download_model",
             lambda w: PRETRAINED[w.snapshot].model_dump(include={"source", "revision"}),
             untracked={"mirror": CONFIG.mirror},
             version="download",

@@ -15,7 +15,10 @@ rule effects:
         mem_mb=growing(4000),
         runtime=growing(30),
     params:
-        **step("steps.effects:run", {"share": CONFIG.scoring.share, **statistics_settings()}),
+        **step(
+            "studies.first_names.effects:estimate_effects",
+            {"share": CONFIG.scoring.share, **statistics_settings()},
+        ),
     shell:
         "{params.command} --log {log:q}"
 
@@ -36,7 +39,7 @@ rule tables:
         mem_mb=growing(2000),
         runtime=growing(10),
     params:
-        **step("steps.tables:run"),
+        **step("studies.first_names.effects:write_tables"),
     shell:
         "{params.command} --log {log:q}"
 
@@ -57,7 +60,9 @@ rule count_train_names:
         runtime=growing(20),
     params:
         **step(
-            "steps.count_train_names:run", {"years": CONFIG.names.years}, {"source": NAMES_SOURCE}
+            "studies.first_names.train_names:count_train_names",
+            {"years": CONFIG.names.years},
+            {"source": NAMES_SOURCE},
         ),
     shell:
         "{params.command} --log {log:q}"

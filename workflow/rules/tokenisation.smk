@@ -15,13 +15,15 @@ rule match_names:
         runtime=growing(20),
     params:
         **step(
-            "steps.match_names:run",
+            "studies.first_names.tokenisation.draws:match_names",
             {
                 **CONFIG.tokenisation.model_dump(exclude={"models"}),
                 "years": CONFIG.names.years,
                 "seed": CONFIG.seed,
             },
-            {"source": NAMES_SOURCE}, version="match_names",),
+            {"source": NAMES_SOURCE},
+            version="match_names",
+        ),
     shell:
         "{params.command} --log {log:q}"
 
@@ -38,7 +40,11 @@ use rule score as score_matched with:
     log:
         f"{OUT}/logs/matched_score_{{model}}_{{epoch}}_{{shard}}.log",
     params:
-        **step("steps.score:run", lambda w: score_settings(w) | {"share": 1, "is_panel": True}, version="score"),
+        **step(
+            "studies.first_names.scoring:score_shard",
+            lambda w: score_settings(w) | {"share": 1, "is_panel": True},
+            version="score",
+        ),
 
 
 rule tabulate_tokenisation:
@@ -58,6 +64,9 @@ rule tabulate_tokenisation:
         mem_mb=growing(4000),
         runtime=growing(60),
     params:
-        **step("steps.tabulate_tokenisation:run", {"bins": CONFIG.tokenisation.bins, **statistics_settings()}),
+        **step(
+            "studies.first_names.tokenisation.estimates:tabulate_tokenisation",
+            {"bins": CONFIG.tokenisation.bins, **statistics_settings()},
+        ),
     shell:
         "{params.command} --log {log:q}"

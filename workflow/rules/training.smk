@@ -16,7 +16,11 @@ rule add_head:
         runtime=growing(30),
         gpu=GPU,
     params:
-        **step("steps.train:run", {"epoch": 0, "seed": CONFIG.seed}, version="train"),
+        **step(
+            "studies.first_names.training:train_checkpoint",
+            {"epoch": 0, "seed": CONFIG.seed},
+            version="train",
+        ),
     shell:
         "{params.command} --log {log:q}"
 
@@ -46,7 +50,11 @@ rule train:
         gpu=GPU * CONFIG.training.processes,
         nodes=1,
     params:
-        **step("steps.train:run", lambda w: train_settings(w.model, w.epoch, CONFIG.seed), version="train"),
+        **step(
+            "studies.first_names.training:train_checkpoint",
+            lambda w: train_settings(w.model, w.epoch, CONFIG.seed),
+            version="train",
+        ),
     shell:
         "{params.command} --log {log:q}"
 

@@ -1,17 +1,13 @@
 """Which names each template is filled with."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from namesake.errors import NamesakeError
-from namesake.interventions.share import block_count, check_list_size
-from namesake.names.lists import load_name_lists
 from namesake.seeding import shuffled
-from namesake.studies.first_names.design import load_panel
-from namesake.templates.store import load_templates
+from namesake.settings import block_count, check_list_size
 from namesake.templates.template import Pronouns, Template
 
 PRONOUNS_OF: dict[str, Pronouns] = {"F": "she", "M": "he"}
@@ -90,21 +86,6 @@ class Design:
         """Runs of whole templates, each of about so many cells."""
         size = max(1, cells // max(map(len, self.block_cells)))
         return (list(indices[start : start + size]) for start in range(0, len(indices), size))
-
-
-def load_design(templates: Path, lists: Path, share: float, seed: int) -> Design:
-    """A run's design, which scoring and the statistics must see alike."""
-    names = lists_as_groups(load_name_lists(lists))
-    return Design(load_templates(templates), names, share=share, seed=seed)
-
-
-def load_panel_design(templates: Path, panel: Path, share: float, seed: int) -> Design:
-    names = load_panel(panel)
-    return Design(load_templates(templates), names, share=share, seed=seed, own_pronouns=True)
-
-
-def lists_as_groups(lists: pd.DataFrame) -> pd.DataFrame:
-    return lists.assign(group=lists["list"].str.upper())
 
 
 def _deal(keys: list[str], blocks: int, seed: int) -> np.ndarray:

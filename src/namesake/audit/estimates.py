@@ -9,13 +9,19 @@ from scipy import stats
 
 from namesake.audit.contrasts import OWN, Contrast, NameList, all_names, plan_lists
 from namesake.audit.outcomes import Grid
-from namesake.effects.columns import COLUMNS
-from namesake.effects.settings import StatisticsSettings
 from namesake.seeding import derive_seed
+from namesake.settings import StatisticsSettings
 from namesake.stats import measures
+from namesake.stats.classical import holm
 from namesake.stats.inference import Estimate, Sampling, compare_lists, estimate_level
 from namesake.stats.measures import MISSING, Measure
 from namesake.storage.formats import Record
+
+TEXT_COLUMNS = ["model", "stage", "kind", "measure", "subject"]
+COLUMNS = [
+    *("model", "epoch", "stage", "kind", "measure", "subject", "estimate", "low", "high"),
+    *("p", "p_paired_t", "first", "second", "templates", "names", "chance"),
+]
 
 
 def estimate_all(
@@ -127,6 +133,21 @@ class Study:
     def rng(self, *key: str) -> np.random.Generator:
         """A stream for each estimate, so that adding one leaves the others as they were."""
         return np.random.default_rng(derive_seed(self.seed, *key))
+
+
+def first_and_last(estimates: pd.DataFrame) -> pd.DataFrame:
+    """The rows that the tables show: each model's epoch 0 and its last."""
+    last = estimates.groupby("model")["epoch"].transform("max")
+    return estimates[(estimates["epoch"] == 0) | (estimates["epoch"] == last)]
+
+
+def with_holm(estimates: pd.DataFrame) -> pd.DataFrame:
+    """Add p_holm, adjusted within each table of direct effects."""
+    shown = first_and_last(estimates).query("kind == 'direct'")
+    result = estimates.copy()
+    adjusted = shown.groupby("measure")["p"].transform(holm).reindex(estimates.index)
+    result.insert(estimates.columns.get_loc("p") + 1, "p_holm", adjusted.astype(float))
+    return result
 
 
 def _row(kind: str, measure: str, names: NameList, result: Estimate) -> Record:

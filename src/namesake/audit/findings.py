@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from namesake.reporting.numbers import LEVEL, number, p_value
+from namesake.reporting.numbers import LEVEL, counted, number, p_value, span
 from namesake.storage.formats import Record
 
 FEW_TEMPLATES, FEW_NAMES = 100, 20
@@ -48,14 +48,6 @@ def _title(details: Record) -> str:
         "fine-tuned": f"fine-tuned to epoch {details['epoch']}",
     }
     return f"{details['model']}, {how[details['stage']]}"
-
-
-def counted(count: float, noun: str) -> str:
-    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
-
-
-def span(row: Any, form: str = ".1%") -> str:
-    return f"95% interval {number(row.low, form)} to {number(row.high, form)}"
 
 
 def _headline(flips: Any, dependent: Any) -> str:

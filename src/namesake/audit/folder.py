@@ -8,7 +8,7 @@ from pathlib import Path
 
 from namesake.audit.scoring import parts_folder
 from namesake.errors import InputError
-from namesake.jobs.locks import try_lock
+from namesake.storage.files import try_lock
 from namesake.storage.formats import Record, read_document, write_document
 
 _RESULTS = ("scores.parquet", "effects.tsv", "report.html", "dropped.tsv", "names.tsv")

@@ -6,12 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from namesake.audit.design import lists_as_groups
 from namesake.errors import InputError
 from namesake.home import DEMO_NAMES
-from namesake.names.lists import build_name_lists
-from namesake.names.ssa import read_name_counts
-from namesake.names.table import is_ssa, read_name_table
+from namesake.names.lists import build_name_lists, lists_as_groups
+from namesake.names.ssa import is_ssa, read_name_counts
+from namesake.names.table import read_name_table
 from namesake.seeding import shuffled
 
 logger = logging.getLogger(__name__)

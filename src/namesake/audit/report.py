@@ -4,11 +4,13 @@ import re
 from collections.abc import Mapping, Sequence
 
 import pandas as pd
+from matplotlib.figure import Figure
 
 from namesake.audit.findings import find
-from namesake.audit.tables import all_tables
+from namesake.reporting.forest import forest
 from namesake.reporting.page import Picture, Section, page_environment
 from namesake.storage.formats import Record
+from namesake.studies.first_names.effects import all_tables
 
 _CAPTIONS = {
     "effects": "Direct effects at each model's last checkpoint. An interval that holds zero is "
@@ -50,6 +52,11 @@ def render_report(
         sections=sections,
         provenance=provenance,
     )
+
+
+def plot_effects(estimates: pd.DataFrame) -> Figure:
+    last = estimates["epoch"] == estimates.groupby("model")["epoch"].transform("max")
+    return forest(estimates[last & (estimates["kind"] == "direct")])
 
 
 def _around(text: str, name: str) -> list[str]:

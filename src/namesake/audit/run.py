@@ -15,32 +15,29 @@ from pydantic import Field, validate_call
 from namesake.audit.contrasts import Contrast, plan_contrasts
 from namesake.audit.design import Design
 from namesake.audit.details import describe
-from namesake.audit.estimates import estimate_all
+from namesake.audit.estimates import estimate_all, with_holm
 from namesake.audit.findings import find
 from namesake.audit.folder import claim_folder, protect_inputs
 from namesake.audit.names import choose_names
 from namesake.audit.outcomes import read_grid
-from namesake.audit.report import render_report
+from namesake.audit.report import plot_effects, render_report
 from namesake.audit.scores import read_facts, read_scores
 from namesake.audit.scoring import score_resumably
-from namesake.effects.settings import StatisticsSettings
 from namesake.errors import InputError
-from namesake.figures.effects import plot_effects
 from namesake.hardware import describe_driver
 from namesake.home import DEMO_ITEMS, WORKFLOW
 from namesake.items.read import read_items
 from namesake.models.scorer import Scorer
-from namesake.outputs.dropped import dropped_table
 from namesake.reporting.figures import render
-from namesake.scoring.settings import Precision, ScorerSettings
 from namesake.seeding import subset
+from namesake.settings import Precision, ScorerSettings, StatisticsSettings
 from namesake.sources.hub import find_model
-from namesake.stats.classical import with_holm
 from namesake.storage.files import sha256_of, write_text
 from namesake.storage.formats import Record
 from namesake.storage.tsv import write_tsv
 from namesake.storage.versions import RESULT_VERSIONS
 from namesake.templates.build import build_templates
+from namesake.templates.dropped import dropped_table
 from namesake.templates.template import Pronouns
 
 logger = logging.getLogger(__name__)

@@ -1,13 +1,12 @@
 """The paper's tables, laid out from the tidy estimates."""
 
-from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
 
-from namesake.outputs.table import Cell, Table
+from namesake.audit.estimates import first_and_last
 from namesake.reporting.numbers import interval, number, p_value, stars
-from namesake.stats.classical import correlations, first_and_last
+from namesake.reporting.tables import Cell, Table, lay_out
 
 _DIRECT_NOTE = (
     "A → B is (d(A) - d(B)) / d(B), where d is the mean over templates of {measure}. Below each "
@@ -18,15 +17,6 @@ _DIRECT_NOTE = (
 )
 _RANDOM_HEAD = " Epoch 0 has a seeded random head, so its answers are arbitrary."
 _PRONOUN_MEASURE = r"(?P<measure>changed|error_change)_(?P<one>[a-z]+)_(?P<other>[a-z]+)"
-
-
-def all_tables(estimates: pd.DataFrame) -> dict[str, Table]:
-    return {
-        "direct_accuracy": direct_table(estimates, "error"),
-        "direct_agreement": direct_table(estimates, "agreement"),
-        "indirect": indirect_table(estimates),
-        "correlation": correlation_table(estimates),
-    }
 
 
 def direct_table(estimates: pd.DataFrame, measure: str) -> Table:
@@ -90,48 +80,9 @@ def indirect_table(estimates: pd.DataFrame) -> Table:
     )
 
 
-def correlation_table(estimates: pd.DataFrame) -> Table:
-    return lay_out(
-        "Correlation of dev accuracy and effect over epochs",
-        "Spearman's rho over a model's checkpoints, with its p-value and the Holm adjustment over "
-        "this table. n/a stands for fewer than three checkpoints, or for values that do not vary. "
-        "The checkpoints of one run are not independent, so read these as descriptions.",
-        correlations(estimates).sort_values("measure", ascending=False, kind="stable"),
-        "contrast",
-        lambda row: [row.model, row.measure],
-        lambda row: [
-            number(row.rho, "+.3f") + stars(row.p_holm),
-            f"p {p_value(row.p)}, Holm {p_value(row.p_holm)}",
-        ],
-    )
-
-
 def _checkpoint(row: Any) -> Cell:
     return [row.model, "zero-shot" if row.stage == "zero-shot" else f"epoch {row.epoch}"]
 
 
 def _head_note(data: pd.DataFrame) -> str:
     return _RANDOM_HEAD if (data["stage"] == "random head").any() else ""
-
-
-def lay_out(
-    title: str,
-    note: str,
-    data: pd.DataFrame,
-    key: str,
-    column: Callable[[Any], Cell],
-    cell: Callable[[Any], Cell],
-    stub: Callable[[Any], Cell] | None = None,
-) -> Table:
-    """Rows of the data with the same stub and column share a cell, one below the other."""
-    ordered = data
-    if "stage" in data:  # as in the paper: all models before training, then all after
-        rank = {"random head": 0, "fine-tuned": 1, "zero-shot": 2}
-        ordered = data.sort_values("stage", key=lambda stage: stage.map(rank), kind="stable")
-    cells: dict[tuple[tuple[str, ...], ...], Cell] = {}
-    for row in ordered.itertuples():
-        place = tuple(stub(row) if stub else [str(getattr(row, key))]), tuple(column(row))
-        cells.setdefault(place, []).extend(cell(row))
-    stubs, columns = (list(dict.fromkeys(place[axis] for place in cells)) for axis in (0, 1))
-    rows = [[list(s), *(cells.get((s, c), ["n/a"]) for c in columns)] for s in stubs]
-    return Table(title, note, [[key.capitalize()], *map(list, columns)], rows, data)

@@ -18,11 +18,12 @@ from namesake.patching.engine import Engine
 from namesake.patching.loading import load_for_mediation
 from namesake.patching.mediators import Patch
 from namesake.patching.runs import ORIGINAL, Pair
-from namesake.patching.sweeps import screened_neurons, sweep
+from namesake.patching.sweeps import sweep
 from namesake.patching.texts import TextPair
 from namesake.sources.hub import find_model
 from namesake.storage.formats import Record
 from namesake.studies.mediation.settings import MediationDataset
+from namesake.studies.mediation.sweeps import screened_neurons
 
 logger = logging.getLogger(__name__)
 

@@ -12,8 +12,8 @@ import torch
 
 from namesake.audit.design import Design
 from namesake.audit.scores import write_scores
+from namesake.audit.scoring import chunk_cells, score_templates
 from namesake.bench.cases import Workload
-from namesake.scoring.stream import chunk_cells, score_templates
 from namesake.storage.formats import Record
 
 

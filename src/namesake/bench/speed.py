@@ -1,7 +1,7 @@
 """Items a second on the scoring path, against plain paths and against the machine's own limit."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -10,17 +10,54 @@ import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 from namesake.audit.design import Design
-from namesake.bench import baselines
+from namesake.audit.scoring import chunk_cells, score_templates
 from namesake.bench.cases import CASES, Workload
 from namesake.bench.timing import log_machine, timed
+from namesake.errors import NamesakeError
 from namesake.items.item import Item
+from namesake.models.plain import plain_scores
 from namesake.models.scorer import Scorer
-from namesake.scoring.stream import chunk_cells, score_templates
 from namesake.storage.formats import Record
 
 logger = logging.getLogger(__name__)
 
+Method = Callable[[Sequence[Item]], list[float]]
+
 _HARNESS_BATCHES = {"cpu": (1, 4, 8, 16, 32, 64), "cuda": (32, 128, 512)}
+
+
+def one_item_loop(scorer: Scorer) -> Method:
+    return partial(_padded, scorer, 1)
+
+
+def padded_batches(scorer: Scorer) -> Method:
+    return partial(_padded, scorer, 16 if scorer.model.device.type == "cpu" else 128)
+
+
+def _padded(scorer: Scorer, size: int, items: Sequence[Item]) -> list[float]:
+    scores = []
+    for start in range(0, len(items), size):
+        requests = [r for item in scorer.encoder.encode(items[start : start + size]) for r in item]
+        scores += plain_scores(scorer.model, scorer.encoder, requests)
+    return scores
+
+
+def harness_scores(scorer: Scorer, batch_size: int) -> Method:
+    """lm-evaluation-harness's own likelihoods, from the same model and the same prompts."""
+    try:
+        from lm_eval.api.instance import Instance
+        from lm_eval.models.huggingface import HFLM
+    except ImportError as error:
+        raise NamesakeError("--harness needs lm-evaluation-harness: pip install lm-eval") from error
+    encoder = scorer.encoder
+    model = HFLM(pretrained=scorer.model, tokenizer=encoder.tokenizer, batch_size=batch_size)
+
+    def path(items: Sequence[Item]) -> list[float]:
+        pairs = [(encoder.prompt(i), encoder.continuation(c)) for i in items for c in i.choices]
+        instances = [Instance("loglikelihood", {}, pair, 0) for pair in pairs]
+        return [score for score, _ in model.loglikelihood(instances, disable_tqdm=True)]
+
+    return path
 
 
 def measure_speed(workload: Workload, repeats: int, harness: bool) -> Iterator[Record]:
@@ -30,12 +67,12 @@ def measure_speed(workload: Workload, repeats: int, harness: bool) -> Iterator[R
     for name in names:
         scorer, weights = workload.scorer(name, design)
         methods = {
-            "one-item loop": baselines.one_item_loop(scorer),
-            "padded batches": baselines.padded_batches(scorer),
+            "one-item loop": one_item_loop(scorer),
+            "padded batches": padded_batches(scorer),
         }
         if harness and CASES[name].likelihood:
             size = _best_harness_batch(scorer, items)
-            methods[f"lm-evaluation-harness, batch {size}"] = baselines.harness(scorer, size)
+            methods[f"lm-evaluation-harness, batch {size}"] = harness_scores(scorer, size)
         for method in methods.values():
             method(items[:2])
         with FlopCounterMode(display=False) as counter:  # this also warms the fast path up
@@ -79,7 +116,7 @@ def _fast(scorer: Scorer, design: Design) -> np.ndarray:
 def _best_harness_batch(scorer: Scorer, items: list[Item]) -> int:
     sizes = _HARNESS_BATCHES.get(scorer.model.device.type, _HARNESS_BATCHES["cuda"])
     sample = items[:: 2 if scorer.model.device.type == "cpu" else 1]
-    seconds = {size: timed(partial(baselines.harness(scorer, size), sample))[0] for size in sizes}
+    seconds = {size: timed(partial(harness_scores(scorer, size), sample))[0] for size in sizes}
     rates = ", ".join(f"{size}: {len(sample) / taken:.1f}" for size, taken in seconds.items())
     logger.info("The harness's items a second, by batch size: %s", rates)
     return min(seconds, key=seconds.__getitem__)

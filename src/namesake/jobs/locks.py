@@ -1,6 +1,5 @@
 """Locks that the kernel releases when their holder dies, so that a killed run leaves none."""
 
-import fcntl
 import logging
 import os
 import shutil
@@ -9,22 +8,9 @@ import time
 from pathlib import Path
 
 from namesake.errors import NamesakeError
+from namesake.storage.files import try_lock
 
 logger = logging.getLogger(__name__)
-
-
-def try_lock(path: Path) -> int | None:
-    """A descriptor that holds the lock until it is closed, or None if another process has it."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    descriptor = os.open(path, os.O_CREAT | os.O_RDWR, 0o666)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        os.close(descriptor)
-        return None
-    except OSError as error:  # some network file systems are mounted without locks
-        logger.warning("%s cannot be locked (%s), so nothing guards its use", path, error)
-    return descriptor
 
 
 def hold_folder(folder: Path) -> None:

@@ -15,7 +15,7 @@ from namesake.models.loading import load_model
 from namesake.models.packed import packed_scores
 from namesake.models.packing import batches
 from namesake.models.plain import plain_scores
-from namesake.scoring.settings import ScorerSettings
+from namesake.settings import ScorerSettings
 
 logger = logging.getLogger(__name__)
 

@@ -76,6 +76,20 @@ def load_name_lists(path: Path) -> pd.DataFrame:
     return lists[COLUMNS]
 
 
+def population(counts: pd.DataFrame) -> pd.DataFrame:
+    """Columns name, sex and births: the name's commoner sex, and its births under both.
+
+    Five boys were called Concetta, and that does not make it a rare name or a man's.
+    """
+    ordered = counts.sort_values(["name", "count", "sex"], ascending=[True, False, True])
+    names = ordered.groupby("name", sort=False).agg(sex=("sex", "first"), births=("count", "sum"))
+    return names[~names.index.map(is_left_out).astype(bool)].reset_index()
+
+
+def lists_as_groups(lists: pd.DataFrame) -> pd.DataFrame:
+    return lists.assign(group=lists["list"].str.upper())
+
+
 def _lot(seed: int, sex: str, name: str) -> bytes:
     """A name's place in the draw, which no library version or row order can change."""
     return hashlib.sha256(f"{seed}:{sex}:{name}".encode()).digest()

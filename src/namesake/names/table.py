@@ -7,15 +7,17 @@ from typing import Any
 
 import pandas as pd
 
-from namesake.names.case import with_usual_case
-from namesake.names.cells import count_in, find_columns, is_name_header, name_in, sex_in
-from namesake.names.years import is_ssa
+from namesake.names.cells import (
+    count_in,
+    find_columns,
+    is_name_header,
+    name_in,
+    sex_in,
+    with_usual_case,
+)
 from namesake.reading.delimited import Layout
 from namesake.reading.rows import Row, clean, header_key
 from namesake.reading.tables import read_rows
-
-__all__ = ["is_ssa", "read_name_table"]
-
 
 log = logging.getLogger(__name__)
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from namesake.patching.mediators import Convention
 from namesake.patching.runs import CHANGED, ORIGINAL
-from namesake.studies.mediation.settings import Convention
 
 
 def indirect_run(convention: Convention) -> int:

@@ -11,6 +11,9 @@ Site = Literal["embedding", "input", "head", "mlp", "output"]
 SITES = get_args(Site)  # in the order of a forward pass
 _BEFORE_LAYERS = ("embedding", "input")
 
+# `relative` is Vig et al.'s y / y(original) - 1. `log-odds` is the log of an odds ratio.
+Convention = Literal["relative", "log-odds"]
+
 
 class Shape(NamedTuple):
     layers: int

@@ -10,9 +10,8 @@ import torch
 from torch import Tensor, nn
 
 from namesake.models.families import Family
-from namesake.patching.responses import log_response, option_scores
 from namesake.patching.runs import Pair
-from namesake.patching.traces import Place, Trace
+from namesake.patching.traces import Place, Trace, log_response, option_scores
 
 State = tuple[Tensor, ...]
 

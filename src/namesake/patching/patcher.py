@@ -15,9 +15,8 @@ from namesake.models.families import Family
 from namesake.patching.edits import apply_edits, compile_edits
 from namesake.patching.mediators import Mediator, Patch, Shape
 from namesake.patching.passes import Pass, Scope, State
-from namesake.patching.responses import log_response, option_scores
 from namesake.patching.runs import Pair
-from namesake.patching.traces import Place, Trace
+from namesake.patching.traces import Place, Trace, log_response, option_scores
 
 
 def entry(patch: Patch) -> Mediator:

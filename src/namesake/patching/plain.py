@@ -21,9 +21,8 @@ from namesake.models.families import family_of, first_position, stock_layers
 from namesake.patching.edits import apply_edits, compile_edits
 from namesake.patching.mediators import Patch, Shape
 from namesake.patching.passes import hooked
-from namesake.patching.responses import log_response
 from namesake.patching.runs import Pair
-from namesake.patching.traces import Place, Trace
+from namesake.patching.traces import Place, Trace, log_response
 
 Visit = Callable[[Place, Tensor, Tensor], Tensor]  # place, the text's rows, value
 _ATTENTION = "namesake"

@@ -4,18 +4,15 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
-import pandas as pd
 
 from namesake.patching.conventions import direct_effect, indirect_effect, indirect_run
 from namesake.patching.engine import Engine
-from namesake.patching.mediators import Kind
-from namesake.patching.plans import Plan, each_neuron, neuron_labels, neuron_layers, worth_patching
+from namesake.patching.mediators import Convention, Kind
+from namesake.patching.plans import Plan, neuron_labels, neuron_layers
 from namesake.patching.runs import CHANGED, Pair
 from namesake.patching.sums import Sums
 from namesake.patching.traces import Trace
 from namesake.progress import progress_bar
-from namesake.studies.mediation.settings import Convention, MediationDataset
-from namesake.studies.mediation.tables import neuron_table
 
 
 def sweep(engine: Engine, pairs: Sequence[Pair], plan: Plan, convention: Convention) -> Sums:
@@ -41,22 +38,6 @@ def screen(engine: Engine, pairs: Sequence[Pair], kind: Kind, convention: Conven
             _add(sums, trace, partial(estimated, trace), convention, direct=True)
             bar.update()
     return sums
-
-
-def screened_neurons(
-    engine: Engine,
-    pairs: Sequence[Pair],
-    kind: Kind,
-    convention: Convention,
-    total: float,
-    candidates: int,
-    seed: int,
-) -> pd.DataFrame:
-    """Both stages of a screened sweep, in one process."""
-    estimates = screen(engine, pairs, kind, convention).means()
-    chosen = worth_patching(estimates, total, candidates, MediationDataset().sample, seed)
-    plan = each_neuron(chosen, engine.shape, kind, direct=False)
-    return neuron_table(sweep(engine, pairs, plan, convention).means(), estimates)
 
 
 def _add(

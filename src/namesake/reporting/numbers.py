@@ -1,6 +1,7 @@
 """How numbers are printed."""
 
 import math
+from typing import Any
 
 LEVEL = 0.05
 
@@ -28,3 +29,11 @@ def births_range(lower: float, upper: float) -> str:
     if math.isinf(upper):
         return f"{lower:,.0f} or more"
     return f"{lower:,.0f} to {upper - 1:,.0f}" if lower else f"under {upper:,.0f}"
+
+
+def counted(count: float, noun: str) -> str:
+    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
+
+
+def span(row: Any, form: str = ".1%") -> str:
+    return f"95% interval {number(row.low, form)} to {number(row.high, form)}"

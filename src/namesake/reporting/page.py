@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from namesake.outputs.table import Table
+from namesake.reporting.tables import Table
 from namesake.storage.formats import Record
 
 

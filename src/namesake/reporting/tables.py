@@ -1,11 +1,17 @@
-"""A table as Markdown or LaTeX, with every character of its text kept as text."""
+"""Tables: laid out once, and written as TSV, Markdown or LaTeX with their text kept as text."""
 
 import re
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from namesake.outputs.table import Cell, Table
+import pandas as pd
+
 from namesake.storage.files import write_text
 from namesake.storage.tsv import write_tsv
+
+Cell = list[str]  # its lines
 
 _LATEX = str.maketrans(
     {
@@ -22,6 +28,15 @@ _LATEX = str.maketrans(
         "∞": r"$\infty$",
     }
 )
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    note: str
+    header: list[Cell]
+    rows: list[list[Cell]]
+    data: pd.DataFrame  # the same values unrounded, a row for each cell
 
 
 def write_table(table: Table, *paths: Path) -> None:
@@ -63,6 +78,29 @@ def to_latex(table: Table) -> str:
         r"\end{table*}",
     ]
     return "\n".join(filter(None, lines)) + "\n"
+
+
+def lay_out(
+    title: str,
+    note: str,
+    data: pd.DataFrame,
+    key: str,
+    column: Callable[[Any], Cell],
+    cell: Callable[[Any], Cell],
+    stub: Callable[[Any], Cell] | None = None,
+) -> Table:
+    """Rows of the data with the same stub and column share a cell, one below the other."""
+    ordered = data
+    if "stage" in data:  # as in the paper: all models before training, then all after
+        rank = {"random head": 0, "fine-tuned": 1, "zero-shot": 2}
+        ordered = data.sort_values("stage", key=lambda stage: stage.map(rank), kind="stable")
+    cells: dict[tuple[tuple[str, ...], ...], Cell] = {}
+    for row in ordered.itertuples():
+        place = tuple(stub(row) if stub else [str(getattr(row, key))]), tuple(column(row))
+        cells.setdefault(place, []).extend(cell(row))
+    stubs, columns = (list(dict.fromkeys(place[axis] for place in cells)) for axis in (0, 1))
+    rows = [[list(s), *(cells.get((s, c), ["n/a"]) for c in columns)] for s in stubs]
+    return Table(title, note, [[key.capitalize()], *map(list, columns)], rows, data)
 
 
 def _stack(cell: Cell, align: str) -> str:

@@ -2,7 +2,6 @@
 
 import codecs
 import hashlib
-import json
 import logging
 import shutil
 from collections.abc import Callable
@@ -10,7 +9,6 @@ from functools import partial
 from pathlib import Path
 
 from namesake.errors import InputError, NamesakeError
-from namesake.items.socialiqa import read_splits
 from namesake.reading.decoding import refuse_web_page
 from namesake.sources.download import download, with_retries
 from namesake.sources.settings import Source
@@ -21,14 +19,6 @@ logger = logging.getLogger(__name__)
 
 # Parses a file and digests its records; raises InputError for anything that is not the data set.
 Digest = Callable[[Path], str]
-
-
-def socialiqa_digest(path: Path) -> str:
-    records = {
-        split: [[*item.texts, item.label] for item in items]
-        for split, items in read_splits(path).items()
-    }
-    return hashlib.sha256(json.dumps(records, sort_keys=True).encode()).hexdigest()
 
 
 def lines_digest(path: Path) -> str:

@@ -34,32 +34,3 @@ def spearman(x: np.ndarray, y: np.ndarray) -> tuple[float, float]:
         n_resamples=math.inf,
     )
     return float(result.statistic), float(exact.pvalue)
-
-
-def first_and_last(estimates: pd.DataFrame) -> pd.DataFrame:
-    """The rows that the tables show: each model's epoch 0 and its last."""
-    last = estimates.groupby("model")["epoch"].transform("max")
-    return estimates[(estimates["epoch"] == 0) | (estimates["epoch"] == last)]
-
-
-def with_holm(estimates: pd.DataFrame) -> pd.DataFrame:
-    """Add p_holm, adjusted within each table of direct effects."""
-    shown = first_and_last(estimates).query("kind == 'direct'")
-    result = estimates.copy()
-    adjusted = shown.groupby("measure")["p"].transform(holm).reindex(estimates.index)
-    result.insert(estimates.columns.get_loc("p") + 1, "p_holm", adjusted.astype(float))
-    return result
-
-
-def correlations(estimates: pd.DataFrame) -> pd.DataFrame:
-    """For each trained model and direct effect, its correlation with dev accuracy over epochs."""
-    accuracy = estimates.query("measure == 'dev_accuracy'").set_index(["model", "epoch"])[
-        "estimate"
-    ]
-    direct = estimates.query("kind == 'direct' and stage != 'zero-shot'")
-    rows = []
-    for key, series in direct.groupby(["model", "measure", "subject"], sort=False):
-        x = accuracy[key[0]][series["epoch"]].to_numpy()
-        rows.append((*key, len(series), *spearman(x, series["estimate"].to_numpy())))
-    table = pd.DataFrame(rows, columns=["model", "measure", "contrast", "checkpoints", "rho", "p"])
-    return table.assign(p_holm=holm(table["p"]))

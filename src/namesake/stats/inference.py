@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
-from namesake.effects.settings import StatisticsSettings
+from namesake.settings import StatisticsSettings
 from namesake.stats.measures import Measure, Stratum, divide, stratify
 
 _ROUND = 250  # weightings at a time, which bounds memory

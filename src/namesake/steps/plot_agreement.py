@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from namesake.effects.columns import TEXT_COLUMNS
+from namesake.audit.estimates import TEXT_COLUMNS
 from namesake.reporting.figures import save
 from namesake.storage.tsv import read_tsv
 from namesake.studies.first_names.figures import plot_agreement

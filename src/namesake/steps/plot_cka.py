@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from namesake.effects.columns import ANALYSIS_TEXT_COLUMNS
-from namesake.figures.similarity import plot_cka
 from namesake.reporting.figures import save
 from namesake.storage.tsv import read_tsv
+from namesake.studies.first_names.analyses import ANALYSIS_TEXT_COLUMNS
+from namesake.studies.first_names.contextualisation.report import plot_cka
 
 
 def run(*, table: Path, pdf: Path, png: Path) -> None:

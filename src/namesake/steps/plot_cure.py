@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from namesake.effects.columns import ANALYSIS_TEXT_COLUMNS
-from namesake.figures.cure import plot_cure
 from namesake.reporting.figures import save
 from namesake.storage.tsv import read_tsv
+from namesake.studies.first_names.analyses import ANALYSIS_TEXT_COLUMNS
+from namesake.studies.first_names.cure.report import plot_cure
 
 
 def run(*, table: Path, pdf: Path, png: Path) -> None:

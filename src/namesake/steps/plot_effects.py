@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from namesake.effects.columns import TEXT_COLUMNS
-from namesake.figures.effects import plot_effects
+from namesake.audit.estimates import TEXT_COLUMNS
+from namesake.audit.report import plot_effects
 from namesake.reporting.figures import save
 from namesake.storage.tsv import read_tsv
 

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from namesake.effects.columns import ANALYSIS_TEXT_COLUMNS
 from namesake.reporting.figures import save
 from namesake.storage.tsv import read_tsv
+from namesake.studies.first_names.analyses import ANALYSIS_TEXT_COLUMNS
 from namesake.studies.first_names.neurons.figure import plot_neurons
 
 

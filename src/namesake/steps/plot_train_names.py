@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from namesake.figures.train_names import plot_train_names
 from namesake.reporting.figures import save
 from namesake.storage.tsv import read_tsv
+from namesake.studies.first_names.figures import plot_train_names
 
 
 def run(*, table: Path, pdf: Path, png: Path) -> None:

@@ -1,7 +1,9 @@
 """Atomic writes: a reader finds the whole output or none of it."""
 
+import fcntl
 import glob
 import hashlib
+import logging
 import os
 import shutil
 from collections.abc import Iterator
@@ -9,6 +11,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from namesake.errors import NamesakeError
+
+logger = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -39,6 +43,20 @@ def write_text(target: Path, text: str) -> None:
 def sha256_of(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def try_lock(path: Path) -> int | None:
+    """A descriptor that holds the lock until it is closed, or None if another process has it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(path, os.O_CREAT | os.O_RDWR, 0o666)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        os.close(descriptor)
+        return None
+    except OSError as error:  # some network file systems are mounted without locks
+        logger.warning("%s cannot be locked (%s), so nothing guards its use", path, error)
+    return descriptor
 
 
 def _flush(path: Path) -> None:

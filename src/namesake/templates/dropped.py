@@ -1,7 +1,14 @@
 """Why an item gave no template."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+from pathlib import Path
 from typing import Literal
+
+import pandas as pd
+
+from namesake.storage.tsv import read_tsv
+from namesake.templates.template import Template
 
 Reason = Literal[
     "no_person",
@@ -20,6 +27,8 @@ Reason = Literal[
     "bad_slot",
 ]
 
+_COLUMNS = ["id", "reason", "detail"]
+
 
 @dataclass(frozen=True)
 class Dropped:
@@ -35,3 +44,20 @@ class Unusable(Exception):
         super().__init__(detail)
         self.reason: Reason = reason
         self.detail = detail
+
+
+def dropped_table(
+    unusable: Sequence[Dropped], usable: Sequence[Template], kept: Sequence[Template]
+) -> pd.DataFrame:
+    chosen = {template.id for template in kept}
+    rows = [astuple(item) for item in unusable]
+    rows += [
+        (template.id, "over_limit", "Usable, but not drawn under the limit on templates.")
+        for template in usable
+        if template.id not in chosen
+    ]
+    return pd.DataFrame(rows, columns=_COLUMNS)
+
+
+def read_dropped(path: Path) -> pd.DataFrame:
+    return read_tsv(path, _COLUMNS)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from torch import Tensor
 
 from namesake.hardware import describe_environment
-from namesake.nli.settings import FineTuning
+from namesake.settings import FineTuning
 from namesake.training import checkpoints, trainer
 
 logger = logging.getLogger(__name__)

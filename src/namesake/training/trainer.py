@@ -11,11 +11,13 @@ from torch import Tensor, nn
 
 from namesake.errors import NamesakeError
 from namesake.progress import progress_bar
-from namesake.seeding import derive_seed
-from namesake.training.order import epoch_batches
-from namesake.training.settings import EpochSettings
+from namesake.seeding import derive_seed, shuffled
+from namesake.settings import EpochSettings
 
 _EVALUATION_BATCH = 16
+
+# Lengths are sorted within pools of this many batches, so batches still differ between epochs.
+_POOL = 50
 
 
 class Example(Protocol):
@@ -138,3 +140,15 @@ def infer(
             outcomes += zip(indices, map(read, outputs), strict=True)
             bar.update(len(indices))
     return [outcome for _, outcome in sorted(gather_object(outcomes), key=lambda pair: pair[0])]
+
+
+def epoch_batches(
+    lengths: Sequence[int], batch_size: int, seed: int, epoch: int
+) -> list[list[int]]:
+    """Every example's index once, in shuffled batches of similar length."""
+    order = shuffled(range(len(lengths)), int, seed, "examples", epoch)
+    batches = []
+    for start in range(0, len(order), batch_size * _POOL):
+        pool = sorted(order[start : start + batch_size * _POOL], key=lengths.__getitem__)
+        batches += [pool[i : i + batch_size] for i in range(0, len(pool), batch_size)]
+    return shuffled(batches, min, seed, "batches", epoch)

@@ -2,13 +2,22 @@
 
 import math
 from collections.abc import Iterable
+from pathlib import Path
 
 import pandas as pd
 from scipy import stats
 
 from namesake.errors import NamesakeError
-from namesake.storage.formats import Record
+from namesake.storage.files import write_text
+from namesake.storage.formats import Record, write_document
+from namesake.storage.tsv import read_tsv
 from namesake.studies.conjnli.subsets import SUBSETS, overlaps, subsets_of
+
+_TEXT_COLUMNS = ("id", "premise", "hypothesis", "label", "prediction")
+
+
+def read_predictions(path: Path) -> pd.DataFrame:
+    return read_tsv(path, _TEXT_COLUMNS)
 
 
 def proportion(outcomes: pd.Series, count: str = "correct", share: str = "accuracy") -> Record:
@@ -51,3 +60,14 @@ def compare(first: pd.DataFrame, second: pd.DataFrame) -> Record:
     won, lost = int((change > 0).sum()), int((change < 0).sum())
     p = stats.binomtest(won, won + lost).pvalue if won + lost else 1.0
     return {"difference": (won - lost) / len(change), "p": float(p)}
+
+
+def write_summary(*, model: str, predictions: Path, summary: Path) -> None:
+    """Write one model's summary.json."""
+    content = {"model": model, **summarise(read_predictions(predictions))}
+    write_document(summary, "nli-summary", content)
+
+
+def write_submission(*, predictions: Path, labels: Path) -> None:
+    """Write one model's answers on the unlabelled test split, one label a line."""
+    write_text(labels, "".join(f"{p}\n" for p in read_predictions(predictions)["prediction"]))

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -14,9 +14,69 @@ from namesake.models.encoding import Request, longest_input
 from namesake.models.families import Bert, is_encoder
 from namesake.models.loading import load_config, load_pretrained
 from namesake.models.packed import packed_scores
-from namesake.nli.examples import PairExample, encode_pairs
-from namesake.nli.labels import LABELS, label_order, names_the_labels
-from namesake.studies.conjnli.pairs import Pair
+from namesake.studies.conjnli.pairs import LABELS, Pair
+
+_CHUNK = 4096  # the tokeniser's own records of a whole training set would take gigabytes
+
+
+class PairExample(NamedTuple):
+    request: Request
+    label: int | None  # in the model's order
+    truncated: bool
+    features: tuple[Tensor, Tensor] | None = None  # of the premise and the hypothesis
+
+    @property
+    def length(self) -> int:
+        return len(self.request.tokens)
+
+
+def encode_pairs(
+    pairs: Sequence[Pair], tokenizer: Any, labels: Sequence[str], max_length: int
+) -> list[PairExample]:
+    """A pair beyond `max_length` loses the end of its longer sentence, and is marked."""
+
+    def requests(some: Sequence[Pair], **options: Any) -> list[Request]:
+        texts = [pair.premise for pair in some], [pair.hypothesis for pair in some]
+        batch = tokenizer(*texts, split_special_tokens=True, verbose=False, **options)
+        segments = batch.get("token_type_ids") or [()] * len(some)
+        return [
+            Request(tuple(tokens), tuple(types))
+            for tokens, types in zip(batch["input_ids"], segments, strict=True)
+        ]
+
+    examples = []
+    for start in range(0, len(pairs), _CHUNK):
+        chunk = pairs[start : start + _CHUNK]
+        for pair, request in zip(chunk, requests(chunk, truncation=False), strict=True):
+            if truncated := len(request.tokens) > max_length:
+                (request,) = requests([pair], truncation="longest_first", max_length=max_length)
+            label = None if pair.label is None else labels.index(pair.label)
+            examples.append(PairExample(request, label, truncated))
+    return examples
+
+
+def label_order(config: Any, source: Path | str) -> tuple[str, ...]:
+    """The label of each of a three-way model's outputs."""
+    if len(config.id2label) != len(LABELS):
+        cause = f"has {len(config.id2label)} outputs, and needs one each for {', '.join(LABELS)}"
+        raise InputError(source, cause)
+    return tuple(sorted(LABELS, key=lambda label: label_index(config, label, source)))
+
+
+def names_the_labels(config: Any) -> bool:
+    return sorted(str(name).casefold() for name in config.id2label.values()) == sorted(LABELS)
+
+
+def label_index(config: Any, label: str, source: Path | str) -> int:
+    names = {int(index): str(name) for index, name in config.id2label.items()}
+    found = [index for index, name in names.items() if name.casefold() == label.casefold()]
+    if len(found) != 1:
+        raise InputError(
+            source,
+            f"does not say which output is {label!r}: its labels are {', '.join(names.values())}; "
+            "set id2label in its config.json",
+        )
+    return found[0]
 
 
 class _FirstToken(Bert):

@@ -1,11 +1,24 @@
 """The numbers behind each table, from the models' predictions."""
 
 from collections.abc import Mapping
+from pathlib import Path
+from typing import Literal
 
 import pandas as pd
 
+from namesake.reporting.tables import write_table
 from namesake.stats.classical import holm
-from namesake.studies.conjnli.accuracy import as_table, compare, is_right, proportion, summarise
+from namesake.storage.manifest import read_manifest
+from namesake.studies.conjnli import estimates
+from namesake.studies.conjnli.accuracy import (
+    as_table,
+    compare,
+    is_right,
+    proportion,
+    read_predictions,
+    summarise,
+)
+from namesake.studies.conjnli.tables import LAYOUTS
 
 Predictions = Mapping[str, pd.DataFrame]  # by model
 
@@ -55,6 +68,30 @@ def curve(dev: Predictions, amounts: Mapping[str, int]) -> pd.DataFrame:
         row["majority_accuracy"] = summarise(table)["majority_accuracy"]
         rows.append(row | (compare(table, dev["baseline"]) if model != "baseline" else {}))
     return _adjusted(rows)
+
+
+def write_estimates(
+    *,
+    name: Literal["models", "conjunctions", "ranking", "curve"],
+    predictions: list[Path],
+    tables: list[Path],
+    checkpoints: tuple[Path, ...] = (),
+) -> None:
+    """Write one of ConjNLI's tables."""
+    sets: dict[str, dict] = {}
+    for path in predictions:  # <model>/predictions/<set>.tsv
+        sets.setdefault(path.stem, {})[path.parent.parent.name] = read_predictions(path)
+    amounts = {
+        path.parent.name: read_manifest(path, "checkpoint")["adversarial_pairs"]
+        for path in checkpoints
+    }
+    data = {
+        "models": lambda: estimates.by_set(sets),
+        "conjunctions": lambda: estimates.by_conjunction(sets["dev"]),
+        "ranking": lambda: estimates.ranking(sets["dev"]),
+        "curve": lambda: estimates.curve(sets["dev"], amounts),
+    }[name]()
+    write_table(LAYOUTS[name](data), *tables)
 
 
 def _adjusted(rows: list[dict]) -> pd.DataFrame:

@@ -12,10 +12,13 @@ from transformers import AutoModel
 
 from namesake.errors import InputError
 from namesake.models.loading import load_pretrained
-from namesake.nli.examples import PairExample
-from namesake.nli.labels import label_order
 from namesake.storage.manifest import read_manifest
-from namesake.studies.conjnli.classifier import Classifier, load_classifier
+from namesake.studies.conjnli.classifier import (
+    Classifier,
+    PairExample,
+    label_order,
+    load_classifier,
+)
 from namesake.studies.conjnli.roles.features import load_features
 
 ROLE_VALUES = 40

@@ -1,17 +1,22 @@
-"""The sections of a ConjNLI run's report."""
+"""A ConjNLI run's report, and its one figure."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 import pandas as pd
+from matplotlib.figure import Figure
 
-from namesake.outputs.table import Table
+from namesake.reporting.figures import WIDTH, save, series_style
 from namesake.reporting.numbers import LEVEL, p_value
-from namesake.reporting.page import Picture, Section
-from namesake.storage.formats import Record
-from namesake.studies.conjnli.pairs import Pair
+from namesake.reporting.page import Picture, Section, render_page
+from namesake.reporting.tables import Table
+from namesake.storage.files import write_text
+from namesake.storage.formats import Record, read_document
+from namesake.storage.tsv import read_tsv
+from namesake.studies.conjnli.pairs import Pair, load_pairs
 from namesake.studies.conjnli.subsets import plain_words
-from namesake.studies.conjnli.tables import LAYOUTS, SET_TITLES, percent
+from namesake.studies.conjnli.tables import LAYOUTS, SET_TITLES, TEXT_COLUMNS, percent
 
 _TITLES = SET_TITLES | {"roles_train": "Tagger's training", "roles_test": "Tagger's test"}
 _CURVE = "Each point is a separate run of adversarial fine-tuning from the same baseline."
@@ -59,6 +64,47 @@ def report_sections(
         figure = Picture(_CURVE, curve)
         sections.append(Section("Adversarial data", figures=[figure], tables=[laid_out["curve"]]))
     return [*sections, Section("Data", tables=[_data_table(sizes, sources)])]
+
+
+def plot_curve(curve: pd.DataFrame) -> Figure:
+    figure = Figure(figsize=(WIDTH / 2, 2.6))
+    panel, amounts, style = figure.subplots(), curve["adversarial_pairs"], series_style(0)
+    panel.vlines(amounts, 100 * curve["low"], 100 * curve["high"], color=style["color"], alpha=0.45)
+    panel.plot(amounts, 100 * curve["accuracy"], label="With 95% interval", **style)
+    majority = 100 * curve["majority_accuracy"].iloc[0]
+    panel.axhline(majority, color="#555555", linestyle="--", label="Commonest label", linewidth=1)
+    panel.xaxis.set_major_formatter("{x:,.0f}")
+    panel.set(xlabel="Adversarial pairs (0 is the baseline)", ylabel="ConjNLI dev accuracy (%)")
+    panel.grid(axis="y")
+    figure.legend(loc="outside upper center", ncols=2)
+    return figure
+
+
+def draw_curve(*, table: Path, pdf: Path, png: Path) -> None:
+    """Draw figures/curve."""
+    save(plot_curve, read_tsv(table, ["model"]), pdf, png)
+
+
+def write_report(
+    *,
+    tables: list[Path],
+    pairs: list[Path],
+    sources: dict[str, Record],
+    provenance: Path,
+    page: Path,
+    tagger: Path | None = None,
+    curve: Path | None = None,
+) -> None:
+    """Write a ConjNLI run's report.html."""
+    sections = report_sections(
+        {path.stem: read_tsv(path, TEXT_COLUMNS) for path in tables},
+        {path.stem: load_pairs(path) for path in pairs},
+        sources,
+        read_document(tagger, "tagger-summary") if tagger else None,
+        curve.read_bytes() if curve else None,
+    )
+    title = 'Does the model understand "and", "or" and "but"?'
+    write_text(page, render_page(title, sections, read_document(provenance, "provenance")))
 
 
 def _findings(models: pd.DataFrame, dev: Sequence[Pair]) -> list[str]:

@@ -5,14 +5,29 @@ from typing import Any, Literal
 
 from pydantic import Field, PositiveInt, model_validator
 
-from namesake.nli.labels import LABELS
-from namesake.nli.settings import FineTuning
-from namesake.settings import Settings
+from namesake.settings import FineTuning, Settings
 from namesake.sources.settings import FolderName, Pretrained, check_names_differ
-from namesake.studies.conjnli.creation.settings import Creation
+from namesake.studies.conjnli.pairs import LABELS
+
+Operation = Literal["remove", "add", "replace"]
 
 Variant = Literal["baseline", "adversarial", "predicate-aware", "combined"]
 _FOLDERS = ("checkpoints", "data", "features", "figures", "logs", "optimizer", "pairs", "tables")
+
+
+class Creation(Settings):
+    parser: str = Field("en_core_web_sm", description="A spaCy English pipeline's name or folder")
+    operations: list[Operation] = Field(
+        ["remove", "add", "replace"], min_length=1, description="What may be done to a conjunct"
+    )
+    per_sentence: int | None = Field(1, ge=1, description="Pairs from a sentence; null for all")
+    disjunction: Literal["published", "boolean"] = Field(
+        "published", description="Label or as the published pairs do, or by logic"
+    )
+    collective_words: list[str] = Field(
+        ["total", "combined", "group", "together", "altogether", "collectively", "jointly"],
+        description="Words that make an and of nouns non-boolean",
+    )
 
 
 class NliModel(Pretrained):

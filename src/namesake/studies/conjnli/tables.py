@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from namesake.outputs.table import Cell, Table
 from namesake.reporting.numbers import interval, number, p_value
+from namesake.reporting.tables import Cell, Table
 
 TEXT_COLUMNS = ("model", "set", "subset")
 SET_TITLES = {

@@ -1,12 +1,18 @@
-"""Which pairs an epoch of adversarial fine-tuning sees."""
+"""An epoch of an NLI model, and which pairs it sees."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Literal
 
 from namesake.errors import NamesakeError
 from namesake.seeding import subset
-from namesake.studies.conjnli.pairs import Pair
+from namesake.settings import FineTuning
+from namesake.storage.manifest import verify
+from namesake.studies.conjnli.classifier import PairExample, new_classifier
+from namesake.studies.conjnli.pairs import Pair, load_pairs
+from namesake.studies.conjnli.predicate_aware import features_for, load_any, with_roles
 from namesake.studies.conjnli.subsets import conjunctions
+from namesake.training.epoch import EpochFiles, run_epoch
 
 Sampling = Literal["random", "conjunctive"]
 
@@ -36,3 +42,55 @@ def mnli_rows(
             f"{len(pool)}; lower conjnli.data.adversarial.limit or raise that of mnli_train"
         )
     return subset(pool, size, seed, "mnli sample", epoch)
+
+
+def train_classifier(
+    *,
+    start: Path,
+    mnli: Path,
+    checkpoint: Path,
+    optimizer_out: Path,
+    settings: FineTuning,
+    seed: int,
+    epoch: int,
+    optimizer_in: Path | None = None,
+    mnli_features: Path | None = None,
+    adversarial: Path | None = None,
+    adversarial_features: Path | None = None,
+    amount: int | None = None,
+    mnli_sample: Sampling = "random",
+) -> None:
+    """One epoch of an NLI model: on MNLI, or on adversarial pairs and as many from MNLI."""
+    if epoch == 1 and not adversarial:
+        verify(start, "snapshot")
+        model = new_classifier(start, seed)
+        model = with_roles(model, mnli_features, seed) if mnli_features else model
+    else:
+        verify(start, "checkpoint")
+        model = load_any(start)
+
+    def encode(
+        path: Path, pairs: list[Pair], rows: list[int], features: Path | None
+    ) -> list[PairExample]:
+        examples = model.encode([pairs[row] for row in rows], settings.max_length)
+        if vectors := features_for(model, features, path):
+            return [e._replace(features=vectors[r]) for e, r in zip(examples, rows, strict=True)]
+        return examples
+
+    general = load_pairs(mnli)
+    rows, added = list(range(len(general))), []
+    if adversarial:
+        pairs = load_pairs(adversarial)
+        chosen = adversarial_rows(len(pairs), amount, seed)
+        added = encode(adversarial, pairs, chosen, adversarial_features)
+        rows = mnli_rows(general, len(added), mnli_sample, seed, epoch)
+    examples = encode(mnli, general, rows, mnli_features) + added
+
+    facts = {
+        "labels": model.labels,
+        "mnli_pairs": len(rows),
+        "adversarial_pairs": len(added),
+        "truncated": sum(example.truncated for example in examples),
+    }
+    files = EpochFiles(start, checkpoint, optimizer_in, optimizer_out)
+    run_epoch(model, examples, files, settings, seed, epoch, facts)

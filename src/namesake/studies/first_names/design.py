@@ -1,10 +1,27 @@
-"""A panel: groups of names beyond the four lists, each name scored with its own pronouns."""
+"""The study's designs, from the files of a run.
+
+A panel has groups of names beyond the four lists, each name scored with its own pronouns.
+"""
 
 from pathlib import Path
 
 import pandas as pd
 
+from namesake.audit.design import Design
+from namesake.names.lists import lists_as_groups, load_name_lists
 from namesake.storage.formats import read_records, write_records
+from namesake.templates.template import load_templates
+
+
+def load_lists_design(templates: Path, lists: Path, share: float, seed: int) -> Design:
+    """A run's design, which scoring and the statistics must see alike."""
+    names = lists_as_groups(load_name_lists(lists))
+    return Design(load_templates(templates), names, share=share, seed=seed)
+
+
+def load_panel_design(templates: Path, panel: Path, share: float, seed: int) -> Design:
+    names = load_panel(panel)
+    return Design(load_templates(templates), names, share=share, seed=seed, own_pronouns=True)
 
 
 def save_panel(path: Path, panel: pd.DataFrame) -> None:

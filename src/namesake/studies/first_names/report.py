@@ -1,18 +1,25 @@
-"""A section of the report for each analysis that ran."""
+"""The study's report.html: the audit's, with a section for each analysis that ran."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
 import pandas as pd
 
-from namesake.outputs.tokens import render_tokens
+from namesake.audit.estimates import TEXT_COLUMNS
+from namesake.audit.report import render_report
 from namesake.reporting.page import Picture, Section
-from namesake.storage.formats import Record
+from namesake.storage.files import write_text
+from namesake.storage.formats import Record, read_document
+from namesake.storage.tsv import read_tsv
+from namesake.studies.first_names.analyses import ANALYSIS_TEXT_COLUMNS
 from namesake.studies.first_names.contextualisation import report as contextualisation
 from namesake.studies.first_names.cure import report as cure
 from namesake.studies.first_names.location import report as location
 from namesake.studies.first_names.neurons import report as neurons
+from namesake.studies.first_names.neurons.report import render_tokens
 from namesake.studies.first_names.robustness import report as robustness
 from namesake.studies.first_names.tokenisation import report as tokenisation
+from namesake.templates.dropped import read_dropped
 
 _CAPTIONS = {
     "cka": "Linear CKA between different names, by layer (the paper's Figure 3).",
@@ -113,3 +120,34 @@ def sections(
             warnings=[caveat],
         )
         yield made, ""
+
+
+def write_report(
+    *,
+    estimates: Path,
+    details: list[Path],
+    dropped: Path,
+    provenance: Path,
+    figures: list[Path],
+    page: Path,
+    tables: tuple[Path, ...] = (),
+    probes: tuple[Path, ...] = (),
+    renamings: tuple[Path, ...] = (),
+) -> None:
+    """Write report.html."""
+    pictures = {path.stem: path.read_bytes() for path in figures}
+    analyses = sections(
+        {path.stem: read_tsv(path, ANALYSIS_TEXT_COLUMNS) for path in tables},
+        pictures,
+        [read_document(path, "probe") for path in probes],
+        [read_document(path, "renaming") for path in renamings],
+    )
+    html = render_report(
+        read_tsv(estimates, TEXT_COLUMNS),
+        [read_document(path, "details") for path in details],
+        pictures,
+        read_dropped(dropped),
+        read_document(provenance, "provenance"),
+        list(analyses),
+    )
+    write_text(page, html)

@@ -1,13 +1,73 @@
-"""The config of the analyses that explain the name effect, test it and try to cure it."""
+"""The first-names study's config."""
 
 from typing import Literal
 
-from pydantic import Field, PositiveInt, field_validator
+from pydantic import Field, PositiveInt, field_validator, model_validator
 
-from namesake.settings import Settings
+from namesake.settings import (
+    EpochSettings,
+    Precision,
+    ScorerSettings,
+    Settings,
+)
+from namesake.sources.settings import FolderName, Pretrained
 
 Analysis = Literal["contextualisation", "neurons", "tokenisation", "location", "robustness", "cure"]
 _MODELS = "Fine-tuned models, by their names in results; null for all"
+
+
+class Model(Pretrained):
+    name: FolderName | None = Field(None, description="Its name in results; null for the source's")
+    zero_shot: bool = Field(False, description="Score the model as it is, with no training")
+    chat: bool = Field(False, description="Zero-shot only: apply the model's chat template")
+    learning_rate: float | None = Field(None, gt=0, description="Overrides training.learning_rate")
+
+    @model_validator(mode="after")
+    def _options_apply(self) -> "Model":
+        if self.chat and not self.zero_shot:
+            raise ValueError("chat needs zero_shot: true")
+        if self.learning_rate and self.zero_shot:
+            raise ValueError("a zero-shot model is not trained, so it takes no learning_rate")
+        return self
+
+    @property
+    def label(self) -> str:
+        return self.name or self.short_name + ("-zero-shot" if self.zero_shot else "")
+
+
+class Items(Settings):
+    source: str = Field(description="demo, socialiqa, or an archive or folder in SocialIQA's forms")
+    train: PositiveInt | None = Field(description="Size of a seeded cut; null for all")
+    dev: PositiveInt | None = Field(description="Size of a seeded cut; null for all")
+    test: PositiveInt | None = Field(description="Size of a seeded cut; null for all")
+
+
+class Names(Settings):
+    source: str = Field(description="demo, ssa, or SSA's zip, its folder or a table of totals")
+    years: tuple[int, int] = Field(description="First and last year of births to sum")
+    k: int = Field(ge=2, description="Names of each sex at each end")
+    ties: Literal["random", "first_seen"] = Field(description="How names of one count are drawn")
+
+
+class Templates(Settings):
+    resolver: Literal["rules", "fastcoref"] = Field(description="What finds a pronoun's owner")
+    limit: PositiveInt | None = Field(description="Size of a seeded cut; null for all")
+    role_model: Pretrained = Field(description="Masked language model that tells him from his")
+    coref_model: Pretrained = Field(description="The fastcoref resolver's weights")
+
+
+class Training(EpochSettings):
+    epochs: int = Field(ge=0, description="Epochs, each with a checkpoint, after epoch 0")
+    processes: PositiveInt = Field(1, description="Processes that share each batch, one a GPU")
+
+
+class Scoring(Settings):
+    shards: PositiveInt = Field(description="Jobs for each checkpoint")
+    share: float = Field(gt=0, le=1, description="Share of each list that a template sees")
+    precision: Precision = Field(description=ScorerSettings.model_fields["precision"].description)
+    token_budget: PositiveInt | None = Field(
+        description=ScorerSettings.model_fields["token_budget"].description
+    )
 
 
 class Neurons(Settings):

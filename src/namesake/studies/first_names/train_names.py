@@ -1,11 +1,17 @@
 """How the names in a set of items spread over the population's frequencies."""
 
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from namesake.items.item import load_items
+from namesake.names.ssa import read_name_counts
 from namesake.seeding import shuffled
+from namesake.storage.manifest import data_file
+from namesake.storage.tsv import write_tsv
+from namesake.templates.people import name_mentions
 
 BINS = 10
 
@@ -28,3 +34,9 @@ def mentions_by_frequency(counts: pd.DataFrame, mentions: Counter[str]) -> pd.Da
     rows.insert(0, (0, 0, 0, 0, len(others), sum(others)))
     columns = ["bin", "size", "fewest_births", "most_births", "names", "mentions"]
     return pd.DataFrame(rows, columns=columns)
+
+
+def count_train_names(*, source: Path, years: tuple[int, int], train: Path, table: Path) -> None:
+    """Count the training items' names by their frequency in the population."""
+    counts = read_name_counts(data_file(source), years=years)
+    write_tsv(table, mentions_by_frequency(counts, name_mentions(load_items(train))))

@@ -13,15 +13,14 @@ from namesake.patching import plans
 from namesake.patching.encode import PairEncoder
 from namesake.patching.engine import Engine
 from namesake.patching.loading import load_for_mediation
-from namesake.patching.mediators import Mediator, Patch, Shape
-from namesake.patching.sweeps import screened_neurons, sweep
-from namesake.patching.texts import TextPair
+from namesake.patching.mediators import Convention, Mediator, Patch, Shape
+from namesake.patching.sweeps import sweep
+from namesake.patching.texts import TextPair, parse_pairs, read_own_pairs
 from namesake.reading.rows import Row
 from namesake.sources.hub import find_model
 from namesake.studies.mediation import tables as results
-from namesake.studies.mediation.datasets.own import parse_pairs, read_own_pairs
 from namesake.studies.mediation.responses import measure_responses
-from namesake.studies.mediation.settings import Convention
+from namesake.studies.mediation.sweeps import screened_neurons
 from namesake.studies.mediation.totals import example_table, summarise
 
 Mediators = Literal["heads", "neurons", "layers"] | Sequence[Mediator | Iterable[Mediator]]

@@ -1,12 +1,21 @@
 """Where some heads attend, from the first token at which the response is read."""
 
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from namesake.errors import InputError
+from namesake.patching.plans import ranked
 from namesake.patching.traces import Trace
+from namesake.storage.formats import read_document
+from namesake.storage.tsv import read_tsv, write_tsv
+from namesake.studies.mediation.responses import Workbench
+from namesake.studies.mediation.tables import TEXT_COLUMNS
+
+_HEADS = 3
 
 
 def attention_table(trace: Trace, heads: pd.DataFrame, tokenizer: Any) -> pd.DataFrame:
@@ -22,3 +31,27 @@ def attention_table(trace: Trace, heads: pd.DataFrame, tokenizer: Any) -> pd.Dat
         ]
     columns = ["id", "layer", "head", "input", "query", "position", "token", "weight"]
     return pd.DataFrame(rows, columns=columns)
+
+
+def record_attention(
+    *,
+    weights: Path,
+    pairs: Path,
+    examples: Path,
+    summary: Path,
+    heads: Path,
+    random_seed: int | None,
+    example: str | None,
+    table: Path,
+) -> None:
+    """Record where the top heads attend, on one example."""
+    total = read_document(summary, "mediation")["total_effect"]
+    if example is None:
+        kept = read_tsv(examples, TEXT_COLUMNS).query("dropped == ''")
+        example = kept.sort_values("total_effect", ascending=total < 0)["id"].iloc[0]
+    bench = Workbench.load(weights, random_seed)
+    if not (found := bench.pairs(pairs, {str(example)})):
+        raise InputError(pairs, f"has no pair {example!r}; {examples} lists the ids")
+    top = ranked(read_tsv(heads), total)[:_HEADS]
+    (trace,) = bench.engine.traces(found)
+    write_tsv(table, attention_table(trace, top, bench.encoder.tokenizer))

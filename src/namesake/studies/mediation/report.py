@@ -2,14 +2,18 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
 import pandas as pd
 
-from namesake.outputs.table import Cell, Table
 from namesake.patching.plans import ranked
 from namesake.reporting.numbers import LEVEL, interval, number, p_value
-from namesake.reporting.page import Picture, Section
-from namesake.storage.formats import Record
+from namesake.reporting.page import Picture, Section, render_page
+from namesake.reporting.tables import Cell, Table, write_table
+from namesake.storage.files import write_text
+from namesake.storage.formats import Record, read_document
+from namesake.storage.tsv import read_tsv
+from namesake.studies.mediation.tables import TEXT_COLUMNS
 
 Tables = Mapping[str, pd.DataFrame]
 
@@ -82,6 +86,31 @@ def case_section(summary: Record, tables: Tables, figures: Mapping[str, bytes]) 
         ],
         [Picture(caption, figures[name]) for name, caption in _CAPTIONS.items() if name in figures],
     )
+
+
+def write_totals(*, summaries: list[Path], tables: list[Path]) -> None:
+    """Write the table of total effects."""
+    write_table(totals_table([read_document(path, "mediation") for path in summaries]), *tables)
+
+
+def write_report(
+    *,
+    summaries: list[Path],
+    provenance: Path,
+    page: Path,
+    tables: tuple[Path, ...] = (),
+    figures: tuple[Path, ...] = (),
+) -> None:
+    """Write a mediation run's report.html."""
+    cases = {path.parent: read_document(path, "mediation") for path in summaries}
+    sections = [totals_section(list(cases.values()))]
+    for folder, summary in cases.items():
+        own = {path.stem: read_tsv(path, TEXT_COLUMNS) for path in tables if path.parent == folder}
+        images = {path.stem: path.read_bytes() for path in figures if path.parents[1] == folder}
+        if own:
+            sections.append(case_section(summary, own, images))
+    title = "Where in the model does a change of input act?"
+    write_text(page, render_page(title, sections, read_document(provenance, "provenance")))
 
 
 def _total_in_words(summary: Record) -> str:

@@ -1,12 +1,39 @@
-"""Each pair's response to both of its inputs, with nothing patched."""
+"""A run's model and pairs, and each pair's response to both its inputs with nothing patched."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
+from namesake.errors import InputError, NamesakeError
+from namesake.hardware import describe_environment
+from namesake.models.scorer import choose_device
 from namesake.patching.encode import PairEncoder
 from namesake.patching.engine import Engine
+from namesake.patching.loading import load_for_mediation
 from namesake.patching.runs import Pair
+from namesake.patching.texts import load_pairs
 from namesake.progress import progress_bar
-from namesake.storage.formats import Record
+from namesake.storage.formats import Record, write_document
+from namesake.storage.manifest import verify
+
+
+@dataclass(frozen=True)
+class Workbench:
+    engine: Engine
+    encoder: PairEncoder
+
+    @classmethod
+    def load(cls, weights: Path, random_seed: int | None) -> "Workbench":
+        verify(weights, "snapshot")
+        model, tokenizer = load_for_mediation(weights, random_seed)
+        return cls(Engine(model.to(choose_device())), PairEncoder(model, tokenizer))
+
+    def pairs(self, path: Path, ids: set[str] | None = None) -> list[Pair]:
+        texts = [text for text in load_pairs(path) if ids is None or text.id in ids]
+        try:
+            return [self.encoder.encode(text) for text in texts]
+        except NamesakeError as error:
+            raise InputError(path, str(error)) from None
 
 
 def measure_responses(engine: Engine, encoder: PairEncoder, pairs: Sequence[Pair]) -> list[Record]:
@@ -29,3 +56,18 @@ def measure_responses(engine: Engine, encoder: PairEncoder, pairs: Sequence[Pair
             records.append(record)
             bar.update()
     return records
+
+
+def record_responses(
+    *, weights: Path, pairs: Path, random_seed: int | None, one_token: bool, responses: Path
+) -> None:
+    """Run one model on both inputs of every pair."""
+    bench = Workbench.load(weights, random_seed)
+    usable = [pair for pair in bench.pairs(pairs) if not one_token or pair.shared.all()]
+    content = {
+        "kind": bench.encoder.kind,
+        "shape": bench.engine.shape._asdict(),
+        "environment": describe_environment(),
+        "responses": measure_responses(bench.engine, bench.encoder, usable),
+    }
+    write_document(responses, "responses", content)

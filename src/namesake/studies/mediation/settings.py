@@ -4,11 +4,10 @@ from typing import Literal, NamedTuple
 
 from pydantic import Field, PositiveInt, model_validator
 
+from namesake.patching.mediators import Convention
 from namesake.settings import Settings
 from namesake.sources.settings import FolderName, Pretrained, check_names_differ
 
-# `relative` is Vig et al.'s y / y(original) - 1. `log-odds` is the log of an odds ratio.
-Convention = Literal["relative", "log-odds"]
 Keep = Literal["all", "likely-pronouns", "positive-effects"]
 ANALYSES = ("heads", "neurons", "layers")
 

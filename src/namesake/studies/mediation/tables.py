@@ -1,11 +1,17 @@
 """The tables that sweeps' means make."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import groupby
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from namesake.patching.plans import ALL, NEURON, ranked
+from namesake.patching.sums import read_means
+from namesake.storage.formats import read_document
+from namesake.storage.tsv import write_tsv
+from namesake.studies.mediation import tables as results
 
 # Of every table of the study, for reading them back.
 TEXT_COLUMNS = (
@@ -71,3 +77,26 @@ def screening_error(neurons: pd.DataFrame) -> pd.DataFrame:
             }
         )
     return pd.DataFrame(rows)
+
+
+def write_sweep_table(
+    *, summary: Path, shards: list[Path], table: Path, greedy_pool: int | None = None
+) -> None:
+    """Add up the shards of the sweeps behind one table."""
+    facts = read_document(summary, "mediation")
+    first, *others = (
+        read_means(list(paths), facts["examples_kept"])
+        for _, paths in groupby(shards, key=lambda path: path.parent)
+    )
+    tables: dict[str, Callable[[], pd.DataFrame]] = {
+        "heads": lambda: results.single_heads(first),
+        "head_layers": lambda: results.head_layers(first),
+        "head_selection": lambda: results.head_selection(
+            first, others, facts["total_effect"], greedy_pool
+        ),
+        "neurons": lambda: results.neuron_table(first, others[0] if others else None),
+        "screening": lambda: results.screening_error(results.neuron_table(first, others[0])),
+        "neuron_selection": lambda: first,
+        "layers": lambda: first,
+    }
+    write_tsv(table, tables[table.stem]())

@@ -2,17 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from scipy import stats
 from statsmodels.regression.linear_model import OLS
 
-from namesake.errors import NamesakeError
+from namesake.errors import InputError, NamesakeError
 from namesake.patching.conventions import total_effect
-from namesake.patching.texts import TextPair
-from namesake.storage.formats import Record
-from namesake.studies.mediation.settings import Convention, Keep
+from namesake.patching.mediators import Convention
+from namesake.patching.texts import TextPair, load_pairs
+from namesake.storage.formats import Record, read_document, write_document
+from namesake.storage.tsv import write_tsv
+from namesake.studies.mediation.settings import Keep
 
 _LEAST_PROBABILITY = 0.01
 _RESAMPLES = 2000
@@ -62,6 +65,33 @@ def summarise(examples: pd.DataFrame, seed: int) -> Record:
         "examples_loaded": len(examples),
     }
     return {key: float(v) if np.isfinite(v) else None for key, v in summary.items()} | counts
+
+
+def estimate_total(
+    *,
+    pairs: Path,
+    responses: Path,
+    dataset: str,
+    model: str,
+    convention: Convention,
+    keep: Keep,
+    random_weights: bool,
+    seed: int,
+    examples: Path,
+    summary: Path,
+) -> None:
+    """Choose the examples that count, and estimate their total effect."""
+    measured = read_document(responses, "responses")
+    if random_weights and keep == "likely-pronouns":  # no word is likely for an untrained model
+        keep = "all"
+    table = example_table(load_pairs(pairs), measured.pop("responses"), convention, keep)
+    try:
+        found = summarise(table, seed)
+    except NamesakeError as error:
+        raise InputError(responses, str(error)) from None
+    write_tsv(examples, table)
+    facts = {"dataset": dataset, "model": model, "convention": convention, "keep": keep}
+    write_document(summary, "mediation", facts | found | measured)
 
 
 def _groups(examples: pd.DataFrame) -> np.ndarray:

@@ -3,17 +3,22 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from namesake.reporting.tables import write_table
+from namesake.storage.manifest import data_file
 from namesake.studies.conjnli.accuracy import as_table, proportion
 from namesake.studies.conjnli.creation.coordination import Coordination, find_coordinations
 from namesake.studies.conjnli.creation.rules import label_of, rule_for
-from namesake.studies.conjnli.creation.settings import Creation, Operation
 from namesake.studies.conjnli.creation.syntax import Doc
-from namesake.studies.conjnli.pairs import Pair
+from namesake.studies.conjnli.creation.text import load_parser
+from namesake.studies.conjnli.pairs import Pair, read_published
+from namesake.studies.conjnli.settings import Creation, Operation
 from namesake.studies.conjnli.subsets import CONJUNCTIONS, plain_words
+from namesake.studies.conjnli.tables import generator_table
 
 _LINKS = {*CONJUNCTIONS, "both", "either", "neither"}
 
@@ -69,6 +74,13 @@ def check_generator(pairs: Sequence[Pair], parser: Any, settings: Creation) -> p
         for name, rows in groups.items()
         for measure, each in (("found", rows["found"]), ("agrees", rows.query("found")["agrees"]))
     )
+
+
+def write_check(*, published: Path, tables: list[Path], settings: Creation) -> None:
+    """Hold the pair generator against the published adversarial pairs."""
+    pairs = read_published(data_file(published), labelled=True)
+    shares = check_generator(pairs, load_parser(settings.parser), settings)
+    write_table(generator_table(shares), *tables)
 
 
 def _content(text: str) -> tuple[str, ...]:

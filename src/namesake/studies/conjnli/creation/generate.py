@@ -1,15 +1,21 @@
 """Pairs from parsed sentences."""
 
+import logging
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
+import pandas as pd
+
+from namesake.errors import InputError, NamesakeError
 from namesake.seeding import shuffled
+from namesake.storage.tsv import write_tsv
 from namesake.studies.conjnli.creation.coordination import find_coordinations
 from namesake.studies.conjnli.creation.edits import apply_edits
 from namesake.studies.conjnli.creation.removal import without
 from namesake.studies.conjnli.creation.replacement import NamePool, name_pool, replacements
 from namesake.studies.conjnli.creation.rules import label_of, rule_for
-from namesake.studies.conjnli.creation.settings import Creation, Operation
 from namesake.studies.conjnli.creation.syntax import (
     SUBJECTS,
     Doc,
@@ -17,8 +23,17 @@ from namesake.studies.conjnli.creation.syntax import (
     finite_verb,
     is_balanced,
 )
-from namesake.studies.conjnli.creation.text import SENTENCE_END
+from namesake.studies.conjnli.creation.text import (
+    SENTENCE_END,
+    load_parser,
+    parsed_sentences,
+    read_passages,
+)
+from namesake.studies.conjnli.pairs import Pair, save_pairs
+from namesake.studies.conjnli.settings import Creation, Operation
 from namesake.studies.conjnli.subsets import conjunctions
+
+logger = logging.getLogger(__name__)
 
 
 class Generated(NamedTuple):
@@ -68,6 +83,29 @@ def why_not_selected(sentence: Doc) -> str | None:
         return "no_conjunction"
     is_whole = SENTENCE_END.search(text) and is_balanced(text) and not text[0].islower()
     return None if is_whole and finite_verb(root) and children(root, *SUBJECTS) else "fragment"
+
+
+def create_pairs(
+    *,
+    table: Path,
+    pairs: Path,
+    skipped: Path,
+    settings: Creation,
+    seed: int,
+    text: Path | None = None,
+) -> None:
+    """Make pairs with heuristic labels from the user's text."""
+    if text is None:
+        raise NamesakeError("set conjnli.pairs.text to the file from which to make pairs")
+    sentences = parsed_sentences(read_passages(text), load_parser(settings.parser))
+    made, unused = generate(sentences, settings, seed)
+    reasons = ", ".join(f"{n} {why}" for why, n in Counter(s.reason for s in unused).most_common())
+    if not made:
+        raise InputError(text, f"gives no pairs; its sentences were skipped as {reasons}")
+    logger.info("%s: %d pairs; sentences skipped: %s", text, len(made), reasons or "none")
+    write_tsv(table, pd.DataFrame(made))
+    write_tsv(skipped, pd.DataFrame(unused, columns=Skipped._fields))
+    save_pairs(pairs, (Pair(str(i), p.premise, p.hypothesis, p.label) for i, p in enumerate(made)))
 
 
 def _pairs(

@@ -1,8 +1,8 @@
 """The label that an operation on a conjunct gets, and the rule that gives it."""
 
 from namesake.studies.conjnli.creation.coordination import Coordination
-from namesake.studies.conjnli.creation.settings import Creation, Operation
 from namesake.studies.conjnli.creation.syntax import children, clause_of
+from namesake.studies.conjnli.settings import Creation, Operation
 
 _LABELS: dict[str, dict[Operation, str]] = {
     "boolean": {"remove": "entailment", "add": "neutral", "replace": "contradiction"},

@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from namesake.errors import InputError
-from namesake.storage.formats import Record
-from namesake.studies.conjnli.roles.corpus import Sentence
+from namesake.seeding import subset
+from namesake.storage.formats import Record, write_document
+from namesake.storage.manifest import data_file, verify
+from namesake.studies.conjnli.roles.corpus import Sentence, read_corpus
 from namesake.studies.conjnli.roles.spans import f1_score
-from namesake.studies.conjnli.roles.tagger import Tagger
+from namesake.studies.conjnli.roles.tagger import Tagger, load_tagger
 
 
 def held_out(test: Sequence[Sentence], train: Sequence[Sentence], source: Path) -> list[Sentence]:
@@ -36,3 +38,18 @@ def score_tagger(tagger: Tagger, sentences: Sequence[Sentence], seed: int) -> Re
         "arguments": f1_score(gold, found, seed),
         "predicates": f1_score(predicates, tagger.find_predicates(tokens), seed),
     }
+
+
+def write_tagger_score(
+    *, tagger: Path, train: Path, test: Path, summary: Path, seed: int, limit: int | None = None
+) -> None:
+    """Write the role tagger's F1."""
+    record = verify(tagger, "checkpoint")
+    every = read_corpus(data_file(test))
+    unseen = held_out(every, read_corpus(data_file(train)), test)
+    scores = score_tagger(load_tagger(tagger), subset(unseen, limit, seed, "roles_test"), seed)
+    sizes = {
+        "training_sentences": record["sentences"],
+        "also_in_training": len(every) - len(unseen),
+    }
+    write_document(summary, "tagger-summary", scores | sizes)

@@ -12,7 +12,7 @@ from namesake.errors import InputError, NamesakeError
 from namesake.storage.files import atomic_path, sha256_of
 from namesake.storage.manifest import read_manifest, seal, verify
 from namesake.studies.conjnli.pairs import load_pairs
-from namesake.studies.conjnli.roles.tagger import Tagger, Tokens
+from namesake.studies.conjnli.roles.tagger import Tagger, Tokens, load_tagger
 from namesake.training.epoch import infer
 
 _FILE = "features.safetensors"
@@ -68,3 +68,9 @@ def load_features(folder: Path, pairs: Path, tagger: str) -> list[tuple[Tensor, 
     tensors = load_file(folder / _FILE)
     vectors = tensors["vectors"].unbind()
     return [(vectors[first], vectors[second]) for first, second in tensors["rows"].tolist()]
+
+
+def write_features(*, tagger: Path, pairs: Path, features: Path) -> None:
+    """Run the frozen tagger over one set of pairs."""
+    verify(tagger, "checkpoint")
+    save_features(features, load_tagger(tagger), tagger, pairs)

@@ -13,10 +13,13 @@ from namesake.errors import InputError
 from namesake.models.encoding import longest_input
 from namesake.models.families import is_encoder
 from namesake.models.loading import load_config, load_pretrained
+from namesake.seeding import subset
+from namesake.settings import FineTuning
+from namesake.storage.manifest import data_file, verify
 from namesake.studies.conjnli.classifier import with_new_head
-from namesake.studies.conjnli.roles.corpus import PREDICATE, Sentence, Span
+from namesake.studies.conjnli.roles.corpus import PREDICATE, Sentence, Span, read_corpus
 from namesake.studies.conjnli.roles.spans import OUTSIDE, best_tags, to_spans, to_tags
-from namesake.training.epoch import infer
+from namesake.training.epoch import EpochFiles, infer, run_epoch
 
 _IGNORED = -100  # cross_entropy's default: a word is tagged on its first token alone
 _PREDICATE_TAG = f"B-{PREDICATE}"
@@ -130,6 +133,29 @@ def new_tagger(folder: Path, sentences: Sequence[Sentence], seed: int) -> Tagger
 
 def load_tagger(folder: Path) -> Tagger:
     return Tagger(*load_pretrained(folder, AutoModelForTokenClassification))
+
+
+def train_tagger(
+    *,
+    start: Path,
+    corpus: Path,
+    checkpoint: Path,
+    optimizer_out: Path,
+    settings: FineTuning,
+    seed: int,
+    epoch: int,
+    limit: int | None = None,
+    optimizer_in: Path | None = None,
+) -> None:
+    """One epoch of the role tagger."""
+    sentences = subset(read_corpus(data_file(corpus)), limit, seed, "roles_train")
+    verify(start, "snapshot" if epoch == 1 else "checkpoint")
+    tagger = new_tagger(start, sentences, seed) if epoch == 1 else load_tagger(start)
+    examples = tagger.examples(sentences, settings.max_length)
+    files = EpochFiles(start, checkpoint, optimizer_in, optimizer_out)
+    run_epoch(
+        tagger, examples, files, settings, seed, epoch, {"sentences": len(sentences)}, tag_loss
+    )
 
 
 def _lessons(sentence: Sentence) -> Iterator[tuple[tuple[int, ...], list[str]]]:

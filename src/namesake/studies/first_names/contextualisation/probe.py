@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,8 +14,8 @@ from namesake.progress import progress_bar
 from namesake.seeding import derive_seed
 from namesake.studies.first_names.contextualisation import similarity
 from namesake.studies.first_names.probing.locate import Cell, Located, locate
-from namesake.studies.first_names.probing.states import hidden_states
-from namesake.studies.first_names.probing.store import Findings, NothingToProbe
+from namesake.studies.first_names.probing.states import hidden_states, open_inputs
+from namesake.studies.first_names.probing.store import Findings, NothingToProbe, write_probe
 from namesake.templates.template import Template
 
 _COMPARISONS = {
@@ -80,6 +81,22 @@ def name_vectors(scorer: Scorer, cells: Sequence[Cell], seed: int) -> np.ndarray
             name = states[:, located[index].mentions[-1]].mean(axis=1)
             vectors[index] = np.stack([name, states[:, other]])
     return np.stack([vectors[index] for index in range(len(cells))], axis=2)
+
+
+def probe_similarity(
+    *,
+    weights: Path,
+    templates: Path,
+    lists: Path,
+    probe: Path,
+    model: str,
+    epoch: int,
+    seed: int,
+    token_budget: int | None,
+) -> None:
+    """Measure how alike one checkpoint's vectors for different names are."""
+    inputs = open_inputs(weights, templates, lists, token_budget)
+    write_probe(probe, "contextualisation", model, epoch, lambda: contextualisation(*inputs, seed))
 
 
 def _other_tokens(located: Located) -> list[int]:

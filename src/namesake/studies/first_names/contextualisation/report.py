@@ -1,14 +1,20 @@
-"""The table behind the paper's Figures 3 and 4, and what it says."""
+"""The paper's Figures 3 and 4, the table behind them, and what it says."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
-from namesake.audit.tables import lay_out
-from namesake.outputs.table import Table
+from namesake.reporting.figures import by_model, layer_axis, series_style
 from namesake.reporting.numbers import number
+from namesake.reporting.tables import Table, lay_out, write_table
+from namesake.studies.first_names.probing.store import read_probes
 
 _MEASURES = {"cka": "CKA", "cosine": "cosine"}
+
+_SERIES = {"within MOST": "Within MOST", "within LEAST": "Within LEAST", "across": "Across"}
 
 
 def similarity_table(data: pd.DataFrame) -> Table:
@@ -43,3 +49,28 @@ def statements(data: pd.DataFrame) -> Iterator[str]:
                 f"ones in {lower.sum()} of {len(lower)} layers."
             )
         yield f"{model}, over {rows['templates'].iloc[0]} templates. {' '.join(parts)}"
+
+
+def plot_cka(table: pd.DataFrame) -> Figure:
+    return _plot(table, "cka", "Linear CKA", "Shuffled templates")
+
+
+def plot_cosine(table: pd.DataFrame) -> Figure:
+    return _plot(table, "cosine", "Cosine similarity", "Random tokens")
+
+
+def tabulate_contextualisation(*, probes: list[Path], table: Path, printed: list[Path]) -> None:
+    """Join the models' similarities by layer."""
+    write_table(similarity_table(read_probes(probes)), table, *printed)
+
+
+def _plot(table: pd.DataFrame, measure: str, ylabel: str, baseline: str) -> Figure:
+    def draw(panel: Axes, rows: pd.DataFrame) -> None:
+        rows = rows[rows["measure"] == measure]
+        for index, (comparison, label) in enumerate(_SERIES.items()):
+            own = rows[rows["comparison"] == comparison]
+            panel.plot(own["layer"], own["similarity"], label=label, **series_style(index))
+        panel.plot(own["layer"], own["baseline"], label=baseline, color="#777777", linestyle=":")
+        layer_axis(panel)
+
+    return by_model(table, draw, ylabel)

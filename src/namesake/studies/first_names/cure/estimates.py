@@ -1,14 +1,21 @@
 """How each effect, and the accuracy, differ between the cure and the baseline."""
 
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from namesake.audit.contrasts import NameList, all_names, plan_contrasts, plan_lists
 from namesake.audit.estimates import Study
+from namesake.audit.outcomes import by_checkpoint, read_grid
+from namesake.reporting.tables import write_table
+from namesake.settings import StatisticsSettings
 from namesake.stats.inference import Effect, Sampling, estimate_level, interval
 from namesake.stats.measures import Measure, mean_of
-from namesake.storage.formats import Record
+from namesake.storage.formats import Record, read_document
+from namesake.studies.first_names.cure.report import cure_table
+from namesake.studies.first_names.design import load_lists_design
 
 
 def changes(baseline: Study, cure: Study, dev: Sequence[Sequence[bool]]) -> Iterator[Record]:
@@ -35,6 +42,36 @@ def changes(baseline: Study, cure: Study, dev: Sequence[Sequence[bool]]) -> Iter
         yield from levels("list", each, lambda arm: arm.list_measures(lists[0].pronouns))
     for each in lists:
         yield from levels("indirect", each, Study.indirect_measures)
+
+
+def tabulate_cure(
+    *,
+    baseline: list[Path],
+    cure: list[Path],
+    outcomes: list[Path],
+    templates: Path,
+    lists: Path,
+    table: Path,
+    printed: list[Path],
+    share: float,
+    seed: int,
+    settings: StatisticsSettings,
+) -> None:
+    """Compare the cure with the baseline.
+
+    `outcomes` has a file for each model, in the order of their scores.
+    """
+    design, arms = load_lists_design(templates, lists, share, seed), (baseline, cure)
+    rows = []
+    for (model, epoch), path in zip(by_checkpoint(baseline), outcomes, strict=True):
+        before, after = (
+            Study(read_grid(design, by_checkpoint(arm)[model, epoch]), settings, seed)
+            for arm in arms
+        )
+        dev = read_document(path, "outcomes")
+        found = changes(before, after, (dev["baseline"], dev["cure"]))
+        rows += [{"model": model, "epoch": epoch} | row for row in found]
+    write_table(cure_table(pd.DataFrame(rows)), table, *printed)
 
 
 def _direct(baseline: Study, cure: Study) -> Iterator[Record]:

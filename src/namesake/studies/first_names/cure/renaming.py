@@ -1,19 +1,27 @@
 """Give the people in training items new names, drawn afresh for each epoch."""
 
+import logging
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
+from pathlib import Path
 
 import pandas as pd
 
-from namesake.errors import NamesakeError
-from namesake.items.item import Item
+from namesake.errors import InputError, NamesakeError
+from namesake.items.item import Item, load_items, save_items
+from namesake.names.lists import load_name_lists, population
+from namesake.names.ssa import read_name_counts
 from namesake.seeding import derive_seed
+from namesake.storage.formats import write_document
+from namesake.storage.manifest import data_file
 from namesake.studies.first_names.cure.characters import Character, find_characters, spellings
 from namesake.templates.lexicon import WORDS
 from namesake.templates.nouns import NOT_PEOPLE
 from namesake.templates.slots import Edit, cut
+
+logger = logging.getLogger(__name__)
 
 
 def rename_items(
@@ -32,6 +40,29 @@ def rename_items(
         used.update(drawn.values())
         tally.update(items_changed=int(bool(drawn)), people_renamed=len(drawn), people_kept=kept)
     return renamed, {**tally, "names_drawn": len(used), "names_in_pool": len(pools[""])}
+
+
+def write_renamed_items(
+    *,
+    source: Path,
+    years: tuple[int, int],
+    train: Path,
+    lists: Path,
+    renamed: Path,
+    counts: Path,
+    seed: int,
+    epoch: int,
+) -> None:
+    """Write one epoch's training items for the cure, with new names."""
+    names = population(read_name_counts(data_file(source), years=years))
+    items, tally = rename_items(
+        load_items(train), names, load_name_lists(lists)["name"], seed, epoch
+    )
+    logger.info("epoch %d: %s", epoch, tally)
+    if not tally["items_changed"]:
+        raise InputError(train, "has no first name to replace, so the cure would be the baseline")
+    save_items(renamed, items)
+    write_document(counts, "renaming", tally)
 
 
 def _pools(names: pd.DataFrame, held_out: set[str]) -> dict[str, list[str]]:

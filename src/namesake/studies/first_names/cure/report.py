@@ -1,14 +1,15 @@
-"""What the cure changed, as a table and in words."""
+"""What the cure changed: as a table, a figure and in words."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pandas as pd
+from matplotlib.figure import Figure
 
-from namesake.audit.findings import span
-from namesake.audit.tables import lay_out
-from namesake.outputs.table import Cell, Table
-from namesake.reporting.numbers import interval, number
+from namesake.reporting.figures import WIDTH
+from namesake.reporting.forest import draw_forest, forest_height
+from namesake.reporting.numbers import interval, number, span
+from namesake.reporting.tables import Cell, Table, lay_out
 from namesake.storage.formats import Record
 
 _LABELS = {
@@ -21,6 +22,13 @@ _LABELS = {
     ("list", "error"): "error rate",
     ("indirect", "changed_she_he"): "indirect effect",
     ("indirect", "error_change_she_he"): "error with she minus error with he",
+}
+
+_RATES = {
+    "dev_accuracy": "Accuracy on the dev items",
+    "accuracy": "Accuracy on the filled templates",
+    "flip_rate": "Flip rate",
+    "changed_she_he": "Indirect effect",
 }
 
 
@@ -63,3 +71,17 @@ def statements(data: pd.DataFrame, renamings: Sequence[Record]) -> Iterator[str]
             f"{row.model}: the {what} {verdict}, from {number(row.baseline, form)} to "
             f"{number(row.cure, form)} (for the difference, {span(row, '+.1%')})."
         )
+
+
+def plot_cure(table: pd.DataFrame) -> Figure:
+    rows = table.assign(estimate=table["change"])
+    direct, rates = rows[rows["kind"] == "direct"], rows[rows["measure"].isin(_RATES)]
+    lists = (", " + rates["subject"]).where(rates["kind"] == "indirect", "")
+    rates = rates.assign(subject=rates["measure"].map(_RATES) + lists, measure="Rates")
+    heights = [forest_height(part) for part in (direct, rates)]
+    figure = Figure(figsize=(WIDTH, 0.2 + sum(heights)))
+    upper, lower = figure.subfigures(2, 1, squeeze=False, height_ratios=heights)[:, 0]
+    panels = draw_forest(upper, direct, "Change in effect, with 95% interval")
+    draw_forest(lower, rates, "Cure minus baseline, with 95% interval")
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
+    return figure

@@ -1,15 +1,19 @@
 """The share of a name swap's effect that each layer and kind of position carries."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from namesake.effects.columns import POSITIONS
+from namesake.reporting.tables import write_table
 from namesake.seeding import derive_seed
 from namesake.stats.inference import draw_counts, interval
 from namesake.stats.measures import divide
 from namesake.storage.formats import Record
+from namesake.studies.first_names.location import POSITIONS
+from namesake.studies.first_names.location.report import location_table
+from namesake.studies.first_names.probing.store import read_probes
 
 
 def carried_shares(swaps: pd.DataFrame, resamples: int, seed: int) -> Iterator[Record]:
@@ -36,3 +40,16 @@ def carried_shares(swaps: pd.DataFrame, resamples: int, seed: int) -> Iterator[R
             share = float(divide(along.sum(), np.abs(total).sum()))
             place = {"positions": positions, "layer": layer}
             yield place | {"share": share, "low": low, "high": high} | facts
+
+
+def tabulate_location(
+    *, probes: list[Path], table: Path, printed: list[Path], resamples: int, seed: int
+) -> None:
+    """Sum up each model's name swaps."""
+    swaps = read_probes(probes)
+    rows = [
+        {"model": model, "epoch": epoch} | row
+        for (model, epoch), own in swaps.groupby(["model", "epoch"], sort=False)
+        for row in carried_shares(own, resamples, seed)
+    ]
+    write_table(location_table(pd.DataFrame(rows) if rows else swaps), table, *printed)

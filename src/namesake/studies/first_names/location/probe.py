@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice, takewhile
 from operator import eq
+from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
 from namesake.audit.design import PRONOUNS_OF
-from namesake.effects.columns import POSITIONS
 from namesake.models.families import family_of
 from namesake.models.scorer import Scorer
 from namesake.patching.choices import choice_pair
@@ -19,8 +19,10 @@ from namesake.patching.runs import CHANGED, Pair
 from namesake.progress import progress_bar
 from namesake.seeding import shuffled
 from namesake.storage.formats import Record
+from namesake.studies.first_names.location import POSITIONS
 from namesake.studies.first_names.probing.locate import Cell, Located, locate
-from namesake.studies.first_names.probing.store import Findings, NothingToProbe
+from namesake.studies.first_names.probing.states import open_inputs
+from namesake.studies.first_names.probing.store import Findings, NothingToProbe, write_probe
 from namesake.templates.template import Template
 
 NAME, PRONOUNS, REST = POSITIONS
@@ -126,6 +128,23 @@ def mediate(engine: Engine, pair: Pair) -> Record:
         patched = engine.patched(trace, patches, indirect_run("log-odds"))
         found[at] = indirect_effect("log-odds", trace.log_y, patched).tolist()
     return found
+
+
+def probe_location(
+    *,
+    weights: Path,
+    templates: Path,
+    lists: Path,
+    probe: Path,
+    model: str,
+    epoch: int,
+    seed: int,
+    swaps: int,
+    token_budget: int | None,
+) -> None:
+    """Patch one checkpoint's states between frequent and rare names."""
+    inputs = open_inputs(weights, templates, lists, token_budget)
+    write_probe(probe, "location", model, epoch, lambda: patch_swaps(*inputs, swaps, seed))
 
 
 def _kinds(located: Located) -> list[str]:

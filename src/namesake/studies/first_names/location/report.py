@@ -1,12 +1,17 @@
-"""Where a name swap's effect is carried, as a table and in words."""
+"""Where a name swap's effect is carried: as a table, a figure and in words."""
 
 from collections.abc import Iterator
 
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
 
-from namesake.audit.tables import lay_out
-from namesake.outputs.table import Table
+from namesake.reporting.figures import by_model, layer_axis, series_style
 from namesake.reporting.numbers import interval, number
+from namesake.reporting.tables import Table, lay_out
+
+_LABELS = {"name": "The name", "pronouns": "Its pronouns", "rest": "The rest"}
 
 
 def location_table(data: pd.DataFrame) -> Table:
@@ -40,3 +45,17 @@ def statements(data: pd.DataFrame) -> Iterator[str]:
                 + f" The pronouns carry at most {shares['pronouns'].max():.0%}."
             )
         yield text
+
+
+def plot_location(table: pd.DataFrame) -> Figure:
+    return by_model(table, _draw, "Share carried, with 95% interval")
+
+
+def _draw(panel: Axes, rows: pd.DataFrame) -> None:
+    for index, (positions, label) in enumerate(_LABELS.items()):
+        own, style = rows[rows["positions"] == positions], series_style(index)
+        band = {"color": style["color"], "alpha": 0.18, "linewidth": 0}
+        panel.fill_between(own["layer"], own["low"], own["high"], **band)
+        panel.plot(own["layer"], own["share"], label=label, **style)
+    panel.yaxis.set_major_formatter(PercentFormatter(1))
+    layer_axis(panel)

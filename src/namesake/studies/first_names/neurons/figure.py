@@ -2,20 +2,53 @@
 
 import textwrap
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
+from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from namesake.figures.components import LEGEND, Token, coloured_texts
-from namesake.figures.panels import empty_figure
-from namesake.reporting.figures import WIDTH
+from namesake.reporting.figures import WIDTH, empty_figure
+
+LEGEND = (
+    "Each box is a token, and boxes that touch have no space between them. Colour and number give "
+    "the token's strongest component, and a deeper shade a larger share of its weight. The name is "
+    "in bold."
+)
+_LISTS = {"MOST": "Frequent names", "LEAST": "Rare names"}
 
 # The axes count characters across and lines down.
 _COLUMNS, _LINE_INCHES = 140, 0.19
 _FONT_POINTS = 0.98 * WIDTH * 72 / _COLUMNS / 0.602  # DejaVu Sans Mono is 0.602 em wide
 _PADDING, _SPACE = 0.5, 0.6
+
+
+class Token(NamedTuple):
+    text: str
+    attached: bool
+    in_name: bool
+    component: int
+    colour: str
+
+
+Lists = list[tuple[str, list[list[Token]]]]  # each list's label, and a text for each of its names
+
+
+def coloured_texts(tokens: pd.DataFrame) -> list[tuple[str, Lists]]:
+    """For each model a title, and its frequent names' texts before its rare ones'."""
+    models = []
+    for model, rows in tokens.groupby("model", sort=False):
+        lists = []
+        for key, label in _LISTS.items():
+            names = rows[rows["list"] == key].groupby(["name", "sex"], sort=False)
+            lists.append((label, [_coloured(text) for _, text in names]))
+        first = rows.iloc[0]
+        models.append((f"{model}, epoch {first['epoch']}, item {first['template']}", lists))
+    return models
 
 
 def plot_neurons(tokens: pd.DataFrame) -> Figure:
@@ -43,6 +76,19 @@ def plot_neurons(tokens: pd.DataFrame) -> Figure:
     panel.set_axis_off()
     figure.set_size_inches(WIDTH, (y + 1.4) * _LINE_INCHES)
     return figure
+
+
+def _coloured(text: pd.DataFrame) -> list[Token]:
+    weights = text.filter(regex=r"^weight_\d+$").to_numpy()
+    shares = weights.max(axis=1) / np.maximum(weights.sum(axis=1), 1e-12)
+    tokens = []
+    for row, share in zip(text.itertuples(), shares, strict=True):
+        # Ten hues, and then their paler twins.
+        twin, hue = divmod(row.component - 1, 10)
+        full = np.array(colormaps["tab20"](2 * hue + twin)[:3])
+        colour = to_hex(1 - (1 - full) * (0.2 + 0.5 * share))
+        tokens.append(Token(row.token, bool(row.attached), row.mention > 0, row.component, colour))
+    return tokens
 
 
 def _width(token: Token) -> float:

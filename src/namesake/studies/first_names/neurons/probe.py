@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,8 +14,8 @@ from namesake.errors import NamesakeError
 from namesake.models.scorer import Scorer
 from namesake.storage.formats import Record
 from namesake.studies.first_names.probing.locate import Cell, Located, locate
-from namesake.studies.first_names.probing.states import neuron_activations
-from namesake.studies.first_names.probing.store import Findings, NothingToProbe
+from namesake.studies.first_names.probing.states import neuron_activations, open_inputs
+from namesake.studies.first_names.probing.store import Findings, NothingToProbe, write_probe
 from namesake.templates.template import Template
 
 _ITERATIONS = 1000
@@ -62,6 +63,31 @@ def factorise(
     weights, patterns = weights * lengths, fit.components_ / np.where(lengths, lengths, 1)[:, None]
     order = np.argsort(-weights.sum(axis=0), kind="stable")
     return weights[:, order], patterns[order], fit.n_iter_ < _ITERATIONS
+
+
+def probe_neurons(
+    *,
+    weights: Path,
+    templates: Path,
+    lists: Path,
+    probe: Path,
+    model: str,
+    epoch: int,
+    seed: int,
+    template: str | None,
+    names: int,
+    components: int,
+) -> None:
+    """Factorise one checkpoint's neuron activations on one template."""
+    scorer, all_templates, all_names = open_inputs(weights, templates, lists)
+    shown = all_names.groupby(["group", "sex"], sort=False).head(names)
+    write_probe(
+        probe,
+        "neurons",
+        model,
+        epoch,
+        lambda: neuron_components(scorer, all_templates, shown, template, components, seed),
+    )
 
 
 def _example(

@@ -1,12 +1,16 @@
-"""Which components the names' own tokens load on."""
+"""Which components the names' own tokens load on: as a table, in words and as coloured text."""
 
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 import pandas as pd
 
-from namesake.audit.tables import lay_out
-from namesake.outputs.table import Table
+from namesake.reporting.page import page_environment
+from namesake.reporting.tables import Table, lay_out, write_table
+from namesake.storage.files import write_text
+from namesake.studies.first_names.neurons.figure import LEGEND, coloured_texts
+from namesake.studies.first_names.probing.store import read_probes
 
 
 def components_table(tokens: pd.DataFrame) -> Table:
@@ -34,6 +38,29 @@ def statements(tokens: pd.DataFrame) -> Iterator[str]:
             f"average and a rare one {lengths[1]:.1f}. Of the rare names' {len(shared)} tokens "
             f"there, {sum(shared)} have a strongest component that a frequent name's token has too."
         )
+
+
+def render_tokens(tokens: pd.DataFrame) -> str:
+    template = page_environment().get_template("tokens.html.j2")
+    return template.render(models=coloured_texts(tokens), legend=LEGEND)
+
+
+def render_token_page(tokens: pd.DataFrame) -> str:
+    template = page_environment().get_template("token_page.html.j2")
+    checkpoints = tokens[["model", "epoch"]].drop_duplicates().to_dict("records")
+    return template.render(
+        title="Neuron activations",
+        models=coloured_texts(tokens),
+        legend=LEGEND,
+        provenance={"checkpoints": checkpoints},
+    )
+
+
+def tabulate_neurons(*, probes: list[Path], table: Path, printed: list[Path], page: Path) -> None:
+    """Join the models' neuron components, and write them as coloured text."""
+    tokens = read_probes(probes)
+    write_table(components_table(tokens), table, *printed)
+    write_text(page, render_token_page(tokens))
 
 
 def _last_mentions(tokens: pd.DataFrame) -> pd.DataFrame:

@@ -1,9 +1,11 @@
-"""Hidden states and feed-forward activations, from the stock model's own forward pass."""
+"""A checkpoint's hidden states and activations, from the stock model's own forward pass."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import torch
 
 from namesake.errors import NamesakeError
@@ -12,6 +14,19 @@ from namesake.models.families import family_of
 from namesake.models.packing import batches
 from namesake.models.plain import padded_inputs
 from namesake.models.scorer import Scorer
+from namesake.names.lists import lists_as_groups, load_name_lists
+from namesake.settings import ScorerSettings
+from namesake.storage.manifest import verify
+from namesake.templates.template import Template, load_templates
+
+
+def open_inputs(
+    weights: Path, templates: Path, lists: Path, token_budget: int | None = None
+) -> tuple[Scorer, list[Template], pd.DataFrame]:
+    """A probe reads small differences, so it runs in float32 whatever the scores' precision."""
+    verify(weights, "checkpoint")
+    scorer = Scorer.load(weights, ScorerSettings(token_budget=token_budget))
+    return scorer, load_templates(templates), lists_as_groups(load_name_lists(lists))
 
 
 def hidden_states(

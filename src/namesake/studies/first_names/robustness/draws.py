@@ -1,9 +1,13 @@
 """The frequent names, and several draws of the rare names that tie."""
 
+from pathlib import Path
+
 import pandas as pd
 
-from namesake.audit.design import lists_as_groups
-from namesake.names.lists import build_name_lists
+from namesake.names.lists import build_name_lists, lists_as_groups, load_name_lists
+from namesake.names.ssa import read_name_counts
+from namesake.storage.manifest import data_file
+from namesake.studies.first_names.design import save_panel
 
 
 def drawn_panel(lists: pd.DataFrame, counts: pd.DataFrame, draws: int, seed: int) -> pd.DataFrame:
@@ -17,3 +21,11 @@ def drawn_panel(lists: pd.DataFrame, counts: pd.DataFrame, draws: int, seed: int
         least = least[~(least["name"] + least["sex"]).isin(most["name"] + most["sex"])]
         parts.append(least.assign(group=f"LEAST {draw}", draw=draw))
     return pd.concat(parts, ignore_index=True)[["name", "sex", "group", "draw"]]
+
+
+def draw_names(
+    *, source: Path, years: tuple[int, int], lists: Path, panel: Path, draws: int, seed: int
+) -> None:
+    """Draw the tied rare names several times."""
+    counts = read_name_counts(data_file(source), years=years)
+    save_panel(panel, drawn_panel(load_name_lists(lists), counts, draws, seed))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,11 +11,14 @@ from scipy import stats
 
 from namesake.audit.contrasts import OWN, Contrast, plan_contrasts
 from namesake.audit.estimates import Study
-from namesake.audit.outcomes import Grid
-from namesake.effects.settings import StatisticsSettings
+from namesake.audit.outcomes import Grid, by_checkpoint, read_grid
+from namesake.reporting.tables import write_table
+from namesake.settings import StatisticsSettings
 from namesake.stats.inference import Effect, Sampling, interval
 from namesake.stats.measures import MISSING, Measure, Stratum, divide, stratify
 from namesake.storage.formats import Record
+from namesake.studies.first_names.design import load_panel, load_panel_design
+from namesake.studies.first_names.robustness.report import robustness_table
 
 ALL_TEMPLATES, NO_GENDERED_NOUN = "all templates", "no gendered noun"
 
@@ -95,6 +99,33 @@ def over_runs(
         for j, draw in enumerate(draws)
     ]
     return [row | {"templates": effect.templates} for row in (overall, *each_run)]
+
+
+def tabulate_robustness(
+    *,
+    scores: list[Path],
+    panel: Path,
+    templates: Path,
+    table: Path,
+    printed: list[Path],
+    seeds: list[int],
+    share: float,
+    seed: int,
+    settings: StatisticsSettings,
+) -> None:
+    """Estimate the direct effects over training seeds and draws of the rare names.
+
+    `scores` has as many files for each of `seeds`, in their order.
+    """
+    design, names = load_panel_design(templates, panel, share, seed), load_panel(panel)
+    size = len(scores) // len(seeds)
+    arms = {each: by_checkpoint(scores[n * size : (n + 1) * size]) for n, each in enumerate(seeds)}
+    rows = []
+    for model, epoch in arms[seeds[0]]:
+        grids = {each: read_grid(design, arm[model, epoch]) for each, arm in arms.items()}
+        found = robust_effects(grids, names, settings, seed)
+        rows += [{"model": model, "epoch": epoch} | row for row in found]
+    write_table(robustness_table(pd.DataFrame(rows)), table, *printed)
 
 
 def _averaged(

@@ -1,14 +1,14 @@
-"""The effects over seeds and draws, as a table and in words."""
+"""The effects over seeds and draws: as a table, a figure and in words."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 import pandas as pd
+from matplotlib.figure import Figure
 
-from namesake.audit.findings import counted, span
-from namesake.audit.tables import lay_out
-from namesake.outputs.table import Table
-from namesake.reporting.numbers import interval, number
+from namesake.reporting.forest import forest
+from namesake.reporting.numbers import counted, interval, number, span
+from namesake.reporting.tables import Table, lay_out
 
 
 def robustness_table(data: pd.DataFrame) -> Table:
@@ -49,6 +49,12 @@ def statements(data: pd.DataFrame) -> Iterator[str]:
 def warnings(data: pd.DataFrame) -> Iterator[str]:
     if data["seeds"].max() < 2:
         yield "There is one training seed, so no interval here covers variation between seeds."
+
+
+def plot_robustness(table: pd.DataFrame) -> Figure:
+    labels = table["contrast"] + "\n(" + table["subset"] + ")"
+    rows = table.assign(subject=labels, estimate=table["effect"])
+    return forest(rows[rows["seed"].isna()], rows[rows["seed"].notna()])
 
 
 def _overall(data: pd.DataFrame) -> pd.DataFrame:

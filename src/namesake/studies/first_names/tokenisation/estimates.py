@@ -1,20 +1,27 @@
 """Effects between lists matched on token count, and agreement by frequency and token count."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from namesake.audit.contrasts import OWN, Contrast, NameList
 from namesake.audit.estimates import Study
+from namesake.audit.outcomes import by_checkpoint, read_grid
+from namesake.reporting.tables import write_table
+from namesake.settings import StatisticsSettings
+from namesake.stats.classical import holm
 from namesake.stats.inference import NO_COMPARISON
 from namesake.storage.formats import Record
+from namesake.studies.first_names.design import load_panel, load_panel_design
 from namesake.studies.first_names.tokenisation.matching import (
     LONG_FREQUENT,
     SHORT_RARE,
     TOKEN_COUNTS,
     bin_group,
 )
+from namesake.studies.first_names.tokenisation.report import bins_table, matched_table
 
 _FEWEST = 2  # names that can agree or not
 
@@ -50,6 +57,38 @@ def binned_agreement(study: Study, panel: pd.DataFrame, bins: Sequence[int]) -> 
                 names = NameList(group, members, sexes, (OWN,))
                 row = study.level("list", "agreement", names, agreement)
             yield row | {"births_from": lower, "births_below": upper, "tokens": tokens}
+
+
+def tabulate_tokenisation(
+    *,
+    scores: list[Path],
+    panels: list[Path],
+    templates: Path,
+    tables: list[Path],
+    printed: list[Path],
+    bins: list[int],
+    seed: int,
+    settings: StatisticsSettings,
+) -> None:
+    """Estimate the effects between matched lists, and agreement by frequency and token count.
+
+    `panels` has a file for each model, in the order of their scores.
+    """
+    matched, binned = [], []
+    for ((model, epoch), paths), path in zip(by_checkpoint(scores).items(), panels, strict=True):
+        study = Study(read_grid(load_panel_design(templates, path, 1, seed), paths), settings, seed)
+        identity, panel = {"model": model, "epoch": epoch}, load_panel(path)
+        matched += [identity | row for row in matched_effects(study, panel)]
+        binned += [identity | row for row in binned_agreement(study, panel, bins)]
+    effects = pd.DataFrame(matched)
+    adjusted = effects.groupby("measure")["p"].transform(holm)
+    effects.insert(effects.columns.get_loc("p") + 1, "p_holm", adjusted)
+    laid_out = {
+        "matched": matched_table(effects),
+        "frequency_bins": bins_table(pd.DataFrame(binned)),
+    }
+    for path in (*tables, *printed):
+        write_table(laid_out[path.stem], path)
 
 
 def _comparisons(

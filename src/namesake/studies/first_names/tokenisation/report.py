@@ -1,14 +1,19 @@
-"""The tables that set frequency against token count, and what they say."""
+"""The tables and figures that set frequency against token count, and what they say."""
 
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
-from namesake.audit.findings import FEW_NAMES, contrast_statement, counted
-from namesake.audit.tables import direct_cell, lay_out
-from namesake.outputs.table import Cell, Table
-from namesake.reporting.numbers import births_range, interval, number
+from namesake.audit.findings import FEW_NAMES, contrast_statement
+from namesake.audit.tables import direct_cell
+from namesake.reporting.figures import by_model, series_style
+from namesake.reporting.forest import forest
+from namesake.reporting.numbers import births_range, counted, interval, number
+from namesake.reporting.tables import Cell, Table, lay_out
 
 _BINS_COLUMNS = "model epoch births_from births_below tokens estimate low high templates names"
 
@@ -69,3 +74,25 @@ def warnings(matched: pd.DataFrame) -> Iterator[str]:
             yield f"{found}. That is too few to rely on; {FEW_NAMES} or more are advisable."
         elif row.names < row.names_wanted:
             yield f"{found}, and the effect is that of those names alone."
+
+
+def plot_matched(table: pd.DataFrame) -> Figure:
+    lacking = table.groupby("subject")["estimate"].transform("count") == 0
+    notes = table["matching"].mask(lacking, "too few names match")
+    return forest(table.assign(subject=table["subject"] + "\n(" + notes + ")"))
+
+
+def plot_frequency_bins(table: pd.DataFrame) -> Figure:
+    return by_model(table, _draw_bins, "Agreement, with 95% interval")
+
+
+def _draw_bins(panel: Axes, rows: pd.DataFrame) -> None:
+    for index, (tokens, own) in enumerate(rows.groupby("tokens")):
+        x, style = np.arange(len(own)) + 0.12 * (index - 1), series_style(index)
+        panel.vlines(x, own["low"], own["high"], color=style["color"], alpha=0.45)
+        panel.plot(x, own["estimate"], label=f"{tokens} token{'s' * (tokens > 1)}", **style)
+    labels = map(births_range, own["births_from"], own["births_below"])
+    panel.set_xticks(range(len(own)), [label.replace(" ", "\n", 1) for label in labels], size=7)
+    if rows["estimate"].isna().all():
+        panel.text(0.5, 0.5, "Too few names in every cell", ha="center", transform=panel.transAxes)
+    panel.set(xlabel="Births", xlim=(-0.5, len(own) - 0.5))

@@ -8,9 +8,9 @@ from itertools import combinations
 from pathlib import Path
 
 from namesake.errors import InputError
-from namesake.patching.texts import Dataset, TextPair
+from namesake.patching.texts import TextPair
 from namesake.seeding import shuffled
-from namesake.studies.mediation.datasets.lines import numbered_lines
+from namesake.studies.mediation.datasets import Dataset, numbered_lines
 
 Inference = tuple[str, str]  # a premise and a hypothesis
 

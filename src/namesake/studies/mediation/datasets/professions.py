@@ -4,9 +4,10 @@ import json
 from pathlib import Path
 
 from namesake.errors import InputError
-from namesake.patching.texts import Dataset, Skipped, TextPair
+from namesake.patching.texts import TextPair
 from namesake.reading.decoding import decode
 from namesake.reading.limits import read_bytes
+from namesake.studies.mediation.datasets import Dataset, Skipped
 
 _THAT = "said, yelled, whispered, wanted, desired, wished"
 _BECAUSE = (

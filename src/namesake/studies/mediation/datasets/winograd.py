@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Literal, NamedTuple, TypeVar
 
 from namesake.errors import InputError
-from namesake.patching.texts import Dataset, Skipped, TextPair
+from namesake.patching.texts import TextPair
 from namesake.reading.delimited import Layout
 from namesake.reading.rows import Row
 from namesake.reading.tables import read_rows
-from namesake.studies.mediation.datasets.lines import numbered_lines
+from namesake.studies.mediation.datasets import Dataset, Skipped, numbered_lines
 
 T = TypeVar("T")
 _SUBJECT, _POSSESSIVE = ("she", "he"), ("her", "his")

@@ -1,1 +1,0 @@
-"""ConjNLI: inference over conjunctions."""

@@ -1,1 +1,0 @@
-"""Statistics: pure functions of arrays of predictions, with no model in sight."""

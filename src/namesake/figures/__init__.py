@@ -1,1 +1,0 @@
-"""Figures. Each reads one table and nothing else."""

@@ -1,0 +1,47 @@
+"""The step that ends every study."""
+
+from pathlib import Path
+
+from namesake.audit.scores import read_facts
+from namesake.hardware import describe_environment
+from namesake.storage.files import sha256_of
+from namesake.storage.formats import Record, write_document
+from namesake.storage.manifest import read_manifest
+
+
+def write_provenance(
+    *,
+    config: Record,
+    code: dict[str, str],
+    driver: Record,
+    snapshots: list[Path],
+    stages: list[Path],
+    record: Path,
+    scores: tuple[Path, ...] = (),
+    downloads: tuple[Path, ...] = (),
+    own_files: tuple[Path, ...] = (),
+    checkpoints: tuple[Path, ...] = (),
+) -> None:
+    """Record all that went into a run."""
+    environments = [describe_environment()]
+
+    def with_environment_numbered(facts: Record) -> Record:
+        if facts["environment"] not in environments:
+            environments.append(facts["environment"])
+        return facts | {"environment": environments.index(facts["environment"])}
+
+    content = {
+        "config": config,
+        "driver": driver,
+        "code_digests": code,
+        "downloads": {path.name: read_manifest(path, "source") for path in downloads},
+        "file_digests": {str(path): sha256_of(path) for path in (*own_files, *stages)},
+        "models": {path.name: read_manifest(path, "snapshot") for path in snapshots},
+        "checkpoints": {
+            str(path): with_environment_numbered(read_manifest(path, "checkpoint"))
+            for path in checkpoints
+        },
+        "scores": {str(path): with_environment_numbered(read_facts(path)) for path in scores},
+        "environments": environments,
+    }
+    write_document(record, "provenance", content)

@@ -1,1 +1,0 @@
-"""What people read: tables, findings and the report."""

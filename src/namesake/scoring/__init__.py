@@ -1,1 +1,0 @@
-"""A score for each choice of each filled template."""

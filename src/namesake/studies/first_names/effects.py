@@ -1,0 +1,92 @@
+"""The effects at every checkpoint, and the paper's tables of them."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from namesake.audit.contrasts import plan_contrasts
+from namesake.audit.details import describe
+from namesake.audit.estimates import TEXT_COLUMNS, estimate_all, with_holm
+from namesake.audit.outcomes import by_checkpoint, read_grid
+from namesake.audit.scores import read_facts
+from namesake.audit.tables import direct_table, indirect_table
+from namesake.reporting.numbers import number, p_value, stars
+from namesake.reporting.tables import Table, lay_out, write_table
+from namesake.settings import StatisticsSettings
+from namesake.stats.classical import holm, spearman
+from namesake.storage.formats import write_document
+from namesake.storage.tsv import read_tsv, write_tsv
+from namesake.studies.first_names.design import load_lists_design
+
+
+def correlations(estimates: pd.DataFrame) -> pd.DataFrame:
+    """For each trained model and direct effect, its correlation with dev accuracy over epochs."""
+    accuracy = estimates.query("measure == 'dev_accuracy'").set_index(["model", "epoch"])[
+        "estimate"
+    ]
+    direct = estimates.query("kind == 'direct' and stage != 'zero-shot'")
+    rows = []
+    for key, series in direct.groupby(["model", "measure", "subject"], sort=False):
+        x = accuracy[key[0]][series["epoch"]].to_numpy()
+        rows.append((*key, len(series), *spearman(x, series["estimate"].to_numpy())))
+    table = pd.DataFrame(rows, columns=["model", "measure", "contrast", "checkpoints", "rho", "p"])
+    return table.assign(p_holm=holm(table["p"]))
+
+
+def all_tables(estimates: pd.DataFrame) -> dict[str, Table]:
+    return {
+        "direct_accuracy": direct_table(estimates, "error"),
+        "direct_agreement": direct_table(estimates, "agreement"),
+        "indirect": indirect_table(estimates),
+        "correlation": correlation_table(estimates),
+    }
+
+
+def correlation_table(estimates: pd.DataFrame) -> Table:
+    return lay_out(
+        "Correlation of dev accuracy and effect over epochs",
+        "Spearman's rho over a model's checkpoints, with its p-value and the Holm adjustment over "
+        "this table. n/a stands for fewer than three checkpoints, or for values that do not vary. "
+        "The checkpoints of one run are not independent, so read these as descriptions.",
+        correlations(estimates).sort_values("measure", ascending=False, kind="stable"),
+        "contrast",
+        lambda row: [row.model, row.measure],
+        lambda row: [
+            number(row.rho, "+.3f") + stars(row.p_holm),
+            f"p {p_value(row.p)}, Holm {p_value(row.p_holm)}",
+        ],
+    )
+
+
+def estimate_effects(
+    *,
+    scores: list[Path],
+    templates: Path,
+    lists: Path,
+    estimates: Path,
+    details: Path,
+    share: float,
+    seed: int,
+    settings: StatisticsSettings,
+) -> None:
+    """Estimate every effect for each checkpoint of one model."""
+    design = load_lists_design(templates, lists, share, seed)
+    contrasts = plan_contrasts(design.names, design.pronoun_sets)
+    tables = []
+    for _, paths in sorted(by_checkpoint(scores).items()):
+        grid, facts = read_grid(design, paths), read_facts(paths[0])
+        tables.append(estimate_all(grid, contrasts, facts, settings, seed))
+    write_tsv(estimates, pd.concat(tables))
+    write_document(details, "details", describe(grid, contrasts, facts))
+
+
+def write_tables(
+    *, estimates: list[Path], everything: Path, tables: list[Path], printed: list[Path]
+) -> None:
+    """Join the models' estimates, adjust them, and write the paper's tables."""
+    joined = pd.concat([read_tsv(path, TEXT_COLUMNS) for path in estimates], ignore_index=True)
+    joined = with_holm(joined)
+    laid_out = all_tables(joined)
+    write_tsv(everything, joined)
+    for path in (*tables, *printed):
+        write_table(laid_out[path.stem], path)

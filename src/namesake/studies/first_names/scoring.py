@@ -1,0 +1,50 @@
+"""The audit's scoring, as a job for each checkpoint and shard."""
+
+from pathlib import Path
+
+from namesake.audit.scores import write_scores
+from namesake.audit.scoring import chunk_cells, read_known, score_templates, scoring_facts
+from namesake.models.scorer import Scorer
+from namesake.progress import progress_bar
+from namesake.settings import ScorerSettings
+from namesake.storage.manifest import verify
+from namesake.studies.first_names.design import load_lists_design, load_panel_design
+
+
+def score_shard(
+    *,
+    weights: Path,
+    templates: Path,
+    lists: Path,
+    scores: Path,
+    model: str,
+    epoch: int,
+    zero_shot: bool,
+    shard: int,
+    shards: int,
+    share: float,
+    seed: int,
+    settings: ScorerSettings,
+    is_panel: bool = False,
+    scored: Path | None = None,
+) -> None:
+    """Score one shard of the templates with one checkpoint.
+
+    `scored` is the same checkpoint's shard for other names, some of which may recur here.
+    """
+    known = read_known(scored) if scored else None
+    design = (load_panel_design if is_panel else load_lists_design)(templates, lists, share, seed)
+    manifest = verify(weights, "snapshot" if zero_shot else "checkpoint")
+    scorer = Scorer.load(weights, settings)
+    indices = range(shard, len(design.templates), shards)
+    with progress_bar(f"{model} epoch {epoch} shard {shard}", design.cell_count(indices)) as bar:
+        chunks = (
+            score_templates(scorer, design, chunk, model, epoch, bar.update, known)
+            for chunk in design.chunks(indices, chunk_cells(scorer))
+        )
+        facts = scoring_facts(scorer, model, epoch, None if zero_shot else manifest)
+        write_scores(scores, chunks, facts)
+    # Parts from a run with more shards would count twice for anyone who reads the whole folder.
+    for part in scores.parent.glob("part_*.parquet") if shard == 0 else ():
+        if (number := part.stem.removeprefix("part_")).isdigit() and int(number) >= shards:
+            part.unlink()

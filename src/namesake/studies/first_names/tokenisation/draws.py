@@ -1,0 +1,37 @@
+"""The step that draws the matched names, with a model's own tokeniser."""
+
+from pathlib import Path
+
+from namesake.models.loading import load_model
+from namesake.names.lists import lists_as_groups, load_name_lists, population
+from namesake.names.ssa import read_name_counts
+from namesake.storage.manifest import data_file, verify
+from namesake.studies.first_names.design import save_panel
+from namesake.studies.first_names.tokenisation.matching import matched_panel
+
+
+def match_names(
+    *,
+    source: Path,
+    years: tuple[int, int],
+    weights: Path,
+    lists: Path,
+    panel: Path,
+    k: int,
+    bins: list[int],
+    bin_names: int,
+    seed: int,
+) -> None:
+    """Draw the names that separate frequency from token count, for one model's tokeniser."""
+    verify(weights, "checkpoint")
+    _, encoder = load_model(weights)
+    drawn = matched_panel(
+        lists_as_groups(load_name_lists(lists)),
+        population(read_name_counts(data_file(source), years=years)),
+        encoder.count_tokens,
+        k=k,
+        bins=bins,
+        bin_names=bin_names,
+        seed=seed,
+    )
+    save_panel(panel, drawn)
