@@ -19,7 +19,7 @@ report: "workflow/report/workflow.rst"
 
 include: "workflow/rules/common.smk"
 # A study sets TARGETS, DOWNLOADS (its data) and PRETRAINED (its models, by snapshot).
-include: f"workflow/studies/{CONFIG.study}.smk"
+include: f"workflow/rules/{STUDY}/study.smk"
 include: "workflow/rules/sources.smk"
 
 

@@ -27,6 +27,7 @@ with plain_errors():
     CONFIG = validate_config({**config, **unused}, " and ".join(given))
 
 OUT = f"results/{CONFIG.run}"
+STUDY = "first_names" if CONFIG.study == "names" else CONFIG.study
 GPU = int(CONFIG.use_gpu)
 ON_DEMAND = set()  # snapshots that only a named target needs
 VERSIONS = recorded_versions(Path(".snakemake/metadata"), OUT)

@@ -1,0 +1,20 @@
+rule score:
+    input:
+        weights=lambda w: weights(w.model, w.epoch),
+        templates=f"{OUT}/templates.jsonl",
+        lists=f"{OUT}/names.tsv",
+    output:
+        scores=f"{OUT}/scores/{{model}}/epoch_{{epoch}}/part_{{shard}}.parquet",
+    log:
+        f"{OUT}/logs/score_{{model}}_{{epoch}}_{{shard}}.log",
+    conda:
+        "../../../envs/torch.yaml"
+    threads: 8
+    resources:
+        mem_mb=growing(6000),
+        runtime=growing(240),
+        gpu=GPU,
+    params:
+        **step("studies.first_names.scoring:score_shard", score_settings, version="score"),
+    shell:
+        "{params.command} --log {log:q}"
