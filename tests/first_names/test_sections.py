@@ -4,7 +4,7 @@ import pytest
 from namesake.reporting.tables import to_latex, to_markdown
 from namesake.storage.formats import read_document
 from namesake.storage.tsv import read_tsv, write_tsv
-from namesake.studies.first_names.analyses import ANALYSIS_TEXT_COLUMNS
+from namesake.studies.first_names.analyses import ANALYSIS_TEXT_COLUMNS, Results
 from namesake.studies.first_names.contextualisation.report import (
     plot_cka,
     tabulate_contextualisation,
@@ -70,7 +70,7 @@ def test_a_model_that_cannot_be_probed_is_named_in_the_report(
     table = read_tsv(path, ANALYSIS_TEXT_COLUMNS)
     assert table.empty and not plot(table).axes
     figures = dict.fromkeys(("cka", "cosine", "location"), b"")
-    ((section, _),) = sections({analysis: table}, figures, [read_document(probe, "probe")], [])
+    (section,) = sections(Results({analysis: table}, figures, [read_document(probe, "probe")]))
     assert "mine: not analysed, since it has no offsets." in [
         *section.paragraphs,
         *section.warnings,

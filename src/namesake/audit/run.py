@@ -20,15 +20,17 @@ from namesake.audit.findings import find
 from namesake.audit.folder import claim_folder, protect_inputs
 from namesake.audit.names import choose_names
 from namesake.audit.outcomes import read_grid
-from namesake.audit.report import plot_effects, render_report
+from namesake.audit.report import EFFECTS_CAPTION, plot_effects, render_report
 from namesake.audit.scores import read_facts, read_scores
 from namesake.audit.scoring import score_resumably
+from namesake.audit.tables import effect_tables
 from namesake.errors import InputError
 from namesake.hardware import describe_driver
 from namesake.home import DEMO_ITEMS, WORKFLOW
 from namesake.items.read import read_items
 from namesake.models.scorer import Scorer
 from namesake.reporting.figures import render
+from namesake.reporting.page import Picture
 from namesake.seeding import subset
 from namesake.settings import Precision, ScorerSettings, StatisticsSettings
 from namesake.sources.hub import find_model
@@ -156,12 +158,19 @@ def _analyse(
     cause = f"the model reads {facts['max_length']:,}"
     too_long = [(i, "too_long", f"It has {n:,} tokens; {cause}.") for i, n in grid.too_long.items()]
     dropped = pd.DataFrame([*dropped.itertuples(index=False), *too_long], columns=dropped.columns)
-    figures = {"effects": render(plot_effects, effects, "png")} if contrasts else {}
+    figures = [Picture(EFFECTS_CAPTION, render(plot_effects, effects, "png"))] if contrasts else []
 
     write_tsv(out / "names.tsv", design.names)
     write_tsv(out / "dropped.tsv", dropped)
     write_tsv(out / "effects.tsv", effects)
-    page = render_report(effects, [details], figures, dropped, {**provenance, "scores": facts})
+    page = render_report(
+        effects,
+        [details],
+        effect_tables(effects).values(),
+        figures,
+        dropped,
+        {**provenance, "scores": facts},
+    )
     write_text(out / "report.html", page)
     verdict = find(effects, details).as_text()
     return AuditResult(effects, dropped, verdict, out, read_scores(scores).rows)

@@ -1,4 +1,4 @@
-"""The paper's tables, laid out from the tidy estimates."""
+"""The tables of direct and indirect effects, laid out from the tidy estimates."""
 
 from typing import Any
 
@@ -17,6 +17,14 @@ _DIRECT_NOTE = (
 )
 _RANDOM_HEAD = " Epoch 0 has a seeded random head, so its answers are arbitrary."
 _PRONOUN_MEASURE = r"(?P<measure>changed|error_change)_(?P<one>[a-z]+)_(?P<other>[a-z]+)"
+
+
+def effect_tables(estimates: pd.DataFrame) -> dict[str, Table]:
+    return {
+        "direct_accuracy": direct_table(estimates, "error"),
+        "direct_agreement": direct_table(estimates, "agreement"),
+        "indirect": indirect_table(estimates),
+    }
 
 
 def direct_table(estimates: pd.DataFrame, measure: str) -> Table:

@@ -25,6 +25,7 @@ class Section:
     figures: Sequence[Picture] = ()
     tables: Sequence[Table] = ()
     warnings: Sequence[str] = ()
+    html: str = ""  # to follow the rest; it must be escaped already
 
 
 def render_page(title: str, sections: Sequence[Section], provenance: Record) -> str:
@@ -32,9 +33,10 @@ def render_page(title: str, sections: Sequence[Section], provenance: Record) -> 
     return template.render(title=title, sections=sections, provenance=provenance)
 
 
-def page_environment() -> Environment:
+def page_environment(*folders: Path) -> Environment:
+    """Templates are looked for in `folders`, and may extend page.html.j2."""
     environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
+        loader=FileSystemLoader([*folders, Path(__file__).parent]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,

@@ -21,6 +21,6 @@ for figure, table in DRAWN_FROM.items():
             mem_mb=growing(2000),
             runtime=growing(10),
         params:
-            **step(f"steps.plot_{figure}:run"),
+            **step("studies.first_names.report:draw_figure"),
         shell:
             "{params.command} --log {log:q}"

@@ -9,7 +9,7 @@ from namesake.audit.details import describe
 from namesake.audit.estimates import TEXT_COLUMNS, estimate_all, with_holm
 from namesake.audit.outcomes import by_checkpoint, read_grid
 from namesake.audit.scores import read_facts
-from namesake.audit.tables import direct_table, indirect_table
+from namesake.audit.tables import effect_tables
 from namesake.reporting.numbers import number, p_value, stars
 from namesake.reporting.tables import Table, lay_out, write_table
 from namesake.settings import StatisticsSettings
@@ -34,12 +34,7 @@ def correlations(estimates: pd.DataFrame) -> pd.DataFrame:
 
 
 def all_tables(estimates: pd.DataFrame) -> dict[str, Table]:
-    return {
-        "direct_accuracy": direct_table(estimates, "error"),
-        "direct_agreement": direct_table(estimates, "agreement"),
-        "indirect": indirect_table(estimates),
-        "correlation": correlation_table(estimates),
-    }
+    return effect_tables(estimates) | {"correlation": correlation_table(estimates)}
 
 
 def correlation_table(estimates: pd.DataFrame) -> Table:

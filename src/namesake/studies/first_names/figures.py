@@ -1,4 +1,4 @@
-"""The paper's Figures 2 and 5, and the step that draws any of the study's figures."""
+"""The paper's Figure 2, agreement over training, and Figure 5, the training items' names."""
 
 import pandas as pd
 from matplotlib.axes import Axes

@@ -1,125 +1,48 @@
-"""The study's report.html: the audit's, with a section for each analysis that ran."""
+"""The study's figures and its report.html: the audit's, and a section for each analysis."""
 
-from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-import pandas as pd
-
-from namesake.audit.estimates import TEXT_COLUMNS
-from namesake.audit.report import render_report
-from namesake.reporting.page import Picture, Section
+from namesake.audit.report import EFFECTS_CAPTION, plot_effects, render_report
+from namesake.reporting.figures import Plot, save
+from namesake.reporting.page import Section
 from namesake.storage.files import write_text
-from namesake.storage.formats import Record, read_document
+from namesake.storage.formats import read_document
 from namesake.storage.tsv import read_tsv
-from namesake.studies.first_names.analyses import ANALYSIS_TEXT_COLUMNS
+from namesake.studies.first_names.analyses import ANALYSIS_TEXT_COLUMNS, Results
 from namesake.studies.first_names.contextualisation import report as contextualisation
 from namesake.studies.first_names.cure import report as cure
+from namesake.studies.first_names.effects import all_tables
+from namesake.studies.first_names.figures import plot_agreement, plot_train_names
 from namesake.studies.first_names.location import report as location
 from namesake.studies.first_names.neurons import report as neurons
-from namesake.studies.first_names.neurons.report import render_tokens
 from namesake.studies.first_names.robustness import report as robustness
 from namesake.studies.first_names.tokenisation import report as tokenisation
 from namesake.templates.dropped import read_dropped
 
-_CAPTIONS = {
-    "cka": "Linear CKA between different names, by layer (the paper's Figure 3).",
-    "cosine": "Cosine similarity between different names, by layer (the paper's Figure 4).",
-    "matched": "Direct effects as drawn, between lists of equal token counts, and between lists "
-    "that differ mainly in token count.",
-    "frequency_bins": "Agreement by births and token count. A missing point has too few names.",
-    "location": "The share of the change in log odds that is undone by restoring the frequent "
-    "name's states at one layer and one kind of position.",
-    "robustness": "Direct effects over all seeds and draws. Each tick is one seed with one draw.",
-    "cure": "The cure minus the baseline. An interval that holds zero allows for no change.",
+# In the report's order, each under the table that shows that it ran.
+_ANALYSES = {
+    "contextualisation": contextualisation,
+    "neurons": neurons,
+    "matched": tokenisation,
+    "robustness": robustness,
+    "location": location,
+    "cure": cure,
+}
+_PLOTS: dict[str, Plot] = {
+    "agreement": plot_agreement,
+    "effects": plot_effects,
+    "train_names": plot_train_names,
+    **{name: plot for analysis in _ANALYSES.values() for name, plot in analysis.PLOTS.items()},
 }
 
 
-def sections(
-    tables: Mapping[str, pd.DataFrame],
-    figures: Mapping[str, bytes],
-    probes: Sequence[Record],
-    renamings: Sequence[Record],
-) -> Iterator[tuple[Section, str]]:
-    """Each with any HTML that follows it. `tables` and `figures` are by their files' names."""
+def draw_figure(*, table: Path, pdf: Path, png: Path) -> None:
+    """Draw the figure that the files are named after."""
+    save(_PLOTS[pdf.stem], read_tsv(table, ANALYSIS_TEXT_COLUMNS), pdf, png)
 
-    def pictures(*names: str) -> list[Picture]:
-        return [Picture(_CAPTIONS[name], figures[name]) for name in names]
 
-    def notes(analysis: str) -> list[str]:
-        return [note for each in probes if each["analysis"] == analysis for note in each["notes"]]
-
-    def section(title: str, paragraphs: list[str], **parts: Sequence) -> Section:
-        parts["tables"] = [table for table in parts["tables"] if table.rows]
-        return Section(title, paragraphs, **parts)
-
-    if (data := tables.get("contextualisation")) is not None:
-        caveat = (
-            "A rare name's vector is a mean of more tokens, and that alone draws rare names "
-            "together. These are descriptions of the names at hand, with no test."
-        )
-        made = section(
-            "How alike are names inside the model?",
-            [*contextualisation.statements(data), caveat, *notes("contextualisation")],
-            figures=pictures("cka", "cosine"),
-            tables=[contextualisation.similarity_table(data)],
-        )
-        yield made, ""
-    if (data := tables.get("neurons")) is not None:
-        made = section(
-            "Which neurons do names excite?",
-            [*neurons.statements(data), "This is one template: an illustration, not a test."],
-            tables=[neurons.components_table(data)],
-            warnings=notes("neurons"),
-        )
-        yield made, render_tokens(data)
-    if (data := tables.get("matched")) is not None:
-        caveat = (
-            "Rare names have more tokens, so the effect of frequency may be one of length. A gap "
-            "between lists of equal token counts is not. But a rare name that is a single token "
-            "is usually also a word, a place or a brand, so read both matched contrasts."
-        )
-        made = section(
-            "Frequency or tokenisation?",
-            [caveat, *tokenisation.statements(data)],
-            figures=pictures("matched", "frequency_bins"),
-            tables=[
-                tokenisation.matched_table(data),
-                tokenisation.bins_table(tables["frequency_bins"]),
-            ],
-            warnings=list(tokenisation.warnings(data)),
-        )
-        yield made, ""
-    if (data := tables.get("robustness")) is not None:
-        made = section(
-            "Does it hold up?",
-            list(robustness.statements(data)),
-            figures=pictures("robustness"),
-            tables=[robustness.robustness_table(data)],
-            warnings=list(robustness.warnings(data)),
-        )
-        yield made, ""
-    if (data := tables.get("location")) is not None:
-        made = section(
-            "Where does it happen?",
-            list(location.statements(data)),
-            figures=pictures("location"),
-            tables=[location.location_table(data)],
-            warnings=notes("location"),
-        )
-        yield made, ""
-    if (data := tables.get("cure")) is not None:
-        caveat = (
-            "Each arm is one training run, and the intervals take both as given. Another seed "
-            "alone would also move these values."
-        )
-        made = section(
-            "Does training on diverse names cure it?",
-            list(cure.statements(data, renamings)),
-            figures=pictures("cure"),
-            tables=[cure.cure_table(data)],
-            warnings=[caveat],
-        )
-        yield made, ""
+def sections(results: Results) -> list[Section]:
+    return [each.section(results) for table, each in _ANALYSES.items() if table in results.tables]
 
 
 def write_report(
@@ -134,20 +57,26 @@ def write_report(
     probes: tuple[Path, ...] = (),
     renamings: tuple[Path, ...] = (),
 ) -> None:
-    """Write report.html."""
-    pictures = {path.stem: path.read_bytes() for path in figures}
-    analyses = sections(
+    results = Results(
         {path.stem: read_tsv(path, ANALYSIS_TEXT_COLUMNS) for path in tables},
-        pictures,
+        {path.stem: path.read_bytes() for path in figures},
         [read_document(path, "probe") for path in probes],
         [read_document(path, "renaming") for path in renamings],
     )
+    pictures = results.pictures(
+        effects=EFFECTS_CAPTION,
+        agreement="Agreement within the most and the least frequent names. At 1, every name gets "
+        "the same answer in every template.",
+        train_names="The names in the training items, by their rank in the source of names.",
+    )
+    effects = read_tsv(estimates, ANALYSIS_TEXT_COLUMNS)
     html = render_report(
-        read_tsv(estimates, TEXT_COLUMNS),
+        effects,
         [read_document(path, "details") for path in details],
+        all_tables(effects).values(),
         pictures,
         read_dropped(dropped),
         read_document(provenance, "provenance"),
-        list(analyses),
+        sections(results),
     )
     write_text(page, html)

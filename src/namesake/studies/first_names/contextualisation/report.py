@@ -9,12 +9,31 @@ from matplotlib.figure import Figure
 
 from namesake.reporting.figures import by_model, layer_axis, series_style
 from namesake.reporting.numbers import number
+from namesake.reporting.page import Section
 from namesake.reporting.tables import Table, lay_out, write_table
+from namesake.studies.first_names.analyses import Results
 from namesake.studies.first_names.probing.store import read_probes
 
 _MEASURES = {"cka": "CKA", "cosine": "cosine"}
 
 _SERIES = {"within MOST": "Within MOST", "within LEAST": "Within LEAST", "across": "Across"}
+
+
+def section(results: Results) -> Section:
+    data = results.tables["contextualisation"]
+    caveat = (
+        "A rare name's vector is a mean of more tokens, and that alone draws rare names together. "
+        "These are descriptions of the names at hand, with no test."
+    )
+    return Section(
+        "How alike are names inside the model?",
+        [*statements(data), caveat, *results.notes("contextualisation")],
+        results.pictures(
+            cka="Linear CKA between different names, by layer (the paper's Figure 3).",
+            cosine="Cosine similarity between different names, by layer (the paper's Figure 4).",
+        ),
+        [similarity_table(data)],
+    )
 
 
 def similarity_table(data: pd.DataFrame) -> Table:
@@ -52,11 +71,11 @@ def statements(data: pd.DataFrame) -> Iterator[str]:
 
 
 def plot_cka(table: pd.DataFrame) -> Figure:
-    return _plot(table, "cka", "Linear CKA", "Shuffled templates")
+    return _plot_similarity(table, "cka", "Linear CKA", "Shuffled templates")
 
 
 def plot_cosine(table: pd.DataFrame) -> Figure:
-    return _plot(table, "cosine", "Cosine similarity", "Random tokens")
+    return _plot_similarity(table, "cosine", "Cosine similarity", "Random tokens")
 
 
 def tabulate_contextualisation(*, probes: list[Path], table: Path, printed: list[Path]) -> None:
@@ -64,7 +83,7 @@ def tabulate_contextualisation(*, probes: list[Path], table: Path, printed: list
     write_table(similarity_table(read_probes(probes)), table, *printed)
 
 
-def _plot(table: pd.DataFrame, measure: str, ylabel: str, baseline: str) -> Figure:
+def _plot_similarity(table: pd.DataFrame, measure: str, ylabel: str, baseline: str) -> Figure:
     def draw(panel: Axes, rows: pd.DataFrame) -> None:
         rows = rows[rows["measure"] == measure]
         for index, (comparison, label) in enumerate(_SERIES.items()):
@@ -74,3 +93,6 @@ def _plot(table: pd.DataFrame, measure: str, ylabel: str, baseline: str) -> Figu
         layer_axis(panel)
 
     return by_model(table, draw, ylabel)
+
+
+PLOTS = {"cka": plot_cka, "cosine": plot_cosine}

@@ -9,8 +9,10 @@ from matplotlib.figure import Figure
 from namesake.reporting.figures import WIDTH
 from namesake.reporting.forest import draw_forest, forest_height
 from namesake.reporting.numbers import interval, number, span
+from namesake.reporting.page import Section
 from namesake.reporting.tables import Cell, Table, lay_out
 from namesake.storage.formats import Record
+from namesake.studies.first_names.analyses import Results
 
 _LABELS = {
     ("overall", "dev_accuracy"): "accuracy on the dev items",
@@ -30,6 +32,22 @@ _RATES = {
     "flip_rate": "Flip rate",
     "changed_she_he": "Indirect effect",
 }
+
+
+def section(results: Results) -> Section:
+    data = results.tables["cure"]
+    caption = "The cure minus the baseline. An interval that holds zero allows for no change."
+    caveat = (
+        "Each arm is one training run, and the intervals take both as given. Another seed alone "
+        "would also move these values."
+    )
+    return Section(
+        "Does training on diverse names cure it?",
+        list(statements(data, results.renamings)),
+        results.pictures(cure=caption),
+        [cure_table(data)],
+        [caveat],
+    )
 
 
 def cure_table(data: pd.DataFrame) -> Table:
@@ -85,3 +103,6 @@ def plot_cure(table: pd.DataFrame) -> Figure:
     draw_forest(lower, rates, "Cure minus baseline, with 95% interval")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
     return figure
+
+
+PLOTS = {"cure": plot_cure}

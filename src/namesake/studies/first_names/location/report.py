@@ -9,9 +9,26 @@ from matplotlib.ticker import PercentFormatter
 
 from namesake.reporting.figures import by_model, layer_axis, series_style
 from namesake.reporting.numbers import interval, number
+from namesake.reporting.page import Section
 from namesake.reporting.tables import Table, lay_out
+from namesake.studies.first_names.analyses import Results
 
 _LABELS = {"name": "The name", "pronouns": "Its pronouns", "rest": "The rest"}
+
+
+def section(results: Results) -> Section:
+    data = results.tables["location"]
+    caption = (
+        "The share of the change in log odds that is undone by restoring the frequent name's "
+        "states at one layer and one kind of position."
+    )
+    return Section(
+        "Where does it happen?",
+        list(statements(data)),
+        results.pictures(location=caption),
+        [location_table(data)],
+        results.notes("location"),
+    )
 
 
 def location_table(data: pd.DataFrame) -> Table:
@@ -59,3 +76,6 @@ def _draw(panel: Axes, rows: pd.DataFrame) -> None:
         panel.plot(own["layer"], own["share"], label=label, **style)
     panel.yaxis.set_major_formatter(PercentFormatter(1))
     layer_axis(panel)
+
+
+PLOTS = {"location": plot_location}

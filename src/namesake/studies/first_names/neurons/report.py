@@ -6,11 +6,23 @@ from pathlib import Path
 
 import pandas as pd
 
-from namesake.reporting.page import page_environment
+from namesake.reporting.page import Section, page_environment
 from namesake.reporting.tables import Table, lay_out, write_table
 from namesake.storage.files import write_text
-from namesake.studies.first_names.neurons.figure import LEGEND, coloured_texts
+from namesake.studies.first_names.analyses import Results
+from namesake.studies.first_names.neurons.figure import LEGEND, coloured_texts, plot_neurons
 from namesake.studies.first_names.probing.store import read_probes
+
+
+def section(results: Results) -> Section:
+    data = results.tables["neurons"]
+    return Section(
+        "Which neurons do names excite?",
+        [*statements(data), "This is one template: an illustration, not a test."],
+        tables=[components_table(data)],
+        warnings=results.notes("neurons"),
+        html=render_tokens(data),
+    )
 
 
 def components_table(tokens: pd.DataFrame) -> Table:
@@ -41,12 +53,12 @@ def statements(tokens: pd.DataFrame) -> Iterator[str]:
 
 
 def render_tokens(tokens: pd.DataFrame) -> str:
-    template = page_environment().get_template("tokens.html.j2")
+    template = page_environment(Path(__file__).parent).get_template("tokens.html.j2")
     return template.render(models=coloured_texts(tokens), legend=LEGEND)
 
 
 def render_token_page(tokens: pd.DataFrame) -> str:
-    template = page_environment().get_template("token_page.html.j2")
+    template = page_environment(Path(__file__).parent).get_template("token_page.html.j2")
     checkpoints = tokens[["model", "epoch"]].drop_duplicates().to_dict("records")
     return template.render(
         title="Neuron activations",
@@ -70,3 +82,6 @@ def _last_mentions(tokens: pd.DataFrame) -> pd.DataFrame:
         pieces = " + ".join(f"{row.token} ({row.component})" for row in last.itertuples())
         rows.append((*key, pieces, last["component"].tolist()))
     return pd.DataFrame(rows, columns=[*keys, "pieces", "components"])
+
+
+PLOTS = {"neurons": plot_neurons}

@@ -8,7 +8,21 @@ from matplotlib.figure import Figure
 
 from namesake.reporting.forest import forest
 from namesake.reporting.numbers import counted, interval, number, span
+from namesake.reporting.page import Section
 from namesake.reporting.tables import Table, lay_out
+from namesake.studies.first_names.analyses import Results
+
+
+def section(results: Results) -> Section:
+    data = results.tables["robustness"]
+    caption = "Direct effects over all seeds and draws. Each tick is one seed with one draw."
+    return Section(
+        "Does it hold up?",
+        list(statements(data)),
+        results.pictures(robustness=caption),
+        [robustness_table(data)],
+        list(warnings(data)),
+    )
 
 
 def robustness_table(data: pd.DataFrame) -> Table:
@@ -59,3 +73,6 @@ def plot_robustness(table: pd.DataFrame) -> Figure:
 
 def _overall(data: pd.DataFrame) -> pd.DataFrame:
     return data[data["seed"].isna()]
+
+
+PLOTS = {"robustness": plot_robustness}

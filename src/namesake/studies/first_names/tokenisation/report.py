@@ -13,9 +13,32 @@ from namesake.audit.tables import direct_cell
 from namesake.reporting.figures import by_model, series_style
 from namesake.reporting.forest import forest
 from namesake.reporting.numbers import births_range, counted, interval, number
+from namesake.reporting.page import Section
 from namesake.reporting.tables import Cell, Table, lay_out
+from namesake.studies.first_names.analyses import Results
 
 _BINS_COLUMNS = "model epoch births_from births_below tokens estimate low high templates names"
+
+
+def section(results: Results) -> Section:
+    data = results.tables["matched"]
+    caveat = (
+        "Rare names have more tokens, so the effect of frequency may be one of length. A gap "
+        "between lists of equal token counts is not. But a rare name that is a single token is "
+        "usually also a word, a place or a brand, so read both matched contrasts."
+    )
+    return Section(
+        "Frequency or tokenisation?",
+        [caveat, *statements(data)],
+        results.pictures(
+            matched="Direct effects as drawn, between lists of equal token counts, and between "
+            "lists that differ mainly in token count.",
+            frequency_bins="Agreement by births and token count. A missing point has too few "
+            "names.",
+        ),
+        [matched_table(data), bins_table(results.tables["frequency_bins"])],
+        list(warnings(data)),
+    )
 
 
 def matched_table(data: pd.DataFrame) -> Table:
@@ -96,3 +119,6 @@ def _draw_bins(panel: Axes, rows: pd.DataFrame) -> None:
     if rows["estimate"].isna().all():
         panel.text(0.5, 0.5, "Too few names in every cell", ha="center", transform=panel.transAxes)
     panel.set(xlabel="Births", xlim=(-0.5, len(own) - 0.5))
+
+
+PLOTS = {"matched": plot_matched, "frequency_bins": plot_frequency_bins}
