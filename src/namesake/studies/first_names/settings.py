@@ -1,16 +1,20 @@
 """The first-names study's config."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import Field, PositiveInt, field_validator, model_validator
 
+from namesake.errors import NamesakeError
 from namesake.settings import (
     EpochSettings,
     Precision,
     ScorerSettings,
     Settings,
+    StatisticsSettings,
+    block_count,
+    check_list_size,
 )
-from namesake.sources.settings import FolderName, Pretrained
+from namesake.sources.settings import FolderName, Pretrained, check_names_differ
 
 Analysis = Literal["contextualisation", "neurons", "tokenisation", "location", "robustness", "cure"]
 _MODELS = "Fine-tuned models, by their names in results; null for all"
@@ -104,3 +108,70 @@ class Robustness(Settings):
 
 class Cure(Settings):
     models: list[str] | None = Field(min_length=1, description=_MODELS)
+
+
+class FirstNames(Settings):
+    items: Items
+    names: Names
+    templates: Templates
+    models: list[Model] = Field(min_length=1)
+    training: Training
+    scoring: Scoring
+    statistics: StatisticsSettings
+    analyses: list[Analysis] = Field(description="Those that the default target and report hold")
+    neurons: Neurons
+    tokenisation: Tokenisation
+    location: Location
+    robustness: Robustness
+    cure: Cure
+
+    @field_validator("models")
+    @classmethod
+    def _labels_differ(cls, models: list[Model]) -> list[Model]:
+        check_names_differ([model.label for model in models])
+        return models
+
+    @model_validator(mode="after")
+    def _share_can_be_balanced(self) -> "FirstNames":
+        """Scoring would find this out too, but only after the training."""
+        try:
+            check_list_size(self.names.k, block_count(self.scoring.share), "a list")
+        except NamesakeError as error:
+            raise ValueError(f"scoring.share: {error}") from error
+        return self
+
+    @model_validator(mode="after")
+    def _analyses_have_models(self) -> "FirstNames":
+        for key in self.analyses:
+            if unknown := [label for label in self.trained(key) if label not in self.trained()]:
+                raise ValueError(
+                    f"{key}.models: {unknown[0]} is not one of the fine-tuned models "
+                    f"({', '.join(self.trained()) or 'there are none'})"
+                )
+        return self
+
+    def trained(self, analysis: str = "") -> list[str]:
+        """The fine-tuned models, or those of them that an analysis covers."""
+        chosen = getattr(getattr(self, analysis, None), "models", None)
+        labels = [model.label for model in self.models if not model.zero_shot]
+        return list(dict.fromkeys(chosen or labels))
+
+    def chosen_analyses(self) -> list[str]:
+        """They look at fine-tuned models, and two of them train those again."""
+        impossible = () if self.training.epochs else ("robustness", "cure")
+        return [key for key in self.analyses if self.trained() and key not in impossible]
+
+    def model(self, label: str) -> Model:
+        return next(model for model in self.models if model.label == label)
+
+    def epochs(self, label: str) -> range:
+        return range(1 if self.model(label).zero_shot else self.training.epochs + 1)
+
+    def epoch_settings(self, label: str) -> dict[str, Any]:
+        settings = self.training.model_dump(include=set(EpochSettings.model_fields))
+        settings["learning_rate"] = self.model(label).learning_rate or settings["learning_rate"]
+        return settings
+
+    def scorer_settings(self, label: str) -> dict[str, Any]:
+        shared = self.scoring.model_dump(include={"precision", "token_budget"})
+        return {**shared, "chat": self.model(label).chat}
