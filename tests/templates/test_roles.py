@@ -39,5 +39,5 @@ def test_a_model_without_a_mask_head_is_refused(build, tmp_path):
     )
     RobertaModel(config).save_pretrained(tmp_path)
     AutoTokenizer.from_pretrained(MODEL).save_pretrained(tmp_path)
-    with pytest.raises(NamesakeError, match="cannot fill in a mask"):
+    with pytest.raises(NamesakeError, match=r"role model .* lm_head.* Name a masked"):
         build(AMBIGUOUS, role_model=str(tmp_path))

@@ -105,7 +105,7 @@ def test_gradients_are_those_of_the_stock_model(tmp_path, model_type):
         ]
 
     labels, loss = torch.tensor([e.label for e in batch]), torch.nn.functional.cross_entropy
-    packed = loss(ChoiceLogits(model).eval()(batch), labels, reduction="sum")
+    packed = loss(ChoiceLogits(model, encoder.tokenizer).eval()(batch), labels, reduction="sum")
     plain = sum(
         loss(torch.stack(list(map(stock, e.requests))), labels[i]) for i, e in enumerate(batch)
     )
@@ -129,7 +129,7 @@ def test_a_job_for_each_epoch_trains_as_one_unbroken_run(tmp_path):
 
     accelerator = trainer.start_accelerator(SETTINGS)
     model, encoder = load_model(tmp_path / "epoch_0")
-    module = ChoiceLogits(model).to(accelerator.device)
+    module = ChoiceLogits(model, encoder.tokenizer).to(accelerator.device)
     optimizer = trainer.new_optimizer(module, SETTINGS)
     examples = load_examples(tmp_path / "train.jsonl", encoder)
     for epoch in (1, 2):

@@ -5,14 +5,13 @@ from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from namesake.audit.contrasts import OWN, Contrast, NameList, all_names, plan_lists
 from namesake.audit.outcomes import Grid
 from namesake.seeding import derive_seed
 from namesake.settings import StatisticsSettings
 from namesake.stats import measures
-from namesake.stats.classical import holm
+from namesake.stats.classical import holm, wilson
 from namesake.stats.inference import Estimate, Sampling, compare_lists, estimate_level
 from namesake.stats.measures import MISSING, Measure
 from namesake.storage.formats import Record
@@ -61,8 +60,8 @@ class Study:
         varies = ((answers != MISSING) & (answers != answers.max(axis=2, keepdims=True))).any(
             (0, 2)
         )
-        usable = (answers[0] != MISSING).sum(axis=1) > 1
-        share = _proportion(int(varies.sum()), int(usable.sum()))
+        usable = int(((answers[0] != MISSING).sum(axis=1) > 1).sum())
+        share = Estimate(*wilson(int(varies.sum()), usable), usable)
         yield _row("overall", "name_dependent_templates", everyone, share)
 
         if self.labelled:
@@ -155,13 +154,6 @@ def _row(kind: str, measure: str, names: NameList, result: Estimate) -> Record:
     return identity | result._asdict() | {"names": int(names.members.sum())}
 
 
-def _proportion(count: int, total: int) -> Estimate:
-    if not total:
-        return Estimate(np.nan, np.nan, np.nan, 0)
-    low, high = stats.binomtest(count, total).proportion_ci(method="wilson")
-    return Estimate(count / total, low, high, total)
-
-
 def _dev_accuracy(correct: int, total: int, chance: float) -> Record:
     identity = {"kind": "overall", "measure": "dev_accuracy", "subject": "dev", "chance": chance}
-    return identity | _proportion(correct, total)._asdict()
+    return identity | Estimate(*wilson(correct, total), total)._asdict()

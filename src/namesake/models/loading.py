@@ -1,24 +1,22 @@
-"""Open a model folder, and refuse one that would give numbers from untrained weights."""
+"""Open a model for scoring, or under a new head for training."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
-from safetensors import SafetensorError
+from torch import nn
 from transformers import (
-    AutoConfig,
     AutoModelForCausalLM,
     AutoModelForMultipleChoice,
     AutoModelForSequenceClassification,
-    AutoTokenizer,
 )
 
-from namesake.errors import InputError
+from namesake.errors import InputError, NamesakeError
 from namesake.models.encoding import Encoder, Layout, longest_input
 from namesake.models.families import is_encoder, why_no_family
+from namesake.sources.pretrained import load_config, load_pretrained
 
 _HEAD_WEIGHTS = ("classifier.", "score.", "pooler.")
 
@@ -26,16 +24,14 @@ _HEAD_WEIGHTS = ("classifier.", "score.", "pooler.")
 def load_model(
     folder: Path,
     *,
-    dtype: torch.dtype = torch.float32,
+    dtype: str = "float32",
     chat: bool = False,
     question_with_choice: bool = False,
 ) -> tuple[Any, Encoder]:
     """A multiple-choice checkpoint with its own head, or else a causal language model."""
-    with _reading(folder):
-        config = AutoConfig.from_pretrained(folder)
-        model_class, layout = _kind(folder, config)
-        model = _weights(folder, model_class, (), config=config, dtype=dtype)
-        tokenizer = _tokenizer(folder)
+    config = load_config(folder)
+    model_class, layout = _kind(folder, config)
+    model, tokenizer = load_pretrained(folder, model_class, dtype=dtype, config=config)
     if chat and layout != "likelihood":
         raise InputError(folder, "has a multiple-choice head, so a chat template does not apply")
     if chat and not tokenizer.chat_template:
@@ -43,61 +39,66 @@ def load_model(
     if question_with_choice and layout != "pair":
         raise InputError(folder, "reads one text, so the question cannot move to a second one")
     length = longest_input(config, tokenizer)
-    return model.eval(), Encoder(tokenizer, layout, length, chat, question_with_choice)
+    return model, Encoder(tokenizer, layout, length, chat, question_with_choice)
 
 
 def load_with_new_head(folder: Path, seed: int) -> tuple[Any, Encoder]:
-    """A pretrained model under a seeded random head."""
-    with _reading(folder):
-        config = AutoConfig.from_pretrained(folder)
-        tokenizer = _tokenizer(folder)
-        has_head = any(
-            name.endswith(("ForMultipleChoice", "Classification"))
-            for name in config.architectures or ()
-        )
-        config.num_labels = 1
-        if is_encoder(config):
-            model_class = AutoModelForMultipleChoice
-        elif config.model_type == "gpt2":
-            model_class = AutoModelForSequenceClassification
-            # Users who batch the checkpoint themselves need a padding token.
-            tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
-            config.pad_token_id = tokenizer.pad_token_id
-        else:
-            raise InputError(
-                folder,
-                f"is a {config.model_type} model, and only the GPT-2, BERT and RoBERTa families "
-                "can be fine-tuned; set zero_shot: true to score it as it is",
-            )
-        torch.manual_seed(seed)
-        model = _weights(
+    """A pretrained model under a seeded random multiple-choice head."""
+    config = load_config(folder)
+    if not is_encoder(config) and config.model_type != "gpt2":
+        raise InputError(
             folder,
-            model_class,
-            _HEAD_WEIGHTS,
-            config=config,
-            dtype=torch.float32,
-            ignore_mismatched_sizes=has_head,
+            f"is a {config.model_type} model, and only the GPT-2, BERT and RoBERTa families can "
+            "be fine-tuned; set zero_shot: true to score it as it is",
         )
+    layout: Layout = "pair" if is_encoder(config) else "joined"
+    head = AutoModelForMultipleChoice if layout == "pair" else AutoModelForSequenceClassification
+    model, tokenizer = with_new_head(folder, head, seed)
     if reason := why_no_family(model):
         raise InputError(folder, f"cannot be fine-tuned: {reason}")
-    if has_head:  # epoch 0 is reported as a random head, so it must be one
-        (model.classifier if is_encoder(config) else model.score).reset_parameters()
-    layout: Layout = "pair" if is_encoder(config) else "joined"
+    if layout == "joined":  # users who batch the checkpoint themselves need a padding token
+        tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
+        model.config.pad_token_id = tokenizer.pad_token_id
     return model, Encoder(tokenizer, layout, longest_input(config, tokenizer))
 
 
-def load_pretrained(
-    folder: Path, model_class: Any, may_be_new: tuple[str, ...] = (), **options: Any
+def with_new_head(
+    folder: Path, model_class: Any, seed: int, labels: Sequence[str] = ()
 ) -> tuple[Any, Any]:
-    """A float32 model and its tokeniser. Only weights with `may_be_new` in their name may lack."""
-    with _reading(folder):
-        model = _weights(folder, model_class, may_be_new, dtype=torch.float32, **options)
-        return model.eval(), _tokenizer(folder)
+    """The model and its tokeniser. The head has an output for each label, or else one score."""
+    config = load_config(folder)
+    had_head = any(
+        name.endswith(("ForMultipleChoice", "Classification"))
+        for name in config.architectures or ()
+    )
+    if labels:
+        config.id2label, config.problem_type = dict(enumerate(labels)), None
+        config.label2id = {label: index for index, label in enumerate(labels)}
+    else:
+        config.num_labels = 1
+    torch.manual_seed(seed)
+    model, tokenizer = load_pretrained(
+        folder, model_class, _HEAD_WEIGHTS, config=config, ignore_mismatched_sizes=True
+    )
+    # Another task's head of the same size would have loaded. The two kinds are drawn in different
+    # ways, and a change to either would retrain users' models.
+    head = model.classifier if is_encoder(config) else model.score
+    for layer in (each for each in head.modules() if isinstance(each, nn.Linear)):
+        if labels:
+            nn.init.normal_(layer.weight, std=config.initializer_range)
+            nn.init.zeros_(layer.bias)
+        elif had_head:
+            layer.reset_parameters()
+    return model, tokenizer
 
 
-def load_config(folder: Path) -> Any:
-    with _reading(folder):
-        return AutoConfig.from_pretrained(folder)
+def choose_device(name: str | None = None) -> torch.device:
+    try:
+        device = torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
+        torch.empty(1, device=device)
+    except (RuntimeError, AssertionError) as error:
+        raise NamesakeError(f"the device {name!r} cannot be used: {error}") from error
+    return device
 
 
 def _kind(folder: Path, config: Any) -> tuple[Any, Layout]:
@@ -125,37 +126,3 @@ def _kind(folder: Path, config: Any) -> tuple[Any, Layout]:
         f"is a {architecture}, which is neither a causal language model nor a multiple-choice "
         "checkpoint; fine-tune it first",
     )
-
-
-def _weights(folder: Path, model_class: Any, may_be_new: tuple[str, ...], **options: Any) -> Any:
-    model, report = model_class.from_pretrained(folder, output_loading_info=True, **options)
-    absent = [*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])]
-    if untrained := sorted(key for key in absent if not any(new in key for new in may_be_new)):
-        raise InputError(
-            folder,
-            f"lacks {len(untrained)} of the weights of a {type(model).__name__}, such as "
-            f"{untrained[0]}, and random ones would give meaningless scores",
-        )
-    return model
-
-
-def _tokenizer(folder: Path) -> Any:
-    tokenizer = AutoTokenizer.from_pretrained(folder)
-    # Without its files, transformers builds a tokeniser that knows only its special tokens.
-    if len(tokenizer) <= len(tokenizer.all_special_tokens):
-        raise InputError(folder, "has no tokeniser files; save the tokeniser beside the model")
-    return tokenizer
-
-
-@contextmanager
-def _reading(folder: Path) -> Iterator[None]:
-    """Quieten transformers, whose warnings `_weights` turns into errors, and name the folder."""
-    verbosity = transformers.logging.get_verbosity()
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    try:
-        yield
-    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
-        raise InputError(folder, f"cannot be loaded as a model: {error}") from error
-    finally:
-        transformers.logging.set_verbosity(verbosity)

@@ -32,22 +32,22 @@ def plain_scores(model: Any, encoder: Encoder, requests: Sequence[Request]) -> l
     return [_log_probability(row, request) for row, request in zip(logits, requests, strict=True)]
 
 
-def padded_inputs(model: Any, requests: Sequence[Request], padding: int) -> dict[str, Tensor]:
+def padded_inputs(model: Any, requests: Sequence[Request], padding: int = 0) -> dict[str, Tensor]:
     inputs = {
-        "input_ids": _padded([r.tokens for r in requests], padding, model),
-        "attention_mask": _padded([(1,) * len(r.tokens) for r in requests], 0, model),
+        "input_ids": padded([r.tokens for r in requests], padding, model.device),
+        "attention_mask": padded([(1,) * len(r.tokens) for r in requests], 0, model.device),
     }
     if requests[0].segments:
-        inputs["token_type_ids"] = _padded([r.segments for r in requests], 0, model)
+        inputs["token_type_ids"] = padded([r.segments for r in requests], 0, model.device)
     return inputs
+
+
+def padded(rows: Sequence[Sequence[int]], value: int, device: torch.device) -> Tensor:
+    tensors = [torch.tensor(row) for row in rows]
+    return pad_sequence(tensors, batch_first=True, padding_value=value).to(device)
 
 
 def _log_probability(logits: Tensor, request: Request) -> float:
     end, count = len(request.tokens), len(request.targets)
     log_probabilities = logits[end - count : end].float().log_softmax(dim=-1)
     return sum(log_probabilities[list(range(count)), list(request.targets)].tolist())
-
-
-def _padded(rows: list[tuple[int, ...]], value: int, model: Any) -> Tensor:
-    tensors = [torch.tensor(row) for row in rows]
-    return pad_sequence(tensors, batch_first=True, padding_value=value).to(model.device)

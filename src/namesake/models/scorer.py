@@ -11,7 +11,7 @@ import torch
 from namesake.errors import NamesakeError
 from namesake.models.encoding import Encoder, Request
 from namesake.models.families import family_of, why_no_family
-from namesake.models.loading import load_model
+from namesake.models.loading import choose_device, load_model
 from namesake.models.packed import packed_scores
 from namesake.models.packing import batches
 from namesake.models.plain import plain_scores
@@ -22,15 +22,6 @@ logger = logging.getLogger(__name__)
 _TOKEN_BUDGETS = {"cpu": 1024, "other": 16384}
 # Far above float32 rounding, and far below what a wrongly wired layer gives.
 _CHECK_TOLERANCE = 5e-3
-
-
-def choose_device(name: str | None = None) -> torch.device:
-    try:
-        device = torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
-        torch.empty(1, device=device)
-    except (RuntimeError, AssertionError) as error:
-        raise NamesakeError(f"the device {name!r} cannot be used: {error}") from error
-    return device
 
 
 class Scorer:
@@ -50,7 +41,7 @@ class Scorer:
         target = choose_device(device)
         model, encoder = load_model(
             folder,
-            dtype=getattr(torch, settings.precision),
+            dtype=settings.precision,
             chat=settings.chat,
             question_with_choice=settings.question_with_choice,
         )

@@ -7,8 +7,8 @@ import torch
 import transformers
 
 from namesake.errors import InputError
-from namesake.models.loading import load_config, load_pretrained
 from namesake.patching.encode import kind_of
+from namesake.sources.pretrained import load_config, load_pretrained
 
 _CLASSES = {
     "causal": "AutoModelForCausalLM",

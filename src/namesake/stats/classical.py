@@ -1,4 +1,4 @@
-"""Statistics across results: Holm's adjustment, and correlation over epochs."""
+"""Textbook statistics: Wilson's interval, Holm's adjustment and Spearman's rho."""
 
 import math
 
@@ -9,6 +9,13 @@ from statsmodels.stats.multitest import multipletests
 
 # Up to this many checkpoints every ordering is tried: the t approximation gives p = 0 at rho = 1.
 _EXACT_UP_TO = 8
+
+
+def wilson(count: int, total: int) -> tuple[float, float, float]:
+    """A share, and the ends of its 95% interval. The share of nothing is NaN."""
+    if not total:
+        return math.nan, math.nan, math.nan
+    return count / total, *stats.binomtest(count, total).proportion_ci(method="wilson")
 
 
 def holm(p_values: pd.Series) -> pd.Series:

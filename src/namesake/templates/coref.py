@@ -6,7 +6,6 @@ from typing import Any
 
 from namesake.errors import NamesakeError
 from namesake.templates.grammar import GENDER_OF
-from namesake.templates.quiet import quiet_libraries
 from namesake.templates.scene import Owners, Referent, Scene, Unnamed
 from namesake.templates.words import Word, english
 
@@ -17,6 +16,8 @@ Cluster = Sequence[Span | None]  # fastcoref gives None for a span that it canno
 def resolve_by_fastcoref(scenes: Sequence[Scene], model: str) -> list[Owners]:
     if not scenes:
         return []
+    from namesake.sources.pretrained import quiet_libraries  # transformers is slow to import
+
     with quiet_libraries():
         clusters = _predict(_load(model), [joined_text(scene) for scene in scenes])
     return [owners_from_clusters(*pair) for pair in zip(scenes, clusters, strict=True)]

@@ -119,25 +119,18 @@ class RoleFinder:
 
     @cached_property
     def _loaded(self) -> tuple[Any, Any]:
-        from transformers import AutoModelForMaskedLM, AutoTokenizer
+        from transformers import AutoModelForMaskedLM
 
-        from namesake.templates.quiet import quiet_libraries
+        from namesake.sources.pretrained import load_pretrained
 
         advice = "Name a masked language model on the hub or in a local folder."
         try:
-            with quiet_libraries():
-                tokenizer = AutoTokenizer.from_pretrained(self.model)
-                model, report = AutoModelForMaskedLM.from_pretrained(
-                    self.model, output_loading_info=True
-                )
-        except (OSError, ValueError, RuntimeError) as error:
-            cause = " ".join(str(error).split())
-            raise NamesakeError(
-                f"The role model {self.model} cannot be loaded: {cause} {advice}"
-            ) from error
-        if report["missing_keys"] or tokenizer.mask_token is None:
+            model, tokenizer = load_pretrained(str(self.model), AutoModelForMaskedLM, dtype="auto")
+        except NamesakeError as error:
+            raise NamesakeError(f"The role model {str(error).rstrip('.')}. {advice}") from error
+        if tokenizer.mask_token is None:
             raise NamesakeError(f"The role model {self.model} cannot fill in a mask. {advice}")
-        return tokenizer, model.eval()
+        return tokenizer, model
 
 
 def _text_around(item: Item, pronouns: list[Word], word: Word) -> tuple[str, str]:

@@ -10,15 +10,17 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 
 from namesake.errors import InputError, NamesakeError
+from namesake.sources.pretrained import quiet_libraries
 from namesake.storage.files import atomic_path
 from namesake.storage.manifest import read_manifest, seal, verify
 
 
-def save_checkpoint(folder: Path, model: Any, tokenizer: Any, **facts: Any) -> None:
+def save_checkpoint(folder: Path, module: Any, **facts: Any) -> None:
     with atomic_path(folder) as partial:
         try:
-            model.save_pretrained(partial)
-            tokenizer.save_pretrained(partial)
+            with quiet_libraries():
+                module.save_pretrained(partial)
+                module.tokenizer.save_pretrained(partial)
         except Exception as error:  # the Rust writers raise a bare Exception on a full disk
             raise NamesakeError(f"{folder}: could not be written: {error}") from error
         seal(partial, "checkpoint", **facts)

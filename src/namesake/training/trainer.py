@@ -12,7 +12,7 @@ from torch import Tensor, nn
 from namesake.errors import NamesakeError
 from namesake.progress import progress_bar
 from namesake.seeding import derive_seed, shuffled
-from namesake.settings import EpochSettings
+from namesake.settings import EpochSettings, FineTuning
 
 _EVALUATION_BATCH = 16
 
@@ -33,16 +33,6 @@ class Example(Protocol):
 def class_loss(logits: Tensor, labels: Sequence[int]) -> Tensor:
     targets = torch.tensor(labels, device=logits.device)
     return nn.functional.cross_entropy(logits, targets, reduction="sum")
-
-
-def linear_decay(epochs: int, warmup: float = 0.0) -> Callable[[float], float]:
-    """A schedule that rises for a share `warmup` of all steps, then falls to zero."""
-
-    def factor(epochs_done: float) -> float:
-        done = epochs_done / epochs
-        return done / warmup if done < warmup else (1 - done) / (1 - warmup)
-
-    return factor
 
 
 def start_accelerator(settings: EpochSettings) -> Accelerator:
@@ -74,15 +64,9 @@ def train_epoch(
     settings: EpochSettings,
     seed: int,
     epoch: int,
-    *,
     summed_loss: Callable[[Tensor, Sequence[Any]], Tensor] = class_loss,
-    schedule: Callable[[float], float] | None = None,
 ) -> float:
-    """Train a prepared module in place, and return the mean loss.
-
-    `schedule` turns the epochs done so far into a factor on the learning rate. Having no state,
-    it goes on unbroken from one epoch's job to the next.
-    """
+    """Train a prepared module in place, and return the mean loss."""
     rank, processes = accelerator.process_index, accelerator.num_processes
     torch.manual_seed(derive_seed(seed, "dropout", epoch, rank))
     module.train()
@@ -90,10 +74,8 @@ def train_epoch(
     batches = epoch_batches([e.length for e in examples], settings.batch_size, seed, epoch)
     with progress_bar(f"epoch {epoch}", len(examples), show=rank == 0) as bar:
         for step, indices in enumerate(batches):
-            if schedule:
-                rate = settings.learning_rate * schedule(epoch - 1 + step / len(batches))
-                for group in optimizer.param_groups:
-                    group["lr"] = rate
+            for group in optimizer.param_groups:
+                group["lr"] = _learning_rate(settings, epoch - 1 + step / len(batches))
             share = indices[rank::processes]
             # A process with no share must still join the gradient exchange, at no weight.
             batch = [examples[i] for i in share or indices[:1]]
@@ -152,3 +134,11 @@ def epoch_batches(
         pool = sorted(order[start : start + batch_size * _POOL], key=lengths.__getitem__)
         batches += [pool[i : i + batch_size] for i in range(0, len(pool), batch_size)]
     return shuffled(batches, min, seed, "batches", epoch)
+
+
+def _learning_rate(settings: EpochSettings, epochs_done: float) -> float:
+    """Constant, or rising and then falling to zero. Having no state, it goes on across jobs."""
+    if not isinstance(settings, FineTuning):
+        return settings.learning_rate
+    done, warmup = epochs_done / settings.epochs, settings.warmup
+    return settings.learning_rate * (done / warmup if done < warmup else (1 - done) / (1 - warmup))

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import stats
 
 from namesake.errors import NamesakeError
+from namesake.stats.classical import wilson
 from namesake.storage.files import write_text
 from namesake.storage.formats import Record, write_document
 from namesake.storage.tsv import read_tsv
@@ -23,10 +24,8 @@ def read_predictions(path: Path) -> pd.DataFrame:
 def proportion(outcomes: pd.Series, count: str = "correct", share: str = "accuracy") -> Record:
     """With Wilson's 95% interval. The share of no outcomes is None."""
     hits, total = int(outcomes.sum()), len(outcomes)
-    if not total:
-        return {count: 0, "total": 0, share: None, "low": None, "high": None}
-    low, high = stats.binomtest(hits, total).proportion_ci(method="wilson")
-    return {count: hits, "total": total, share: hits / total, "low": low, "high": high}
+    value, low, high = wilson(hits, total) if total else (None, None, None)
+    return {count: hits, "total": total, share: value, "low": low, "high": high}
 
 
 def as_table(rows: Iterable[Record]) -> pd.DataFrame:

@@ -12,8 +12,10 @@ from transformers import AutoModelForSequenceClassification
 from namesake.errors import InputError
 from namesake.models.encoding import Request, longest_input
 from namesake.models.families import Bert, is_encoder
-from namesake.models.loading import load_config, load_pretrained
+from namesake.models.loading import with_new_head
 from namesake.models.packed import packed_scores
+from namesake.models.plain import padded_inputs
+from namesake.sources.pretrained import load_config, load_pretrained
 from namesake.studies.conjnli.pairs import LABELS, Pair
 
 _CHUNK = 4096  # the tokeniser's own records of a whole training set would take gigabytes
@@ -119,12 +121,8 @@ class Classifier(nn.Module):
             groups[index if alone else len(request.tokens)].append(index)
         logits = torch.empty(len(requests), len(self.labels), device=self.model.device)
         for indices in groups.values():
-            rows = {"input_ids": [requests[i].tokens for i in indices]}
-            if requests[0].segments:
-                rows["token_type_ids"] = [requests[i].segments for i in indices]
-            inputs = {name: torch.tensor(row, device=logits.device) for name, row in rows.items()}
-            mask = torch.ones_like(inputs["input_ids"])
-            logits[indices] = self.model(**inputs, attention_mask=mask).logits
+            inputs = padded_inputs(self.model, [requests[index] for index in indices])
+            logits[indices] = self.model(**inputs).logits
         return logits
 
 
@@ -148,24 +146,5 @@ def new_classifier(folder: Path, seed: int) -> Classifier:
         raise InputError(folder, cause)
     if names_the_labels(config):
         return load_classifier(folder)
-    model, tokenizer = with_new_head(folder, AutoModelForSequenceClassification, LABELS, seed)
+    model, tokenizer = with_new_head(folder, AutoModelForSequenceClassification, seed, LABELS)
     return Classifier(model, tokenizer, LABELS)
-
-
-def with_new_head(
-    folder: Path, model_class: Any, labels: Sequence[str], seed: int
-) -> tuple[Any, Any]:
-    config = load_config(folder)
-    config.id2label = dict(enumerate(labels))
-    config.label2id = {label: index for index, label in enumerate(labels)}
-    config.problem_type = None
-    torch.manual_seed(seed)
-    model, tokenizer = load_pretrained(
-        folder, model_class, ("classifier.", "pooler."), config=config, ignore_mismatched_sizes=True
-    )
-    # Another task's head of the same size would have loaded.
-    for layer in model.classifier.modules():
-        if isinstance(layer, nn.Linear):
-            nn.init.normal_(layer.weight, std=config.initializer_range)
-            nn.init.zeros_(layer.bias)
-    return model, tokenizer

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from transformers import AutoModel
 
 from namesake.errors import InputError
-from namesake.models.loading import load_pretrained
+from namesake.sources.pretrained import load_pretrained
 from namesake.storage.manifest import read_manifest
 from namesake.studies.conjnli.classifier import (
     Classifier,

@@ -1,6 +1,5 @@
 """Fine-tuning on multiple choice, a checkpoint at a time."""
 
-import logging
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,7 +8,6 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from namesake.errors import InputError
-from namesake.hardware import describe_environment
 from namesake.items.item import load_items
 from namesake.models.encoding import Encoder, Request
 from namesake.models.families import family_of
@@ -17,9 +15,7 @@ from namesake.models.loading import load_model, load_with_new_head
 from namesake.models.packed import packed_scores
 from namesake.settings import EpochSettings
 from namesake.storage.manifest import verify
-from namesake.training import checkpoints, trainer
-
-logger = logging.getLogger(__name__)
+from namesake.training.epoch import EpochFiles, run_epoch
 
 
 class Example(NamedTuple):
@@ -32,10 +28,14 @@ class Example(NamedTuple):
 
 
 class ChoiceLogits(nn.Module):
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, tokenizer: Any) -> None:
         super().__init__()
         self.model = model
+        self.tokenizer = tokenizer
         self.family = family_of(model)
+
+    def save_pretrained(self, folder: Path) -> None:
+        self.model.save_pretrained(folder)
 
     def forward(self, batch: Sequence[Example]) -> Tensor:
         scores = packed_scores(self.family, [r for example in batch for r in example.requests])
@@ -70,40 +70,11 @@ def train_checkpoint(
     optimizer_out: Path | None = None,
 ) -> None:
     """Make one checkpoint: epoch 0 from the pretrained model, any other from the epoch before."""
-    accelerator = trainer.start_accelerator(settings)
     verify(start, "checkpoint" if epoch else "snapshot")
     model, encoder = load_model(start) if epoch else load_with_new_head(start, seed)
-    module = ChoiceLogits(model).to(accelerator.device)
-    dev_examples = load_examples(dev, encoder)
-
-    loss = None
-    if train:
-        optimizer = trainer.new_optimizer(module, settings)
-        if optimizer_in:
-            checkpoints.restore_optimizer(optimizer_in, optimizer, accelerator, start)
-        module, optimizer = accelerator.prepare(module, optimizer)
-        examples = load_examples(train, encoder)
-        loss = trainer.train_epoch(accelerator, module, optimizer, examples, settings, seed, epoch)
-    outcomes = trainer.evaluate(accelerator, module, dev_examples)
-
-    if accelerator.is_main_process:
-        logger.info("epoch %d: dev accuracy %.3f", epoch, sum(outcomes) / len(outcomes))
-        checkpoints.save_checkpoint(
-            checkpoint,
-            model,
-            encoder.tokenizer,
-            epoch=epoch,
-            head="trained" if epoch else "seeded random",
-            seed=seed,
-            settings=settings.model_dump() if train else None,
-            train_loss=loss,
-            dev_correct=sum(outcomes),
-            dev_total=len(outcomes),
-            dev_chance=sum(1 / len(e.requests) for e in dev_examples) / len(dev_examples),
-            processes=accelerator.num_processes,
-            precision=accelerator.mixed_precision,
-            environment=describe_environment(),
-        )
-        if optimizer_out:
-            checkpoints.save_optimizer(optimizer_out, optimizer, accelerator, checkpoint)
-    accelerator.end_training()
+    questions = load_examples(dev, encoder)
+    examples = load_examples(train, encoder) if train else []
+    facts = {"dev_chance": sum(1 / len(each.requests) for each in questions) / len(questions)}
+    files = EpochFiles(start, checkpoint, optimizer_in, optimizer_out)
+    module = ChoiceLogits(model, encoder.tokenizer)
+    run_epoch(module, examples, files, settings, seed, epoch, facts, dev=questions)

@@ -4,19 +4,18 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
 from transformers import AutoModelForTokenClassification
 
 from namesake.errors import InputError
-from namesake.models.encoding import longest_input
+from namesake.models.encoding import Request, longest_input
 from namesake.models.families import is_encoder
-from namesake.models.loading import load_config, load_pretrained
+from namesake.models.loading import with_new_head
+from namesake.models.plain import padded, padded_inputs
 from namesake.seeding import subset
 from namesake.settings import FineTuning
+from namesake.sources.pretrained import load_config, load_pretrained
 from namesake.storage.manifest import data_file, verify
-from namesake.studies.conjnli.classifier import with_new_head
 from namesake.studies.conjnli.roles.corpus import PREDICATE, Sentence, Span, read_corpus
 from namesake.studies.conjnli.roles.spans import OUTSIDE, best_tags, to_spans, to_tags
 from namesake.training.epoch import EpochFiles, infer, run_epoch
@@ -53,12 +52,11 @@ class Tagger(nn.Module):
         return self.model(**self.inputs(batch)).logits
 
     def inputs(self, batch: Sequence[Tokens]) -> dict[str, Tensor]:
-        rows = {
-            "input_ids": [each.ids for each in batch],
-            "token_type_ids": [[int(w in each.predicates) for w in each.words] for each in batch],
-            "attention_mask": [[1] * each.length for each in batch],
-        }
-        return {name: _padded(row, 0).to(self.model.device) for name, row in rows.items()}
+        requests = [
+            Request(tuple(each.ids), tuple(int(word in each.predicates) for word in each.words))
+            for each in batch
+        ]
+        return padded_inputs(self.model, requests)
 
     def save_pretrained(self, folder: Path) -> None:
         self.model.save_pretrained(folder)
@@ -118,7 +116,7 @@ class Tagger(nn.Module):
 
 
 def tag_loss(logits: Tensor, labels: Sequence[Sequence[int]]) -> Tensor:
-    targets = _padded(labels, _IGNORED).to(logits.device)
+    targets = padded(labels, _IGNORED, logits.device)
     return nn.functional.cross_entropy(logits.flatten(0, 1), targets.flatten(), reduction="sum")
 
 
@@ -128,7 +126,7 @@ def new_tagger(folder: Path, sentences: Sequence[Sentence], seed: int) -> Tagger
         raise InputError(folder, "has no token types to mark a predicate; use a BERT as the tagger")
     tags = {tag for sentence in sentences for _, tags in _lessons(sentence) for tag in tags}
     labels = sorted({OUTSIDE, _PREDICATE_TAG, *tags})
-    return Tagger(*with_new_head(folder, AutoModelForTokenClassification, labels, seed))
+    return Tagger(*with_new_head(folder, AutoModelForTokenClassification, seed, labels))
 
 
 def load_tagger(folder: Path) -> Tagger:
@@ -164,7 +162,3 @@ def _lessons(sentence: Sentence) -> Iterator[tuple[tuple[int, ...], list[str]]]:
     yield (), to_tags(own, len(sentence.words))
     for span, each in zip(own, sentence.propositions, strict=True):
         yield (each.predicate,), to_tags([span, *each.arguments], len(sentence.words))
-
-
-def _padded(rows: Sequence[Sequence[int]], value: int) -> Tensor:
-    return pad_sequence([torch.tensor(row) for row in rows], batch_first=True, padding_value=value)
