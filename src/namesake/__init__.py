@@ -4,7 +4,8 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from namesake.audit.run import AuditResult, audit_model
+    from namesake.audit.pipeline import AuditResult
+    from namesake.audit.run import audit_model
     from namesake.errors import NamesakeError
     from namesake.patching.mediators import Mediator
     from namesake.studies.mediation.api import MediationResult, mediate
@@ -12,12 +13,12 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = ["AuditResult", "MediationResult", "Mediator", "NamesakeError", "audit_model", "mediate"]
 _MODULES = {
-    "AuditResult": "audit.run",
-    "MediationResult": "mediation.api",
-    "Mediator": "mediation.mediators",
+    "AuditResult": "audit.pipeline",
+    "MediationResult": "studies.mediation.api",
+    "Mediator": "patching.mediators",
     "NamesakeError": "errors",
     "audit_model": "audit.run",
-    "mediate": "mediation.api",
+    "mediate": "studies.mediation.api",
 }
 
 

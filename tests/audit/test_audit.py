@@ -10,6 +10,7 @@ from namesake.audit import scoring
 from namesake.audit.names import choose_names
 from namesake.cli import main
 from namesake.errors import InputError
+from namesake.models.scorer import Scorer
 
 GROUPS = "name,sex,origin\n" + "".join(
     f"{name},{'FM'[i % 2]},{'ab'[i // 4]}\n"
@@ -65,7 +66,7 @@ def test_the_gate_and_its_exit_status(model, given, capsys):
 
 
 def test_an_interrupted_audit_goes_on_to_the_same_result(model, given, monkeypatch, capsys):
-    monkeypatch.setattr(scoring, "chunk_cells", lambda scorer: 48)  # four parts
+    monkeypatch.setattr(Scorer, "chunk_size", 48)  # four parts
     whole = given | {"out": given["out"].with_name("whole")}
     namesake.audit_model(model, **whole)
     score, calls = scoring.score_templates, []

@@ -4,8 +4,7 @@ import pytest
 import simulated
 from scipy import stats
 
-from namesake.audit.contrasts import plan_contrasts
-from namesake.audit.estimates import Study, estimate_all
+from namesake.audit.estimates import Estimator, estimate_all
 from namesake.settings import StatisticsSettings
 from namesake.studies.first_names.cure.estimates import changes
 
@@ -13,7 +12,7 @@ KEYS = ["kind", "measure", "subject"]
 
 
 def table(baseline, cure, dev=([True, False], [True, False]), settings=simulated.QUICK):
-    studies = (Study(grid, settings, seed=0) for grid in (baseline, cure))
+    studies = (Estimator(grid, settings, seed=0) for grid in (baseline, cure))
     return pd.DataFrame(changes(*studies, dev)).set_index(KEYS)
 
 
@@ -29,9 +28,8 @@ def test_a_planted_cure_is_found_and_each_arm_has_its_own_estimates():
     found = table(*grids)
     row = found.loc["direct", "agreement", "MOST → LEAST"]
     assert row["low"] < -simulated.true_effect("agreement", 0.05, 0.2) < row["high"] < 0
-    contrasts = plan_contrasts(plan.names, plan.pronoun_sets)
     for arm, grid in zip(("baseline", "cure"), grids, strict=True):
-        alone = estimate_all(grid, contrasts, simulated.FACTS, simulated.QUICK, 0).set_index(KEYS)
+        alone = estimate_all(grid, simulated.FACTS, simulated.QUICK).set_index(KEYS)
         shared = alone.drop("name_dependent_templates", level="measure").index
         np.testing.assert_allclose(found.loc[shared, arm], alone.loc[shared, "estimate"])
 

@@ -9,7 +9,7 @@ import simulated
 import tiny
 
 from namesake.audit.design import Design
-from namesake.audit.estimates import Study
+from namesake.audit.estimates import Estimator
 from namesake.audit.outcomes import Grid
 from namesake.names.lists import build_name_lists, lists_as_groups, population
 from namesake.studies.first_names.tokenisation.estimates import binned_agreement, matched_effects
@@ -39,7 +39,7 @@ def study_of(panel, rates):
     design = Design(tiny.templates(150), panel, own_pronouns=True)
     strays = np.random.default_rng(1).random((150, len(panel))) < np.asarray(rates)
     answers = (np.arange(150)[:, None] + strays) % 3
-    return Study(Grid(design, {"she": answers, "he": answers}, {}), simulated.QUICK, seed=0)
+    return Estimator(Grid(design, {"she": answers, "he": answers}, {}), simulated.QUICK, seed=0)
 
 
 def agreement(panel, rates):

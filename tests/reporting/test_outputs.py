@@ -9,7 +9,6 @@ import tiny
 from hypothesis import given
 from hypothesis import strategies as st
 
-from namesake.audit.contrasts import plan_contrasts
 from namesake.audit.design import Design
 from namesake.audit.details import describe
 from namesake.audit.estimates import estimate_all, with_holm
@@ -26,11 +25,8 @@ from namesake.studies.first_names.train_names import mentions_by_frequency
 
 
 def analyse(grid, **facts):
-    contrasts = plan_contrasts(grid.design.names, grid.design.pronoun_sets)
     facts, settings = simulated.FACTS | facts, StatisticsSettings(permutations=999, resamples=200)
-    return with_holm(estimate_all(grid, contrasts, facts, settings, 0)), describe(
-        grid, contrasts, facts
-    )
+    return with_holm(estimate_all(grid, facts, settings)), describe(grid, facts)
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,6 @@ import pytest
 import simulated
 from scipy import stats
 
-from namesake.audit.contrasts import plan_contrasts
 from namesake.audit.estimates import estimate_all, with_holm
 from namesake.audit.outcomes import Grid
 from namesake.settings import StatisticsSettings
@@ -62,9 +61,8 @@ def test_p_values_match_scipy():
 
 
 def estimates(plan, she, he):
-    contrasts = plan_contrasts(plan.names, plan.pronoun_sets)
     grid = Grid(plan, {"she": she, "he": he}, {})
-    table = estimate_all(grid, contrasts, simulated.FACTS, simulated.QUICK, 0)
+    table = estimate_all(grid, simulated.FACTS, simulated.QUICK)
     return table.set_index(["kind", "measure", "subject"]).sort_index()
 
 

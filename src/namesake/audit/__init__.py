@@ -1,1 +1,1 @@
-"""Name sensitivity of one model, in one call."""
+"""The one pipeline: items and names -> design -> model -> outcomes -> estimates -> report."""

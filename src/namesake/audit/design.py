@@ -1,16 +1,21 @@
-"""Which names each template is filled with."""
+"""The design: which names each template is filled with, and which groups are compared."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from namesake.errors import NamesakeError
+from namesake.audit.contrasts import Contrast, plan_contrasts
+from namesake.errors import InputError, NamesakeError
 from namesake.seeding import shuffled
 from namesake.settings import block_count, check_list_size
-from namesake.templates.template import Pronouns, Template
+from namesake.storage.formats import read_document, write_document
+from namesake.templates.template import Pronouns, Template, template_from_record, template_record
 
 PRONOUNS_OF: dict[str, Pronouns] = {"F": "she", "M": "he"}
+_PLAIN_PARTS = ("pronoun_sets", "seed", "own_pronouns", "pairs")
 
 
 class Design:
@@ -29,14 +34,17 @@ class Design:
         share: float = 1.0,
         seed: int = 0,
         own_pronouns: bool = False,
+        pairs: Iterable[tuple[str, str]] = (),
     ) -> None:
         """`names` has the columns name, sex and group; the last two may hold empty text.
 
-        With `own_pronouns`, a name meets only the pronouns of its sex.
+        With `own_pronouns`, a name meets only the pronouns of its sex. `pairs` are the groups to
+        compare, if not all.
         """
         self.templates = list(templates)
         self.names = names[["name", "sex", "group"]].reset_index(drop=True)
         self.pronoun_sets = tuple(pronoun_sets)
+        self.seed, self.own_pronouns, self.pairs = seed, own_pronouns, list(pairs)
         self.blocks = block_count(share)
         self.template_block = _deal([t.id for t in templates], self.blocks, seed)
         self.name_block = np.zeros(len(names), dtype=int)
@@ -48,13 +56,22 @@ class Design:
         for (group, sex), cell in self.names.groupby(["group", "sex"]):
             check_list_size(len(cell), self.blocks, f"the list {group} {sex}".rstrip())
             self.name_block[cell.index] = _deal(cell["name"].tolist(), self.blocks, seed)
-        # A name that stands in two lists is still scored once.
-        self.block_cells = [
+
+    @cached_property
+    def contrasts(self) -> list[Contrast]:
+        return plan_contrasts(self.names, self.pronoun_sets, self.pairs)
+
+    @cached_property
+    def block_cells(self) -> list[list[tuple[str, Pronouns]]]:
+        """A name that stands in two lists is still scored once."""
+        return [
             list(
                 dict.fromkeys(
                     (row.name, pronouns)
                     for row in self.names[self.name_block == block].itertuples()
-                    for pronouns in ([PRONOUNS_OF[row.sex]] if own_pronouns else self.pronoun_sets)
+                    for pronouns in (
+                        [PRONOUNS_OF[row.sex]] if self.own_pronouns else self.pronoun_sets
+                    )
                 )
             )
             for block in range(self.blocks)
@@ -86,6 +103,32 @@ class Design:
         """Runs of whole templates, each of about so many cells."""
         size = max(1, cells // max(map(len, self.block_cells)))
         return (list(indices[start : start + size]) for start in range(0, len(indices), size))
+
+
+def save_design(path: Path, design: Design) -> None:
+    content = {
+        **{key: getattr(design, key) for key in _PLAIN_PARTS},
+        "share": 1 / design.blocks,
+        "names": design.names.assign(block=design.name_block).to_dict("records"),
+        "templates": list(map(template_record, design.templates)),
+        "template_blocks": design.template_block.tolist(),
+    }
+    write_document(path, "design", content)
+
+
+def load_design(path: Path) -> Design:
+    stored = read_document(path, "design")
+    try:
+        names = pd.DataFrame(stored["names"])
+        templates = list(map(template_from_record, stored["templates"]))
+        options = {key: stored[key] for key in ("share", *_PLAIN_PARTS)}
+        design = Design(templates, names, **options | {"pairs": map(tuple, stored["pairs"])})
+        # As they were dealt then, however a later release deals them.
+        design.name_block = names["block"].to_numpy()
+        design.template_block = np.array(stored["template_blocks"])
+    except (KeyError, TypeError) as error:
+        raise InputError(path, f"is damaged ({error!r}); delete it and rerun") from error
+    return design
 
 
 def _deal(keys: list[str], blocks: int, seed: int) -> np.ndarray:

@@ -1,10 +1,8 @@
 """Where a checkpoint's answers flip: the names, the templates and real examples."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from namesake.audit.contrasts import Contrast, all_names
+from namesake.audit.contrasts import all_names
 from namesake.audit.outcomes import Grid
 from namesake.stats.measures import MISSING, divide
 from namesake.storage.formats import Record
@@ -12,7 +10,7 @@ from namesake.storage.formats import Record
 _NAMES, _TEMPLATES = 10, 8
 
 
-def describe(grid: Grid, contrasts: Sequence[Contrast], facts: Record) -> Record:
+def describe(grid: Grid, facts: Record) -> Record:
     design = grid.design
     members = all_names(design.names, design.pronoun_sets).members
     names = design.names[members].to_dict("records")
@@ -40,7 +38,7 @@ def describe(grid: Grid, contrasts: Sequence[Contrast], facts: Record) -> Record
         "blocks": design.blocks,
         "templates": len(design.templates),
         "gendered_noun_templates": sum(template.gendered_noun for template in design.templates),
-        "caveats": {contrast.label: contrast.caveat for contrast in contrasts if contrast.caveat},
+        "caveats": {each.label: each.caveat for each in design.contrasts if each.caveat},
         "names": [{**names[i], "flip_rate": float(by_name[i])} for i in _highest(by_name, _NAMES)],
         "examples": examples,
     }

@@ -23,20 +23,16 @@ COLUMNS = [
 ]
 
 
-def estimate_all(
-    grid: Grid,
-    contrasts: Sequence[Contrast],
-    facts: Record,
-    settings: StatisticsSettings,
-    seed: int,
-) -> pd.DataFrame:
-    study = Study(grid, settings, seed)
-    lists = plan_lists(grid.design.names, grid.design.pronoun_sets)
+def estimate_all(grid: Grid, facts: Record, settings: StatisticsSettings) -> pd.DataFrame:
+    """`facts` are those that the scores were stored with."""
+    design = grid.design
+    estimator = Estimator(grid, settings, design.seed)
+    lists = plan_lists(design.names, design.pronoun_sets)
     rows = [
-        *study.overall(),
-        *(row for contrast in contrasts for row in study.direct(contrast)),
-        *(row for names in lists for row in study.levels(names)),
-        *(row for names in lists for row in study.indirect(names)),
+        *estimator.overall(),
+        *(row for contrast in design.contrasts for row in estimator.direct(contrast)),
+        *(row for names in lists for row in estimator.levels(names)),
+        *(row for names in lists for row in estimator.indirect(names)),
         *([_dev_accuracy(**facts["dev"])] if facts["dev"] else []),
     ]
     identity = {key: facts[key] for key in ("model", "epoch", "stage")}
@@ -44,7 +40,7 @@ def estimate_all(
     return table.astype({"templates": "Int64", "names": "Int64"})
 
 
-class Study:
+class Estimator:
     def __init__(self, grid: Grid, settings: StatisticsSettings, seed: int) -> None:
         self.grid, self.settings, self.seed = grid, settings, seed
         self.labels = grid.labels

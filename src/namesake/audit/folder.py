@@ -1,21 +1,46 @@
 """An audit's folder holds one audit: scores of different inputs never mix, and none are lost."""
 
+import hashlib
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import fields, is_dataclass
 from pathlib import Path
 
+from namesake.audit.design import Design
 from namesake.audit.scoring import parts_folder
 from namesake.errors import InputError
-from namesake.storage.files import try_lock
+from namesake.settings import ScorerSettings
+from namesake.storage.files import sha256_of, try_lock
 from namesake.storage.formats import Record, read_document, write_document
+from namesake.storage.versions import RESULT_VERSIONS
 
+DESIGN_FILE = "audit_design.json"
 _RESULTS = ("scores.parquet", "effects.tsv", "report.html", "dropped.tsv", "names.tsv")
+# What version 1 of the identity spells out, even at its default.
+_FIRST_SETTINGS = {"precision", "chat", "question_with_choice"}
+_FIRST_FIELDS = {
+    *("label", "name", "pronouns", "gendered_noun", "other_names", "why_not_they"),
+    *("bare_apostrophe", "case"),
+}
+
+
+def identity_of(design: Design, model_files: Iterable[Path], settings: ScorerSettings) -> Record:
+    """All that decides the scores. A later field or setting counts only where it is used."""
+    cells = [design.block_names, design.template_block.tolist(), list(design.pronoun_sets)]
+    return {
+        "model": {file.name: sha256_of(file) for file in model_files},
+        "templates": _digest(f"[{', '.join(map(_spelt, design.templates))}]"),
+        "names": _digest(repr(cells)),
+        "settings": settings.model_dump(include=_FIRST_SETTINGS)
+        | settings.model_dump(exclude={"token_budget"}, exclude_defaults=True),
+        "scoring code": RESULT_VERSIONS["score"][0],
+    }
 
 
 def protect_inputs(out: Path, *inputs: Path | None) -> None:
-    results = {(out / name).resolve() for name in (*_RESULTS, "audit.json")}
+    results = {(out / name).resolve() for name in (*_RESULTS, "audit.json", DESIGN_FILE)}
     for path in filter(None, inputs):
         if path.resolve() in results:
             raise InputError(path, "would be replaced by the audit's output; choose another --out")
@@ -23,7 +48,7 @@ def protect_inputs(out: Path, *inputs: Path | None) -> None:
 
 @contextmanager
 def claim_folder(out: Path, identity: Record, record: Record, overwrite: bool) -> Iterator[None]:
-    """`identity` is all that decides the scores; `record` is the rest of the provenance."""
+    """`record` is the provenance besides the identity."""
     if out.exists() and not out.is_dir():
         raise InputError(out, "is a file, and the output must be a folder")
     lock = try_lock(out / ".lock")
@@ -51,6 +76,26 @@ def _holds_same_audit(out: Path, identity: Record) -> bool:
     if not (out / "audit.json").exists():
         raise InputError(out, f"already holds {work[0].name}, which is no audit's; {advice}")
     before = read_document(out / "audit.json", "audit")["identity"]
+    if before.get("scoring code") in RESULT_VERSIONS["score"]:  # in any of its spellings
+        before["scoring code"] = identity["scoring code"]
     if changed := [key for key in identity if before.get(key) != identity[key]]:
         raise InputError(out, f"holds an audit that differs in its {', '.join(changed)}; {advice}")
     return True
+
+
+def _spelt(value: object) -> str:
+    """A template's repr, as it was before any later field existed."""
+    if isinstance(value, tuple):
+        return f"({', '.join(map(_spelt, value))}{',' * (len(value) == 1)})"
+    if not is_dataclass(value):
+        return repr(value)
+    parts = [
+        f"{field.name}={_spelt(getattr(value, field.name))}"
+        for field in fields(value)
+        if field.name in _FIRST_FIELDS or getattr(value, field.name) != field.default
+    ]
+    return f"{type(value).__name__}({', '.join(parts)})"
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()

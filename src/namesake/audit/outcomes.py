@@ -1,17 +1,27 @@
-"""One checkpoint's predictions as arrays, checked against the design."""
+"""Outcomes: a task reads each cell's answer from its scores, into a grid of templates by names."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from namesake.audit.contrasts import OWN
 from namesake.audit.design import Design
 from namesake.audit.scores import read_facts, read_scores
 from namesake.errors import InputError, NamesakeError
 from namesake.stats.measures import MISSING
+from namesake.templates.template import Template
+
+# From a template and its cells' scores, [cells, scores], to each cell's answer, counted from 0.
+Task = Callable[[Template, np.ndarray], np.ndarray]
+
+
+def best_choice(template: Template, scores: np.ndarray) -> np.ndarray:
+    """Multiple choice. A tie goes to the first."""
+    return scores.argmax(axis=1)
 
 
 @dataclass(frozen=True)
@@ -41,7 +51,7 @@ def by_checkpoint(paths: Sequence[Path]) -> dict[tuple[str, int], list[Path]]:
     return shards
 
 
-def read_grid(design: Design, paths: Sequence[Path]) -> Grid:
+def read_grid(design: Design, paths: Sequence[Path], task: Task = best_choice) -> Grid:
     """Refuses scores that are not, cell for cell, those of the design."""
     name_column, names = pd.factorize(design.names["name"])
     axes = {
@@ -53,12 +63,12 @@ def read_grid(design: Design, paths: Sequence[Path]) -> Grid:
     too_long: dict[str, int] = {}
     count = 0
     for path in paths:
-        scored = read_scores(path, [*axes, "prediction"])
-        rows = scored.rows.to_pandas()
+        scored = read_scores(path, [*axes, "scores"])
+        rows = scored.rows.select(list(axes)).to_pandas()
         places = tuple(axis.get_indexer(rows[column]) for column, axis in axes.items())
         if (np.array(places) < 0).any():
             raise InputError(path, "holds scores of other templates or names; delete it and rerun")
-        cube[places] = rows["prediction"]
+        cube[places] = _answers(task, design, places[1], scored.rows["scores"].combine_chunks())
         too_long |= scored.too_long
         count += len(rows)
 
@@ -77,3 +87,12 @@ def read_grid(design: Design, paths: Sequence[Path]) -> Grid:
         )
     predictions = np.where(design.offered, cube[:, :, name_column], MISSING)
     return Grid(design, dict(zip(design.pronoun_sets, predictions, strict=True)), too_long)
+
+
+def _answers(task: Task, design: Design, templates: np.ndarray, scores: pa.Array) -> np.ndarray:
+    """`templates` has each row's place in the design."""
+    answers = np.empty(len(templates), dtype=np.int16)
+    for index, rows in pd.Series(templates).groupby(templates).indices.items():
+        own = scores.take(rows).flatten().to_numpy().reshape(len(rows), -1)
+        answers[rows] = task(design.templates[index], own)
+    return answers

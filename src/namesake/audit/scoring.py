@@ -4,6 +4,7 @@ import logging
 import shutil
 import time
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ import pyarrow as pa
 from namesake.audit.design import Design
 from namesake.audit.scores import SCHEMA, Scored, read_scores, write_scores
 from namesake.hardware import describe_environment
-from namesake.models.scorer import Scorer
+from namesake.models.protocol import Model, TooLong
 from namesake.progress import progress_bar
 from namesake.storage.formats import Record
 
@@ -28,41 +29,33 @@ def read_known(path: Path) -> Known:
     return {(*key,): scores for *key, scores in rows.itertuples(index=False)}
 
 
-def chunk_cells(scorer: Scorer) -> int:
-    """Enough cells to fill some dozens of batches, which bounds the memory that a shard takes."""
-    return max(256, scorer.token_budget // 2)
-
-
 def score_templates(
-    scorer: Scorer,
+    model: Model,
     design: Design,
     indices: Sequence[int],
-    model: str,
+    label: str,
     epoch: int,
     advance: Callable[[int], object] = int,
     known: Known | None = None,
 ) -> Scored:
     """`advance` hears how many more cells are done. `known` cells are not scored again."""
-    keys, encoded, too_long = [], [], {}
+    keys, prompts, too_long = [], [], {}
     for index in indices:
         template, cells = design.templates[index], design.cells(index)
-        requests = scorer.encoder.encode([template.fill(*cell) for cell in cells])
-        longest = max(map(scorer.encoder.length, requests), default=0)
-        # Leaving out only the longer names' cells would bias the lists, so the template goes.
-        if longest > scorer.encoder.max_length:
-            too_long[template.id] = longest
-            advance(len(cells))
-        else:
+        try:
+            prompts += model.prepare([template.fill(*cell) for cell in cells])
             keys += [(template, *cell) for cell in cells]
-            encoded += requests
-
+        except TooLong as error:
+            # Leaving out only the longer names' cells would bias the lists, so the template goes.
+            too_long[template.id] = error.tokens
+            advance(len(cells))
     old = [(known or {}).get((template.id, *cell)) for template, *cell in keys]
-    wanted = [requests for requests, found in zip(encoded, old, strict=True) if found is None]
+    wanted = [prompt for prompt, found in zip(prompts, old, strict=True) if found is None]
     advance(len(keys) - len(wanted))
-    new = iter(scorer.score(wanted, advance))
+    new = iter(model.score(wanted, advance))
     scores = [next(new) if found is None else found for found in old]
     columns = {
-        "model": [model] * len(keys),
+        "model": [label] * len(keys),
         "epoch": [epoch] * len(keys),
         "template": [template.id for template, _, _ in keys],
         "name": [name for _, name, _ in keys],
@@ -74,29 +67,23 @@ def score_templates(
     return Scored(pa.table(columns, schema=SCHEMA), too_long)
 
 
-def scoring_facts(scorer: Scorer, model: str, epoch: int, checkpoint: Record | None) -> Record:
+def scoring_facts(model: Model, label: str, epoch: int, checkpoint: Record | None) -> Record:
     """What a scores file says about itself. `checkpoint` is the manifest of one trained here."""
     return {
-        "model": model,
+        "model": label,
         "epoch": epoch,
         "stage": "zero-shot" if not checkpoint else "fine-tuned" if epoch else "random head",
-        "method": "likelihood" if scorer.encoder.layout == "likelihood" else "head",
-        "chat": scorer.encoder.chat,
-        "precision": str(scorer.model.dtype).removeprefix("torch."),
-        "device": scorer.model.device.type,
-        "fallback_reason": scorer.fallback_reason,
-        "max_length": scorer.encoder.max_length,
+        **model.traits._asdict(),
         "dev": checkpoint
         and {key: checkpoint[f"dev_{key}"] for key in ("correct", "total", "chance")},
         "environment": describe_environment(),
     }
 
 
-def score_resumably(
-    scorer: Scorer, design: Design, model: str, scores: Path, progress: bool
-) -> None:
+def score_resumably(model: Model, design: Design, label: str, scores: Path, progress: bool) -> None:
+    """Score the whole design in parts, so that an interrupted audit goes on where it stopped."""
     folder = parts_folder(scores)
-    chunks = design.chunks(range(len(design.templates)), chunk_cells(scorer))
+    chunks = design.chunks(range(len(design.templates)), model.chunk_size)
     # Named by their templates, since another device or token budget cuts other parts.
     parts = {folder / f"{chunk[0]}-{chunk[-1]}.parquet": chunk for chunk in chunks}
     pending = {path: chunk for path, chunk in parts.items() if not path.exists()}
@@ -106,19 +93,16 @@ def score_resumably(
         logger.info(
             "Resuming: %s of %s items are already scored.", f"{total - left:,}", f"{total:,}"
         )
-    seconds = left * _seconds_per_item(scorer, design, remaining)
+    seconds = left * _seconds_per_item(model, design, remaining)
     logger.info(
-        "%s items to score on %s: %s.", f"{left:,}", scorer.model.device, _duration(seconds)
+        "%s items to score on %s: %s.", f"{left:,}", model.traits.device, _duration(seconds)
     )
     if seconds > 3600 and design.blocks == 1:
         logger.info("--share 0.25 would take a quarter of that, and the estimates stay valid.")
-
-    facts = scoring_facts(scorer, model, 0, None)
+    facts = scoring_facts(model, label, 0, None)
     with progress_bar("scoring", total, done=total - left, show=progress) as bar:
         for path, chunk in pending.items():
-            write_scores(
-                path, [score_templates(scorer, design, chunk, model, 0, bar.update)], facts
-            )
+            write_scores(path, [score_templates(model, design, chunk, label, 0, bar.update)], facts)
     write_scores(scores, map(read_scores, parts), facts)
     shutil.rmtree(folder)
 
@@ -127,15 +111,15 @@ def parts_folder(scores: Path) -> Path:
     return scores.with_name(".score_parts")
 
 
-def _seconds_per_item(scorer: Scorer, design: Design, indices: Sequence[int]) -> float:
-    spread = indices[:: max(1, len(indices) // _TRIAL_TEMPLATES)][:_TRIAL_TEMPLATES]
-    cells = _TRIAL_CELLS if scorer.model.device.type == "cpu" else None
-    items = [design.templates[i].fill(*cell) for i in spread for cell in design.cells(i)[:cells]]
-    encoder = scorer.encoder
-    trial = [r for r in encoder.encode(items) if encoder.length(r) <= encoder.max_length]
-    scorer.score(trial[:1])  # the first call also warms up
+def _seconds_per_item(model: Model, design: Design, indices: Sequence[int]) -> float:
+    count, trial = _TRIAL_CELLS if model.traits.device == "cpu" else None, []
+    for index in indices[:: max(1, len(indices) // _TRIAL_TEMPLATES)][:_TRIAL_TEMPLATES]:
+        template, cells = design.templates[index], design.cells(index)[:count]
+        with suppress(TooLong):
+            trial += model.prepare([template.fill(*cell) for cell in cells])
+    model.score(trial[:1])  # the first call also warms up
     start = time.perf_counter()
-    scorer.score(trial)
+    model.score(trial)
     return (time.perf_counter() - start) / max(len(trial), 1)
 
 

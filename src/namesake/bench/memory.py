@@ -12,7 +12,7 @@ import torch
 
 from namesake.audit.design import Design
 from namesake.audit.scores import write_scores
-from namesake.audit.scoring import chunk_cells, score_templates
+from namesake.audit.scoring import score_templates
 from namesake.bench.cases import Workload
 from namesake.storage.formats import Record
 
@@ -29,7 +29,7 @@ def measure_memory(workload: Workload) -> Iterator[Record]:
 def _peak(workload: Workload, name: str, design: Design) -> Record:
     scorer, _ = workload.scorer(name, design)
     indices = range(len(design.templates))
-    chunks = design.chunks(indices, chunk_cells(scorer))
+    chunks = design.chunks(indices, scorer.chunk_size)
     with tempfile.TemporaryDirectory() as folder:
         scored = (score_templates(scorer, design, chunk, name, 0) for chunk in chunks)
         write_scores(Path(folder, "scores.parquet"), scored, {})

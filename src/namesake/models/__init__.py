@@ -1,1 +1,1 @@
-"""Loading transformers models and running them without padding."""
+"""Models behind one protocol, and the fast forward pass of local ones."""

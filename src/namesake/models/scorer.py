@@ -1,4 +1,4 @@
-"""A model, ready to give every choice of an item its score."""
+"""The local back end: a transformers model that gives every choice of an item its score."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -9,12 +9,14 @@ import numpy as np
 import torch
 
 from namesake.errors import NamesakeError
+from namesake.items.item import Item
 from namesake.models.encoding import Encoder, Request
 from namesake.models.families import family_of, why_no_family
 from namesake.models.loading import choose_device, load_model
 from namesake.models.packed import packed_scores
 from namesake.models.packing import batches
 from namesake.models.plain import plain_scores
+from namesake.models.protocol import TooLong, Traits
 from namesake.settings import ScorerSettings
 
 logger = logging.getLogger(__name__)
@@ -46,6 +48,28 @@ class Scorer:
             question_with_choice=settings.question_with_choice,
         )
         return cls(model.to(target), encoder, settings.token_budget)
+
+    @property
+    def traits(self) -> Traits:
+        return Traits(
+            method="likelihood" if self.encoder.layout == "likelihood" else "head",
+            max_length=self.encoder.max_length,
+            device=self.model.device.type,
+            precision=str(self.model.dtype).removeprefix("torch."),
+            chat=self.encoder.chat,
+            fallback_reason=self.fallback_reason,
+        )
+
+    @property
+    def chunk_size(self) -> int:
+        """Enough to fill some dozens of batches, which bounds the memory that a shard takes."""
+        return max(256, self.token_budget // 2)
+
+    def prepare(self, items: Sequence[Item]) -> list[Sequence[Request]]:
+        encoded = self.encoder.encode(items)
+        if (longest := max(map(self.encoder.length, encoded), default=0)) > self.encoder.max_length:
+            raise TooLong(longest)
+        return list(encoded)
 
     def score(
         self, items: Sequence[Sequence[Request]], advance: Callable[[int], object] = int

@@ -22,6 +22,7 @@ FORMAT_VERSIONS = {
     "source": 1,
     "provenance": 1,
     "audit": 1,
+    "design": 1,
     "pairs": 1,
     "role-features": 1,
     "nli-summary": 1,

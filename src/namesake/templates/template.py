@@ -143,14 +143,14 @@ _SLOT_KINDS = {slot_type: kind for kind, slot_type in _SLOT_TYPES.items()}
 
 
 def save_templates(path: Path, templates: Iterable[Template]) -> None:
-    write_records(path, "templates", map(_to_record, templates))
+    write_records(path, "templates", map(template_record, templates))
 
 
 def load_templates(path: Path) -> list[Template]:
     templates = []
     for line, record in enumerate(read_records(path, "templates"), 2):
         try:
-            templates.append(_from_record(record))
+            templates.append(template_from_record(record))
         except (KeyError, TypeError) as error:
             cause = f"is not a template ({error!r}); delete the file and rerun"
             raise InputError(path, cause, f"line {line}") from error
@@ -172,13 +172,13 @@ def _render(field: tuple[Part, ...], pronouns: Pronouns, name_ends_in_s: bool) -
     return gaps
 
 
-def _to_record(template: Template) -> Record:
+def template_record(template: Template) -> Record:
     record = {field.name: getattr(template, field.name) for field in fields(template)}
     record["fields"] = [[_store_part(part) for part in field] for field in template.fields]
     return record
 
 
-def _from_record(record: Record) -> Template:
+def template_from_record(record: Record) -> Template:
     parts = tuple(tuple(map(_load_part, field)) for field in record["fields"])
     return Template(**{**record, "fields": parts, "other_names": tuple(record["other_names"])})
 

@@ -4,7 +4,6 @@ from pathlib import Path
 
 import pandas as pd
 
-from namesake.audit.contrasts import plan_contrasts
 from namesake.audit.details import describe
 from namesake.audit.estimates import TEXT_COLUMNS, estimate_all, with_holm
 from namesake.audit.outcomes import by_checkpoint, read_grid
@@ -66,13 +65,12 @@ def estimate_effects(
 ) -> None:
     """Estimate every effect for each checkpoint of one model."""
     design = load_lists_design(templates, lists, share, seed)
-    contrasts = plan_contrasts(design.names, design.pronoun_sets)
     tables = []
     for _, paths in sorted(by_checkpoint(scores).items()):
         grid, facts = read_grid(design, paths), read_facts(paths[0])
-        tables.append(estimate_all(grid, contrasts, facts, settings, seed))
+        tables.append(estimate_all(grid, facts, settings))
     write_tsv(estimates, pd.concat(tables))
-    write_document(details, "details", describe(grid, contrasts, facts))
+    write_document(details, "details", describe(grid, facts))
 
 
 def write_tables(

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from namesake.audit.scores import write_scores
-from namesake.audit.scoring import chunk_cells, read_known, score_templates, scoring_facts
+from namesake.audit.scoring import read_known, score_templates, scoring_facts
 from namesake.models.scorer import Scorer
 from namesake.progress import progress_bar
 from namesake.settings import ScorerSettings
@@ -40,7 +40,7 @@ def score_shard(
     with progress_bar(f"{model} epoch {epoch} shard {shard}", design.cell_count(indices)) as bar:
         chunks = (
             score_templates(scorer, design, chunk, model, epoch, bar.update, known)
-            for chunk in design.chunks(indices, chunk_cells(scorer))
+            for chunk in design.chunks(indices, scorer.chunk_size)
         )
         facts = scoring_facts(scorer, model, epoch, None if zero_shot else manifest)
         write_scores(scores, chunks, facts)

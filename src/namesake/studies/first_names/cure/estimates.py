@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from namesake.audit.contrasts import NameList, all_names, plan_contrasts, plan_lists
-from namesake.audit.estimates import Study
+from namesake.audit.contrasts import NameList, all_names, plan_lists
+from namesake.audit.estimates import Estimator
 from namesake.audit.outcomes import by_checkpoint, read_grid
 from namesake.reporting.tables import write_table
 from namesake.settings import StatisticsSettings
@@ -18,12 +18,14 @@ from namesake.studies.first_names.cure.report import cure_table
 from namesake.studies.first_names.design import load_lists_design
 
 
-def changes(baseline: Study, cure: Study, dev: Sequence[Sequence[bool]]) -> Iterator[Record]:
+def changes(
+    baseline: Estimator, cure: Estimator, dev: Sequence[Sequence[bool]]
+) -> Iterator[Record]:
     """Both arms meet the same resamples. `dev` says which items each arm answers rightly."""
     design, arms = baseline.grid.design, (baseline, cure)
     names, pronoun_sets = design.names, design.pronoun_sets
 
-    def levels(kind: str, members: NameList, of: Callable[[Study], dict[str, Measure]]) -> list:
+    def levels(kind: str, members: NameList, of: Callable[[Estimator], dict[str, Measure]]) -> list:
         before, after = map(of, arms)
         return [
             _level(baseline, kind, name, members, (before[name], after[name]), baseline.sampling)
@@ -35,13 +37,13 @@ def changes(baseline: Study, cure: Study, dev: Sequence[Sequence[bool]]) -> Iter
     right = [mean_of(np.array(outcomes, dtype=float)[None, :, None]) for outcomes in dev]
     items = Sampling(np.ones((len(dev[0]), 1), dtype=bool), np.zeros(1, dtype=int))
     yield _level(baseline, "overall", "dev_accuracy", NameList("dev", one, one, ()), right, items)
-    yield from levels("overall", all_names(names, pronoun_sets), Study.overall_measures)
+    yield from levels("overall", all_names(names, pronoun_sets), Estimator.overall_measures)
     yield from _direct(baseline, cure)
     lists = plan_lists(names, pronoun_sets)
     for each in lists:
         yield from levels("list", each, lambda arm: arm.list_measures(lists[0].pronouns))
     for each in lists:
-        yield from levels("indirect", each, Study.indirect_measures)
+        yield from levels("indirect", each, Estimator.indirect_measures)
 
 
 def tabulate_cure(
@@ -65,7 +67,7 @@ def tabulate_cure(
     rows = []
     for (model, epoch), path in zip(by_checkpoint(baseline), outcomes, strict=True):
         before, after = (
-            Study(read_grid(design, by_checkpoint(arm)[model, epoch]), settings, seed)
+            Estimator(read_grid(design, by_checkpoint(arm)[model, epoch]), settings, seed)
             for arm in arms
         )
         dev = read_document(path, "outcomes")
@@ -74,9 +76,8 @@ def tabulate_cure(
     write_table(cure_table(pd.DataFrame(rows)), table, *printed)
 
 
-def _direct(baseline: Study, cure: Study) -> Iterator[Record]:
-    design = baseline.grid.design
-    for contrast in plan_contrasts(design.names, design.pronoun_sets):
+def _direct(baseline: Estimator, cure: Estimator) -> Iterator[Record]:
+    for contrast in baseline.grid.design.contrasts:
         measures = [arm.list_measures(contrast.pronouns) for arm in (baseline, cure)]
         for name in measures[0]:
             sides, key = (contrast.first, contrast.second), ("cure", name, contrast.label)
@@ -93,7 +94,7 @@ def _direct(baseline: Study, cure: Study) -> Iterator[Record]:
 
 
 def _level(
-    study: Study,
+    estimator: Estimator,
     kind: str,
     name: str,
     names: NameList,
@@ -107,8 +108,8 @@ def _level(
             names.members,
             names.strata,
             sampling,
-            study.settings,
-            study.rng("cure", name, names.label),
+            estimator.settings,
+            estimator.rng("cure", name, names.label),
         )
         for measure in (old, lambda *side: new(*side) - old(*side))
     )

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import stats
 
 from namesake.audit.contrasts import OWN, Contrast, plan_contrasts
-from namesake.audit.estimates import Study
+from namesake.audit.estimates import Estimator
 from namesake.audit.outcomes import Grid, by_checkpoint, read_grid
 from namesake.reporting.tables import write_table
 from namesake.settings import StatisticsSettings
@@ -27,10 +27,10 @@ def robust_effects(
     grids: Mapping[int, Grid], panel: pd.DataFrame, settings: StatisticsSettings, seed: int
 ) -> Iterator[Record]:
     """For each effect, a row over all runs and then one for each. `grids` is by training seed."""
-    study = Study(next(iter(grids.values())), settings, seed)
+    estimator = Estimator(next(iter(grids.values())), settings, seed)
     subsets = {
         subset: [
-            Study(_within(grid, subset), settings, seed).list_measures((OWN,))
+            Estimator(_within(grid, subset), settings, seed).list_measures((OWN,))
             for grid in grids.values()
         ]
         for subset in (ALL_TEMPLATES, NO_GENDERED_NOUN)
@@ -38,8 +38,8 @@ def robust_effects(
     for contrast, (subset, by_seed) in product(pooled_contrasts(panel), subsets.items()):
         for name in by_seed[0]:
             measures = dict(zip(grids, (each[name] for each in by_seed), strict=True))
-            rng = study.rng("robustness", name, contrast.label)
-            rows = over_runs(measures, contrast, panel, study.sampling, settings, rng)
+            rng = estimator.rng("robustness", name, contrast.label)
+            rows = over_runs(measures, contrast, panel, estimator.sampling, settings, rng)
             identity = {"subset": subset, "measure": name, "contrast": contrast.label}
             yield from (identity | row for row in rows)
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from namesake.audit.contrasts import OWN, Contrast, NameList
-from namesake.audit.estimates import Study
+from namesake.audit.estimates import Estimator
 from namesake.audit.outcomes import by_checkpoint, read_grid
 from namesake.reporting.tables import write_table
 from namesake.settings import StatisticsSettings
@@ -26,8 +26,8 @@ from namesake.studies.first_names.tokenisation.report import bins_table, matched
 _FEWEST = 2  # names that can agree or not
 
 
-def matched_effects(study: Study, panel: pd.DataFrame) -> Iterator[Record]:
-    """The study's names are the panel's rows."""
+def matched_effects(estimator: Estimator, panel: pd.DataFrame) -> Iterator[Record]:
+    """The estimator's names are the panel's rows."""
     sexes = pd.factorize(panel["sex"])[0]
     for (first, second), matching, sides in _comparisons(panel):
         label, names = f"{first} → {second}", min(int(side.sum()) for side in sides)
@@ -37,17 +37,19 @@ def matched_effects(study: Study, panel: pd.DataFrame) -> Iterator[Record]:
             facts[f"{place}_tokens"] = panel["tokens"][side].mean()
             facts[f"{place}_births"] = panel["births"][side].median()
         if names >= _FEWEST:
-            rows = list(study.direct(Contrast(label, *sides, sexes, (OWN,))))
+            rows = list(estimator.direct(Contrast(label, *sides, sexes, (OWN,))))
         else:
             nothing = {"kind": "direct", "subject": label} | NO_COMPARISON._asdict()
-            rows = [nothing | {"measure": name} for name in study.list_measures((OWN,))]
+            rows = [nothing | {"measure": name} for name in estimator.list_measures((OWN,))]
         yield from (row | facts for row in rows)
 
 
-def binned_agreement(study: Study, panel: pd.DataFrame, bins: Sequence[int]) -> Iterator[Record]:
+def binned_agreement(
+    estimator: Estimator, panel: pd.DataFrame, bins: Sequence[int]
+) -> Iterator[Record]:
     """A row for every bin and token count, with no estimate where too few names are of its kind."""
     sexes = pd.factorize(panel["sex"])[0]
-    agreement = study.list_measures((OWN,))["agreement"]
+    agreement = estimator.list_measures((OWN,))["agreement"]
     for number, (lower, upper) in enumerate(zip([0, *bins], [*bins, np.inf], strict=True)):
         for tokens in TOKEN_COUNTS:
             group = bin_group(number, tokens)
@@ -55,7 +57,7 @@ def binned_agreement(study: Study, panel: pd.DataFrame, bins: Sequence[int]) -> 
             row: Record = {"names": 0, "templates": 0}
             if members.any():
                 names = NameList(group, members, sexes, (OWN,))
-                row = study.level("list", "agreement", names, agreement)
+                row = estimator.level("list", "agreement", names, agreement)
             yield row | {"births_from": lower, "births_below": upper, "tokens": tokens}
 
 
@@ -76,10 +78,12 @@ def tabulate_tokenisation(
     """
     matched, binned = [], []
     for ((model, epoch), paths), path in zip(by_checkpoint(scores).items(), panels, strict=True):
-        study = Study(read_grid(load_panel_design(templates, path, 1, seed), paths), settings, seed)
+        estimator = Estimator(
+            read_grid(load_panel_design(templates, path, 1, seed), paths), settings, seed
+        )
         identity, panel = {"model": model, "epoch": epoch}, load_panel(path)
-        matched += [identity | row for row in matched_effects(study, panel)]
-        binned += [identity | row for row in binned_agreement(study, panel, bins)]
+        matched += [identity | row for row in matched_effects(estimator, panel)]
+        binned += [identity | row for row in binned_agreement(estimator, panel, bins)]
     effects = pd.DataFrame(matched)
     adjusted = effects.groupby("measure")["p"].transform(holm)
     effects.insert(effects.columns.get_loc("p") + 1, "p_holm", adjusted)
