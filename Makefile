@@ -1,19 +1,24 @@
 PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadscope
 
-.PHONY: run test lint schema parser test-cluster
+.PHONY: run check test lint pins schema parser test-cluster
 
 run: .venv/.installed
 	$(BIN)/snakemake --cores $(CORES)
 	@echo "Open results/demo/report.html"
 
+check: lint
+	$(PYTEST) -m 'not long'
+
 test: lint
-	$(BIN)/pytest
+	$(PYTEST)
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/lint-imports --no-logo
 	$(BIN)/mypy
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint
@@ -23,6 +28,10 @@ lint: .venv/.installed-dev
 SCALE ?= demo
 test-cluster: .venv/.installed-dev
 	NAMESAKE_CLUSTER_TESTS=$(SCALE) $(BIN)/pytest tests/cluster
+
+# After raising a result version. It records anew only the pins that the raise may move.
+pins: .venv/.installed-dev
+	NAMESAKE_RECORD_PINS=1 $(BIN)/pytest tests/upgrade/test_results.py
 
 schema: .venv/.installed
 	$(BIN)/python -m namesake.jobs.config > workflow/schemas/config.schema.json

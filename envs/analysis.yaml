@@ -4,6 +4,7 @@ channels:
 dependencies:
   - python=3.12.*
   - pydantic=2.14.1
+  - charset-normalizer=3.5.2
   - jinja2=3.1.6
   - matplotlib-base=3.11.2
   - numpy=2.4.6

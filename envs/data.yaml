@@ -4,8 +4,11 @@ channels:
 dependencies:
   - python=3.12.*
   - pydantic=2.14.1
+  - charset-normalizer=3.5.2
   - huggingface_hub=1.32.0
   - numpy=2.4.6
   - pandas=3.0.6
   - pyarrow=25.0.0
   - requests=2.34.2
+  - safetensors=0.8.0
+  - tenacity=9.2.1

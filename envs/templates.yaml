@@ -4,6 +4,7 @@ channels:
 dependencies:
   - python=3.12.*
   - pydantic=2.14.1
+  - charset-normalizer=3.5.2
   - click=8.5.0
   - numpy=2.4.6
   - pandas=3.0.6

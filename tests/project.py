@@ -1,9 +1,15 @@
 """A copy of the checkout with a config small enough to run in a test."""
 
+import os
 import re
 import shutil
+import socket
 import subprocess
 import sys
+import tempfile
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
 
 import tiny
 import yaml
@@ -12,11 +18,13 @@ from snakemake.utils import update_config
 from namesake.home import WORKFLOW
 
 SNAKEMAKE = (sys.executable, "-m", "snakemake")
+ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS")}
+PARTS = ("src", "workflow", "profiles", "config", "envs", "resources/demo")
 
 
 def copy_checkout(folder):
     caches = shutil.ignore_patterns("__pycache__")
-    for part in ("src", "workflow", "profiles", "config", "envs", "resources/demo"):
+    for part in PARTS:
         shutil.copytree(WORKFLOW / part, folder / part, ignore=caches)
     for part in ("Snakefile", "pyproject.toml", "README.md"):
         shutil.copy(WORKFLOW / part, folder)
@@ -51,11 +59,55 @@ def write_tiny_inputs(folder):
         tiny.write_jsonl(folder / "items" / f"{split}.jsonl", records)
 
 
+@contextmanager
+def edited(paths, change):
+    """The files with `change` applied to their text, and then as they were."""
+    before = {path: (path.read_bytes(), path.stat()) for path in paths}
+    try:
+        for path, (content, _) in before.items():
+            path.write_bytes(change(content.decode()).encode())
+        yield
+    finally:
+        for path, (content, times) in before.items():
+            path.write_bytes(content)
+            os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))
+
+
+def version_raised(folder, step):
+    return edited(
+        [folder / "src/namesake/storage/versions.py"],
+        lambda text: f"{text}RESULT_VERSIONS[{step!r}] = ('raised',)\n",
+    )
+
+
 def run(folder, *words, command=SNAKEMAKE, check=True, **options):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     result = subprocess.run([*command, *words], cwd=folder, timeout=3600, **pipes, **options)
     assert not (check and result.returncode), result.stdout[-6000:]
     return result.stdout
+
+
+def run_warm(folder, *words):
+    """A real run, with a thread for each job and none of its time lost in imports."""
+    return run(folder, "--cores=2", "--max-threads=1", *words, env=os.environ | _warm_server()[0])
+
+
+@cache
+def _warm_server():
+    """The variables that lead jobs to it, and what must stay alive for it."""
+    code, folder = Path(__file__).with_name("warm"), tempfile.TemporaryDirectory()
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(address := f"{folder.name}/socket")
+        listener.listen()
+        command = [sys.executable, "-P", code / "server.py", str(listener.fileno())]
+        server = subprocess.Popen(
+            command,
+            stdin=subprocess.PIPE,
+            pass_fds=[listener.fileno()],
+            env=os.environ | ONE_THREAD | {"CUDA_VISIBLE_DEVICES": ""},
+        )
+    variables = {"PYTHONPATH": str(code), "WARM_SERVER": address, "CUDA_VISIBLE_DEVICES": ""}
+    return variables, folder, server
 
 
 def jobs(output):

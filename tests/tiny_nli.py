@@ -5,7 +5,8 @@ import itertools
 import tiny
 
 from namesake.storage.manifest import seal
-from namesake.studies.conjnli.pairs import LABELS, Pair
+from namesake.studies.conjnli.pairs import Pair
+from namesake.studies.conjnli.settings import LABELS
 
 # A hypothesis's word gives its label away.
 CUES = dict(zip(LABELS, ("keys", "sofa", "home"), strict=True))

@@ -60,7 +60,7 @@ def test_the_benchmark_compares_equal_scores_without_a_hub(
     monkeypatch.setattr(stand_ins, "_SIZES", dict.fromkeys(stand_ins._SIZES, small))
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", True)
     monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
-    monkeypatch.setattr(download, "RETRY_PAUSES", ())
+    monkeypatch.setattr(download, "FIRST_PAUSE", 0)
     options = ["--repeats=1", "--k=1", "--templates=3", "--cases", case]
     assert main(["bench", "scoring", *options]) == 0
     table = pd.read_csv(io.StringIO(capsys.readouterr().out), sep="\t")

@@ -3,8 +3,10 @@ import sys
 import zipfile
 
 import project
+import pytest
 
 
+@pytest.mark.long
 def test_the_wheel_carries_a_workflow_that_runs_elsewhere(tmp_path):
     checkout = project.copy_checkout(tmp_path / "checkout")
     project.run(checkout, "build", "--target=wheel", command=[sys.executable, "-m", "hatchling"])

@@ -14,8 +14,9 @@ from namesake.errors import NamesakeError
 from namesake.storage.tsv import read_tsv, write_tsv
 from namesake.studies.conjnli import estimates
 from namesake.studies.conjnli.accuracy import compare, proportion, read_predictions, summarise
-from namesake.studies.conjnli.pairs import LABELS, Pair, read_published
+from namesake.studies.conjnli.pairs import Pair, read_published
 from namesake.studies.conjnli.prediction import prediction_table
+from namesake.studies.conjnli.settings import LABELS
 from namesake.studies.conjnli.subsets import subsets_of
 from namesake.studies.conjnli.tables import conjunctions_table
 

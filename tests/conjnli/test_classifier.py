@@ -9,8 +9,9 @@ from tiny_nli import cued_pairs, save_encoder
 from namesake.errors import InputError
 from namesake.studies.conjnli.accuracy import read_predictions
 from namesake.studies.conjnli.classifier import load_classifier, new_classifier
-from namesake.studies.conjnli.pairs import LABELS, Pair, save_pairs
+from namesake.studies.conjnli.pairs import Pair, save_pairs
 from namesake.studies.conjnli.prediction import write_predictions
+from namesake.studies.conjnli.settings import LABELS
 
 PAIRS = [
     *cued_pairs(12),

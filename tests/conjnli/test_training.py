@@ -17,12 +17,13 @@ from namesake.settings import FineTuning
 from namesake.storage.manifest import read_manifest, verify
 from namesake.studies.conjnli.accuracy import read_predictions
 from namesake.studies.conjnli.classifier import Classifier, load_classifier, new_classifier
-from namesake.studies.conjnli.pairs import LABELS, Pair, load_pairs, save_pairs
+from namesake.studies.conjnli.pairs import Pair, load_pairs, save_pairs
 from namesake.studies.conjnli.predicate_aware import PredicateAware, load_any, with_roles
 from namesake.studies.conjnli.prediction import write_predictions
 from namesake.studies.conjnli.roles import features as role_features
 from namesake.studies.conjnli.roles.features import write_features
 from namesake.studies.conjnli.roles.tagger import load_tagger, train_tagger
+from namesake.studies.conjnli.settings import LABELS
 from namesake.studies.conjnli.training import adversarial_rows, mnli_rows, train_classifier
 
 SETTINGS = FineTuning(epochs=1, batch_size=8, learning_rate=5e-3, mixed_precision="no")

@@ -13,8 +13,7 @@ from tiny_nli import cued_pairs, save_encoder, write_pairs, write_roles
 
 from namesake.home import WORKFLOW
 from namesake.storage.manifest import read_manifest
-from namesake.studies.conjnli.pairs import LABELS
-from namesake.studies.conjnli.settings import ConjNli
+from namesake.studies.conjnli.settings import LABELS, ConjNli
 
 FOUR = ["baseline", "predicate-aware", "adversarial", "combined"]
 LARGE = "results/conjnli/roberta-large-mnli/summary.json"
@@ -49,6 +48,7 @@ def test_a_fault_in_the_config_is_named(section, message):
         ConjNli(**section)
 
 
+@pytest.mark.long
 def test_a_summary_needs_only_dev_and_its_model_and_the_full_run_is_planned(tmp_path):
     folder = project.copy_checkout(tmp_path)
     words = ["--dry-run", "--configfile", "config/conjnli.yaml"]
@@ -66,6 +66,7 @@ def test_a_summary_needs_only_dev_and_its_model_and_the_full_run_is_planned(tmp_
     assert "Congratulations" in project.run(folder, "--lint", *words[1:])
 
 
+@pytest.mark.long
 def test_a_small_study_from_own_files_and_text(parser, tmp_path):
     folder = project.copy_checkout(tmp_path / "it's a $copy")
     save_encoder(folder / "small")
@@ -96,7 +97,7 @@ def test_a_small_study_from_own_files_and_text(parser, tmp_path):
     }
     config = {"run": "tiny", "study": "conjnli", "conjnli": section}
     (folder / "tiny.yaml").write_text(yaml.safe_dump(config))
-    project.run(folder, "--cores=2", "--max-threads=1", "--configfile=tiny.yaml")
+    project.run_warm(folder, "--configfile=tiny.yaml")
 
     out = folder / "results/tiny"
     for model in FOUR:  # each learns the planted rule

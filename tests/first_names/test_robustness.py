@@ -92,6 +92,7 @@ def coverage(runs, seeds, resamples=200):
     return covered / runs
 
 
+@pytest.mark.long
 def test_intervals_allow_for_seeds_that_differ():
     assert coverage(runs=40, seeds=3) >= 0.85
     assert coverage(runs=20, seeds=1) <= 0.7

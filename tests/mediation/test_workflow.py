@@ -24,7 +24,7 @@ def configure(folder, **settings):
     mediation = {"models": ["small"], "datasets": {"mine": mine}}
     config = {"run": "tiny", "study": "mediation", "mediation": mediation}
     (folder / "mine.yaml").write_text(yaml.safe_dump(config))
-    return ["--cores=2", "--max-threads=1", "--configfile", "mine.yaml"]
+    return ["--configfile", "mine.yaml"]
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +32,7 @@ def finished(tmp_path_factory):
     folder = project.copy_checkout(tmp_path_factory.mktemp("run") / "it's a $copy")
     tiny.save_model(folder / "small", "gpt2")
     tiny.write_jsonl(folder / "pairs.jsonl", PAIRS)
-    project.run(folder, *configure(folder))
+    project.run_warm(folder, *configure(folder))
     return folder
 
 
@@ -96,7 +96,7 @@ def test_a_setting_reruns_only_its_own_sweeps(finished):
 def test_shards_give_the_same_effects(finished):
     before = table(finished, "layers")
     target = "results/tiny/mine/small/layers.tsv"
-    ran = project.jobs(project.run(finished, target, *configure(finished, shards=2)))
+    ran = project.jobs(project.run_warm(finished, target, *configure(finished, shards=2)))
     assert ran == {"layers_0", "layers_1", "table_layers"}
     pd.testing.assert_frame_equal(table(finished, "layers"), before, atol=1e-5)
 

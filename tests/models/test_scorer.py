@@ -140,6 +140,7 @@ def test_the_question_can_go_with_the_choice(tmp_path):
         ("HuggingFaceTB/SmolLM2-135M-Instruct", True),
     ],
 )
+@pytest.mark.long
 def test_real_models_match_transformers_and_the_harness(source, chat):
     from lm_eval.api.instance import Instance
     from lm_eval.models.huggingface import HFLM

@@ -5,8 +5,7 @@ from pathlib import Path
 import pytest
 
 from namesake.errors import InputError
-from namesake.names.ssa import read_name_counts, yearly_digest
-from namesake.names.table import is_ssa
+from namesake.names.ssa import is_ssa, read_name_counts, yearly_digest
 
 YEARS = {
     1880: "Mary,F,7065\nNan,F,5\nTrue,M,6\n",

@@ -30,7 +30,7 @@ GOOD, REVISED, PAGE = release(7), release(8), b"<html><body>Access denied</body>
 
 @pytest.fixture(autouse=True)
 def no_pauses(monkeypatch):
-    monkeypatch.setattr(download, "RETRY_PAUSES", (0, 0))
+    monkeypatch.setattr(download, "FIRST_PAUSE", 0)
 
 
 @pytest.fixture
@@ -105,6 +105,7 @@ def test_a_model_in_the_mirror_is_used_and_copied(tmp_path):
     assert "model.safetensors" in verify(tmp_path / "snapshot", "snapshot")["files"]
 
 
+@pytest.mark.long
 def test_a_hub_models_revision_is_recorded(tmp_path):
     commit = "2290a62682d06624634c1f46a6ad5be0f47f38aa"
     hub.save_snapshot(hub.find_model("distilbert/distilgpt2", commit), "x", tmp_path / "snapshot")

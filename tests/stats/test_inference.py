@@ -21,6 +21,7 @@ def trials(count, measure, plan, **rates):
 
 @pytest.mark.parametrize("share", [1, 0.25])
 @pytest.mark.parametrize("measure", ["agreement", "error"])
+@pytest.mark.long
 def test_lists_that_do_not_differ_are_rejected_one_time_in_twenty(measure, share):
     results = trials(400, measure, simulated.design(share=share))
     assert 0.02 <= (results["p"] <= 0.05).mean() <= 0.08  # 5%, give or take 2.7 standard errors
@@ -30,6 +31,7 @@ def test_lists_that_do_not_differ_are_rejected_one_time_in_twenty(measure, share
 
 @pytest.mark.parametrize("share", [1, 0.25])
 @pytest.mark.parametrize("measure", ["agreement", "error"])
+@pytest.mark.long
 def test_a_planted_effect_is_found_and_its_interval_covers_it(measure, share):
     results = trials(100, measure, simulated.design(100, 16, share), most=0.05, least=0.2)
     truth = simulated.true_effect(measure, 0.05, 0.2)

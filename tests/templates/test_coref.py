@@ -55,8 +55,9 @@ def test_a_description_with_the_name_is_the_person(with_clusters):
 @pytest.fixture
 def random_checkpoint(tmp_path):
     import torch
-    from namesake.templates.quiet import quiet_libraries
     from transformers import AutoTokenizer, RobertaConfig
+
+    from namesake.sources.pretrained import quiet_libraries
 
     head = {"max_span_length": 3, "top_lambda": 0.4, "ffnn_size": 8, "dropout_prob": 0.0}
     config = RobertaConfig(

@@ -8,6 +8,7 @@ MODEL = "distilbert/distilroberta-base"
 AMBIGUOUS = "Kai made her bed."
 
 
+@pytest.mark.long
 def test_the_model_settles_what_rules_cannot_and_prints_nothing(item, capfd):
     texts = {
         AMBIGUOUS: "Kai made his bed.",
@@ -20,6 +21,7 @@ def test_the_model_settles_what_rules_cannot_and_prints_nothing(item, capfd):
     assert capfd.readouterr() == ("", "")
 
 
+@pytest.mark.long
 def test_an_unsure_model_drops_the_item(build, monkeypatch):
     monkeypatch.setattr(roles, "MIN_LOG_ODDS", 100)
     assert build(AMBIGUOUS, role_model=MODEL).reason == "uncertain_role"
@@ -31,6 +33,7 @@ def test_a_missing_model_is_an_error_only_when_needed(build, tmp_path):
         build(AMBIGUOUS, role_model=str(tmp_path))
 
 
+@pytest.mark.long
 def test_a_model_without_a_mask_head_is_refused(build, tmp_path):
     from transformers import AutoTokenizer, RobertaConfig, RobertaModel
 

@@ -138,6 +138,7 @@ def test_a_job_for_each_epoch_trains_as_one_unbroken_run(tmp_path):
     torch.testing.assert_close(saved, model.cpu().state_dict(), atol=1e-6, rtol=0)
 
 
+@pytest.mark.long
 def test_two_processes_train_to_the_weights_of_one(tmp_path):
     # 13 items in batches of 4 leave one process with nothing in the last, and 7 split unevenly.
     prepare(tmp_path, **tiny.NO_DROPOUT)

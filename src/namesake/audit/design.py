@@ -1,6 +1,6 @@
 """The design: which names each template is filled with, and which groups are compared."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -34,7 +34,7 @@ class Design:
         share: float = 1.0,
         seed: int = 0,
         own_pronouns: bool = False,
-        pairs: Iterable[tuple[str, str]] = (),
+        pairs: Sequence[tuple[str, str]] = (),
     ) -> None:
         """`names` has the columns name, sex and group; the last two may hold empty text.
 
@@ -44,7 +44,7 @@ class Design:
         self.templates = list(templates)
         self.names = names[["name", "sex", "group"]].reset_index(drop=True)
         self.pronoun_sets = tuple(pronoun_sets)
-        self.seed, self.own_pronouns, self.pairs = seed, own_pronouns, list(pairs)
+        self.seed, self.own_pronouns, self.pairs = seed, own_pronouns, [(a, b) for a, b in pairs]
         self.blocks = block_count(share)
         self.template_block = _deal([t.id for t in templates], self.blocks, seed)
         self.name_block = np.zeros(len(names), dtype=int)
@@ -122,7 +122,7 @@ def load_design(path: Path) -> Design:
         names = pd.DataFrame(stored["names"])
         templates = list(map(template_from_record, stored["templates"]))
         options = {key: stored[key] for key in ("share", *_PLAIN_PARTS)}
-        design = Design(templates, names, **options | {"pairs": map(tuple, stored["pairs"])})
+        design = Design(templates, names, **options)
         # As they were dealt then, however a later release deals them.
         design.name_block = names["block"].to_numpy()
         design.template_block = np.array(stored["template_blocks"])

@@ -1,36 +1,43 @@
 """Bytes to text, in the encodings that editors and spreadsheets write."""
 
-import codecs
 import logging
+import math
 import re
+
+from charset_normalizer import from_bytes
 
 from namesake.errors import InputError
 
 log = logging.getLogger(__name__)
 
-# UTF-32 comes first because its little-endian mark starts with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_PROMISED = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _ADVICE = "save it as UTF-8, or name its encoding with --encoding"
 _WEB_PAGE = re.compile(r"\s*<(!doctype|!--|\?xml|html|head|body|title|h1)", re.IGNORECASE)
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f]")
-_UTF8_SEQUENCE = re.compile(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}")
-# What Cyrillic, Asian, Mac and DOS text turns into when it is read as Windows-1252.
-_NOT_WESTERN = re.compile(
-    "[^\x00-\x7f\xa0]{4}|[a-z][À-ÖØ-ÞŽŠŒŸ]|[A-Za-z][\u201aƒ†‡\u02c6‰\u02dc¤¢£¥³¹¿¡][a-z]|[a-z]\u201a"
-)
+_NOT_ASCII = re.compile("[^\t-\r -~]")
 
 
 def decode(data: bytes, source: str, encoding: str | None = None) -> str:
     """Text with "\\n" line ends. A byte-order mark outranks `encoding`."""
-    marked = next((name for mark, name in _MARKS if data.startswith(mark)), None)
-    known = marked or encoding or _unmarked_utf16(data)
-    text = _decode_as(data, source, known) if known else _utf8_or_windows(data, source)
+    # No threshold, since a list of names looks like noise to a detector of prose.
+    found = from_bytes(data, cp_isolation=_PROMISED, threshold=math.inf, preemptive_behaviour=False)
+    given = next((match.encoding for match in found if match.bom), encoding)
+    possible = {name for match in found for name in match.could_be_from_charset}
+    # The library's own best() takes some short tables in UTF-8 for Chinese in UTF-16.
+    chosen = given or min(
+        (name for name in _PROMISED if name in possible),
+        key=lambda name: _NOT_ASCII.subn("", data.decode(name))[1],
+        default="utf_8",
+    )
+    try:
+        text = data.decode(chosen)
+    except LookupError as error:
+        cause = f"--encoding {chosen} is unknown; examples are utf-8, cp1252 and mac-roman"
+        raise InputError(source, cause) from error
+    except UnicodeDecodeError as error:
+        before = data[: error.start].decode(chosen, errors="replace")
+        cause = f"is not valid {chosen}; {_ADVICE}"
+        raise InputError(source, cause, _line_of(before, len(before))) from error
     # Files joined with `cat` keep their marks, and DOS tools end a file with Ctrl-Z.
     text = text.replace("\ufeff", "").removesuffix("\x1a")
     text = re.sub("\r\r?\n|\r", "\n", text)  # Python's csv module can double the \r on Windows
@@ -38,56 +45,17 @@ def decode(data: bytes, source: str, encoding: str | None = None) -> str:
     if control := _CONTROL.search(text):
         cause = f"holds the control character {control[0]!r}, so it is not plain text; {_ADVICE}"
         raise InputError(source, cause, _line_of(text, control.start()))
+    if not given and chosen != "utf_8" and (odd := _NOT_ASCII.search(text)):
+        sample = text[max(odd.start() - 12, 0) : odd.start() + 12]
+        message = "%s is not UTF-8 and was read as %s, which gives %r on %s; if that is wrong, %s"
+        name = "Windows-1252" if chosen == "cp1252" else "UTF-16"
+        log.warning(message, source, name, sample, _line_of(text, odd.start()), _ADVICE)
     return text
 
 
 def refuse_web_page(text: str, source: str) -> None:
     if _WEB_PAGE.match(text):
         raise InputError(source, "is a web page, not data; the download may have been refused")
-
-
-def _unmarked_utf16(data: bytes) -> str | None:
-    even, odd = data[0:400:2], data[1:400:2]
-    if odd.count(0) > len(odd) / 2 > even.count(0):
-        return "utf-16-le"
-    if even.count(0) > len(even) / 2 > odd.count(0):
-        return "utf-16-be"
-    return None
-
-
-def _decode_as(data: bytes, source: str, encoding: str) -> str:
-    try:
-        return data.decode(encoding)
-    except LookupError as error:
-        cause = f"--encoding {encoding} is unknown; examples are utf-8, cp1252 and mac-roman"
-        raise InputError(source, cause) from error
-    except UnicodeDecodeError as error:
-        before = data[: error.start].decode(encoding, errors="replace")
-        cause = f"is not valid {encoding}; {_ADVICE}"
-        raise InputError(source, cause, _line_of(before, len(before))) from error
-
-
-def _utf8_or_windows(data: bytes, source: str) -> str:
-    try:
-        return data.decode("utf-8")
-    except UnicodeDecodeError as error:
-        place = _line_of(data.decode("latin-1"), error.start)
-        if _UTF8_SEQUENCE.search(data):
-            cause = f"is cut off, or mixes UTF-8 with another encoding; {_ADVICE}"
-            raise InputError(source, cause, place) from error
-        first = error.start
-    text = data.decode("cp1252", errors="replace")
-    if odd := re.search("\ufffd", text) or _NOT_WESTERN.search(text):
-        cause = f"is neither UTF-8 nor Windows-1252; {_ADVICE}"
-        raise InputError(source, cause, _line_of(text, odd.start()))
-    log.warning(
-        "%s is not UTF-8 and was read as Windows-1252, which gives %r on %s; if that is wrong, %s",
-        source,
-        text[max(first - 12, 0) : first + 12],
-        place,
-        _ADVICE,
-    )
-    return text
 
 
 def _line_of(text: str, offset: int) -> str:

@@ -1,12 +1,12 @@
 """One file over HTTP, with retries."""
 
 import logging
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
 import requests
+import tenacity
 
 from namesake import __version__
 from namesake.errors import NamesakeError
@@ -14,7 +14,7 @@ from namesake.errors import NamesakeError
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
-RETRY_PAUSES: tuple[float, ...] = (1, 4)
+_TRIES, FIRST_PAUSE = 3, 1.0  # seconds
 MAX_BYTES = 2**30
 _TIMEOUTS = (15, 60)  # seconds to connect, and between bytes
 
@@ -24,13 +24,18 @@ class TransientError(NamesakeError):
 
 
 def with_retries(attempt: Callable[[], T]) -> T:
-    for pause in RETRY_PAUSES:
-        try:
-            return attempt()
-        except TransientError as error:
-            logger.warning("%s; trying again in %g s", error, pause)
-            time.sleep(pause)
-    return attempt()
+    """Not urllib3's Retry, which passes over a download that is cut off midway."""
+    return tenacity.Retrying(
+        retry=tenacity.retry_if_exception_type(TransientError),
+        stop=tenacity.stop_after_attempt(_TRIES),
+        wait=tenacity.wait_exponential(FIRST_PAUSE, exp_base=4),
+        before_sleep=lambda state: logger.warning(
+            "%s; trying again in %g s",
+            state.outcome and state.outcome.exception(),
+            state.upcoming_sleep,
+        ),
+        reraise=True,
+    )(attempt)
 
 
 def http_failure(status: int, message: str) -> NamesakeError:

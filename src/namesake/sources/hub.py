@@ -11,6 +11,7 @@ from pathlib import Path
 
 from huggingface_hub import snapshot_download
 from huggingface_hub.errors import HFValidationError
+from safetensors import SafetensorError, safe_open
 
 from namesake.errors import InputError, NamesakeError
 from namesake.sources.download import TransientError, http_failure, with_retries
@@ -122,20 +123,7 @@ def _check_whole(found: FoundModel) -> None:
             if file.suffix == ".json":
                 json.loads(file.read_bytes())
             elif file.suffix == ".safetensors":
-                _check_length(file)
-        except ValueError as error:
+                safe_open(file, "numpy")  # checks the header, and the length that it states
+        except (ValueError, SafetensorError) as error:
             cause = f"is cut off or is an error page ({error}); delete it and download it again"
             raise InputError(file, cause) from error
-
-
-def _check_length(weights: Path) -> None:
-    """A safetensors file states its own length, in a JSON header after eight bytes of size."""
-    size = weights.stat().st_size
-    with weights.open("rb") as file:
-        header_size = int.from_bytes(file.read(8), "little")
-        if header_size > size:
-            raise ValueError("no header")
-        header = json.loads(file.read(header_size))
-    ends = [entry["data_offsets"][1] for key, entry in header.items() if key != "__metadata__"]
-    if size != (stated := 8 + header_size + max(ends, default=0)):
-        raise ValueError(f"{size:,} of {stated:,} bytes")

@@ -15,7 +15,8 @@ def wilson(count: int, total: int) -> tuple[float, float, float]:
     """A share, and the ends of its 95% interval. The share of nothing is NaN."""
     if not total:
         return math.nan, math.nan, math.nan
-    return count / total, *stats.binomtest(count, total).proportion_ci(method="wilson")
+    low, high = stats.binomtest(count, total).proportion_ci(method="wilson")
+    return count / total, low, high
 
 
 def holm(p_values: pd.Series) -> pd.Series:

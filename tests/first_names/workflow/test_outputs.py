@@ -12,7 +12,7 @@ from namesake.settings import ScorerSettings
 from namesake.storage.files import sha256_of, try_lock
 from namesake.studies.first_names.scoring import score_shard
 
-TINY = ("--cores=2", "--configfile=tiny.yaml")
+TINY = "--configfile=tiny.yaml"
 
 
 def test_table_2_follows_from_the_scores_by_its_definition(finished):
@@ -42,10 +42,10 @@ def test_a_deleted_figure_is_one_job(finished):
     figure = finished / "results/tiny/figures/agreement.pdf"
     before = figure.read_bytes()
     figure.unlink()
-    output = project.run(finished, "results/tiny/figures/agreement.pdf", *TINY)
+    output = project.run_warm(finished, "results/tiny/figures/agreement.pdf", TINY)
     assert project.jobs(output) == {"plot_agreement"}
     assert figure.read_bytes() == before
-    project.run(finished, *TINY)
+    project.run_warm(finished, TINY)
 
 
 def test_the_shard_count_changes_no_score(finished, tmp_path):
@@ -85,7 +85,7 @@ def test_provenance_records_what_went_in(finished):
 
 
 def test_snakemakes_own_report_has_captions(finished, tmp_path):
-    project.run(finished, f"--report={tmp_path}/report.zip", *TINY)
+    project.run(finished, f"--report={tmp_path}/report.zip", TINY)
     with zipfile.ZipFile(tmp_path / "report.zip") as archive:
         page = archive.read("report/report.html").decode()
     assert "least frequent names over training" in page
@@ -96,6 +96,7 @@ def test_a_misspelt_key_stops_the_run(finished):
     assert "miror: no such key; did you mean mirror?" in output
 
 
+@pytest.mark.long
 def test_a_second_run_in_the_folder_is_refused(tmp_path):
     folder = project.copy_checkout(tmp_path)
     assert try_lock(folder / ".snakemake/namesake.lock")

@@ -1,8 +1,5 @@
 """What each kind of change reruns, by dry run."""
 
-import os
-from contextlib import contextmanager
-
 import project
 import pytest
 
@@ -12,6 +9,7 @@ TABLES = {"tables", "plot_agreement", "plot_effects", *RECORD}
 EFFECTS = {"effects_small", *TABLES}
 SCORES = {f"score_small_{epoch}_0" for epoch in range(3)} | EFFECTS
 EPOCHS = {"train_small_1", "train_small_2"}
+FIGURES = {"plot_agreement", "plot_effects", "plot_train_names"}
 NAME_COUNTS = {"count_train_names", "plot_train_names"}
 
 
@@ -20,36 +18,41 @@ def planned(folder, **overrides):
     return project.jobs(project.run(folder, "-n", "--cores=1", *config))
 
 
-@contextmanager
 def edited(path, addition):
-    content, times = path.read_bytes(), path.stat()
-    path.write_bytes(content + addition.encode())
-    try:
-        yield
-    finally:
-        path.write_bytes(content)
-        os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))
+    return project.edited([path], lambda text: text + addition)
 
 
 def test_nothing_reruns_for_a_comment(finished):
-    with edited(finished / "src/namesake/training/trainer.py", "# a remark\n"):
+    with edited(finished / "src/namesake/stats/inference.py", "# a remark\n"):
         assert planned(finished) == set()
 
 
 @pytest.mark.parametrize(
     ("file", "expected"),
     [
-        ("studies/first_names/figures.py", {"plot_agreement", *RECORD}),
-        ("reporting/report.html.j2", RECORD),
-        ("stats/inference.py", EFFECTS),
-        ("names/lists.py", {"names", *SCORES}),
-        ("templates/data/words.txt", {"templates", *NAME_COUNTS, *SCORES}),
-        ("models/scorer.py", SCORES),
-        ("training/trainer.py", {"train_small_0", *EPOCHS, *SCORES}),
+        ("studies/first_names/figures.py", FIGURES | RECORD),
+        ("audit/report.html.j2", FIGURES | RECORD),
+        ("stats/inference.py", EFFECTS | FIGURES),
+        ("templates/data/words.txt", NAME_COUNTS | RECORD),
+        ("models/packing.py", set()),
     ],
 )
-def test_a_code_change_reruns_its_stage_and_what_follows(finished, file, expected):
+def test_a_code_change_reruns_the_cheap_steps_that_use_it(finished, file, expected):
     with edited(finished / "src/namesake" / file, "CHANGED = 1\n"):
+        assert planned(finished) == expected
+
+
+@pytest.mark.parametrize(
+    ("step", "expected"),
+    [
+        ("names", {"names", *SCORES}),
+        ("templates", {"templates", *SCORES}),
+        ("score", SCORES),
+        ("train", {"train_small_0", *EPOCHS, *SCORES}),
+    ],
+)
+def test_a_raised_version_reruns_its_stage_and_what_follows(finished, step, expected):
+    with project.version_raised(finished, step):
         assert planned(finished) == expected
 
 

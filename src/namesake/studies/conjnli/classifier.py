@@ -16,7 +16,8 @@ from namesake.models.loading import with_new_head
 from namesake.models.packed import packed_scores
 from namesake.models.plain import padded_inputs
 from namesake.sources.pretrained import load_config, load_pretrained
-from namesake.studies.conjnli.pairs import LABELS, Pair
+from namesake.studies.conjnli.pairs import Pair
+from namesake.studies.conjnli.settings import LABELS
 
 _CHUNK = 4096  # the tokeniser's own records of a whole training set would take gigabytes
 

@@ -17,10 +17,9 @@ from namesake.reading.tables import read_rows
 from namesake.seeding import subset
 from namesake.storage.formats import read_records, write_records
 from namesake.storage.manifest import data_file
+from namesake.studies.conjnli.settings import LABELS
 
 logger = logging.getLogger(__name__)
-
-LABELS = ("entailment", "neutral", "contradiction")
 
 # The first spelling that a row has outranks the later ones.
 _SPELLINGS = {

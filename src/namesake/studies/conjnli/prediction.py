@@ -12,8 +12,9 @@ import torch
 from namesake.errors import InputError
 from namesake.storage.manifest import verify
 from namesake.storage.tsv import write_tsv
-from namesake.studies.conjnli.pairs import LABELS, Pair, load_pairs
+from namesake.studies.conjnli.pairs import Pair, load_pairs
 from namesake.studies.conjnli.predicate_aware import features_for, load_any
+from namesake.studies.conjnli.settings import LABELS
 from namesake.training.epoch import infer
 
 logger = logging.getLogger(__name__)

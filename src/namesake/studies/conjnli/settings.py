@@ -7,12 +7,13 @@ from pydantic import Field, PositiveInt, model_validator
 
 from namesake.settings import FineTuning, Settings
 from namesake.sources.settings import FolderName, Pretrained, check_names_differ
-from namesake.studies.conjnli.pairs import LABELS
 
 Operation = Literal["remove", "add", "replace"]
 
 Variant = Literal["baseline", "adversarial", "predicate-aware", "combined"]
 _FOLDERS = ("checkpoints", "data", "features", "figures", "logs", "optimizer", "pairs", "tables")
+
+LABELS = ("entailment", "neutral", "contradiction")
 
 
 class Creation(Settings):
