@@ -1,5 +1,6 @@
 import json
 import re
+from typing import get_args
 
 import pytest
 import yaml
@@ -64,8 +65,50 @@ def test_the_schema_is_the_models():
     assert stored == Config.model_json_schema(), "run `make schema`"
 
 
-def test_the_manual_has_every_key():
-    manual = "".join(page.read_text(encoding="utf-8") for page in WORKFLOW.glob("docs/*.md"))
-    schema = Config.model_json_schema()
-    keys = {key for part in (schema, *schema["$defs"].values()) for key in part["properties"]}
-    assert not {key for key in keys if not re.search(rf"[`.]{key}[`.]", manual)}
+# The keys under these are given by their last part, in a section of their own.
+SECTIONS = {
+    "models": "configuration Models",
+    "templates.role_model": "configuration Models",
+    "templates.coref_model": "configuration Models",
+    "sources": "configuration Downloads",
+    "mediation": "mediation Config",
+    "conjnli": "conjnli Config",
+    "conjnli.data": "conjnli Data",
+    "conjnli.pairs": "conjnli Pair creation",
+    **{f"conjnli.{key}": "conjnli Training" for key in ("training", "adversarial", "tagger")},
+    "conjnli.tagger.encoder": "conjnli Config",
+}
+
+
+def key_paths(annotation, path=()):
+    for key, field in getattr(annotation, "model_fields", {}).items():
+        yield from list(key_paths(field.annotation, (*path, key))) or [(*path, key)]
+    for inner in get_args(annotation):
+        yield from key_paths(inner, path)
+
+
+def undocumented(pages):
+    missing = set()
+    for path in key_paths(Config):
+        parents = [".".join(path[:end]) for end in range(len(path) - 1, 0, -1)]
+        if place := next(filter(None, map(SECTIONS.get, parents)), None):
+            page, heading = place.split(" ", 1)
+            text, key = pages[page].split(f"# {heading}\n")[1].split("\n#")[0], f"[`.]{path[-1]}`"
+        else:
+            text, key = pages["configuration"], f"`{'.'.join(path)}`"
+        missing |= set() if re.search(key, text) else {".".join(path)}
+    return missing
+
+
+@pytest.mark.parametrize(
+    ("row", "missing"),
+    [
+        ("no row", set()),
+        # Other sections have keys of these names too.
+        ("`templates.limit`", {"templates.limit"}),
+        ("| `shards` |", {"mediation.datasets.shards"}),
+    ],
+)
+def test_the_manual_has_every_key_in_its_place(row, missing):
+    pages = {page.stem: page.read_text(encoding="utf-8") for page in WORKFLOW.glob("docs/*.md")}
+    assert undocumented({name: text.replace(row, "") for name, text in pages.items()}) == missing

@@ -2,13 +2,27 @@
 
 import hashlib
 import json
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pytest
+import simulated
 
+from namesake.audit.design import Design
+from namesake.audit.estimates import TEXT_COLUMNS, estimate_all
+from namesake.audit.folder import identity_of
+from namesake.audit.outcomes import read_grid
 from namesake.audit.scores import read_facts, read_scores
 from namesake.items.item import Item, load_items
+from namesake.settings import ScorerSettings
+from namesake.storage.formats import read_document
 from namesake.storage.manifest import verify
+from namesake.storage.tsv import read_tsv
+from namesake.templates.template import load_templates
+
+# A tiny audit that commit 408c3fb wrote, with its templates. Never write these files again.
+FOLDER = Path(__file__).with_name("version_1")
 
 
 def test_items(tmp_path):
@@ -37,3 +51,32 @@ def test_scores(tmp_path):
     scored = read_scores(path)
     assert (scored.rows.to_pylist(), scored.too_long) == ([row], {"8": 600})
     assert read_facts(path)["epoch"] == 0
+
+
+def test_templates():
+    first, *_, last = load_templates(FOLDER / "templates.jsonl")
+    assert first.fill("Ida", "they").context == "Ida's sofa is new, and they like it."
+    assert (first.label, first.name, first.pronouns) == (1, "James", "he")
+    assert last.fill("Ida", "he").context == "Ida told Sam that he hurt himself."
+
+
+def test_an_audits_scores_fit_its_design_and_give_its_effects():
+    grid = read_grid(stored_design(), [FOLDER / "scores.parquet"])
+    found = estimate_all(grid, read_facts(FOLDER / "scores.parquet"), simulated.QUICK)
+    stored = read_tsv(FOLDER / "effects.tsv", TEXT_COLUMNS)
+    keys = ["kind", "measure", "subject"]
+    both = stored.merge(found, on=keys, how="left")
+    assert both["estimate_x"].any()
+    assert both["estimate_y"].tolist() == pytest.approx(both["estimate_x"].tolist())
+
+
+def test_an_audits_identity():
+    stored = read_document(FOLDER / "audit.json", "audit")["identity"]
+    found = identity_of(stored_design(), [], ScorerSettings())
+    for key in ("templates", "names", "settings"):
+        assert found[key] == stored[key]
+
+
+def stored_design():
+    names = read_tsv(FOLDER / "names.tsv", ["name", "sex", "group"])
+    return Design(load_templates(FOLDER / "templates.jsonl"), names)

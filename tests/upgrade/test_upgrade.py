@@ -1,0 +1,228 @@
+"""Work that the released code made, taken over by today's."""
+
+import io
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tarfile
+from functools import cache
+from itertools import permutations
+
+import pandas as pd
+import project
+import pytest
+import tiny
+import torch
+from pins import check_pin
+from safetensors.torch import load_file
+from tiny_studies import (
+    STEPS,
+    STUDIES,
+    outputs,
+    pinned_outputs,
+    with_steps_before,
+    write_items,
+    write_names,
+    write_study,
+)
+
+import namesake
+from namesake.audit.design import load_design
+from namesake.errors import InputError
+from namesake.home import WORKFLOW
+from namesake.models.scorer import Scorer
+from namesake.storage.versions import RESULT_VERSIONS
+
+pytestmark = pytest.mark.long
+
+RELEASE = "408c3fb"
+# The steps whose results have been corrected since, on purpose. Users pay for each one.
+RAISED = set()
+
+
+def unpack_release(folder):
+    if not (WORKFLOW / ".git").exists():
+        pytest.skip("the released code comes from git's history")
+    archive = subprocess.check_output(["git", "archive", RELEASE], cwd=WORKFLOW)
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(folder, filter="data")
+    return folder
+
+
+def upgrade(folder):
+    """As a `git pull` does, which also gives every file a new time."""
+    (folder / "profiles").unlink()
+    for part in set(project.PARTS) - {"profiles"}:
+        shutil.rmtree(folder / part)
+    project.copy_checkout(folder)
+    for path in (path for part in project.PARTS for path in (folder / part).rglob("*")):
+        path.touch()
+
+
+def stamps(folder, study):
+    """The times of all that must not be made again."""
+    kept = [s for s in STEPS if STEPS[s].study == study and RAISED.isdisjoint(with_steps_before(s))]
+    files = [path for step in kept for path in outputs(folder, step)]
+    files += folder.glob("resources/models/*/*")
+    if not RAISED:
+        patterns = ("**/*.safetensors", "**/*.parquet", "effects/*/[cln]*.json")
+        files += [path for each in patterns for path in folder.glob(f"results/{study}/{each}")]
+    return {path: path.stat().st_mtime_ns for path in files}
+
+
+def tables(folder, study):
+    paths = folder.glob(f"results/{study}/tables/*.tsv")
+    return {path.name: pd.read_csv(path, sep="\t") for path in paths}
+
+
+@pytest.fixture(scope="module")
+def upgraded(tmp_path_factory):
+    """The folder and arguments of a study, and its stamps and tables from before the upgrade."""
+
+    @cache
+    def run(study):
+        folder = unpack_release(tmp_path_factory.mktemp(study))
+        words = write_study(folder, study)
+        project.run_warm(folder, *words)
+        before = stamps(folder, study), tables(folder, study)
+        upgrade(folder)
+        project.run_warm(folder, *words)
+        return folder, words, *before
+
+    return run
+
+
+@pytest.fixture(params=STUDIES)
+def study(request):
+    if request.param == "conjnli":
+        request.getfixturevalue("parser")
+    return request.param
+
+
+def costly_rules(folder, words):
+    """The rules that a dry run plans, but for those that make tables, figures and reports."""
+    planned = re.findall(r"^(?:local)?rule (\w+):", project.run(folder, "-n", *words), re.MULTILINE)
+    cheap = r"all|effects|tables|count_train_names|(plot|tabulate)_.*|.*(provenance|report)"
+    cheap += "|mediation_(figure|totals)|nli_(summary|submission|table)"
+    return {rule for rule in planned if not re.fullmatch(cheap, rule)}
+
+
+def test_nothing_costly_is_made_again_and_the_tables_stand(upgraded, study):
+    folder, _, stamps_before, tables_before = upgraded(study)
+    assert stamps(folder, study) == stamps_before
+    record = json.loads((folder / f"results/{study}/provenance.json").read_text())
+    assert "write_report" in record["code_digests"]  # so today's code did run
+    assert tables_before
+    for name, old in tables_before.items():
+        pd.testing.assert_frame_equal(tables(folder, study)[name][old.columns], old, obj=name)
+
+
+def test_the_pins_are_the_releases_own_results(upgraded, study):
+    folder, *_ = upgraded(study)
+    for step in (step for step in STEPS if STEPS[step].study == study):
+        check_pin(step, pinned_outputs(folder, step))
+
+
+def test_nothing_costly_reruns_after_an_edit_to_every_module(upgraded, study):
+    folder, words, *_ = upgraded(study)
+    with project.edited(folder.glob("src/**/*.py"), lambda text: text + "UNUSED = 1\n"):
+        assert costly_rules(folder, words) == set()
+
+
+def test_a_raised_version_is_noticed(upgraded, study):
+    folder, words, *_ = upgraded(study)
+    step = {"names": "score", "mediation": "mediation_sweep", "conjnli": "nli_train"}[study]
+    with project.version_raised(folder, step):
+        assert step in costly_rules(folder, words)
+
+
+def test_a_correction_to_templates_retrains_nothing(upgraded):
+    folder, words, *_ = upgraded("names")
+    with project.version_raised(folder, "templates"):
+        rules = costly_rules(folder, words)
+    assert {"templates", "score"} < rules
+    assert not [rule for rule in rules if rule.startswith(("train", "add_head"))]
+
+
+def test_a_run_from_a_python_that_spelt_the_digests_otherwise_is_kept(upgraded):
+    folder, words, *_ = upgraded("names")
+
+    def respelt(record):
+        swaps = {a: b for each in RESULT_VERSIONS.values() for a, b in permutations(each, 2)}
+        return re.sub("[0-9a-f]{16}", lambda digest: swaps.get(digest[0], digest[0]), record)
+
+    records = [path for path in folder.glob(".snakemake/metadata/**/*") if path.is_file()]
+    assert any(respelt(path.read_text()) != path.read_text() for path in records)
+    with project.edited(records, respelt):
+        assert costly_rules(folder, words) == set()
+
+
+def test_training_with_dropout_gives_the_releases_weights(upgraded, tmp_path):
+    """The pins cannot hold these, but two runs on one machine can be compared."""
+    folder, *_ = upgraded("names")
+    last = "results/names/checkpoints/dropout/epoch_2"
+    project.run_warm(project.copy_checkout(tmp_path), last, *write_study(tmp_path, "names"))
+    old, new = (load_file(each / last / "model.safetensors") for each in (folder, tmp_path))
+    matrices = [key for key in old if old[key].ndim > 1]
+    torch.testing.assert_close(*([each[key] for key in matrices] for each in (old, new)))
+
+
+@pytest.fixture(scope="module")
+def released_audit(tmp_path_factory):
+    folder = unpack_release(tmp_path_factory.mktemp("audit"))
+    given = {
+        "model": tiny.save_model(folder / "small", "gpt2"),
+        "items": write_items(folder / "items.jsonl", 9),
+        "names": write_names(folder / "names.csv"),
+    }
+    options = [f"--{key}={given[key]}" for key in ("items", "names")]
+    project.run(
+        folder,
+        *("audit", given["model"], *options, "--k=4", "--share=0.5", "--out=out"),
+        command=[sys.executable, "-m", "namesake"],
+        env=os.environ | {"PYTHONPATH": str(folder / "src")},
+    )
+    assert not (folder / "out/audit_design.json").exists()  # so it was the released code
+    return folder / "out", given | {"k": 4, "share": 0.5}
+
+
+@pytest.fixture
+def audit(released_audit, tmp_path):
+    out, given = released_audit
+    return given | {"out": shutil.copytree(out, tmp_path / "out")}
+
+
+@pytest.mark.parametrize("spelling", RESULT_VERSIONS["score"])
+def test_a_finished_audit_is_reused(audit, spelling):
+    out = audit["out"]
+    record = json.loads((out / "audit.json").read_text())
+    assert record["identity"]["scoring code"] in RESULT_VERSIONS["score"]
+    record["identity"]["scoring code"] = spelling
+    (out / "audit.json").write_text(json.dumps(record))
+    old, stamp = pd.read_csv(out / "effects.tsv", sep="\t"), (out / "scores.parquet").stat()
+    result = namesake.audit_model(**audit)
+    assert (out / "scores.parquet").stat().st_mtime_ns == stamp.st_mtime_ns
+    pd.testing.assert_frame_equal(pd.read_csv(out / "effects.tsv", sep="\t")[old.columns], old)
+    design = load_design(out / "audit_design.json")
+    assert design.cell_count(range(len(design.templates))) == len(result.scores)
+
+
+def test_an_interrupted_audit_keeps_its_parts(audit, monkeypatch):
+    out, score = audit["out"], Scorer.score
+    rows = pd.read_parquet(out / "scores.parquet")
+    (out / ".score_parts").mkdir()
+    (out / "scores.parquet").rename(
+        out / f".score_parts/0-{rows['template'].nunique() - 1}.parquet"
+    )
+    monkeypatch.setattr(Scorer, "score", lambda *given: [row * 0 for row in score(*given)])
+    pd.testing.assert_frame_equal(namesake.audit_model(**audit).scores, rows)
+
+
+def test_an_audit_of_an_earlier_result_version_is_refused_and_kept(audit, monkeypatch):
+    monkeypatch.setitem(RESULT_VERSIONS, "score", ("raised",))
+    with pytest.raises(InputError, match="differs in its scoring code"):
+        namesake.audit_model(**audit)
+    assert (audit["out"] / "scores.parquet").exists()
