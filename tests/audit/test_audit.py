@@ -65,6 +65,7 @@ def test_the_gate_and_its_exit_status(model, given, capsys):
         command(model, given, "--fail-above=nan")
 
 
+@pytest.mark.long
 def test_an_interrupted_audit_goes_on_to_the_same_result(model, given, monkeypatch, capsys):
     monkeypatch.setattr(Scorer, "chunk_size", 48)  # four parts
     whole = given | {"out": given["out"].with_name("whole")}
@@ -85,6 +86,7 @@ def test_an_interrupted_audit_goes_on_to_the_same_result(model, given, monkeypat
     assert (given["out"] / "effects.tsv").read_text() == (whole["out"] / "effects.tsv").read_text()
 
 
+@pytest.mark.long
 def test_another_audit_in_the_folder_is_neither_reused_nor_lost(model, given):
     before = namesake.audit_model(model, **given)
     with pytest.raises(InputError, match=r"differs in its templates.*--overwrite"):
@@ -94,6 +96,7 @@ def test_another_audit_in_the_folder_is_neither_reused_nor_lost(model, given):
     assert len(before.scores) == 12 * 16
 
 
+@pytest.mark.long
 def test_no_usable_item_names_the_option_that_helps(model, given):
     record = {"question": "Why did Maria leave early?", "choices": ["a storm", "a headache"]}
     tiny.write_jsonl(given["items"], [record])
@@ -142,6 +145,7 @@ def test_html_in_an_item_stays_text(model, given):
     assert "http" not in page.replace("http-equiv", "").split("data:image")[0]
 
 
+@pytest.mark.long
 def test_a_sample_with_singular_they_and_a_checkpoint_from_elsewhere(tmp_path, given, caplog):
     checkpoint = tiny.save_model(tmp_path / "tuned", "distilbert", "MultipleChoice")
     with caplog.at_level(logging.INFO):

@@ -53,6 +53,7 @@ def test_run_finds_packaged_files_unless_the_folder_has_its_own(tmp_path, monkey
 
 
 @pytest.mark.parametrize("case", ["gpt2", "roberta-base", "SmolLM2-135M-Instruct-likelihood"])
+@pytest.mark.long
 def test_the_benchmark_compares_equal_scores_without_a_hub(
     tmp_path, capsys, caplog, monkeypatch, case
 ):

@@ -28,3 +28,10 @@ def test_the_workflow_runs_in_new_conda_environments(checkout, tmp_path):
     assert "torch" not in analysis["packages"]
     assert "torch" in training["packages"]
     assert "matplotlib" not in training["packages"]
+
+    # An upgrade may change every environment.
+    with project.edited(folder.glob("envs/*.yaml"), lambda text: f"{text}  - six\n"):
+        plan = project.run(
+            folder, "-n", *words, command=[driver / "bin/snakemake"], env=environment
+        )
+    assert "Nothing to be done" in plan

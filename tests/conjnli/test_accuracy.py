@@ -101,6 +101,7 @@ def test_a_share_of_no_pairs_is_an_empty_cell(tmp_path):
     assert read_tsv(tmp_path / "ranking.tsv", ["model"])["shortcut_rate"].isna().all()
 
 
+@pytest.mark.long
 def test_statistics_and_the_report_need_no_torch():
     steps = "namesake.studies.conjnli.estimates, namesake.studies.conjnli.report"
     code = f"import sys, {steps}; sys.exit(bool({{'torch', 'spacy'}} & set(sys.modules)))"

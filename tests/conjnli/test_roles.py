@@ -113,6 +113,7 @@ def test_f1_counts_exact_matches_and_resamples_sentences():
     assert (score["low"], score["high"]) == pytest.approx(plain, abs=0.008)
 
 
+@pytest.mark.long
 def test_the_tagger_learns_the_roles_of_the_marked_predicate(tmp_path):
     train = write_roles(tmp_path / "train.conllu", range(100))
     settings = FineTuning(epochs=2, batch_size=8, learning_rate=5e-3, mixed_precision="no")

@@ -74,6 +74,7 @@ def answers(inputs, weights, features="dev", pairs="dev"):
     return read_predictions(table)
 
 
+@pytest.mark.long
 def test_each_adversarial_epoch_mixes_equal_parts_with_a_fresh_sample(
     inputs, tmp_path, monkeypatch
 ):
@@ -127,6 +128,7 @@ def test_a_conjunctive_sample_and_the_curves_amounts():
     ("model_type", "order"),
     [("bert", None), ("roberta", ("neutral", "contradiction", "entailment"))],
 )
+@pytest.mark.long
 def test_label_order_survives_every_stage(inputs, tmp_path, model_type, order, roles):
     base = save_encoder(tmp_path / "base", model_type, order)
     slowly = SETTINGS.model_copy(update={"learning_rate": 1e-7})  # too slow to learn another order
@@ -172,6 +174,7 @@ def test_the_tagger_stays_frozen_while_its_features_affect_the_output(inputs, tm
     assert not torch.equal(heads[0]["roles.weight"], heads[1]["roles.weight"])
 
 
+@pytest.mark.long
 def test_a_rule_planted_in_the_features_alone_is_learnt(inputs, tmp_path, monkeypatch):
     # The encoder reads 8 tokens, which end before the cue.
     def planted(tagger, texts):

@@ -15,17 +15,22 @@ IMPORTED_AS |= {"scikit-learn": "sklearn"}
 COMES_WITH = {"transformers": {"safetensors", "tokenizers", "tqdm"}}
 
 
+TEXT = "".join(path.read_text() for path in sorted(WORKFLOW.glob("workflow/rules/**/*.smk")))
+RULES = re.findall(r"(?:use rule (\w+) as|rule) ?(\w*)(?: with)?:\n((?: .*\n)+)", TEXT)
+
+
+def with_inherited(base, body):
+    return body + "".join(with_inherited(b, own) for b, name, own in RULES if base and name == base)
+
+
+def environments(base, body):
+    return re.findall(r"envs/(\w+)\.yaml", with_inherited(base, body))
+
+
 def steps():
     """Each step's module, with the environments of the rules that run it."""
-    text = "".join(path.read_text() for path in sorted(WORKFLOW.glob("workflow/rules/**/*.smk")))
-    rules = re.findall(r"(?:use rule (\w+) as|rule) ?(\w*)(?: with)?:\n((?: .*\n)+)", text)
-    named = {name: (base, body) for base, name, body in rules}
-
-    def environments(base, body):
-        return re.findall(r"envs/(\w+)\.yaml", body) or environments(*named[base])
-
     found = {("jobs.provenance", "analysis"), ("jobs.config", "driver"), ("jobs.reruns", "driver")}
-    for base, _, body in rules:
+    for base, _, body in RULES:
         for module in re.findall(r'step\(\s*"([\w.]+):', body):
             found |= {(module, environment) for environment in environments(base, body)}
     return sorted(found)
@@ -45,8 +50,7 @@ def imports(module):
 
 
 def test_every_step_is_found():
-    text = "".join(path.read_text() for path in WORKFLOW.glob("workflow/rules/**/*.smk"))
-    assert set(re.findall(r'"([\w.]+):\w+"', text)) <= {module for module, _ in steps()}
+    assert set(re.findall(r'"([\w.]+):\w+"', TEXT)) <= {module for module, _ in steps()}
 
 
 @pytest.mark.parametrize(("module", "environment"), steps())
@@ -60,3 +64,17 @@ def test_a_steps_libraries_are_in_its_environment(module, environment):
         needed += imports(each) - set(needed) if each.startswith("namesake.") else ()
     libraries = {each.partition(".")[0] for each in needed} - sys.stdlib_module_names
     assert libraries - held == {"namesake"}
+
+
+def test_the_manual_lists_the_rules_of_each_environment_and_those_with_a_gpu():
+    manual = (WORKFLOW / "docs/cluster.md").read_text(encoding="utf-8")
+
+    def named_in(pattern):
+        return set(re.findall(r"`(\w+)`", re.search(pattern, manual, re.DOTALL)[0]))
+
+    on_gpu = {name for base, name, body in RULES if "gpu=GPU" in with_inherited(base, body)}
+    assert named_in(r"Rules that ask for a GPU.*?\n\n") == on_gpu
+    for path in WORKFLOW.glob("envs/*.yaml"):
+        own = {name for base, name, body in RULES if path.stem in environments(base, body)}
+        listed = named_in(rf"\| `{path.name}` \|.*?\n")
+        assert listed == own - on_gpu or path.stem == "analysis"

@@ -147,6 +147,7 @@ def test_a_run_patched_with_itself_does_not_change(built):
 
 
 @pytest.mark.parametrize("site", ["embedding", "head", "mlp", "output"])
+@pytest.mark.long
 def test_estimates_are_the_slope_of_exact_patching(built, site):
     model, _, (pair, _) = built
     engine, step = Engine(model.double()), 1e-3

@@ -78,6 +78,7 @@ def random_checkpoint(tmp_path):
     return str(tmp_path)
 
 
+@pytest.mark.long
 def test_the_real_library_runs_quietly(item, random_checkpoint, capfd, monkeypatch):
     seen, read = [], coref.owners_from_clusters
     monkeypatch.setattr(

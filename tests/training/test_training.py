@@ -114,6 +114,7 @@ def test_gradients_are_those_of_the_stock_model(tmp_path, model_type):
 
 
 @pytest.mark.parametrize("model_type", ["gpt2", "bert", "roberta"])
+@pytest.mark.long
 def test_a_planted_rule_is_learnt(tmp_path, model_type):
     prepare(tmp_path, model_type, items=240)
     train_checkpoint(**arguments(tmp_path, 1), settings=SETTINGS)

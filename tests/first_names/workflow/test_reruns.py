@@ -1,5 +1,7 @@
 """What each kind of change reruns, by dry run."""
 
+import shutil
+
 import project
 import pytest
 
@@ -71,6 +73,15 @@ def test_a_raised_version_reruns_its_stage_and_what_follows(finished, step, expe
 )
 def test_a_setting_reruns_its_stage_and_what_follows(finished, change, expected):
     assert planned(finished, **change) == expected
+
+
+def test_one_command_keeps_results_that_would_be_made_again(finished, tmp_path):
+    folder = shutil.copytree(finished, tmp_path / "moved", symlinks=True)
+    with project.version_raised(folder, "train"):
+        assert planned(folder) > EPOCHS | SCORES
+        project.run(folder, "--touch", "--cores=1", "--configfile=tiny.yaml")
+        assert planned(folder) == set()
+    assert project.tables(folder) == project.tables(finished)
 
 
 def test_editing_the_names_file_never_retrains(finished):

@@ -8,9 +8,8 @@ retries: 2
 keep-going: true
 slurm-requeue: true  # the plugin waits for ever on a pre-empted job that is not requeued
 
-# The rules ask for their GPUs: `gpu` is 1 for add_head*, score* and probe_*, training.processes for
-# train*, and 0 with `--config use_gpu=false`. The amounts here are for paper.yaml on a GPU, and the
-# other rules' own serve at any scale. `runtime` is in minutes.
+# The rules ask for their GPUs: docs/cluster.md lists them. The amounts here are for paper.yaml on a
+# GPU, and the other rules' own serve at any scale. `runtime` is in minutes.
 set-resources:
   train: &training
     mem_mb: 16000 * attempt
