@@ -1,1 +1,1 @@
-"""What stands between Snakemake and a step: config, rerun digests, locks and launching."""
+"""What stands between Snakemake and a step: config, reruns, locks and launching."""

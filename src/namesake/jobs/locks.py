@@ -1,4 +1,4 @@
-"""Locks that the kernel releases when their holder dies, so that a killed run leaves none."""
+"""One run in a folder and one job on a GPU, by locks that die with their holder."""
 
 import logging
 import os

@@ -19,7 +19,7 @@ def recorded_versions(records: Path, run: str) -> dict[str, str]:
     found = []
     for path in records.rglob("*"):
         with suppress(FileNotFoundError, IsADirectoryError):  # a running job replaces its record
-            if f'"{run}/' in (text := path.read_text(encoding="utf-8")):
+            if f'"{run}/' in (text := path.read_text(errors="replace")):
                 found += [(path.stat().st_mtime, d) for d in re.findall("'([0-9a-f]{16})'", text)]
     return versions | {steps[digest]: digest for _, digest in sorted(found) if digest in steps}
 

@@ -1,4 +1,7 @@
-"""Rows from JSON Lines or JSON, told apart by content."""
+"""Rows from JSON Lines or JSON, told apart by content.
+
+Not by pandas or pyarrow, which change a column's values to one type or refuse it, and name no line.
+"""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""Atomic writes: a reader finds the whole output or none of it."""
+"""Atomic writes, so that a reader finds the whole output or none of it, and locks."""
 
 import fcntl
 import glob

@@ -1,4 +1,4 @@
-"""Why an item gave no template."""
+"""Why an item gave no template, and the table of those items."""
 
 from collections.abc import Sequence
 from dataclasses import astuple, dataclass
