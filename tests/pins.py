@@ -8,6 +8,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import torch
+import transformers
 from safetensors.numpy import load_file
 from tiny_studies import with_steps_before
 
@@ -40,12 +42,26 @@ def fingerprint(paths):
     leaves = [leaf for path in paths for leaf in _leaves(_content(path))]
     numbers = np.nan_to_num([leaf for leaf in leaves if isinstance(leaf, float)])
     text = json.dumps([leaf for leaf in leaves if not isinstance(leaf, float)])
-    weights = np.cos(np.outer([1, 2, 3, 5], np.arange(len(numbers)) ** 2 % 10007))
+    states = [x for path in paths if path.name == "model.safetensors" for x in _states(path.parent)]
     return {
         "text": hashlib.sha256(text.encode()).hexdigest()[:16],
         "numbers": len(numbers),
-        "sums": (weights @ numbers / max(len(numbers), 1) ** 0.5).round(6).tolist(),
+        "sums": _sums(numbers) + _sums(states),
     }
+
+
+def _sums(numbers):
+    if not len(numbers):
+        return []
+    weights = np.cos(np.outer([1, 2, 3, 5], np.arange(len(numbers)) ** 2 % 10007))
+    return (weights @ numbers / len(numbers) ** 0.5).round(6).tolist()
+
+
+def _states(checkpoint):
+    """A change to training that moves the scores must move its own pin too, however slight."""
+    model = transformers.AutoModel.from_pretrained(checkpoint)
+    states = model(torch.arange(3, 103)[None]).last_hidden_state[0]
+    return (3 * (states - states.mean(dim=0))).flatten().tolist()
 
 
 def _content(path):
