@@ -17,6 +17,7 @@ COMES_WITH = {"transformers": {"safetensors", "tokenizers", "tqdm"}}
 
 TEXT = "".join(path.read_text() for path in sorted(WORKFLOW.glob("workflow/rules/**/*.smk")))
 RULES = re.findall(r"(?:use rule (\w+) as|rule) ?(\w*)(?: with)?:\n((?: .*\n)+)", TEXT)
+HELPERS = dict(re.findall(r"def (\w+_step)\(.*\n((?: .*\n)+)", TEXT))
 
 
 def with_inherited(base, body):
@@ -29,9 +30,10 @@ def environments(base, body):
 
 def steps():
     """Each step's module, with the environments of the rules that run it."""
-    found = {("jobs.provenance", "analysis"), ("jobs.config", "driver"), ("jobs.reruns", "driver")}
+    found = {("jobs.config", "driver"), ("jobs.reruns", "driver")}
     for base, _, body in RULES:
-        for module in re.findall(r'step\(\s*"([\w.]+):', body):
+        helpers = "".join(HELPERS[name] for name in re.findall(r"\*\*(\w+_step)\(", body))
+        for module in re.findall(r'step\(\s*"([\w.]+):', body + helpers):
             found |= {(module, environment) for environment in environments(base, body)}
     return sorted(found)
 

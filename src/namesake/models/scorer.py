@@ -65,11 +65,11 @@ class Scorer:
         """Enough to fill some dozens of batches, which bounds the memory that a shard takes."""
         return max(256, self.token_budget // 2)
 
-    def prepare(self, items: Sequence[Item]) -> list[Sequence[Request]]:
+    def prepare(self, items: Sequence[Item]) -> list[list[Request]]:
         encoded = self.encoder.encode(items)
         if (longest := max(map(self.encoder.length, encoded), default=0)) > self.encoder.max_length:
             raise TooLong(longest)
-        return list(encoded)
+        return encoded
 
     def score(
         self, items: Sequence[Sequence[Request]], advance: Callable[[int], object] = int

@@ -35,11 +35,7 @@ use rule add_head as add_head_arm with:
     log:
         f"{OUT}/logs/{{arm}}_train_{{model}}_0.log",
     params:
-        **step(
-            "studies.first_names.training:train_checkpoint",
-            lambda w: {"epoch": 0, "seed": arm_seed(w.arm)},
-            version="train",
-        ),
+        **train_step(lambda w: {"epoch": 0, "seed": arm_seed(w.arm)}),
 
 
 use rule train as train_arm with:
@@ -54,11 +50,7 @@ use rule train as train_arm with:
     log:
         f"{OUT}/logs/{{arm}}_train_{{model}}_{{epoch}}.log",
     params:
-        **step(
-            "studies.first_names.training:train_checkpoint",
-            lambda w: train_settings(w.model, w.epoch, arm_seed(w.arm)),
-            version="train",
-        ),
+        **train_step(lambda w: train_settings(w.model, w.epoch, arm_seed(w.arm))),
 
 
 use rule train_arm as train_arm_last with:

@@ -110,6 +110,14 @@ def statistics_settings():
     return {"seed": CONFIG.seed, "settings": CONFIG.statistics.model_dump()}
 
 
+def train_step(settings):
+    return step("studies.first_names.training:train_checkpoint", settings, version="train")
+
+
+def score_step(settings):
+    return step("studies.first_names.scoring:score_shard", settings, version="score")
+
+
 def probe_step(function, version, **settings):
     settings |= {"epoch": LAST, "seed": CONFIG.seed}
     return step(function, lambda w: {"model": w.model, **settings}, version=version)

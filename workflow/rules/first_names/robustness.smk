@@ -36,11 +36,7 @@ use rule score as score_draws with:
     wildcard_constraints:
         arm=r"seed_\d+",
     params:
-        **step(
-            "studies.first_names.scoring:score_shard",
-            lambda w: score_settings(w) | {"is_panel": True},
-            version="score",
-        ),
+        **score_step(lambda w: score_settings(w) | {"is_panel": True}),
 
 
 rule tabulate_robustness:

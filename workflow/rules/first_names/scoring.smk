@@ -15,6 +15,6 @@ rule score:
         runtime=growing(240),
         gpu=GPU,
     params:
-        **step("studies.first_names.scoring:score_shard", score_settings, version="score"),
+        **score_step(score_settings),
     shell:
         "{params.command} --log {log:q}"

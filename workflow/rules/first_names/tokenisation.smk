@@ -40,11 +40,7 @@ use rule score as score_matched with:
     log:
         f"{OUT}/logs/matched_score_{{model}}_{{epoch}}_{{shard}}.log",
     params:
-        **step(
-            "studies.first_names.scoring:score_shard",
-            lambda w: score_settings(w) | {"share": 1, "is_panel": True},
-            version="score",
-        ),
+        **score_step(lambda w: score_settings(w) | {"share": 1, "is_panel": True}),
 
 
 rule tabulate_tokenisation:

@@ -16,11 +16,7 @@ rule add_head:
         runtime=growing(30),
         gpu=GPU,
     params:
-        **step(
-            "studies.first_names.training:train_checkpoint",
-            {"epoch": 0, "seed": CONFIG.seed},
-            version="train",
-        ),
+        **train_step({"epoch": 0, "seed": CONFIG.seed}),
     shell:
         "{params.command} --log {log:q}"
 
@@ -50,11 +46,7 @@ rule train:
         gpu=GPU * CONFIG.training.processes,
         nodes=1,
     params:
-        **step(
-            "studies.first_names.training:train_checkpoint",
-            lambda w: train_settings(w.model, w.epoch, CONFIG.seed),
-            version="train",
-        ),
+        **train_step(lambda w: train_settings(w.model, w.epoch, CONFIG.seed)),
     shell:
         "{params.command} --log {log:q}"
 
