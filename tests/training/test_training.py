@@ -1,4 +1,6 @@
 import json
+import os
+import re
 import resource
 import signal
 import subprocess
@@ -158,6 +160,38 @@ def test_two_processes_train_to_the_weights_of_one(tmp_path):
         if not key.endswith(("c_attn.bias", "ln_f.bias")):
             torch.testing.assert_close(ends[0][key], ends[1][key], atol=2e-5, rtol=0)
             assert (ends[0][key] - start[key]).abs().max() > 5e-4
+
+
+WATCHED_WORKER = """
+import gc, json, sys
+import torch
+from pydantic import validate_call
+from namesake.studies.first_names.training import train_checkpoint
+
+def destroy(group, real=torch.distributed.destroy_process_group):
+    alive = [each for each in gc.get_objects() if type(each).__name__ == "DistributedDataParallel"]
+    sys.stdout.write(f"wrappers alive: {len(alive)};")
+    real(group)
+
+torch.distributed.destroy_process_group = destroy
+validate_call(train_checkpoint)(**json.loads(sys.argv[1]))
+"""
+
+
+@pytest.mark.long
+def test_the_distributed_wrapper_goes_before_its_process_group(tmp_path):
+    # In the other order a worker can deadlock as it ends, on a busy machine.
+    prepare(tmp_path)
+    text = json.dumps(arguments(tmp_path, 1) | {"settings": dict(SETTINGS)}, default=str)
+    torchrun = ["torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
+    worker = ["--nproc-per-node=2", "--no-python", sys.executable, "-c", WATCHED_WORKER, text]
+    printed = subprocess.check_output(
+        [sys.executable, "-m", *torchrun, *worker],
+        env=os.environ | {"GLOO_SOCKET_IFNAME": "lo", "CUDA_VISIBLE_DEVICES": ""},
+        text=True,
+        timeout=300,
+    )
+    assert re.findall(r"alive: (\d+)", printed) == ["0", "0"]
 
 
 @tiny.needs_gpu

@@ -70,6 +70,10 @@ def run_epoch(
             checkpoints.save_optimizer(
                 files.optimizer_out, optimizer, accelerator, files.checkpoint
             )
+    # The distributed wrapper must go first. If it outlives the process group, its destructor
+    # holds the GIL while it waits for Gloo's threads, one of which may be waiting for the GIL.
+    del prepared
+    accelerator.free_memory()
     accelerator.end_training()
 
 
