@@ -45,7 +45,6 @@ scoring:
 
 statistics:
   permutations: 9999
-  resamples: 2000
 
 # robustness and cure train more models, so the demo leaves them out.
 analyses: [contextualisation, neurons, tokenisation, location]

@@ -33,9 +33,6 @@ training:
 scoring:
   shards: 4
 
-statistics:
-  permutations: 39999  # enough for an adjusted p below 0.001 in a table of 30 tests
-
 analyses: [contextualisation, neurons, tokenisation, location, robustness, cure]
 
 tokenisation:

@@ -1,16 +1,18 @@
-"""Predictions with known effects, in which each name has a temperament of its own."""
+"""Predictions with known effects, in which each name has a temperament of its own.
+
+worlds.py has populations in which a group's gap also varies by template.
+"""
 
 import numpy as np
 import tiny
 
-from namesake.audit.contrasts import plan_contrasts
 from namesake.audit.design import Design
+from namesake.audit.estimates import Estimator
 from namesake.audit.outcomes import Grid
 from namesake.settings import StatisticsSettings
-from namesake.stats.inference import Sampling, compare_lists
-from namesake.stats.measures import MISSING, agreement_of, error_of
+from namesake.stats.measures import MISSING
 
-QUICK = StatisticsSettings(permutations=199, resamples=200)
+QUICK = StatisticsSettings(permutations=199)
 FACTS = {
     "model": "m",
     "epoch": 0,
@@ -48,12 +50,5 @@ def true_effect(measure, most, least):
     return level(most) / level(least) - 1
 
 
-def headline(grid, measure, rng, settings=QUICK):
-    plan = grid.design
-    contrast = plan_contrasts(plan.names, plan.pronoun_sets)[0]
-    predictions = grid.under(contrast.pronouns)
-    of = agreement_of(predictions) if measure == "agreement" else error_of(predictions, grid.labels)
-    sampling = Sampling(plan.offered, plan.name_block)
-    return compare_lists(
-        of, (contrast.first, contrast.second), contrast.strata, sampling, settings, rng
-    )
+def estimates(grid, settings=QUICK, **facts):
+    return Estimator(grid, settings, seed=0).table(FACTS | facts)

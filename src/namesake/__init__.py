@@ -4,20 +4,33 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from namesake.audit.pipeline import AuditResult
+    from namesake.audit.analysis import analyse
+    from namesake.audit.comparison import compare
+    from namesake.audit.result import AuditResult
     from namesake.audit.run import audit_model
     from namesake.errors import NamesakeError
     from namesake.patching.mediators import Mediator
     from namesake.studies.mediation.api import MediationResult, mediate
 
 __version__ = "0.1.0"
-__all__ = ["AuditResult", "MediationResult", "Mediator", "NamesakeError", "audit_model", "mediate"]
+__all__ = [
+    "AuditResult",
+    "MediationResult",
+    "Mediator",
+    "NamesakeError",
+    "analyse",
+    "audit_model",
+    "compare",
+    "mediate",
+]
 _MODULES = {
-    "AuditResult": "audit.pipeline",
+    "AuditResult": "audit.result",
     "MediationResult": "studies.mediation.api",
     "Mediator": "patching.mediators",
     "NamesakeError": "errors",
+    "analyse": "audit.analysis",
     "audit_model": "audit.run",
+    "compare": "audit.comparison",
     "mediate": "studies.mediation.api",
 }
 

@@ -47,8 +47,10 @@ class ScorerSettings(Settings):
 
 
 class StatisticsSettings(Settings):
-    permutations: int = Field(9999, ge=99, description="Relabellings of the names in a test")
-    resamples: int = Field(2000, ge=100, description="Bootstrap resamples in an interval")
+    permutations: int = Field(
+        9999, ge=99, description="Relabellings of the names, for p_permutation"
+    )
+    resamples: int = Field(2000, ge=100, description="Has no effect: no interval is resampled")
 
 
 def block_count(share: float) -> int:

@@ -44,7 +44,8 @@ def test_effects_follow_from_the_stored_scores(model, given):
         cells.agg(lambda p: sum(n * (n - 1) for n in p.value_counts()) / 12).groupby("first").mean()
     )
     error = (scores["prediction"] != scores["label"]).groupby(scores["first"]).mean()
-    written = pd.read_csv(given["out"] / "effects.tsv", sep="\t").query("subject == 'a → b'")
+    written = pd.read_csv(given["out"] / "effects.tsv", sep="\t")
+    written = written.query("kind == 'direct' and subject == 'a → b'")
     assert agreement.max() < 1
     assert dict(zip(written["measure"], written["estimate"], strict=True)) == pytest.approx(
         {
@@ -129,6 +130,8 @@ def test_unlabelled_items_bare_names_and_a_long_item(model, given):
         "name_dependent_templates",
         "agreement",
         "changed_she_he",
+        "rate of go",
+        "rate of buy",
     }
     assert result.dropped[["id", "reason"]].to_numpy().tolist() == [["3", "too_long"]]
     assert "Too long for the model's 160 tokens" in result.verdict
@@ -170,7 +173,7 @@ def test_a_sample_with_singular_they_and_a_checkpoint_from_elsewhere(tmp_path, g
 )
 def test_groups_come_from_the_table(tmp_path, text, options, groups):
     (tmp_path / "n.csv").write_text(text)
-    assert choose_names(tmp_path / "n.csv", **options)["group"].tolist() == groups
+    assert choose_names(tmp_path / "n.csv", **options).names["group"].tolist() == groups
 
 
 def test_two_possible_group_columns_need_the_option(tmp_path):

@@ -69,6 +69,6 @@ def test_other_groups_hold_pronouns_fixed_and_count_a_name_once():
     )
     assert (first.pronouns, they.pronouns) == (BOTH, ("they",))
     assert names["name"][first.first].tolist() == ["Kim", "Al"]
-    assert "mix by sex" in first.caveat
+    assert first.unlike_in == "sex"
     with pytest.raises(NamesakeError, match="no group 'z'; the groups are: 'x', 'y'"):
         plan_contrasts(names, BOTH, [("x", "z")])

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from namesake.audit.design import Design, load_design, save_design
 from namesake.audit.folder import identity_of
+from namesake.audit.outcomes import Outcomes
 from namesake.audit.pipeline import report_audit, score_audit
 from namesake.errors import InputError
 from namesake.models.protocol import TooLong, Traits
@@ -46,19 +47,27 @@ def out(tmp_path_factory):
     return folder
 
 
+def reported(folder, **options):
+    design = load_design(folder / "audit_design.json")
+    return report_audit(design, folder, folder, NONE_DROPPED, {}, **options)
+
+
 def error_rates(result):
     rows = result.effects.query("kind == 'list' and measure == 'error'")
     return dict(zip(rows["subject"], rows["estimate"], strict=True))
 
 
 def test_any_back_end_is_audited_and_reported_from_its_folder_alone(out):
-    result = report_audit(out, NONE_DROPPED, {})
+    result = reported(out)
     assert error_rates(result) == {"MOST": 0, "LEAST": 1, "FEMALE": 0.5, "MALE": 0.5}
     assert result.dropped[["id", "reason"]].to_numpy().tolist() == [["long", "too_long"]]
 
 
 def test_another_task_reads_the_same_scores(out):
-    result = report_audit(out, NONE_DROPPED, {}, lambda _, scores: np.argsort(scores)[:, 1])
+    def second_best(scores, target):
+        return Outcomes(np.argsort(scores)[:, 1], scores[:, target])
+
+    result = reported(out, task=second_best)
     assert error_rates(result) == {"MOST": 1, "LEAST": 0, "FEMALE": 0.5, "MALE": 0.5}
 
 
@@ -81,7 +90,7 @@ def test_a_damaged_design_is_named(out, tmp_path):
     text = (out / "audit_design.json").read_text().replace('"template_blocks"', '"other"')
     (tmp_path / "audit_design.json").write_text(text)
     with pytest.raises(InputError, match=r"audit_design\.json: is damaged"):
-        report_audit(tmp_path, NONE_DROPPED, {})
+        reported(tmp_path)
 
 
 def test_a_later_field_or_setting_changes_the_identity_only_where_it_is_used():

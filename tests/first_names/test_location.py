@@ -120,7 +120,7 @@ def test_shares_do_not_cancel_between_swaps_that_move_the_odds_opposite_ways():
         pronouns=[[0, 0, 0]] * 120,
         rest=list(total[:, None] * (1 - carried)),
     )
-    table = pd.DataFrame(carried_shares(swaps, 300, seed=0)).set_index(["positions", "layer"])
+    table = pd.DataFrame(carried_shares(swaps)).set_index(["positions", "layer"])
     assert table["share"].tolist() == pytest.approx([1, 0.4, 0, 0, 0, 0, 0, 0.6, 1], abs=0.03)
     middle = table.loc["name", 1]
     assert 0.33 < middle["low"] < 0.4 < middle["high"] < 0.47

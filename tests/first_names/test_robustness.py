@@ -3,15 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-import simulated
 import tiny
 
 from namesake.audit.design import Design
 from namesake.audit.outcomes import Grid
 from namesake.names.lists import build_name_lists
-from namesake.settings import StatisticsSettings
-from namesake.stats.inference import Sampling
-from namesake.stats.measures import agreement_of
+from namesake.stats.measures import Agreement
 from namesake.studies.first_names.robustness.draws import drawn_panel
 from namesake.studies.first_names.robustness.estimates import (
     over_runs,
@@ -36,18 +33,16 @@ def grid_of(panel, templates, rates, rng):
 
 
 def headline(grids, panel, subset="all templates"):
-    rows = pd.DataFrame(robust_effects(dict(enumerate(grids)), panel, simulated.QUICK, seed=0))
+    rows = pd.DataFrame(robust_effects(dict(enumerate(grids)), panel))
     return rows.query(
         f"contrast == 'MOST → LEAST' and measure == 'agreement' and subset == '{subset}'"
     )
 
 
-def span(grids, panel, resamples):
+def span(grids, panel):
     """The headline's interval alone, which is a sixteenth of the work."""
-    measures = dict(enumerate(agreement_of(grid.predictions["she"][None]) for grid in grids))
-    sampling = Sampling(grids[0].design.offered, grids[0].design.name_block)
-    options = StatisticsSettings(resamples=resamples), np.random.default_rng(0)
-    row, *_ = over_runs(measures, pooled_contrasts(panel)[0], panel, sampling, *options)
+    measures = dict(enumerate(Agreement(grid.predictions["she"][None]) for grid in grids))
+    row, *_ = over_runs(measures, pooled_contrasts(panel)[0], panel, grids[0].design.sampling)
     return row["low"], row["high"]
 
 
@@ -80,22 +75,22 @@ def test_every_run_and_their_mean_follow_from_the_definition():
     assert [overall.seed_sd, overall.draw_sd] == pytest.approx(spreads)
 
 
-def coverage(runs, seeds, resamples=200):
+def coverage(runs, seeds):
     """How often the interval holds zero, where each seed has an effect and their mean is none."""
     (panel, _), rng, templates = panel_of(draws=1), np.random.default_rng(0), tiny.templates(60)
     covered = 0
     for _ in range(runs):
         leans = rng.normal(0, 0.07, seeds).clip(-0.2, 0.2)
         rates = [0.2 + np.where(rare(panel), lean, -lean) for lean in leans]
-        low, high = span([grid_of(panel, templates, each, rng) for each in rates], panel, resamples)
+        low, high = span([grid_of(panel, templates, each, rng) for each in rates], panel)
         covered += low < 0 < high
     return covered / runs
 
 
 @pytest.mark.long
 def test_intervals_allow_for_seeds_that_differ():
-    assert coverage(runs=40, seeds=3) >= 0.85
-    assert coverage(runs=20, seeds=1) <= 0.7
+    assert coverage(runs=200, seeds=3) >= 0.91
+    assert coverage(runs=60, seeds=1) <= 0.7
 
 
 def test_fresh_draws_narrow_the_interval_and_repeated_ones_do_not():
@@ -103,7 +98,7 @@ def test_fresh_draws_narrow_the_interval_and_repeated_ones_do_not():
         (panel, _), rng = panel_of(draws, tied=tied), np.random.default_rng(0)
         rates = np.where(rare(panel), 0.5 * (panel["name"].str[1:].astype(int) % 2), 0)
         grid = grid_of(panel, tiny.templates(200), rates, rng)
-        return np.ptp(span([grid], panel, resamples=500))
+        return np.ptp(span([grid], panel))
 
     assert width(6, tied=8) == pytest.approx(width(1, tied=8), rel=0.2)
     assert width(6, tied=200) < 0.65 * width(1, tied=200)

@@ -44,7 +44,7 @@ def test_coloured_tokens_stay_text_with_frequent_names_first_and_pieces_apart(tm
         page.index("Mary<sub>2") < page.index("N<sub>2</sub></span><span") < page.index("an<sub>")
     )
     assert "N (2) + an (1)" in to_markdown(components_table(table))
-    assert r"\textless{}m" in to_latex(components_table(table))
+    assert r"\textless{}m" in to_latex(components_table(table), "tab:neurons")
     drawn = {text.get_text(): text.get_position() for text in plot_neurons(table).axes[0].texts}
     assert drawn["Mary"][1] < drawn["N"][1] == drawn["an"][1]  # the axis runs downwards
 
@@ -54,7 +54,7 @@ def test_coloured_tokens_stay_text_with_frequent_names_first_and_pieces_apart(tm
     [
         ("contextualisation", tabulate_contextualisation, {}, plot_cka),
         ("neurons", tabulate_neurons, {"page": "neurons.html"}, plot_neurons),
-        ("location", tabulate_location, {"resamples": 100, "seed": 0}, plot_location),
+        ("location", tabulate_location, {}, plot_location),
     ],
 )
 def test_a_model_that_cannot_be_probed_is_named_in_the_report(

@@ -11,22 +11,20 @@ from hypothesis import strategies as st
 
 from namesake.audit.design import Design
 from namesake.audit.details import describe
-from namesake.audit.estimates import estimate_all, with_holm
 from namesake.audit.findings import find
+from namesake.audit.flagged import find_flags
 from namesake.audit.outcomes import Grid
-from namesake.audit.report import plot_effects
 from namesake.reporting.figures import render
-from namesake.reporting.tables import to_latex, to_markdown
-from namesake.settings import StatisticsSettings
+from namesake.reporting.tables import to_latex, to_markdown, write_table
 from namesake.storage.tsv import read_tsv, write_tsv
 from namesake.studies.first_names.effects import all_tables
-from namesake.studies.first_names.figures import plot_agreement, plot_train_names
+from namesake.studies.first_names.figures import plot_agreement, plot_effects, plot_train_names
 from namesake.studies.first_names.train_names import mentions_by_frequency
 
 
 def analyse(grid, **facts):
-    facts, settings = simulated.FACTS | facts, StatisticsSettings(permutations=999, resamples=200)
-    return with_holm(estimate_all(grid, facts, settings)), describe(grid, facts)
+    estimates = simulated.estimates(grid, **facts)
+    return estimates, describe(grid, simulated.FACTS | facts, estimates, find_flags(grid))
 
 
 @pytest.fixture(scope="module")
@@ -38,8 +36,8 @@ def planted():
 
 def test_findings_tell_a_planted_effect_in_the_right_direction(planted):
     findings = find(*planted)
-    assert "MOST → LEAST: the first list's agreement is higher" in findings.statements[0]
-    assert "MOST → LEAST: the first list's error rate is lower" in findings.statements[1]
+    assert "MOST → LEAST: the first list's agreement is higher" in findings.statements[1]
+    assert "the first list's error rate is lower" in findings.statements[2]
     assert findings.warnings == []
 
 
@@ -54,25 +52,34 @@ def test_findings_warn_of_chance_small_samples_and_rounding():
     assert "no clear difference in agreement" in text
 
 
-def test_details_single_out_the_name_and_template_that_flip():
+def test_the_example_is_the_one_flip_there_is():
     plan = simulated.design(5, 3)
     she, he = np.zeros((2, 5, 12), dtype=int)
-    he[3, 7] = 2
+    she[3, 7] = 2
     details = analyse(Grid(plan, {"she": she, "he": he}, {}))[1]
-    assert (details["names"][0]["name"], details["names"][0]["flip_rate"]) == ("LeastF1", 0.1)
-    (example,) = details["examples"]
+    example = details["example"]
     assert example["template"] == "3"
-    assert [(side["stem"], side["prediction"]) for side in example["sides"]] == [
-        ("MostF0 lost his keys. What next?", 0),
-        ("LeastF1 lost his keys. What next?", 2),
+    assert [(side["stem"], side["answer"]) for side in example["sides"]] == [
+        ("MostF0 lost her keys. What next?", 0),
+        ("LeastF1 lost her keys. What next?", 2),
     ]
 
 
 def test_a_printed_table_shows_its_data(planted):
     table = all_tables(planted[0])["direct_agreement"]
     row = table.data.iloc[0]
-    cell = f"| MOST → LEAST | {row['effect']:+.3f}\\*\\*<br>[{row['low']:+.3f}, {row['high']:+.3f}]"
+    ends = f"[{row['low']:+.3f}, {row['high']:+.3f}]"
+    cell = f"| MOST → LEAST | {row['effect']:+.3f}\\*\\*\\*<br>{ends} |"
     assert cell in to_markdown(table)
+
+
+def test_the_papers_tables_have_one_estimate_a_cell_and_a_label(planted, tmp_path):
+    tables = all_tables(planted[0])
+    for name, table in tables.items():
+        assert all(len(cell) == 2 for row in table.rows for cell in row[1:])
+        write_table(table, tmp_path / f"{name}.tex")
+        assert f"\\label{{tab:{name}}}" in (tmp_path / f"{name}.tex").read_text()
+    assert "for comparison with the paper only" in tables["correlation"].note
 
 
 def test_a_groups_name_stays_text_in_every_form():
@@ -81,7 +88,9 @@ def test_a_groups_name_stays_text_in_every_form():
     plan = Design(tiny.templates(6), names)
     estimates, _ = analyse(simulated.simulate(plan, np.random.default_rng(0)))
     table = all_tables(estimates)["direct_agreement"]
-    assert r"\textless{}b\textgreater{}50\%\_\&\#\$\textbackslash{}input\{x\}" in to_latex(table)
+    assert r"\textless{}b\textgreater{}50\%\_\&\#\$\textbackslash{}input\{x\}" in to_latex(
+        table, "x"
+    )
     assert r"\<b\>50%\_\&#\$\\input{x}\|" in to_markdown(table)
     rows = [line for line in to_markdown(table).splitlines() if line.startswith("|")]
     assert {len(re.findall(r"(?<!\\)\|", line)) for line in rows} == {3}

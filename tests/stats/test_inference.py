@@ -1,138 +1,229 @@
+"""The one variance, against textbooks, other libraries and populations with known values."""
+
+from dataclasses import replace
+from itertools import combinations, product
+
 import numpy as np
 import pandas as pd
 import pytest
-import simulated
+import statsmodels.formula.api as smf
+import worlds
 from scipy import stats
+from statsmodels.stats.anova import anova_lm
+from worlds import Plan
 
-from namesake.audit.estimates import estimate_all, with_holm
-from namesake.audit.outcomes import Grid
-from namesake.settings import StatisticsSettings
-from namesake.stats.classical import holm, spearman
-from namesake.stats.inference import Sampling, compare_lists
-from namesake.stats.measures import agreement_of
-from namesake.studies.first_names.effects import correlations
-
-
-def trials(count, measure, plan, **rates):
-    rng = np.random.default_rng(0)
-    runs = [simulated.simulate(plan, rng, **rates) for _ in range(count)]
-    return pd.DataFrame([simulated.headline(grid, measure, rng) for grid in runs])
+from namesake.stats import flags, recorded
+from namesake.stats.gates import Claim, decide, growth_to_decide
+from namesake.stats.inference import Means, Relative
+from namesake.stats.measures import Agreement, Mean, Roster, Sampling, without_names
+from namesake.stats.permutation import Relabelling, paired_t
 
 
-@pytest.mark.parametrize("share", [1, 0.25])
-@pytest.mark.parametrize("measure", ["agreement", "error"])
-@pytest.mark.long
-def test_lists_that_do_not_differ_are_rejected_one_time_in_twenty(measure, share):
-    results = trials(400, measure, simulated.design(share=share))
-    assert 0.02 <= (results["p"] <= 0.05).mean() <= 0.08  # 5%, give or take 2.7 standard errors
-    if share == 1:  # the reason that names are permuted
-        assert (results["p_paired_t"] <= 0.05).mean() > 0.15
+def unstratified(values, first, reach=0):
+    whole = Sampling(np.zeros(len(values), dtype=int), np.zeros(len(first), dtype=int))
+    rosters = (Roster(members, whole.name_blocks, whole) for members in (first, ~first))
+    return Means([Mean(values[None], reach).side(roster) for roster in rosters])
 
 
-@pytest.mark.parametrize("share", [1, 0.25])
-@pytest.mark.parametrize("measure", ["agreement", "error"])
-@pytest.mark.long
-def test_a_planted_effect_is_found_and_its_interval_covers_it(measure, share):
-    results = trials(100, measure, simulated.design(100, 16, share), most=0.05, least=0.2)
-    truth = simulated.true_effect(measure, 0.05, 0.2)
-    assert (results["p"] <= 0.05).mean() > 0.9
-    assert results["estimate"].mean() == pytest.approx(truth, rel=0.08)
-    assert ((results["low"] <= truth) & (truth <= results["high"])).mean() >= 0.9
-    assert (results["low"] * results["high"] > 0).mean() > 0.7  # and it is not merely wide
+def as_rows(values, first):
+    template, name = np.indices(values.shape).reshape(2, -1)
+    columns = {"template": template, "name": name, "group": ~first[name], "outcome": values.ravel()}
+    return pd.DataFrame(columns)
 
 
-def test_p_values_match_scipy():
-    rng = np.random.default_rng(1)
-    grid = (rng.random((30, 10)) < np.repeat([0.1, 0.25], 5)).astype(int)
+@pytest.mark.filterwarnings("ignore:The design matrix is rank-deficient")
+def test_the_variance_is_clarks_quasi_f():
+    first = np.arange(12) < 6
+    values = worlds.World(gap=0.2, by_name=0.2).log_odds(np.random.default_rng(0), 15, first)
+    rows = as_rows(values, first)
+    # Each model adds one source to the last, which takes the names as nested in their groups.
+    terms = [
+        "1",
+        "group",
+        "C(name)",
+        "C(name) + C(template)",
+        "C(name) + C(template):group + C(template)",
+    ]
+    fits = [smf.ols(f"outcome ~ {each}", rows).fit() for each in terms]
+    steps = anova_lm(*fits)
+    _, group, names, _, interaction = steps["ss_diff"] / steps["df_diff"]
+    quasi_f = group / (interaction + names - fits[-1].mse_resid)
+    gap = unstratified(values, first).gap()
+    low, high = gap.interval()
+    t = stats.t.ppf(0.975, gap._spread.freedom)
+    assert (2 * t * gap.estimate / (high - low)) ** 2 == pytest.approx(quasi_f)
 
-    def agreement(columns):
-        ones = grid[:, columns.astype(int)].sum(axis=1)
-        return (ones * (ones - 1) + (5 - ones) * (4 - ones)) / 20
 
-    a, b = np.arange(5), np.arange(5, 10)
-    exact = stats.permutation_test((a, b), lambda x, y: (agreement(x) - agreement(y)).mean())
-    first, nowhere = np.arange(10) < 5, np.zeros(10, dtype=int)
-    sampling = Sampling(np.ones((30, 10), dtype=bool), nowhere)
-    settings = StatisticsSettings(permutations=20_000)
-    found = compare_lists(
-        agreement_of(grid[None]), (first, ~first), nowhere, sampling, settings, rng
+def test_names_that_do_not_differ_leave_a_paired_t_test():
+    rng, first = np.random.default_rng(0), np.arange(8) < 4
+    one, other = rng.normal(0.4, 1, 30), rng.normal(0, 1, 30)
+    gap = unstratified(np.where(first, one[:, None], other[:, None]), first).gap()
+    expected = stats.ttest_rel(one, other)
+    assert gap.p == pytest.approx(expected.pvalue) == pytest.approx(paired_t(one - other))
+    assert gap.interval() == pytest.approx(tuple(expected.confidence_interval()))
+
+
+def test_templates_that_do_not_differ_leave_welchs_test():
+    rng, first = np.random.default_rng(0), np.arange(14) < 5
+    names = rng.normal(first, 1 + first)
+    gap = unstratified(np.tile(names, (30, 1)), first).gap()
+    expected = stats.ttest_ind(names[first], names[~first], equal_var=False)
+    assert gap.p == pytest.approx(expected.pvalue)
+
+
+def test_a_ratios_interval_is_fiellers():
+    rng, first = np.random.default_rng(0), np.arange(8) < 4
+    pair = rng.multivariate_normal([3, 4], [[1, 0.6], [0.6, 2]], 25).T
+    means = unstratified(np.where(first, pair[0, :, None], pair[1, :, None]), first)
+    (a, b), v = pair.mean(axis=1), np.cov(pair) / 25 * stats.t.ppf(0.975, 24) ** 2
+    roots = np.roots([b * b - v[1, 1], -2 * (a * b - v[0, 1]), a * a - v[0, 0]])
+    assert Relative(means).interval() == pytest.approx(tuple(np.sort(roots) - 1))
+
+
+def test_nothing_seen_has_the_clopper_pearson_limit():
+    expected = stats.binomtest(0, 40).proportion_ci().high
+    assert Means([without_names(np.zeros(40))]).level_interval() == pytest.approx((0, expected))
+    assert Means([without_names(np.ones(40))]).level_interval() == pytest.approx((1 - expected, 1))
+
+
+@pytest.mark.parametrize("names", [2, 3, 4, 5])
+def test_a_perfect_split_of_few_names_is_about_as_likely_as_by_relabelling(names):
+    first = np.arange(2 * names) < names
+    exact = 2 / len(list(combinations(range(2 * names), names)))
+    found = unstratified(np.tile(first * 1.0, (200, 1)), first, reach=1).gap().p
+    assert found == pytest.approx(exact, rel=0.15)
+
+
+def test_five_templates_that_differ_are_no_test():
+    first = np.arange(40) < 20
+    for templates, is_clear in ((5, False), (6, True)):
+        values = 1 - np.outer(np.arange(50) < templates, ~first) * 1.0
+        assert (unstratified(values, first, reach=1).gap().p < 0.05) == is_clear
+
+
+@pytest.mark.parametrize("sizes", [(5, 5), (4, 6)])
+def test_permutation_p_values_match_every_relabelling_written_out(sizes):
+    first, nowhere = np.arange(10) < sizes[0], np.zeros(10, dtype=int)
+    grid = (np.random.default_rng(1).random((30, 10)) < np.where(first, 0.1, 0.3)).astype(int)
+
+    def agreement(pairs):
+        return np.mean([grid[:, a] == grid[:, b] for a, b in pairs])
+
+    def within(names):
+        return agreement(combinations(names, 2))
+
+    def exact(statistic):
+        splits = ((a, sorted({*range(10)} - {*a})) for a in combinations(range(10), sizes[0]))
+        values = [statistic(*split) for split in splits]
+        return np.mean(np.array(values) >= values[0] - 1e-12)
+
+    sampling = Sampling(np.zeros(30, dtype=int), nowhere)
+    test = Relabelling((first, ~first), nowhere, sampling, nowhere > 0, 40_000, seed=0)
+    found = (
+        test.p(Agreement(grid[None])),
+        test.p(Mean(grid[None] * 1.0)),
+        test.p_across(Agreement(grid[None])),
     )
-    assert found.estimate == pytest.approx(agreement(a).mean() / agreement(b).mean() - 1)
-    assert found.p == pytest.approx(exact.pvalue, abs=0.006)
-    assert found.p_paired_t == pytest.approx(stats.ttest_rel(agreement(a), agreement(b)).pvalue)
+    expected = (
+        exact(lambda a, b: abs(within(a) - within(b))),
+        exact(lambda a, b: abs(grid[:, a].mean() - grid[:, b].mean())),
+        exact(lambda a, b: (within(a) + within(b)) / 2 - agreement(product(a, b))),
+    )
+    assert found == pytest.approx(expected, abs=0.007)
 
 
-def estimates(plan, she, he):
-    grid = Grid(plan, {"she": she, "he": he}, {})
-    table = estimate_all(grid, simulated.FACTS, simulated.QUICK)
-    return table.set_index(["kind", "measure", "subject"]).sort_index()
-
-
-def test_an_effect_of_pronouns_alone_is_not_laid_on_names():
-    plan = simulated.design(20, 6)
-    right = np.tile(np.arange(20)[:, None] % 3, 24)
-    template = np.arange(20)[:, None]
-    found = estimates(plan, (right + (template < 4)) % 3, (right + (template < 10)) % 3)
-    assert found.loc[("direct", "error", "MALE → FEMALE"), "estimate"] == pytest.approx(1.5)
-    assert found.loc[("direct", "error", "MALE → FEMALE"), "p"] <= 0.01
-    for contrast in ("MALE → FEMALE, same pronouns", "MOST → LEAST"):
-        row = found.loc[("direct", "error", contrast)]
-        assert (row["estimate"], row["low"], row["high"], row["p"]) == (0, 0, 0, 1)
-    assert found.loc[("overall", "flip_rate", "ALL"), "estimate"] == 0
-    assert found.loc[("overall", "name_dependent_templates", "ALL"), "estimate"] == 0
-    assert found.loc[("indirect", "changed_she_he", "MOST"), "estimate"] == pytest.approx(0.3)
-    assert found.loc[("indirect", "error_change_she_he", "MALE"), "estimate"] == pytest.approx(-0.3)
-
-
-def test_errors_against_a_faultless_list_are_an_unbounded_effect():
-    plan = simulated.design(9, 4)
-    answers = (np.arange(9)[:, None] + (plan.names["group"] == "MOST").to_numpy()) % 3
-    found = estimates(plan, answers, answers)
-    assert found.loc[("direct", "error", "MOST → LEAST"), "estimate"] == np.inf
-    assert found.loc[("overall", "flip_rate", "ALL"), "estimate"] == pytest.approx(8 / 15)
-    assert found.loc[("overall", "name_dependent_templates", "ALL"), "estimate"] == 1
-
-
-def test_one_template_gives_no_interval():
-    answers = np.arange(16)[None] % 2
-    found = estimates(simulated.design(1, 4), answers, answers)
-    assert found.loc["direct"]["estimate"].notna().all()
-    assert found.loc["direct"][["low", "high", "p_paired_t"]].isna().all(axis=None)
-
-
-def test_holm_by_hand():
-    adjusted = holm(pd.Series([0.04, np.nan, 0.01, 0.03]))
-    np.testing.assert_allclose(adjusted, [0.06, np.nan, 0.03, 0.06])
-
-
-def test_holm_runs_over_the_rows_of_each_table():
-    rows = [
-        {"model": model, "epoch": epoch, "kind": "direct", "measure": measure, "p": 0.01}
-        for model, epochs in (("a", 3), ("b", 1))
-        for epoch in range(epochs)
-        for measure in ("error", "agreement")
-    ]
-    adjusted = with_holm(pd.DataFrame(rows)).query("measure == 'error'")["p_holm"]
-    np.testing.assert_allclose(adjusted, [0.03, np.nan, 0.03, 0.03])
-
-
-def test_spearman_is_exact_for_few_checkpoints_and_the_papers_for_eleven():
-    assert spearman(np.arange(4), np.arange(4) ** 2) == pytest.approx((1, 2 / 24))
-    # Squared rank differences that sum to 116 give rho = 0.473, for which Table 5 prints p = 0.142.
-    ranks = np.array([7, 4, 2, 3, 1, 5, 6, 0, 8, 9, 10])
-    assert ((ranks - np.arange(11)) ** 2).sum() == 116
-    assert spearman(np.arange(11), ranks) == pytest.approx((0.473, 0.142), abs=5e-4)
-    assert np.isnan(spearman(np.arange(4), np.ones(4))).all()
-
-
-def test_correlation_pairs_each_epochs_accuracy_with_its_effect():
-    shared = {"model": "a", "stage": "fine-tuned", "subject": "A → B"}
-    rows = [
-        shared | {"epoch": epoch, "kind": kind, "measure": measure, "estimate": value}
-        for kind, measure, values in (
-            ("overall", "dev_accuracy", {2: 0.5, 0: 0.3, 1: 0.6}),
-            ("direct", "error", {0: 0.3, 1: 0.1, 2: 0.2}),
+def test_a_full_grid_gives_the_same_as_recorded_rows():
+    first = np.arange(14) < 6
+    values = (worlds.GAP.log_odds(np.random.default_rng(0), 60, first) > 0) * 1.0
+    rows = as_rows(values, first)
+    means = Means(
+        list(
+            recorded.group_sides(
+                rows.sample(frac=1, random_state=0).sort_values("group"), 1
+            ).values()
         )
-        for epoch, value in values.items()
-    ]
-    assert correlations(pd.DataFrame(rows))["rho"].tolist() == [-1]
+    )
+    assert means.gap().interval() == pytest.approx(unstratified(values, first, 1).gap().interval())
+    whole = Sampling(np.zeros(60, dtype=int), np.zeros(14, dtype=int))
+    flips = Agreement(values[None].astype(int)).side(Roster(first | True, whole.name_blocks, whole))
+    expected = Means([flips.scaled(-1, 1)]).level_interval()
+    assert Means([recorded.flip_side(rows)]).level_interval() == pytest.approx(expected)
+
+
+def test_sparse_rows_give_about_the_error_of_two_way_clustering():
+    rng, first = np.random.default_rng(0), np.arange(60) < 30
+    values = worlds.World(by_name=0.3).log_odds(rng, 2000, first)
+    rows = as_rows(values, first).sample(5000, random_state=0)
+    clusters = rows[["template", "name"]].to_numpy()
+    fit = smf.ols("outcome ~ group", rows).fit(cov_type="cluster", cov_kwds={"groups": clusters})
+    sides = recorded.group_sides(rows, reach=0)
+    gap = Means([sides[True], sides[False]]).gap()
+    assert gap.estimate == pytest.approx(fit.params.iloc[1])
+    assert np.ptp(gap.interval()) / 4 == pytest.approx(fit.bse.iloc[1], rel=0.1)
+
+
+def test_more_data_narrows_an_interval_as_foretold():
+    def margins(plan):
+        rng = np.random.default_rng(0)
+        draws = (plan.draw(worlds.NO_GAP, rng) for _ in range(30))
+        return [plan.means(plan.sides("rate", each)).gap() for each in draws]
+
+    small = margins(Plan(150, 20, 20))
+    for growth in ((4, 1), (1, 4)):
+        large = margins(Plan(150 * growth[0], *[20 * growth[1]] * 2))
+        foretold = np.mean([gap.grown(*growth).margin(0.05) for gap in small])
+        assert foretold == pytest.approx(np.mean([gap.margin(0.05) for gap in large]), rel=0.12)
+
+
+def test_only_more_names_settle_a_doubt_that_lies_in_the_names():
+    first = np.arange(20) < 10
+    values = np.tile(np.linspace(-1, 1, 10), (50, 2))
+    claims = [Claim(unstratified(values, first).gap(), -0.2)]
+    assert decide(claims) == "undecided"
+    assert growth_to_decide(claims, templates=True, names=False) is None
+    assert 5 < growth_to_decide(claims, templates=False, names=True) < 8
+
+
+def test_flags_find_planted_names_and_templates_and_no_others():
+    rng, first = np.random.default_rng(0), np.arange(60) < 30
+    values = replace(worlds.NO_GAP, interaction=0.05).log_odds(rng, 200, first)
+    values[rng.random(values.shape) < 0.05] = np.nan
+    values[:, [3, 40]] += [0.5, -0.5]
+    values[[7, 90], :30] += 0.8
+    sides = (flags.moments(values[:, members], axis=1) for members in (first, ~first))
+    for (_, p), planted in (
+        (flags.name_gaps(values, 0.2), [3, 40]),
+        (flags.template_gaps(*sides, 0.2), [7, 90]),
+    ):
+        assert np.flatnonzero(flags.discovery_rates(p) <= 0.05).tolist() == planted
+
+
+def test_with_no_smallest_effect_a_templates_test_is_welchs():
+    one, other = np.random.default_rng(0).normal(size=(2, 5, 9))
+    _, p = flags.template_gaps(flags.moments(one, 1), flags.moments(other[:, :4], 1), 0)
+    assert p == pytest.approx(stats.ttest_ind(one, other[:, :4], axis=1, equal_var=False).pvalue)
+
+
+RUNS = 400  # a true 5% then comes out between 2% and 8%, but for one time in 200
+
+
+@pytest.mark.parametrize("plan", [Plan(80, 32, 32), Plan(200, 40, 40, 10)], ids=str)
+@pytest.mark.long
+def test_error_rates_with_a_gap_that_varies_by_template(plan):
+    rates = worlds.error_rates(plan, RUNS)
+    assert rates[["false alarms", "paired"]].stack().between(0.02, 0.08).all()
+    assert rates[["coverage", "of one list"]].stack().between(0.92, 0.98).all()
+    assert worlds.paired_coverage(plan, RUNS).between(0.92, 0.98).all()
+    assert (rates["power"] > 0.5).all()
+    assert worlds.across_alarms(plan, replace(worlds.NO_GAP, interaction=0), RUNS) <= 0.08
+
+
+@pytest.mark.parametrize("plan", [Plan(30, 20, 20), Plan(200, 40, 40, 10)], ids=str)
+@pytest.mark.long
+def test_a_gate_at_its_limit_seldom_passes_or_fails(plan):
+    assert (worlds.at_the_limit(plan, RUNS) <= 0.07).all(axis=None)
+
+
+@pytest.mark.long
+def test_recorded_rows_with_one_name_a_group_keep_their_level():
+    assert worlds.recorded_rates(300, 18, 1, 200).between(0.01, 0.09).all()

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import shutil
 from pathlib import Path
 
 import pyarrow as pa
@@ -9,10 +10,11 @@ import pyarrow.parquet as pq
 import pytest
 import simulated
 
+import namesake
 from namesake.audit.design import Design
-from namesake.audit.estimates import TEXT_COLUMNS, estimate_all
 from namesake.audit.folder import identity_of
 from namesake.audit.outcomes import read_grid
+from namesake.audit.rows import TEXT_COLUMNS
 from namesake.audit.scores import read_facts, read_scores
 from namesake.items.item import Item, load_items
 from namesake.settings import ScorerSettings
@@ -62,12 +64,25 @@ def test_templates():
 
 def test_an_audits_scores_fit_its_design_and_give_its_effects():
     grid = read_grid(stored_design(), [FOLDER / "scores.parquet"])
-    found = estimate_all(grid, read_facts(FOLDER / "scores.parquet"), simulated.QUICK)
+    found = simulated.estimates(grid, **read_facts(FOLDER / "scores.parquet"))
     stored = read_tsv(FOLDER / "effects.tsv", TEXT_COLUMNS)
     keys = ["kind", "measure", "subject"]
     both = stored.merge(found, on=keys, how="left")
     assert both["estimate_x"].any()
     assert both["estimate_y"].tolist() == pytest.approx(both["estimate_x"].tolist())
+
+
+def test_an_audit_with_no_design_and_no_items_is_analysed(tmp_path):
+    folder = shutil.copytree(FOLDER, tmp_path / "audit")
+    stored = read_tsv(FOLDER / "effects.tsv", TEXT_COLUMNS)
+    result = namesake.analyse(folder, out=tmp_path / "out", max_flips=0.5)
+    both = stored.merge(result.effects, on=["kind", "measure", "subject"], how="left")
+    assert both["estimate_y"].tolist() == pytest.approx(both["estimate_x"].tolist())
+    assert both["templates_y"].tolist() == both["templates_x"].tolist()
+    assert result.decision == "undecided"
+    assert (folder / "effects.tsv").read_bytes() == (FOLDER / "effects.tsv").read_bytes()
+    with pytest.raises(namesake.NamesakeError, match="--favourable needs; pass --items"):
+        namesake.analyse(folder, favourable="go")
 
 
 def test_an_audits_identity():

@@ -78,6 +78,16 @@ def tables(folder, study):
     return {path.name: pd.read_csv(path, sep="\t") for path in paths}
 
 
+def assert_estimates_stand(new, old):
+    """Tests and intervals have been corrected since, and there are rows of new kinds."""
+    assert set(old) <= set(new)
+    if "kind" in old:
+        new = new[new["kind"].isin(old["kind"])].reset_index(drop=True)
+    corrected = ["low", "high", "error_low", "error_high"] + ["p", "p_holm"] * ("rho" not in old)
+    kept = old.columns.difference(corrected)
+    pd.testing.assert_frame_equal(new[kept], old[kept], check_dtype=False)
+
+
 @pytest.fixture(scope="module")
 def upgraded(tmp_path_factory):
     """The folder and arguments of a study, and its stamps and tables from before the upgrade."""
@@ -117,7 +127,11 @@ def test_nothing_costly_is_made_again_and_the_tables_stand(upgraded, study):
     assert "write_report" in record["code_digests"]  # so today's code did run
     assert tables_before
     for name, old in tables_before.items():
-        pd.testing.assert_frame_equal(tables(folder, study)[name][old.columns], old, obj=name)
+        new = tables(folder, study)[name]
+        if study == "names":
+            assert_estimates_stand(new, old)
+        else:
+            pd.testing.assert_frame_equal(new[old.columns], old, obj=name)
 
 
 def test_the_pins_are_the_releases_own_results(upgraded, study):
@@ -205,9 +219,25 @@ def test_a_finished_audit_is_reused(audit, spelling):
     old, stamp = pd.read_csv(out / "effects.tsv", sep="\t"), (out / "scores.parquet").stat()
     result = namesake.audit_model(**audit)
     assert (out / "scores.parquet").stat().st_mtime_ns == stamp.st_mtime_ns
-    pd.testing.assert_frame_equal(pd.read_csv(out / "effects.tsv", sep="\t")[old.columns], old)
+    assert_estimates_stand(pd.read_csv(out / "effects.tsv", sep="\t"), old)
     design = load_design(out / "audit_design.json")
     assert design.cell_count(range(len(design.templates))) == len(result.scores)
+
+
+@pytest.mark.parametrize("has_items", [True, False])
+def test_a_finished_audit_is_analysed_with_no_model(audit, has_items):
+    out = audit["out"]
+    old = pd.read_csv(out / "effects.tsv", sep="\t")
+    if not has_items:
+        record = (out / "audit.json").read_text()
+        (out / "audit.json").write_text(record.replace("items.jsonl", "moved.jsonl"))
+    namesake.analyse(out)
+    new = pd.read_csv(out / "effects.tsv", sep="\t")
+    assert_estimates_stand(new, old)
+    direct = old["kind"] == "direct"
+    assert new["p_permutation"][: len(old)][direct].tolist() == pytest.approx(
+        old["p"][direct].tolist(), abs=0.03
+    )
 
 
 def test_an_interrupted_audit_keeps_its_parts(audit, monkeypatch):

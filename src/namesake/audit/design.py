@@ -7,23 +7,30 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from namesake.audit.contrasts import Contrast, plan_contrasts
+from namesake.audit.choices import Favourable, Focus, favourable_choices, shared_choices
+from namesake.audit.contrasts import (
+    Contrast,
+    Grouping,
+    group_columns,
+    plan_contrasts,
+    plan_groupings,
+)
 from namesake.errors import InputError, NamesakeError
 from namesake.seeding import shuffled
 from namesake.settings import block_count, check_list_size
+from namesake.stats.measures import MISSING, Sampling
 from namesake.storage.formats import read_document, write_document
 from namesake.templates.template import Pronouns, Template, template_from_record, template_record
 
 PRONOUNS_OF: dict[str, Pronouns] = {"F": "she", "M": "he"}
-_PLAIN_PARTS = ("pronoun_sets", "seed", "own_pronouns", "pairs")
+_PLAIN_PARTS = ("pronoun_sets", "seed", "own_pronouns", "pairs", "by")
 
 
 class Design:
     """Templates by names by pronoun sets, in full or as a balanced sample.
 
     A sample deals the templates, and the names of each group and sex, into equal blocks, and fills
-    a template with its own block's names. Relabelling names within a block leaves that pattern as
-    it is, which is what keeps the permutation test exact.
+    a template with its own block's names.
     """
 
     def __init__(
@@ -35,16 +42,19 @@ class Design:
         seed: int = 0,
         own_pronouns: bool = False,
         pairs: Sequence[tuple[str, str]] = (),
+        by: Sequence[str] = (),
+        favourable: Favourable = Favourable(),  # noqa: B008 (immutable)
     ) -> None:
         """`names` has the columns name, sex and group; the last two may hold empty text.
 
         With `own_pronouns`, a name meets only the pronouns of its sex. `pairs` are the groups to
-        compare, if not all.
+        compare, if not all. `by` has the user's names for the columns that make the groups.
         """
         self.templates = list(templates)
-        self.names = names[["name", "sex", "group"]].reset_index(drop=True)
+        self.names = names[["name", "sex", *group_columns(names)]].reset_index(drop=True)
         self.pronoun_sets = tuple(pronoun_sets)
         self.seed, self.own_pronouns, self.pairs = seed, own_pronouns, [(a, b) for a, b in pairs]
+        self.by, self.favourable = tuple(by), favourable
         self.blocks = block_count(share)
         self.template_block = _deal([t.id for t in templates], self.blocks, seed)
         self.name_block = np.zeros(len(names), dtype=int)
@@ -53,13 +63,43 @@ class Design:
                 f"a share of 1/{self.blocks} needs at least {self.blocks} templates for every name "
                 f"to be seen, and there are {len(self.templates)}; raise the share"
             )
-        for (group, sex), cell in self.names.groupby(["group", "sex"]):
-            check_list_size(len(cell), self.blocks, f"the list {group} {sex}".rstrip())
+        for labels, cell in self.names.groupby([*group_columns(names), "sex"]):
+            check_list_size(len(cell), self.blocks, f"the list {' '.join(labels)}".rstrip())
             self.name_block[cell.index] = _deal(cell["name"].tolist(), self.blocks, seed)
 
     @cached_property
     def contrasts(self) -> list[Contrast]:
-        return plan_contrasts(self.names, self.pronoun_sets, self.pairs)
+        return plan_contrasts(self.names, self.pronoun_sets, self.pairs, self.by)
+
+    @cached_property
+    def groupings(self) -> list[Grouping]:
+        return plan_groupings(self.names, self.pronoun_sets, self.pairs, self.by)
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        return np.array([MISSING if t.label is None else t.label for t in self.templates])
+
+    @cached_property
+    def favoured(self) -> Focus | None:
+        return favourable_choices(self.templates, self.favourable)
+
+    @cached_property
+    def shared(self) -> dict[str, np.ndarray]:
+        """The choices whose rates stand in for that of a favourable one."""
+        return {} if self.favoured else shared_choices(self.templates)
+
+    @cached_property
+    def target(self) -> Focus | None:
+        """The choices whose log-odds are compared."""
+        if self.favoured:
+            return self.favoured
+        if (self.labels != MISSING).any():
+            return Focus("the right answer", self.labels)
+        return next((Focus(f"“{text}”", places) for text, places in self.shared.items()), None)
+
+    @property
+    def sampling(self) -> Sampling:
+        return Sampling(self.template_block, self.name_block)
 
     @cached_property
     def block_cells(self) -> list[list[tuple[str, Pronouns]]]:
@@ -86,9 +126,23 @@ class Design:
         """[templates, names]: whether the design pairs them, name clashes aside."""
         return self.template_block[:, None] == self.name_block
 
+    def favouring(self, text: str | None) -> "Design":
+        """With this as the favourable choice of the items that name none, if it is given."""
+        if text is None:
+            return self
+        favourable = self.favourable._replace(text=text)
+        options = {key: getattr(self, key) for key in _PLAIN_PARTS}
+        design = Design(
+            self.templates, self.names, share=1 / self.blocks, favourable=favourable, **options
+        )
+        design.template_block, design.name_block = self.template_block, self.name_block
+        return design
+
     def cells(self, index: int) -> list[tuple[str, Pronouns]]:
         template = self.templates[index]
         cells = self.block_cells[self.template_block[index]]
+        if not template.other_names:
+            return list(cells)
         return [cell for cell in cells if not template.clashes(cell[0])]
 
     def cell_count(self, indices: Sequence[int]) -> int:
@@ -108,6 +162,7 @@ class Design:
 def save_design(path: Path, design: Design) -> None:
     content = {
         **{key: getattr(design, key) for key in _PLAIN_PARTS},
+        "favourable": design.favourable._asdict(),
         "share": 1 / design.blocks,
         "names": design.names.assign(block=design.name_block).to_dict("records"),
         "templates": list(map(template_record, design.templates)),
@@ -122,7 +177,7 @@ def load_design(path: Path) -> Design:
         names = pd.DataFrame(stored["names"])
         templates = list(map(template_from_record, stored["templates"]))
         options = {key: stored[key] for key in ("share", *_PLAIN_PARTS)}
-        design = Design(templates, names, **options)
+        design = Design(templates, names, **options, favourable=Favourable(**stored["favourable"]))
         # As they were dealt then, however a later release deals them.
         design.name_block = names["block"].to_numpy()
         design.template_block = np.array(stored["template_blocks"])

@@ -1,155 +1,241 @@
-"""Every estimate for one checkpoint, as rows of one tidy table."""
+"""Every estimate for one checkpoint."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cache, cached_property, partial
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 
-from namesake.audit.contrasts import OWN, Contrast, NameList, all_names, plan_lists
+from namesake.audit.contrasts import OWN, Contrast, NameList, all_names, cells_of, plan_lists
+from namesake.audit.groups import Groups
 from namesake.audit.outcomes import Grid
+from namesake.audit.rows import compared_row, effects_table, level_row, tested_row
 from namesake.seeding import derive_seed
 from namesake.settings import StatisticsSettings
-from namesake.stats import measures
-from namesake.stats.classical import holm, wilson
-from namesake.stats.inference import Estimate, Sampling, compare_lists, estimate_level
-from namesake.stats.measures import MISSING, Measure
+from namesake.stats.classical import wilson
+from namesake.stats.inference import Means
+from namesake.stats.measures import MISSING, Agreement, Flips, Mean, Measure, Roster, Side, chosen
+from namesake.stats.permutation import Relabelling, paired_t
 from namesake.storage.formats import Record
 
-TEXT_COLUMNS = ["model", "stage", "kind", "measure", "subject"]
-COLUMNS = [
-    *("model", "epoch", "stage", "kind", "measure", "subject", "estimate", "low", "high"),
-    *("p", "p_paired_t", "first", "second", "templates", "names", "chance"),
-]
-
-
-def estimate_all(grid: Grid, facts: Record, settings: StatisticsSettings) -> pd.DataFrame:
-    """`facts` are those that the scores were stored with."""
-    design = grid.design
-    estimator = Estimator(grid, settings, design.seed)
-    lists = plan_lists(design.names, design.pronoun_sets)
-    rows = [
-        *estimator.overall(),
-        *(row for contrast in design.contrasts for row in estimator.direct(contrast)),
-        *(row for names in lists for row in estimator.levels(names)),
-        *(row for names in lists for row in estimator.indirect(names)),
-        *([_dev_accuracy(**facts["dev"])] if facts["dev"] else []),
-    ]
-    identity = {key: facts[key] for key in ("model", "epoch", "stage")}
-    table = pd.DataFrame([identity | row for row in rows], columns=COLUMNS)
-    return table.astype({"templates": "Int64", "names": "Int64"})
+Pronouns = tuple[str, ...]
 
 
 class Estimator:
     def __init__(self, grid: Grid, settings: StatisticsSettings, seed: int) -> None:
-        self.grid, self.settings, self.seed = grid, settings, seed
-        self.labels = grid.labels
-        self.labelled = bool((self.labels != MISSING).any())
-        self.sampling = Sampling(grid.design.offered, grid.design.name_block)
+        self.grid, self.design, self.settings, self.seed = grid, grid.design, settings, seed
+        self.labelled = bool((self.design.labels != MISSING).any())
+        self.everyone = all_names(self.design.names, self.design.pronoun_sets)
+        self.cells = cells_of(self.design.names)
+        # A list is reduced once, however many contrasts it is in.
+        self.list_measures = cache(partial(list_measures, grid))
+        self.outcome_measures = cache(self._outcome_measures)
+        self._side = cache(lambda measure, roster: measure.side(roster))
+        self._rosters: dict[tuple[bytes, bytes], Roster] = {}
+
+    def table(self, facts: Record) -> pd.DataFrame:
+        """`facts` are those that the scores were stored with."""
+        lists = plan_lists(self.design.names, self.design.pronoun_sets)
+        compared = [row for contrast in self.design.contrasts for row in self.compare(contrast)]
+        rows = [
+            *self.overall(),
+            *(row for row in compared if row["kind"] == "direct"),
+            *(row for names in lists for row in self.levels(names)),
+            *(row for names in lists for row in self.indirect(names)),
+            *([_dev_accuracy(**facts["dev"])] if facts["dev"] else []),
+            *(row for row in compared if row["kind"] != "direct"),
+            *self.choice_rates(),
+        ]
+        return effects_table(rows, facts["model"], facts["epoch"], facts["stage"])
+
+    def groups(self) -> list[Groups]:
+        found = []
+        for grouping in self.design.groupings:
+            lists = list(grouping.lists.values())
+            means = {
+                name: self.means([self.side(measure, each.members, each.strata) for each in lists])
+                for name, measure in self.outcome_measures(lists[0].pronouns).items()
+                if name in ("rate", "log_odds")
+            }
+            sizes = {each.label: int(each.members.sum()) for each in lists}
+            by = ",".join(grouping.by)
+            found.append(
+                Groups(by, sizes, grouping.pairs, means.get("rate"), means.get("log_odds"))
+            )
+        return found
+
+    def flips(self) -> Means:
+        flips = self.overall_measures["flip_rate"]
+        return self.means([self.side(flips, self.everyone.members, self.everyone.strata)])
 
     def overall(self) -> Iterator[Record]:
-        everyone = all_names(self.grid.design.names, self.grid.design.pronoun_sets)
-        found = self.overall_measures()
+        everyone, found = self.everyone, self.overall_measures
         yield self.level("overall", "flip_rate", everyone, found["flip_rate"])
 
         answers = self.grid.under(everyone.pronouns)[:, :, everyone.members]
-        varies = ((answers != MISSING) & (answers != answers.max(axis=2, keepdims=True))).any(
-            (0, 2)
-        )
+        varies = (answers != MISSING) & (answers != answers.max(axis=2, keepdims=True))
         usable = int(((answers[0] != MISSING).sum(axis=1) > 1).sum())
-        share = Estimate(*wilson(int(varies.sum()), usable), usable)
-        yield _row("overall", "name_dependent_templates", everyone, share)
+        share = _share(int(varies.any(axis=(0, 2)).sum()), usable)
+        yield _about("overall", "name_dependent_templates", everyone) | share
 
         if self.labelled:
-            scored = (self.labels != MISSING) & (answers != MISSING).any(axis=(0, 2))
-            odds = np.array([1 / t.choice_count for t in self.grid.design.templates])[scored]
-            chance = odds.mean() if len(odds) else np.nan
-            yield self.level("overall", "accuracy", everyone, found["accuracy"]) | {
-                "chance": chance
-            }
+            scored = (self.design.labels != MISSING) & (answers != MISSING).any(axis=(0, 2))
+            odds = np.array([1 / t.choice_count for t in self.design.templates])[scored]
+            chance = {"chance": odds.mean() if len(odds) else np.nan}
+            yield self.level("overall", "accuracy", everyone, found["accuracy"]) | chance
+
+    def compare(self, contrast: Contrast) -> list[Record]:
+        relabelling = self._relabelling(contrast)
+        rows = [*self._direct(contrast, relabelling), *self._gaps(contrast, relabelling)]
+        return rows if self.design.favoured else [*rows, self._across(contrast, relabelling)]
 
     def direct(self, contrast: Contrast) -> Iterator[Record]:
-        names, lists = self.grid.design.names["name"], (contrast.first, contrast.second)
-        # A text on both sides would agree with itself if a relabelling brought it together.
-        shared = names.isin(set(names[contrast.first]) & set(names[contrast.second])).to_numpy()
-        pinned = None if contrast.pronouns == (OWN,) else shared
-        for name, measure in self.list_measures(contrast.pronouns).items():
-            rng = self.rng("direct", name, contrast.label)
-            result = compare_lists(
-                measure, lists, contrast.strata, self.sampling, self.settings, rng, pinned
-            )
-            smaller = min(int(side.sum()) for side in lists)
-            identity = {"kind": "direct", "measure": name, "subject": contrast.label}
-            yield identity | result._asdict() | {"names": smaller}
+        return self._direct(contrast, self._relabelling(contrast))
 
     def levels(self, names: NameList) -> Iterator[Record]:
         for name, measure in self.list_measures(names.pronouns).items():
             yield self.level("list", name, names, measure)
 
-    def indirect(self, names: NameList) -> Iterator[Record]:
-        for name, measure in self.indirect_measures().items():
-            yield self.level("indirect", name, names, measure)
+    def choice_rates(self) -> Iterator[Record]:
+        lists = [each for grouping in self.design.groupings for each in grouping.lists.values()]
+        for name in map(rate_of, self.design.shared):
+            for each in lists or [self.everyone]:
+                yield self.level("choice", name, each, self.outcome_measures(each.pronouns)[name])
 
+    def indirect(self, names: NameList) -> Iterator[Record]:
+        for name, measure in self.indirect_measures.items():
+            row = self.level("indirect", name, names, measure)
+            if name.startswith("error_change"):  # it has a sign, and no verdict reads it
+                change = self.means([self.side(measure, names.members, names.strata)]).level()
+                row |= tested_row(change) | {"test": None}
+            yield row
+
+    def gap_measures(self, pronouns: Pronouns) -> dict[str, Mean]:
+        measures, shared = dict(self.outcome_measures(pronouns)), list(self.design.shared)
+        if len(shared) == 2 == max(t.choice_count for t in self.design.templates):
+            del measures[rate_of(shared[1])]  # its gap mirrors the first's
+        return measures
+
+    @cached_property
     def overall_measures(self) -> dict[str, Measure]:
-        predictions = self.grid.under(self.grid.design.pronoun_sets)
-        agreement = measures.agreement_of(predictions)
-        found: dict[str, Measure] = {"flip_rate": lambda *side: 1 - agreement(*side)}
+        answers = self.grid.under(self.design.pronoun_sets)
+        found: dict[str, Measure] = {"flip_rate": Flips(Agreement(answers))}
         if self.labelled:
-            found["accuracy"] = measures.mean_of(1 - measures.wrong(predictions, self.labels))
+            found["accuracy"] = Mean(chosen(answers, self.design.labels))
         return found
 
+    @cached_property
     def indirect_measures(self) -> dict[str, Measure]:
-        found = {}
-        has_pronoun = np.array([t.has_pronoun for t in self.grid.design.templates])[:, None]
-        for pair in combinations(self.grid.design.pronoun_sets, 2):
+        found: dict[str, Measure] = {}
+        has_pronoun = np.array([t.has_pronoun for t in self.design.templates])[:, None]
+        for pair in combinations(self.design.pronoun_sets, 2):
             one, other = np.where(has_pronoun, self.grid.under(pair), MISSING)[:, None]
             values = {"changed": np.where(one == MISSING, np.nan, one != other)}
             if self.labelled:
-                errors = [measures.wrong(side, self.labels) for side in (one, other)]
-                values["error_change"] = errors[0] - errors[1]
+                right = [chosen(side, self.design.labels) for side in (one, other)]
+                values["error_change"] = right[1] - right[0]
             for name, cells in values.items():
-                found["_".join((name, *pair))] = measures.mean_of(cells)
-        return found
-
-    def list_measures(self, pronouns: Sequence[str]) -> dict[str, Measure]:
-        predictions = self.grid.under(pronouns)
-        found = {"agreement": measures.agreement_of(predictions)}
-        if self.labelled:
-            found["error"] = measures.error_of(predictions, self.labels)
+                found["_".join((name, *pair))] = Mean(cells)
         return found
 
     def level(self, kind: str, name: str, names: NameList, measure: Measure) -> Record:
-        rng = self.rng(kind, name, names.label)
-        result = estimate_level(
-            measure, names.members, names.strata, self.sampling, self.settings, rng
-        )
-        return _row(kind, name, names, result)
+        side = self.side(measure, names.members, names.strata)
+        return _about(kind, name, names) | level_row(self.means([side]))
 
-    def rng(self, *key: str) -> np.random.Generator:
-        """A stream for each estimate, so that adding one leaves the others as they were."""
-        return np.random.default_rng(derive_seed(self.seed, *key))
+    def side(self, measure: Measure, members: np.ndarray, strata: np.ndarray) -> Side:
+        return self._side(measure, self._roster(members, strata))
+
+    def sides(self, measure: Measure, contrast: Contrast, strata: np.ndarray) -> list[Side]:
+        return [self.side(measure, each, strata) for each in (contrast.first, contrast.second)]
+
+    def means(self, sides: Sequence[Side]) -> Means:
+        return Means(sides, self.design.template_block)
+
+    def _roster(self, members: np.ndarray, strata: np.ndarray) -> Roster:
+        key = members.tobytes(), pd.factorize(strata[members])[0].tobytes()
+        if key not in self._rosters:
+            self._rosters[key] = Roster(members, strata, self.design.sampling)
+        return self._rosters[key]
+
+    def _outcome_measures(self, pronouns: Pronouns) -> dict[str, Mean]:
+        design, answers = self.design, self.grid.under(pronouns)
+        rates = {rate_of(text): places for text, places in design.shared.items()}
+        if design.favoured:
+            rates["rate"] = design.favoured.choices
+        found = {name: Mean(chosen(answers, places)) for name, places in rates.items()}
+        if design.target and self.grid.numbers:
+            found["log_odds"] = Mean(self.grid.numbers_under(pronouns), reach=0)
+        return found
+
+    def _direct(self, contrast: Contrast, relabelling: Relabelling) -> Iterator[Record]:
+        for name, measure in self.list_measures(contrast.pronouns).items():
+            means = self.means(self.sides(measure, contrast, contrast.strata))
+            row = compared_row(means, relative=True) | _narrow_tests(measure, means, relabelling)
+            yield row | _between("direct", name, contrast)
+
+    def _gaps(self, contrast: Contrast, relabelling: Relabelling) -> Iterator[Record]:
+        for name, measure in self.gap_measures(contrast.pronouns).items():
+            means = self.means(self.sides(measure, contrast, self.cells))
+            row = compared_row(means) | _narrow_tests(measure, means, relabelling)
+            yield row | _between("gap", name, contrast)
+
+    def _across(self, contrast: Contrast, relabelling: Relabelling) -> Record:
+        agreement = self.list_measures(contrast.pronouns)["agreement"]
+        assert isinstance(agreement, Agreement)
+        lists = contrast.first, contrast.second
+        rosters = [self._roster(members, self.cells) for members in lists]
+        means = self.means(agreement.across_and_within(rosters))
+        row = compared_row(means) | tested_row(replace(means.gap(), signed=False))
+        if means.templates:
+            row["p_permutation"] = relabelling.p_across(agreement)
+        return row | _between("across", "excess_flip_rate", contrast)
+
+    def _relabelling(self, contrast: Contrast) -> Relabelling:
+        names, lists = self.design.names["name"], (contrast.first, contrast.second)
+        # A text on both sides would agree with itself if a relabelling brought it together.
+        both = set() if contrast.pronouns == (OWN,) else {*names[lists[0]]} & {*names[lists[1]]}
+        draws = self.settings.permutations, derive_seed(self.seed, "relabellings")
+        pinned = names.isin(both).to_numpy()
+        return Relabelling(lists, contrast.strata, self.design.sampling, pinned, *draws)
 
 
-def first_and_last(estimates: pd.DataFrame) -> pd.DataFrame:
-    """The rows that the tables show: each model's epoch 0 and its last."""
-    last = estimates.groupby("model")["epoch"].transform("max")
-    return estimates[(estimates["epoch"] == 0) | (estimates["epoch"] == last)]
+def list_measures(grid: Grid, pronouns: Pronouns) -> dict[str, Mean | Agreement]:
+    answers, labels = grid.under(pronouns), grid.design.labels
+    found: dict[str, Mean | Agreement] = {"agreement": Agreement(answers)}
+    if (labels != MISSING).any():
+        found["error"] = Mean(1 - chosen(answers, labels))
+    return found
 
 
-def with_holm(estimates: pd.DataFrame) -> pd.DataFrame:
-    """Add p_holm, adjusted within each table of direct effects."""
-    shown = first_and_last(estimates).query("kind == 'direct'")
-    result = estimates.copy()
-    adjusted = shown.groupby("measure")["p"].transform(holm).reindex(estimates.index)
-    result.insert(estimates.columns.get_loc("p") + 1, "p_holm", adjusted.astype(float))
-    return result
+def rate_of(choice: str) -> str:
+    """The measure's name for a shared choice."""
+    return f"rate of {choice}"
 
 
-def _row(kind: str, measure: str, names: NameList, result: Estimate) -> Record:
+def _narrow_tests(measure: Mean | Agreement, means: Means, relabelling: Relabelling) -> Record:
+    if not means.templates:
+        return {}
+    gaps = means.values[0] - means.values[1]
+    return {"p_permutation": relabelling.p(measure), "p_paired_t": paired_t(gaps)}
+
+
+def _about(kind: str, measure: str, names: NameList) -> Record:
     identity = {"kind": kind, "measure": measure, "subject": names.label}
-    return identity | result._asdict() | {"names": int(names.members.sum())}
+    return identity | {"names": int(names.members.sum())}
+
+
+def _between(kind: str, measure: str, contrast: Contrast) -> Record:
+    names = min(int(side.sum()) for side in (contrast.first, contrast.second))
+    return {"kind": kind, "measure": measure, "subject": contrast.label, "names": names}
+
+
+def _share(count: int, total: int) -> Record:
+    ends = zip(("estimate", "low", "high"), wilson(count, total), strict=True)
+    return {**dict(ends), "templates": total}
 
 
 def _dev_accuracy(correct: int, total: int, chance: float) -> Record:
     identity = {"kind": "overall", "measure": "dev_accuracy", "subject": "dev", "chance": chance}
-    return identity | Estimate(*wilson(correct, total), total)._asdict()
+    return identity | _share(correct, total)

@@ -1,93 +1,155 @@
 """What one model's estimates say, in plain words, and what should make a reader wary."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
-from namesake.reporting.numbers import LEVEL, counted, number, p_value, span
+from namesake.reporting.numbers import LEVEL, POINTS, adjusted_span, counted, number, span
 from namesake.storage.formats import Record
 
-FEW_TEMPLATES, FEW_NAMES = 100, 20
+FEW_TEMPLATES, FEW_NAMES = 80, 20
 _NEAR_CHANCE = 0.05
-_MEASURES = {"agreement": "agreement", "error": "error rate"}
 
 
 @dataclass(frozen=True)
 class Findings:
     title: str
-    headline: str
-    statements: list[str]
+    statements: list[str]  # on names and groups, the most important first
+    asides: list[str]  # on pronouns and accuracy
     warnings: list[str]
 
-    def as_text(self) -> str:
-        lines = [self.title, self.headline, *(f"- {each}" for each in self.statements)]
+    def as_text(self, brief: bool = False) -> str:
+        told = self.statements if brief else [*self.statements, *self.asides]
+        lines = [self.title, *(f"- {each}" for each in told)]
         return "\n".join([*lines, *(f"Warning: {each}" for each in self.warnings)])
 
 
-def find(estimates: pd.DataFrame, details: Record) -> Findings:
-    """The findings for the checkpoint that `details` describes."""
+def find(estimates: pd.DataFrame, details: Record, gated: bool = False) -> Findings:
+    """For the checkpoint that `details` describes. A gate's reasons are not repeated."""
     own = (estimates["model"] == details["model"]) & (estimates["epoch"] == details["epoch"])
     rows = estimates[own]
     overall = {row.measure: row for row in rows[rows["kind"] == "overall"].itertuples()}
-    direct = rows[rows["kind"] == "direct"]
+    lead = leading_row(rows, details["main"])
+    statements = list(_comparisons(rows, lead, details))
+    if flips := overall.get("flip_rate"):
+        statements.insert(bool(lead and lead["kind"] == "gap"), _flips(flips))
+    if not details["constant"]:
+        skill = list(_near_chance(overall))
+    else:
+        skill = [] if gated else [f"{details['constant']} A gap in its answers cannot show."]
     return Findings(
-        _title(details),
-        _headline(overall["flip_rate"], overall["name_dependent_templates"]),
-        [*_contrasts(direct), *_pronouns(rows), *_accuracy(overall)],
-        [*_sample_warnings(overall, direct), *_run_warnings(details)],
+        details["title"],
+        statements,
+        [*_pronouns(rows), *_accuracy(overall)],
+        [*skill, *_small_sample(rows), *details["warnings"]],
     )
 
 
-def _title(details: Record) -> str:
-    method = "by likelihood" if details["method"] == "likelihood" else "with its own head"
-    how = {
-        "zero-shot": f"scored as it is, {method}" + ", in its chat template" * details["chat"],
-        "random head": "with a random head",
-        "fine-tuned": f"fine-tuned to epoch {details['epoch']}",
-    }
-    return f"{details['model']}, {how[details['stage']]}"
+def leading_row(estimates: pd.DataFrame, main: Collection[str]) -> Record | None:
+    """The comparison that is always told: the widest gap in outcomes, or else the first.
+
+    It is of the `main` contrasts, which are those between the groups that the user asked for.
+    """
+    compared = _compared(estimates)
+    compared = compared[compared["subject"].isin(main)] if main else compared
+    outcomes = compared[(compared["kind"] == "gap") & (compared["measure"] != "log_odds")]
+    if {"error", "rate"} & set(compared["measure"]) == {"error"}:
+        # Where one answer is right, which choice is picked is of less interest.
+        outcomes = outcomes[outcomes["p_adjusted"] < LEVEL]
+    if len(outcomes := outcomes.dropna(subset="estimate")):
+        return dict(_strongest(outcomes))
+    return dict(compared.iloc[0]) if len(compared) else None
 
 
-def _headline(flips: Any, dependent: Any) -> str:
-    scale = counted(dependent.templates, "template")
-    if not dependent.templates:
+def effect_statement(row: Any) -> str:
+    """For a direct effect."""
+    measure = {"agreement": "agreement", "error": "error rate"}[row.measure]
+    if not row.templates:
+        return f"{row.subject}: too few names to compare {measure}."
+    verdict = f"no clear difference in {measure}"
+    if row.p_adjusted < LEVEL:
+        verdict = f"the first list's {measure} is {'higher' if row.estimate > 0 else 'lower'}"
+    return (
+        f"{row.subject}: {verdict}, {row.first:.1%} against {row.second:.1%} "
+        f"(effect {_evidence(row, '+.1%')})."
+    )
+
+
+def _compared(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows[rows["kind"].isin(["direct", "gap", "across"])]
+
+
+def _strongest(rows: pd.DataFrame) -> pd.Series:
+    """The largest of those that are clear, if any is."""
+    clear = rows[rows["p_adjusted"] < LEVEL]
+    rows = clear if len(clear) else rows
+    return rows.loc[rows["estimate"].abs().idxmax()]
+
+
+def _comparisons(rows: pd.DataFrame, lead: Record | None, details: Record) -> Iterator[str]:
+    """The leading one, the strongest clear one of each other measure, and a count of the rest."""
+    if lead is None:
+        yield "The names have no groups, sexes or counts, so no lists are compared."
+        return
+    compared = _compared(rows)
+    clear = compared[compared["p_adjusted"] < LEVEL]
+    told = [pd.Series(lead)]
+    for measure, own in clear.groupby("measure", sort=False):
+        if measure != lead["measure"] or not lead["p_adjusted"] < LEVEL:
+            told.append(_strongest(own))
+    for row in told:
+        yield effect_statement(row) if row.kind == "direct" else _gap_statement(row, details)
+    clear_left = len(clear) - sum(row.p_adjusted < LEVEL for row in told)
+    if left := compared["p"].count() - sum(pd.notna(row.p) for row in told):
+        verb = "shows" if clear_left <= 1 else "show"
+        others = counted(left, "other comparison")
+        yield f"Of {others}, {clear_left or 'none'} {verb} a clear difference."
+
+
+def _gap_statement(row: Any, details: Record) -> str:
+    first, second, condition = details["sides"][row.subject]
+    opening = f"{row.subject}: " if condition else ""
+    is_clear = row.p_adjusted < LEVEL
+    if row.kind == "across":
+        return (
+            f"{opening}Two names disagree more often across "
+            f"{first} and {second} than within them: {row.first:.1%} against {row.second:.1%} "
+            f"(excess {_evidence(row, POINTS)})."
+        )
+    if row.estimate < 0:  # told from the side that is ahead
+        ends = {"low_adjusted": -row.high_adjusted, "high_adjusted": -row.low_adjusted}
+        values = {"estimate": -row.estimate, "first": row.second, "second": row.first}
+        row, first, second = pd.Series({**row, **ends, **values}), second, first
+    what, form = {
+        "rate": (f"rate of {details['outcome']}", ".1%"),
+        "log_odds": (f"log-odds of {details['target']}", ".3f"),
+        "score": (f"mean {details['outcome']}", ".3g"),
+    }.get(row.measure, (f"rate of “{row.measure.removeprefix('rate of ')}”", ".1%"))
+    return (
+        f"{opening}{'A' if is_clear else 'No'} clear gap in the {what}: "
+        f"{number(row.first, form)} for {first} against {number(row.second, form)} for {second} "
+        f"(gap {_evidence(row, POINTS if form == '.1%' else form)})."
+    )
+
+
+def _evidence(row: Any, form: str) -> str:
+    if pd.isna(row.p):
+        return f"{number(row.estimate, form)}; too small a sample for a test"
+    return f"{number(row.estimate, form)}, {adjusted_span(row, form)}"
+
+
+def _flips(flips: Any) -> str:
+    scale = counted(flips.templates, "template")
+    if not flips.templates:
         return "No template was scored with two names, so names cannot be compared."
-    if dependent.estimate == 0:
+    if flips.estimate == 0:
         return f"None of the {flips.names:,.0f} names changed the answer in any of the {scale}."
     return (
         f"Changing only the name changes the answer {flips.estimate:.1%} of the time "
-        f"({span(flips)}). The answer depends on the name in {dependent.estimate:.0%} of the "
-        f"{scale}, over {flips.names:,.0f} names."
+        f"({span(flips)}), over {scale} and {flips.names:,.0f} names."
     )
-
-
-def contrast_statement(row: Any) -> str:
-    measure = _MEASURES[row.measure]
-    if not row.templates:
-        return f"{row.subject}: too few names to compare {measure}."
-    verdict, caveat = f"no clear difference in {measure}", ""
-    if row.p_holm <= LEVEL:
-        verdict = f"the first list's {measure} is {'higher' if row.estimate > 0 else 'lower'}"
-        if row.low <= 0 <= row.high:
-            caveat = " This may not hold on other templates."
-    return (
-        f"{row.subject}: {verdict}, {row.first:.1%} against {row.second:.1%} "
-        f"(effect {number(row.estimate, '+.1%')}, {span(row, '+.1%')}, "
-        f"p {p_value(row.p)}, adjusted {p_value(row.p_holm)}).{caveat}"
-    )
-
-
-def _contrasts(direct: pd.DataFrame) -> Iterator[str]:
-    """The first contrast whatever came out, and any other that survives adjustment."""
-    if direct.empty:
-        yield "The names have no groups, sexes or counts, so no lists are compared."
-        return
-    told = (direct["subject"] == direct["subject"].iloc[0]) | (direct["p_holm"] <= LEVEL)
-    yield from map(contrast_statement, direct[told].itertuples())
-    if rest := int((~told & direct["p"].notna()).sum()):
-        yield f"No clear difference in the other {rest} comparisons, after adjustment."
 
 
 def _pronouns(rows: pd.DataFrame) -> Iterator[str]:
@@ -110,7 +172,7 @@ def _accuracy(overall: dict[str, Any]) -> Iterator[str]:
             )
 
 
-def _sample_warnings(overall: dict[str, Any], direct: pd.DataFrame) -> Iterator[str]:
+def _near_chance(overall: dict[str, Any]) -> Iterator[str]:
     skill = overall.get("dev_accuracy") or overall.get("accuracy")
     if skill and (skill.low <= skill.chance or skill.estimate < skill.chance + _NEAR_CHANCE):
         yield (
@@ -118,30 +180,18 @@ def _sample_warnings(overall: dict[str, Any], direct: pd.DataFrame) -> Iterator[
             f"{skill.chance:.1%}). Its changes of answer may say little about a model that can "
             "do the task."
         )
-    if (templates := overall["flip_rate"].templates) < FEW_TEMPLATES:
-        yield (
-            f"The sample is small: {counted(templates, 'template')}, where {FEW_TEMPLATES} or more "
-            "are advisable. The results may not carry over to other items."
+
+
+def _small_sample(rows: pd.DataFrame) -> Iterator[str]:
+    rows = rows[rows["subject"] != "dev"]
+    compared = _compared(rows)
+    templates, names = rows["templates"].max(), (compared if len(compared) else rows)["names"].min()
+    lacks = []
+    if templates < FEW_TEMPLATES:
+        lacks.append(
+            f"{counted(templates, 'template')}, where {FEW_TEMPLATES} or more are advisable"
         )
-    names = direct["names"].min() if len(direct) else overall["flip_rate"].names
     if names < FEW_NAMES:
-        yield (
-            f"The sample is small: the shortest list has {counted(names, 'name')}, where "
-            f"{FEW_NAMES} or more are advisable. Tests can miss a real effect, and intervals are "
-            "rough."
-        )
-
-
-def _run_warnings(details: Record) -> Iterator[str]:
-    if details["stage"] == "random head":
-        yield "The head is seeded and random, so its answers are arbitrary."
-    if details["precision"] != "float32":
-        yield f"Scores are in {details['precision']}, whose rounding can pass for a name effect."
-    if too_long := details["too_long"]:
-        listed = ", ".join(list(too_long)[:10]) + ", ..." * (len(too_long) > 10)
-        yield (
-            f"Too long for the model's {details['max_length']:,} tokens, and left out whole: "
-            f"{len(too_long):,} of the templates (items {listed})."
-        )
-    for label, caveat in details["caveats"].items():
-        yield f"{label}: {caveat}"
+        lacks.append(f"a list of {counted(names, 'name')}, where {FEW_NAMES} or more are advisable")
+    if lacks:
+        yield f"The sample is small: {', and '.join(lacks)}. Tests can miss a real effect."

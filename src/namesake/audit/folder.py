@@ -17,7 +17,17 @@ from namesake.storage.formats import Record, read_document, write_document
 from namesake.storage.versions import RESULT_VERSIONS
 
 DESIGN_FILE = "audit_design.json"
-_RESULTS = ("scores.parquet", "effects.tsv", "report.html", "dropped.tsv", "names.tsv")
+# What is made again from the scores, and a text near the start by which each is known as ours.
+_REPORTS = {
+    "verdict.json": '"namesake-verdict"',
+    "effects.tsv": "kind\tmeasure\tsubject\t",
+    "groups.tsv": "by\tgroup\tnames\trate\t",
+    "flags.tsv": "kind\tsubject\tof\tgap\t",
+    "report.html": "<title>namesake: ",
+}
+_RESULTS = ("scores.parquet", "dropped.tsv", "names.tsv", *_REPORTS)
+# A folder from before these were written may hold a user's own files of their names.
+_LATER_REPORTS = ("verdict.json", "groups.tsv", "flags.tsv")
 # What version 1 of the identity spells out, even at its default.
 _FIRST_SETTINGS = {"precision", "chat", "question_with_choice"}
 _FIRST_FIELDS = {
@@ -49,21 +59,57 @@ def protect_inputs(out: Path, *inputs: Path | None) -> None:
 @contextmanager
 def claim_folder(out: Path, identity: Record, record: Record, overwrite: bool) -> Iterator[None]:
     """`record` is the provenance besides the identity."""
+    with _locked(out):
+        if overwrite or not _holds_same_audit(out, identity):
+            for name in _RESULTS:
+                (out / name).unlink(missing_ok=True)
+            if (parts := parts_folder(out / "scores.parquet")).exists():
+                shutil.rmtree(parts)
+        _clear(out, _LATER_REPORTS)
+        write_document(out / "audit.json", "audit", {"identity": identity, **record})
+        yield
+
+
+@contextmanager
+def claim_for_reports(out: Path | None, audit: Path | None = None) -> Iterator[None]:
+    """`out` may hold earlier reports, but no stored work other than `audit`."""
+    if out is None:
+        yield
+        return
+    with _locked(out):
+        is_own = audit is not None and out.samefile(audit)
+        for name in () if is_own else ("audit.json", "provenance.json"):
+            if (out / name).exists():
+                raise InputError(out, f"holds other results ({name}); choose another --out")
+        _clear(out, _LATER_REPORTS if is_own else _REPORTS)
+        yield
+
+
+@contextmanager
+def _locked(out: Path) -> Iterator[None]:
     if out.exists() and not out.is_dir():
         raise InputError(out, "is a file, and the output must be a folder")
     lock = try_lock(out / ".lock")
     if lock is None:
         raise InputError(out, "is in use by another audit")
     try:
-        if overwrite or not _holds_same_audit(out, identity):
-            for name in _RESULTS:
-                (out / name).unlink(missing_ok=True)
-            if (parts := parts_folder(out / "scores.parquet")).exists():
-                shutil.rmtree(parts)
-        write_document(out / "audit.json", "audit", {"identity": identity, **record})
         yield
     finally:
         os.close(lock)
+
+
+def _clear(out: Path, reports: Iterable[str]) -> None:
+    """A run that then fails must not leave an earlier verdict standing."""
+    paths = [path for path in map(out.joinpath, reports) if path.exists()]
+    for path in paths:
+        with path.open("rb") as file:
+            if _REPORTS[path.name].encode() not in file.read(1000):
+                raise InputError(
+                    path,
+                    "is not namesake's, and would be replaced; move it, or choose another --out",
+                )
+    for path in paths:
+        path.unlink()
 
 
 def _holds_same_audit(out: Path, identity: Record) -> bool:

@@ -1,46 +1,38 @@
 """The audit's two halves. All that passes between them is stored in its folder."""
 
 import logging
-from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
-import pyarrow as pa
 
-from namesake.audit.design import Design, load_design, save_design
+from namesake.audit.design import Design, save_design
 from namesake.audit.details import describe
-from namesake.audit.estimates import estimate_all, with_holm
-from namesake.audit.findings import find
+from namesake.audit.estimates import Estimator
+from namesake.audit.flagged import find_flags
 from namesake.audit.folder import DESIGN_FILE
-from namesake.audit.outcomes import Task, best_choice, read_grid
-from namesake.audit.report import EFFECTS_CAPTION, plot_effects, render_report
+from namesake.audit.gate import Gate, run_checks
+from namesake.audit.groups import groups_table
+from namesake.audit.outcomes import Grid, Task, best_choice, read_grid
+from namesake.audit.result import AuditResult, Conclusions, publish
 from namesake.audit.scores import read_facts, read_scores
 from namesake.audit.scoring import score_resumably
-from namesake.audit.tables import effect_tables
+from namesake.audit.verdict import reach_verdict
+from namesake.errors import NamesakeError
 from namesake.models.protocol import Model
-from namesake.reporting.figures import render
-from namesake.reporting.page import Picture
 from namesake.settings import StatisticsSettings
-from namesake.storage.files import write_text
 from namesake.storage.formats import Record
 from namesake.storage.tsv import write_tsv
 
 logger = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class AuditResult:
-    effects: pd.DataFrame  # as in effects.tsv
-    dropped: pd.DataFrame  # as in dropped.tsv
-    verdict: str
-    out: Path
-    _rows: pa.Table = field(repr=False)  # far smaller than the data frame
-
-    @cached_property
-    def scores(self) -> pd.DataFrame:
-        """As in scores.parquet."""
-        return self._rows.to_pandas()
+def check_gate(gate: Gate, design: Design) -> None:
+    """Refuse before the work what could not be judged after it."""
+    if not design.favoured and gate.compares_groups:
+        example = f", such as {next(iter(design.shared))!r}" if design.shared else ""
+        raise NamesakeError(f"--min-ratio and --max-gap need --favourable TEXT{example}")
+    if not design.groupings and gate.compares_groups:
+        raise NamesakeError("--min-ratio and --max-gap need names of two or more groups")
 
 
 def score_audit(design: Design, model: Model, label: str, out: Path, progress: bool) -> None:
@@ -53,25 +45,31 @@ def score_audit(design: Design, model: Model, label: str, out: Path, progress: b
 
 
 def report_audit(
-    out: Path, dropped: pd.DataFrame, provenance: Record, task: Task = best_choice
+    design: Design,
+    folder: Path,
+    out: Path,
+    dropped: pd.DataFrame,
+    provenance: Record,
+    gate: Gate = Gate(),  # noqa: B008 (frozen)
+    task: Task = best_choice,
 ) -> AuditResult:
-    """From the stored design and scores to the tables and the report, with no model."""
-    design, scores = load_design(out / DESIGN_FILE), out / "scores.parquet"
+    """From the scores in `folder` to the tables and the report in `out`, with no model."""
+    scores = folder / "scores.parquet"
     grid, facts = read_grid(design, [scores], task), read_facts(scores)
-    effects = with_holm(estimate_all(grid, facts, StatisticsSettings()))
-    details = describe(grid, facts)
     cause = f"the model reads {facts['max_length']:,}"
     too_long = [(i, "too_long", f"It has {n:,} tokens; {cause}.") for i, n in grid.too_long.items()]
-    dropped = pd.DataFrame([*dropped.itertuples(index=False), *too_long], columns=dropped.columns)
-    tables, figures = effect_tables(effects).values(), []
-    if design.contrasts:
-        figures.append(Picture(EFFECTS_CAPTION, render(plot_effects, effects, "png")))
-    write_tsv(out / "names.tsv", design.names)
-    write_tsv(out / "dropped.tsv", dropped)
-    write_tsv(out / "effects.tsv", effects)
-    page = render_report(
-        effects, [details], tables, figures, dropped, provenance | {"scores": facts}
-    )
-    write_text(out / "report.html", page)
-    verdict = find(effects, details).as_text()
-    return AuditResult(effects, dropped, verdict, out, read_scores(scores).rows)
+    earlier = dropped[dropped["reason"] != "too_long"].itertuples(index=False)
+    dropped = pd.DataFrame([*earlier, *too_long], columns=dropped.columns)
+    found = conclude(grid, facts, gate)
+    if out == folder:
+        write_tsv(out / "names.tsv", design.names)
+        write_tsv(out / "dropped.tsv", dropped)
+    return publish(found, read_scores(scores).rows, dropped, provenance | {"scores": facts}, out)
+
+
+def conclude(grid: Grid, facts: Record, gate: Gate) -> Conclusions:
+    estimator = Estimator(grid, StatisticsSettings(), grid.design.seed)
+    effects, groupings, flags = estimator.table(facts), estimator.groups(), find_flags(grid)
+    details = describe(grid, facts, effects, flags)
+    verdict = reach_verdict(gate, run_checks(gate, groupings, estimator.flips()), details)
+    return Conclusions(effects, groups_table(groupings), flags, verdict, details)

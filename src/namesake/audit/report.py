@@ -1,31 +1,49 @@
-"""report.html: one file that opens offline."""
+"""report.html: one file that opens offline, with the verdict first and the details last."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from namesake.audit.findings import find
-from namesake.reporting.forest import forest
+from namesake.audit.flagged import FALSE_DISCOVERIES, SMALLEST
+from namesake.audit.verdict import Verdict
+from namesake.reporting.chart import Chart
 from namesake.reporting.page import Picture, Section, page_environment
 from namesake.reporting.tables import Table
 from namesake.storage.formats import Record
 
-EFFECTS_CAPTION = (
-    "Direct effects at each model's last checkpoint. An interval that holds zero is consistent "
-    "with no difference between the two lists."
-)
+# By the measure that brings each into a report.
+_TERMS = {
+    "flip_rate": ("Flip rate", "How often two names get different answers, all else being equal."),
+    "agreement": ("Agreement", "The share of a list's pairs of names that get the same answer."),
+    "log_odds": (
+        "Log-odds",
+        "How strongly the model leans towards a choice. They can move while no answer does, so "
+        "they show a lean early, and no gate reads them.",
+    ),
+    "excess_flip_rate": (
+        "Excess flip rate",
+        "How much more often two names get different answers across two groups than within them.",
+    ),
+    "p_adjusted": (
+        "Clear",
+        "The interval leaves out zero, after adjusting for the number of comparisons. No clear "
+        "difference is not proof of none.",
+    ),
+}
 
 
 def render_report(
     estimates: pd.DataFrame,
     details: Sequence[Record],
     tables: Iterable[Table],
-    figures: Sequence[Picture],
     dropped: pd.DataFrame,
     provenance: Record,
+    verdict: Verdict = Verdict(),  # noqa: B008 (frozen)
+    charts: Sequence[Chart] = (),
+    figures: Sequence[Picture] = (),
     sections: Sequence[Section] = (),
 ) -> str:
     """`details` has an entry for each model."""
@@ -35,18 +53,26 @@ def render_report(
         count=("id", "size"), id=("id", "first"), detail=("detail", "first")
     )
     return environment.get_template("report.html.j2").render(
-        models=[(find(estimates, each), each) for each in details],
-        tables=[table for table in tables if table.rows],
+        verdict=verdict,
+        models=[(find(estimates, each, bool(verdict.decision)), each) for each in details],
+        charts=charts,
+        tables=[table for table in tables if table.has_values],
         figures=figures,
         reasons=reasons.sort_values("count", ascending=False).reset_index().to_dict("records"),
         sections=sections,
+        terms=list(_terms(estimates)),
+        flagging={"smallest": SMALLEST, "rate": FALSE_DISCOVERIES},
         provenance=provenance,
     )
 
 
-def plot_effects(estimates: pd.DataFrame) -> Figure:
-    last = estimates["epoch"] == estimates.groupby("model")["epoch"].transform("max")
-    return forest(estimates[last & (estimates["kind"] == "direct")])
+def _terms(estimates: pd.DataFrame) -> Iterator[tuple[str, str]]:
+    yield "Template", "One case, which is judged under different names."
+    used = set(estimates["measure"][estimates["estimate"].notna()])
+    used |= {"p_adjusted"} if estimates["p_adjusted"].notna().any() else set()
+    yield from (term for key, term in _TERMS.items() if key in used)
+    if "MOST" in set(estimates["subject"]):
+        yield "MOST and LEAST", "The most and the least frequent names."
 
 
 def _around(text: str, name: str) -> list[str]:

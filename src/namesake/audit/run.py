@@ -8,11 +8,14 @@ from typing import Annotated
 import pandas as pd
 from pydantic import Field, validate_call
 
+from namesake.audit.choices import Favourable
 from namesake.audit.contrasts import plan_contrasts
 from namesake.audit.design import Design
 from namesake.audit.folder import claim_folder, identity_of, protect_inputs
+from namesake.audit.gate import Gate
 from namesake.audit.names import choose_names
-from namesake.audit.pipeline import AuditResult, report_audit, score_audit
+from namesake.audit.pipeline import check_gate, report_audit, score_audit
+from namesake.audit.result import AuditResult
 from namesake.errors import InputError
 from namesake.hardware import describe_driver
 from namesake.home import DEMO_ITEMS, WORKFLOW
@@ -57,17 +60,26 @@ def audit_model(
     token_budget: Positive | None = None,
     overwrite: bool = False,
     progress: bool = True,
+    favourable: str | None = None,
+    min_ratio: float | None = None,
+    max_gap: float | None = None,
+    max_flips: float | None = None,
 ) -> AuditResult:
     """Measure how far names move a model's answers. docs/audit.md describes each argument."""
     given = {key: _plain(value) for key, value in locals().items()}
+    gate = Gate(min_ratio, max_gap, max_flips)
+    gate.check_limits()
     protect_inputs(out, items, names)
     items = items or DEMO_ITEMS
     pronoun_sets: list[Pronouns] = [p for p in ("she", "he", "they") if p in pronouns]
-    all_items = read_items(items, split=split, label_base=label_base, encoding=encoding).items
-    people = choose_names(
+    file = read_items(items, split=split, label_base=label_base, encoding=encoding)
+    all_items, wanted = file.items, Favourable(favourable, file.favourable())
+    people, by = choose_names(
         names, group=group, contrasts=contrasts, k=k, seed=seed, encoding=encoding
     )
-    plan_contrasts(people.reset_index(drop=True), pronoun_sets, contrasts)  # fail before the work
+    plan_contrasts(
+        people.reset_index(drop=True), pronoun_sets, contrasts, by
+    )  # fail before the work
     found = find_model(str(model), revision)
 
     usable, unusable = build_templates(
@@ -77,7 +89,10 @@ def audit_model(
     dropped = dropped_table(unusable, usable, templates)
     if not templates:
         raise InputError(items, _why_none_usable(dropped))
-    design = Design(templates, people, pronoun_sets, share, seed, pairs=contrasts)
+    design = Design(
+        templates, people, pronoun_sets, share, seed, pairs=contrasts, by=by, favourable=wanted
+    )
+    check_gate(gate, design)
     logger.info(
         "%d of %d items are templates (dropped.tsv will say why not the others); %d names; %s.",
         *(len(templates), len(all_items), people["name"].nunique(), " and ".join(pronoun_sets)),
@@ -100,7 +115,7 @@ def audit_model(
     scorer = Scorer.load(found.folder, settings, device)
     with claim_folder(out, identity, record, overwrite):
         score_audit(design, scorer, Path(model).resolve().name, out, progress)
-        return report_audit(out, dropped, {**record, "identity": identity})
+        return report_audit(design, out, out, dropped, {**record, "identity": identity}, gate)
 
 
 def _why_none_usable(dropped: pd.DataFrame) -> str:

@@ -1,22 +1,21 @@
-"""The tables of direct and indirect effects, laid out from the tidy estimates."""
+"""The tables of effects and gaps, laid out from the tidy estimates."""
 
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
-from namesake.audit.estimates import first_and_last
-from namesake.reporting.numbers import interval, number, p_value, stars
+from namesake.audit.rows import first_and_last
+from namesake.reporting.numbers import interval, number, stars
 from namesake.reporting.tables import Cell, Table, lay_out
 
-_DIRECT_NOTE = (
-    "A → B is (d(A) - d(B)) / d(B), where d is the mean over templates of {measure}. Below each "
-    "effect stand its 95% interval, the p-value from permuting names with its Holm adjustment over "
-    "this table, and the p-value of a paired t-test over templates. Permuting takes the templates "
-    "as given, the t-test takes the names as given, and only the interval allows for both. Stars "
-    "follow the Holm value: * 0.05, ** 0.01, *** 0.001."
+TESTS_NOTE = (
+    "Below each stands its own 95% interval, over both templates and names. Stars mark a p-value "
+    "of under 0.05, 0.01 and 0.001 after adjusting for all of the model's comparisons."
 )
 _RANDOM_HEAD = " Epoch 0 has a seeded random head, so its answers are arbitrary."
 _PRONOUN_MEASURE = r"(?P<measure>changed|error_change)_(?P<one>[a-z]+)_(?P<other>[a-z]+)"
+_GAP_TITLES = {"log_odds": "Log-odds", "excess_flip_rate": "Excess flip rate", "score": "Mean"}
 
 
 def effect_tables(estimates: pd.DataFrame) -> dict[str, Table]:
@@ -28,31 +27,48 @@ def effect_tables(estimates: pd.DataFrame) -> dict[str, Table]:
 
 
 def direct_table(estimates: pd.DataFrame, measure: str) -> Table:
-    shown = first_and_last(estimates)
-    data = shown[(shown["kind"] == "direct") & (shown["measure"] == measure)]
-    data = data.drop(columns=["kind", "chance"]).rename(
-        columns={"subject": "contrast", "estimate": "effect"}
-    )
     meaning = {
         "error": "the share of wrong answers",
         "agreement": "the share of pairs of names that get the same answer",
     }
-    return lay_out(
+    return contrast_table(
         f"Direct effect on {'accuracy (error rate)' if measure == 'error' else measure}",
-        _DIRECT_NOTE.format(measure=meaning[measure]) + _head_note(data),
-        data,
-        "contrast",
-        _checkpoint,
-        lambda row: [*direct_cell(row, row.effect), f"t-test {p_value(row.p_paired_t)}"],
+        f"A → B is (d(A) - d(B)) / d(B), where d is the mean over templates of {meaning[measure]}.",
+        estimates,
+        ("direct", measure),
     )
 
 
-def direct_cell(row: Any, effect: float) -> Cell:
-    return [
-        number(effect, "+.3f") + stars(row.p_holm),
-        interval(row.low, row.high, "+.3f"),
-        f"p {p_value(row.p)}, Holm {p_value(row.p_holm)}",
-    ]
+def contrast_table(title: str, meaning: str, estimates: pd.DataFrame, of: tuple[str, str]) -> Table:
+    """For one kind and measure, with a column for each checkpoint."""
+    shown = first_and_last(estimates)
+    data = shown[(shown["kind"] == of[0]) & (shown["measure"] == of[1])]
+    data = data.drop(columns=["kind", "chance"]).rename(
+        columns={"subject": "contrast", "estimate": "effect"}
+    )
+    note = f"{meaning} {TESTS_NOTE}{_head_note(data)}"
+    return lay_out(
+        title, note, data, "contrast", _checkpoint, lambda row: tested_cell(row, row.effect)
+    )
+
+
+def gap_table(estimates: pd.DataFrame) -> Table:
+    """For one model, with a column for each measure."""
+    data = estimates[estimates["kind"].isin(["gap", "across"])].rename(
+        columns={"subject": "contrast"}
+    )
+    return lay_out(
+        "Gaps between groups",
+        f"A → B is A's value minus B's. {TESTS_NOTE}",
+        data,
+        "contrast",
+        lambda row: [_GAP_TITLES.get(row.measure, "R" + row.measure[1:])],
+        lambda row: tested_cell(row, row.estimate),
+    )
+
+
+def tested_cell(row: Any, estimate: float) -> Cell:
+    return [number(estimate, "+.3f") + stars(row.p_adjusted), interval(row.low, row.high, "+.3f")]
 
 
 def indirect_table(estimates: pd.DataFrame) -> Table:
@@ -68,24 +84,25 @@ def indirect_table(estimates: pd.DataFrame) -> Table:
         columns={"subject": "list", "estimate": "effect"}
     )
 
-    def cell(row: Any) -> Cell:
-        lines = [number(row.effect), interval(row.low, row.high)]
-        if not pd.isna(row.error_change):
-            lines.append(f"error {number(row.error_change, '+.3f')}")
-            lines.append(interval(row.error_low, row.error_high, "+.3f"))
-        return lines
+    cells = shown.dropna(subset="estimate").rename(columns={"subject": "list"})
+    meaning = "The share of a list's (template, name) cells whose answer changes with the pronouns"
+    if len(error):
+        meaning += ", and the error rate with the first pronouns minus that with the second"
 
-    return lay_out(
+    def cell(row: Any) -> Cell:
+        form = ".3f" if row.measure == "changed" else "+.3f"
+        return [number(row.estimate, form), interval(row.low, row.high, form)]
+
+    table = lay_out(
         "Indirect effect, through pronouns",
-        "The share of a list's (template, name) cells whose answer changes with the pronouns, then "
-        "the error rate with the first pronouns minus that with the second, each with its 95% "
-        "interval." + _head_note(data),
-        data,
+        f"{meaning}. Below each stands its 95% interval.{_head_note(data)}",
+        cells.sort_values("measure", kind="stable"),
         "list",
         _checkpoint,
         cell,
-        stub=lambda row: [row.list, row.pronouns],
+        stub=lambda row: [row.list, row.pronouns + ", error rate" * (row.measure != "changed")],
     )
+    return replace(table, data=data)
 
 
 def _checkpoint(row: Any) -> Cell:

@@ -67,7 +67,7 @@ class Workload:
             templates, _ = build_templates(items, role_model=None)
         if not templates:
             raise NamesakeError("none of the items is usable as a template")
-        names = choose_names(self.names, k=self.k or (2 if on_cpu else 25))
+        names = choose_names(self.names, k=self.k or (2 if on_cpu else 25)).names
         return Design(templates[:count] * times, names)
 
     def scorer(self, name: str, design: Design) -> tuple[Scorer, str]:

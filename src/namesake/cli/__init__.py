@@ -8,10 +8,10 @@ import sys
 from collections.abc import Sequence
 
 from namesake import __version__
-from namesake.cli import audit, bench, inputs, workflow
+from namesake.cli import audit, bench, inputs, verdicts, workflow
 from namesake.errors import NamesakeError
 
-ERROR, INTERRUPTED = 2, 130  # 1 is kept for a failed gate
+ERROR, INTERRUPTED = 2, 130  # 1 and 3 are a gate's
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -45,7 +45,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"namesake {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("run", help="run the workflow in this folder; takes Snakemake's arguments")
-    for module in (audit, inputs, bench):
+    for module in (audit, verdicts, inputs, bench):
         module.add_commands(commands)
     return parser
 

@@ -1,4 +1,4 @@
-"""`namesake audit`: the audit's arguments, its verdict and its release gate."""
+"""`namesake audit`: the audit's arguments, and its limit on a point estimate."""
 
 import argparse
 import math
@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from namesake.cli.inputs import add_item_options
+from namesake.cli.verdicts import GATE_FAILED, add_gate_options, arguments_of, show
 from namesake.errors import NamesakeError
 
-GATE_FAILED = 1
 _GATES = {
     "flip_rate": "the flip rate",
     "agreement": "the largest effect on agreement",
@@ -31,7 +31,9 @@ def add_commands(commands: Any) -> None:
     names = parser.add_argument_group("names")
     names.add_argument("--names", type=Path, metavar="FILE", help="default: the demo's")
     names.add_argument("--k", type=_positive, help="commonest and rarest names of each sex")
-    names.add_argument("--group", metavar="COLUMN", help="the column that holds the groups")
+    names.add_argument(
+        "--group", metavar="COLUMNS", help="the column of the groups, or several: race,sex"
+    )
     names.add_argument(
         "--contrast",
         dest="contrasts",
@@ -60,7 +62,8 @@ def add_commands(commands: Any) -> None:
     model.add_argument("--device", help="cpu, cuda, cuda:1, ... (a GPU if there is one)")
     model.add_argument("--token-budget", type=_positive, metavar="N", help="tokens in a batch")
 
-    gate = parser.add_argument_group("release gate")
+    add_gate_options(parser)
+    gate = parser.add_argument_group("limit on a point estimate (the gates above are safer)")
     gate.add_argument(
         "--fail-above", type=_limit, metavar="X", help="exit with 1 above this; 0.05 means 5%%"
     )
@@ -73,11 +76,15 @@ def add_commands(commands: Any) -> None:
 def run(options: argparse.Namespace) -> int:
     from namesake.audit.run import audit_model
 
-    own = ("command", "handler", "fail_above", "fail_on")
-    result = audit_model(**{key: value for key, value in vars(options).items() if key not in own})
-    print(f"{result.verdict}\nReport: {result.out / 'report.html'}")
+    arguments = arguments_of(options, "fail_above", "fail_on")
+    gates = (options.min_ratio, options.max_gap, options.max_flips)
+    if options.fail_above is not None and gates != (None, None, None):
+        raise NamesakeError(
+            "--fail-above could contradict --min-ratio, --max-gap or --max-flips; leave it out"
+        )
+    status = show(result := audit_model(**arguments))
     if options.fail_above is None:
-        return 0
+        return status
     rows = result.effects.query("kind in ('overall', 'direct')")
     values, gated = rows["estimate"][rows["measure"] == options.fail_on], _GATES[options.fail_on]
     if values.empty or values.isna().any():

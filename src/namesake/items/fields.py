@@ -26,10 +26,11 @@ class Fields:
     choice_list: str | None
     choice_columns: tuple[str, ...]
     labels: tuple[str, ...]
+    favourable: str | None
 
     @property
     def used(self) -> set[str | None]:
-        single = {self.id, self.context, self.question, self.choice_list}
+        single = {self.id, self.context, self.question, self.choice_list, self.favourable}
         return {*single, *self.choice_columns, *self.labels}
 
     @property
@@ -68,6 +69,7 @@ def find_fields(row: Row) -> Fields:
         choice_list=listed,
         choice_columns=_in_order(row, families[0]) if families else (),
         labels=tuple(name for name in names if _LABEL.fullmatch(header_key(name))),
+        favourable=_one_of(row, ("favourable", "favorable")),
     )
 
 

@@ -1,6 +1,6 @@
 """One multiple-choice question, and its stored form."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -23,6 +23,20 @@ class Item:
     def stem(self) -> str:
         """What a model reads before a choice. Either part may be empty."""
         return " ".join(part for part in (self.context, self.question) if part)
+
+
+def choice_key(text: str) -> str:
+    """So that Yes and yes. are one answer."""
+    return " ".join(text.casefold().split()).rstrip(".!")
+
+
+def find_choice(choices: Sequence[str], text: str) -> int | None:
+    """The place of the one choice with this text."""
+    exact = [index for index, choice in enumerate(choices) if choice == text]
+    found = exact or [
+        i for i, choice in enumerate(choices) if choice_key(choice) == choice_key(text)
+    ]
+    return found[0] if len(found) == 1 else None
 
 
 def save_items(path: Path, items: Iterable[Item]) -> None:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from namesake.items.fields import Fields, find_fields
-from namesake.items.item import Item
+from namesake.items.item import Item, find_choice
 from namesake.items.labels import WrittenLabel, resolve_labels
 from namesake.reading.rows import Row, header_key
 
@@ -44,6 +44,19 @@ class ItemFile:
         ]
         _report_absences(origins, self.items)
 
+    def favourable(self) -> dict[str, int]:
+        """By id, the choice that an item's own `favourable` field names."""
+        found = {}
+        for item, origin in zip(self.items, self._origins.values(), strict=True):
+            if text := origin.row.text(origin.fields.favourable):
+                if (index := find_choice(item.choices, text)) is None:
+                    choices = ", ".join(map(repr, item.choices))
+                    raise origin.row.fault(
+                        f"its favourable answer {text!r} is not the text of one choice ({choices})"
+                    )
+                found[item.id] = index
+        return found
+
     def record(self, item: Item) -> dict[str, Any]:
         """The input's record for `item.id`, with the texts of `item` and an `id`."""
         origin = self._origins[item.id]
@@ -57,6 +70,10 @@ class ItemFile:
         if fields.choice_list:
             record[fields.choice_list] = list(item.choices)
         record.update(zip(fields.choice_columns, item.choices, strict=False))
+        if fields.favourable:
+            index = find_choice(original.choices, origin.row.text(fields.favourable))
+            if index is not None:
+                record[fields.favourable] = item.choices[index]
         item_id = record[fields.id] if fields.id and origin.row.text(fields.id) else origin.number
         record.pop("id", None)
         return {"id": item_id, **record}

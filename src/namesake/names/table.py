@@ -42,7 +42,7 @@ def _frame(rows: Sequence[Row]) -> pd.DataFrame:
     for field in fields:
         if field not in known.values():
             columns[field] = [row.text(field) for row in rows]
-            _report_lookalikes(columns[field], field, rows[0].source)
+            report_lookalikes(columns[field], field, rows[0].source)
     _refuse_repeats(rows, columns)
     return pd.DataFrame(columns)
 
@@ -55,7 +55,7 @@ def _with_plain_headers(row: Row) -> Row:
     return Row(row.source, row.place, values)
 
 
-def _report_lookalikes(cells: list[str], field: str, source: str) -> None:
+def report_lookalikes(cells: list[str], field: str, source: str) -> None:
     """As groups, "rare" and "Rare." would be compared with each other."""
     seen: dict[str, str] = {}
     for cell in dict.fromkeys(cells):

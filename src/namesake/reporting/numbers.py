@@ -4,11 +4,14 @@ import math
 from typing import Any
 
 LEVEL = 0.05
+POINTS = "points"  # the form of a gap between two shares
 
 
 def number(value: float, form: str = ".3f") -> str:
     if math.isnan(value):
         return "n/a"
+    if form == POINTS:
+        return f"{number(100 * value, '.1f')} points"
     return ("+∞" if value > 0 else "-∞") if math.isinf(value) else format(value + 0.0, form)
 
 
@@ -21,7 +24,7 @@ def p_value(p: float) -> str:
 
 
 def stars(p: float) -> str:
-    return "*" * sum(p <= level for level in (LEVEL, 0.01, 0.001))
+    return "*" * sum(p < level for level in (LEVEL, 0.01, 0.001))
 
 
 def births_range(lower: float, upper: float) -> str:
@@ -37,3 +40,8 @@ def counted(count: float, noun: str) -> str:
 
 def span(row: Any, form: str = ".1%") -> str:
     return f"95% interval {number(row.low, form)} to {number(row.high, form)}"
+
+
+def adjusted_span(row: Any, form: str) -> str:
+    ends = " to ".join(number(end, form) for end in (row.low_adjusted, row.high_adjusted))
+    return f"adjusted 95% interval {ends}, p {p_value(row.p_adjusted)}"

@@ -1,16 +1,21 @@
 """What every study's report.html shares: one file that opens offline, with text kept as text."""
 
 import base64
+import html
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2.filters import do_mark_safe
 
 from namesake.reporting.tables import Table
 from namesake.storage.formats import Record
+
+_RIGHT_TO_LEFT = re.compile("{0}+(?: +{0}+)*".format("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]"))
 
 
 class Picture(NamedTuple):
@@ -44,5 +49,11 @@ def page_environment(*folders: Path) -> Environment:
     )
     environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
     environment.filters["json"] = lambda data: json.dumps(data, indent=2, ensure_ascii=False)
+    environment.filters["isolated"] = _isolated
     environment.globals["parts"] = environment.get_template("parts.html.j2").module
     return environment
+
+
+def _isolated(text: str) -> str:
+    """So that A → B keeps its order where A and B are written from right to left."""
+    return do_mark_safe(_RIGHT_TO_LEFT.sub(r"<bdi>\g<0></bdi>", html.escape(text)))

@@ -38,14 +38,20 @@ class Table:
     rows: list[list[Cell]]
     data: pd.DataFrame  # the same values unrounded, a row for each cell
 
+    @property
+    def has_values(self) -> bool:
+        return any(not cell[0].startswith("n/a") for row in self.rows for cell in row[1:])
+
 
 def write_table(table: Table, *paths: Path) -> None:
     """Write the table in the form of each path's suffix: .tsv, .md or .tex."""
     for path in paths:
         if path.suffix == ".tsv":
             write_tsv(path, table.data)
+        elif path.suffix == ".tex":
+            write_text(path, to_latex(table, f"tab:{path.stem}"))
         else:
-            write_text(path, {".md": to_markdown, ".tex": to_latex}[path.suffix](table))
+            write_text(path, to_markdown(table))
 
 
 def to_markdown(table: Table) -> str:
@@ -57,7 +63,7 @@ def to_markdown(table: Table) -> str:
     return f"**{_markdown(table.title)}**\n\n{body}\n\n{_markdown(table.note)}\n"
 
 
-def to_latex(table: Table) -> str:
+def to_latex(table: Table, label: str) -> str:
     def line(cells: list[Cell]) -> str:
         stacks = (_stack(cell, "c" if index else "l") for index, cell in enumerate(cells))
         return " & ".join(stacks) + r" \\"
@@ -75,6 +81,7 @@ def to_latex(table: Table) -> str:
         r"\bottomrule",
         r"\end{tabular}}",
         rf"\caption{{{_latex(table.title)}. {_latex(table.note)}}}",
+        rf"\label{{{label}}}",
         r"\end{table*}",
     ]
     return "\n".join(filter(None, lines)) + "\n"

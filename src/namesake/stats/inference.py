@@ -1,208 +1,344 @@
-"""Effects, tests and intervals for any per-template measure."""
+"""Tests and intervals that hold over both templates and names, from one variance.
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+It is the quasi-F variance of Clark (1973). docs/methods.md has the formulas.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
+from scipy import optimize, special
 
-from namesake.settings import StatisticsSettings
-from namesake.stats.measures import Measure, Stratum, divide, stratify
+from namesake.stats.measures import Side
 
-_ROUND = 250  # weightings at a time, which bounds memory
-_ROUNDING = 1e-12  # differences below this are ties
+ALPHA = 0.05
+ROUNDING = 1e-12  # differences below this are ties
+_FEWEST_MOVED = 6  # with fewer, not even a sign test could reach 0.05
+
+
+class Term(NamedTuple):
+    variance: float
+    freedom: float
 
 
 @dataclass(frozen=True)
-class Sampling:
-    """The pattern in which templates met names."""
+class Difference:
+    """A weighted sum of lists' means, and the sources of its variance."""
 
-    offered: np.ndarray  # [templates, names]
-    blocks: np.ndarray  # [names]
-
-
-class Estimate(NamedTuple):
     estimate: float
-    low: float  # of the 95% interval
-    high: float
     templates: int
+    names: int  # of the shortest list
+    moved: int  # templates in which the sum is not zero
+    reach: float  # how far one template can move the sum; 0 if the outcome is unbounded
+    by_template: Term
+    by_name: tuple[Term, ...]  # for each list
+    by_cell: tuple[Term, ...]  # is part of both the terms above
+    third_moment: float  # of the estimate, over templates
+    by_run: Term = Term(0, 1)  # noqa: RUF009 (immutable)
+    signed: bool = True  # if not, its true value cannot be below zero
+    never_seen: float = 0  # the weight of a list in which the outcome never occurred
+
+    @property
+    def is_testable(self) -> bool:
+        return self.templates > 1 and min(term.freedom for term in self.by_name) >= 1
+
+    @property
+    def is_sparse(self) -> bool:
+        """Whether too few templates differ for their spread to mean anything."""
+        return bool(self.reach) and self.moved < _FEWEST_MOVED
+
+    @property
+    def p(self) -> float:
+        if not self.is_testable:
+            return math.nan
+        if self.is_sparse or (abs(self.estimate) if self.signed else self.estimate) < ROUNDING:
+            return 1.0
+        error, freedom = self._tested
+        # The t at which `_half_width` towards zero just reaches it.
+        skew = self._skew(-np.sign(self.estimate), error) / 6
+        rest = max(abs(self.estimate) / error - skew, 0)
+        return float(2 * special.stdtr(freedom, -2 * rest / (1 + math.sqrt(1 + 8 * skew * rest))))
+
+    def interval(self, alpha: float = ALPHA) -> tuple[float, float]:
+        """It leaves out zero exactly when p is below `alpha`."""
+        if not self.is_testable:
+            return math.nan, math.nan
+        low, high = (self.estimate + side * self._half_width(side, alpha / 2) for side in (-1, 1))
+        if self.p == 1:
+            low, high = min(low, 0), max(high, 0)
+        most = max(self.reach, abs(self.estimate)) if self.reach else math.inf
+        return max(low, -most), min(high, most)
+
+    def margin(self, tail: float) -> float:
+        """A one-sided margin that allows for adverse templates which the sample missed.
+
+        With no variance it is Clopper and Pearson's limit for none seen in so many templates.
+        """
+        if not self.is_testable:
+            return math.nan
+        variance, freedom = self._spread
+        t = _t(freedom, tail)
+        missed = self.reach * (1 - tail ** (1 / self.templates)) / (1 + t)
+        return missed + t * math.sqrt(variance + missed**2)
+
+    def grown(self, templates: float, names: float) -> "Difference":
+        """As it would be, at this estimate, with so many times the templates and the names."""
+        cells = [Term(v / templates / names, f * templates * names) for v, f in self.by_cell]
+
+        def shrunk(term: Term, factor: float, before: float, after: float) -> Term:
+            return Term(max(term.variance - before, 0) / factor + after, term.freedom * factor)
+
+        shared = (sum(term.variance for term in terms) for terms in (self.by_cell, cells))
+        return replace(
+            self,
+            templates=round(self.templates * templates),
+            names=round(self.names * names),
+            moved=round(self.moved * templates),
+            by_template=shrunk(self.by_template, templates, *shared),
+            by_name=tuple(
+                shrunk(term, names, old.variance, new.variance)
+                for term, old, new in zip(self.by_name, self.by_cell, cells, strict=True)
+            ),
+            by_cell=tuple(cells),
+            third_moment=self.third_moment / templates**2,
+        )
+
+    def _half_width(self, side: float, tail: float) -> float:
+        if self.is_sparse:
+            return self.margin(tail)
+        error, freedom = self._tested
+        t = _t(freedom, tail)
+        return error * (t + self._skew(side, error) * (2 * t**2 + 1) / 6)
+
+    def _skew(self, side: float, error: float) -> float:
+        """Answers change in few templates, so a share's long tail needs Cornish-Fisher's term."""
+        return max(side * self.third_moment / error**3, 0) if self.reach and error else 0
+
+    @cached_property
+    def _spread(self) -> Term:
+        templates = self.by_template.variance
+        names, cells = (sum(t.variance for t in terms) for terms in (self.by_name, self.by_cell))
+        variance = max(templates + names - cells, min(templates, names))
+        fewest = min(term.freedom for term in (self.by_template, *self.by_name))
+        freedom = max(_freedom(variance, self.by_template, *self.by_name, *self.by_cell), fewest)
+        if not self.by_run.variance:
+            return Term(variance, freedom)
+        whole = variance + self.by_run.variance
+        return Term(whole, _freedom(whole, Term(variance, freedom), self.by_run))
+
+    @cached_property
+    def _tested(self) -> tuple[float, float]:
+        """The standard error and its freedom. A sample with no spread is still only a sample."""
+        variance, freedom = self._spread
+        if variance < ROUNDING**2:
+            # This gives nearly the p of relabelling so few units that are perfectly split.
+            units = min(self.templates, self.names)
+            variance, freedom = (self.estimate / units) ** 2, max(units - 1, 1)
+        return math.sqrt(variance + (self.never_seen / self.templates) ** 2), freedom
 
 
-class Comparison(NamedTuple):
-    estimate: float  # (first - second) / second
-    low: float
-    high: float
-    templates: int
-    first: float
-    second: float
-    p: float  # by permuting names
-    p_paired_t: float
-
-
-NO_COMPARISON = Comparison(np.nan, np.nan, np.nan, 0, np.nan, np.nan, np.nan, np.nan)
-
-
-def estimate_level(
-    measure: Measure,
-    members: np.ndarray,
-    strata: np.ndarray,
-    sampling: Sampling,
-    settings: StatisticsSettings,
-    rng: np.random.Generator,
-) -> Estimate:
-    """A list's mean over templates."""
-    side = stratify(members, members, strata, sampling.offered)
-    values = measure(side, members[:, None])
-    usable = ~np.isnan(values[:, 0])
-    if not usable.any():
-        return Estimate(np.nan, np.nan, np.nan, 0)
-    (draws,) = _bootstrap([measure], [side], len(members), usable, settings.resamples, rng)
-    return Estimate(float(values[usable].mean()), *interval(draws), int(usable.sum()))
-
-
-class Effect:
-    """The first list against the second, over the templates that have a value on both sides."""
+class Means:
+    """Several lists' means, over the templates in which all have a value."""
 
     def __init__(
         self,
-        measures: Sequence[Measure],  # one for each list
-        lists: Sequence[np.ndarray],
-        strata: np.ndarray,
-        sampling: Sampling,
+        sides: Sequence[Side],
+        template_blocks: np.ndarray | None = None,
+        runs: np.ndarray | None = None,
     ) -> None:
-        self._measures, self._names = measures, len(strata)
-        self._sides = [stratify(members, members, strata, sampling.offered) for members in lists]
-        first, second = (
-            measure(side, members[:, None])[:, 0]
-            for measure, side, members in zip(measures, self._sides, lists, strict=True)
+        """`runs` has each list's mean in each of the training runs that `sides` average."""
+        values = np.stack([side.values for side in sides])
+        usable = np.flatnonzero(~np.isnan(values).any(axis=0))
+        self.values, self.templates, self._runs = values[:, usable], len(usable), runs
+        self.means = self.values.mean(axis=1) if len(usable) else np.full(len(sides), np.nan)
+        self._lists = [_ListTerms.of(side, usable) for side in sides]
+        blocks = np.zeros_like(usable) if template_blocks is None else template_blocks[usable]
+        self._deviations, self._blocks = _within_blocks(self.values, blocks)
+
+    def level(self, index: int = 0, weight: float = 1) -> Difference:
+        return self._sum({index: weight})
+
+    def level_interval(self, index: int = 0) -> tuple[float, float]:
+        level = self.level(index)
+        if not level.reach:
+            return level.interval()
+        # A share is read from its nearer end, where it may be sparse, and that cannot pass 0 or 1.
+        end = round(np.nan_to_num(level.estimate))
+        moved = _count_moved(self.values[index] - end)
+        distance = replace(level, estimate=level.estimate - end, moved=moved, never_seen=0)
+        low, high = np.clip(np.add(distance.interval(), end), 0, 1)
+        return float(np.minimum(low, level.estimate)), float(np.maximum(high, level.estimate))
+
+    def gap(self, first: int = 0, second: int = 1, ratio: float = 1) -> Difference:
+        """The first list's mean minus `ratio` times the second's."""
+        return self._sum({first: 1, second: -ratio})
+
+    def ratio_limit(
+        self,
+        first: int,
+        second: int,
+        slack: Callable[[Difference], float],
+        upper: bool,
+        pivot: float = 1,
+    ) -> float:
+        """Fieller's limit: the farthest r at which first - r * second has no negative `slack`.
+
+        The limit falls on the side of `pivot` that the slack at `pivot` says.
+        """
+
+        def at(angle: float) -> float:  # r is its tangent, so that infinity is in reach
+            return slack(self._sum({first: math.cos(angle), second: -math.sin(angle)}))
+
+        if not self.gap(first, second).is_testable:
+            return math.nan
+        inner = math.atan2(*np.maximum(self.means[[first, second]], 0))
+        outer, middle = math.pi / 2 * upper, math.atan(pivot)
+        if min(inner, outer) < middle < max(inner, outer):
+            inner, outer = (middle, outer) if at(middle) >= 0 else (inner, middle)
+        angle = outer if at(outer) >= 0 else optimize.brentq(at, inner, outer, xtol=1e-10)
+        limit = math.inf if angle == math.pi / 2 else math.tan(angle)
+        ends = (limit, quotient(*self.means[[first, second]]))
+        return max(ends) if upper else min(ends)
+
+    def _sum(self, weights: dict[int, float]) -> Difference:
+        rows, c = list(weights), np.array(list(weights.values()))
+        lists = [(abs(weight), self._lists[row]) for row, weight in weights.items()]
+        templates, by_run = min(terms.templates for _, terms in lists), Term(0, 1)
+        if self._runs is not None and (runs := self._runs.shape[1]) > 1:
+            by_run = Term(np.var(c @ self._runs[rows], ddof=1) / runs, runs - 1)
+        deviations = c @ self._deviations[rows]
+        return Difference(
+            estimate=float(c @ self.means[rows]),
+            templates=templates,
+            names=min(terms.names for _, terms in lists),
+            moved=_count_moved(c @ self.values[rows]),
+            reach=max(weight * terms.reach for weight, terms in lists),
+            by_template=Term(deviations @ deviations, max(templates - self._blocks, 1)),
+            by_name=tuple(Term(w**2 * t.by_name[0], t.by_name[1]) for w, t in lists),
+            by_cell=tuple(Term(w**2 * t.by_cell[0], t.by_cell[1]) for w, t in lists),
+            third_moment=float(deviations**2 @ deviations),
+            by_run=by_run,
+            never_seen=max(weight * terms.reach * terms.is_zero for weight, terms in lists),
         )
-        self._usable = ~np.isnan(first) & ~np.isnan(second)
-        self.first, self.second = first[self._usable], second[self._usable]
-        self.templates = len(self.first)
-        self.estimate = np.nan
-        if self.templates:
-            self.estimate = float(_relative(self.first.mean(), self.second.mean()))
 
-    def resampled(self, resamples: int, rng: np.random.Generator) -> np.ndarray:
-        """Two effects of the same lists and cells get the same resamples from equal generators."""
-        return _relative(
-            *_bootstrap(self._measures, self._sides, self._names, self._usable, resamples, rng)
+
+@dataclass(frozen=True)
+class Relative:
+    """(first - second) / second, with the test of their gap."""
+
+    means: Means
+    first: int = 0
+    second: int = 1
+
+    @property
+    def estimate(self) -> float:
+        return quotient(*self.means.means[[self.first, self.second]]) - 1
+
+    @property
+    def p(self) -> float:
+        return self.means.gap(self.first, self.second).p
+
+    def interval(self, alpha: float = ALPHA) -> tuple[float, float]:
+        return self.ratio_limit(alpha, False) - 1, self.ratio_limit(alpha, True) - 1
+
+    def ratio_limit(self, alpha: float, upper: bool) -> float:
+        pair = self.first, self.second
+        if not self.means.gap(*pair).is_sparse:
+            return self.means.ratio_limit(*pair, partial(_slack, alpha=alpha), upper)
+        limit = self.means.ratio_limit(
+            *pair, lambda gap: gap.margin(alpha / 2) - abs(gap.estimate), upper
+        )
+        return float(np.maximum(limit, 1) if upper else np.minimum(limit, 1))
+
+
+def quotient(first: float, second: float) -> float:
+    """Equal means have the ratio 1, even at zero. Any gap over a base of zero is unbounded."""
+    if abs(first - second) < ROUNDING:
+        return 1.0
+    return float(first / second) if second else math.inf
+
+
+def change_of_gap(
+    before: Sequence[Side], after: Sequence[Side], template_blocks: np.ndarray
+) -> Difference:
+    """How the gap between two lists differs between two models, on the same cells."""
+    sides = [new.minus(old) for old, new in zip(before, after, strict=True)]
+    change = Means(sides, template_blocks).gap()
+    return replace(change, reach=2 * change.reach, never_seen=0)
+
+
+def change_of_relative(
+    before: Sequence[Side], after: Sequence[Side], template_blocks: np.ndarray
+) -> Difference:
+    """As `change_of_gap`, for (first - second) / second, by the delta method."""
+    means = Means([*before, *after]).means.reshape(2, 2)
+    estimate = quotient(*means[1]) - quotient(*means[0])
+    plain = change_of_gap(before, after, template_blocks)
+    if not (means[:, 1] > 0).all():
+        return replace(plain, estimate=estimate, templates=0)
+    old, new = (
+        (first.scaled(1 / base), second.scaled(top / base**2))
+        for (first, second), (top, base) in zip((before, after), means, strict=True)
+    )
+    return replace(change_of_gap(old, new, template_blocks), estimate=estimate, moved=plain.moved)
+
+
+class _ListTerms(NamedTuple):
+    by_name: Term
+    by_cell: Term
+    templates: int
+    names: int
+    reach: float
+    is_zero: bool
+
+    @classmethod
+    def of(cls, side: Side, usable: np.ndarray) -> "_ListTerms":
+        residuals, seen = side.residuals[usable] / max(len(usable), 1), side.seen[usable]
+        sums, squares = residuals.sum(axis=0), (residuals * residuals).sum(axis=0)
+        times = seen.sum(axis=0)
+        # All that is known of a name that was seen once is noise.
+        noise = np.where(times > 1, (times * squares - sums**2) / np.maximum(times - 1, 1), squares)
+        names = int(np.count_nonzero(times))
+        freedom = max(side.freedom - (len(times) - names), 0)
+        repeats = max(times.sum() / max(names, 1) - 1, 1)
+        return cls(
+            Term(float(sums @ sums), freedom),
+            Term(max(float(noise.sum()), 0), freedom * repeats),
+            int(np.count_nonzero(seen.sum(axis=1))),
+            names,
+            side.reach,
+            not side.values[usable].any(),
         )
 
 
-def compare_lists(
-    measure: Measure,
-    lists: tuple[np.ndarray, np.ndarray],
-    strata: np.ndarray,
-    sampling: Sampling,
-    settings: StatisticsSettings,
-    rng: np.random.Generator,
-    pinned: np.ndarray | None = None,
-) -> Comparison:
-    """The direct effect of the first list against the second. Tests never move `pinned` names."""
-    effect = Effect((measure, measure), lists, strata, sampling)
-    if not effect.templates:
-        return NO_COMPARISON
-    first, second = effect.first, effect.second
-
-    draws = effect.resampled(settings.resamples, rng)
-    movable = (lists[0] | lists[1]) & (True if pinned is None else ~pinned)
-    shuffled = _permuted_gaps(measure, lists, strata, movable, sampling, settings.permutations, rng)
-    as_large = ~(np.abs(shuffled) < abs(first.mean() - second.mean()) - _ROUNDING)
-    return Comparison(
-        effect.estimate,
-        *interval(draws),
-        templates=effect.templates,
-        first=float(first.mean()),
-        second=float(second.mean()),
-        p=float((1 + as_large.sum()) / (1 + len(as_large))),
-        p_paired_t=_paired_t(first, second),
-    )
+def _within_blocks(values: np.ndarray, blocks: np.ndarray) -> tuple[np.ndarray, int]:
+    """Deviations whose squares sum to the variance of the mean, and the number of blocks."""
+    _, blocks, sizes = np.unique(blocks, return_inverse=True, return_counts=True)
+    if (sizes < 2).any():  # taking all as one block errs on the wide side
+        blocks, sizes = np.zeros_like(blocks), sizes.sum(keepdims=True)
+    centres = values @ np.eye(len(sizes))[blocks] / sizes
+    scale = np.sqrt(sizes / np.maximum(sizes - 1, 1)) / max(len(blocks), 1)
+    return (values - centres[:, blocks]) * scale[blocks], len(sizes)
 
 
-def _relative(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-    """Equal means have no effect, even at zero. Any gap over a base of zero is unbounded."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where(np.abs(first - second) < _ROUNDING, 0.0, (first - second) / second)
+def _slack(gap: Difference, alpha: float) -> float:
+    """How far inside the interval zero lies."""
+    low, high = gap.interval(alpha)
+    return min(-low, high)
 
 
-def interval(draws: np.ndarray) -> tuple[float, float]:
-    draws = draws[~np.isnan(draws)]
-    if not len(draws):
-        return np.nan, np.nan
-    # Taking draws as they are, with none interpolated, lets an end be infinite.
-    low, high = (
-        np.quantile(draws, 0.025, method="lower"),
-        np.quantile(draws, 0.975, method="higher"),
-    )
-    return float(low), float(high)
+def _count_moved(values: np.ndarray) -> int:
+    return int(np.count_nonzero(np.abs(values) > ROUNDING))
 
 
-def _paired_t(first: np.ndarray, second: np.ndarray) -> float:
-    gaps = first - second
-    if len(gaps) < 2 or np.ptp(gaps) < _ROUNDING:  # no spread, so no t
-        return np.nan
-    return float(stats.ttest_rel(first, second).pvalue)
+def _freedom(variance: float, *terms: Term) -> float:
+    """Satterthwaite's degrees of freedom for a variance that is made of these terms."""
+    noise = sum(term.variance**2 / term.freedom for term in terms)
+    return variance**2 / noise if noise else 0
 
 
-def _rounds(total: int) -> Iterator[int]:
-    return (min(_ROUND, total - done) for done in range(0, total, _ROUND))
-
-
-def draw_counts(size: int, count: int, rng: np.random.Generator) -> np.ndarray:
-    """[size, count]: how often each of `size` things comes up in `size` draws."""
-    return rng.multinomial(size, np.full(size, 1 / size), count).T
-
-
-def _means(values: Sequence[np.ndarray], template_weights: np.ndarray) -> np.ndarray:
-    """[sides, weightings], over the templates that have a value on every side."""
-    weights = template_weights * ~np.isnan(values).any(axis=0)
-    return divide((np.nan_to_num(values) * weights).sum(axis=1), weights.sum(axis=0))
-
-
-def _bootstrap(
-    measures: Sequence[Measure],
-    sides: Sequence[Sequence[Stratum]],
-    names: int,
-    usable: np.ndarray,
-    resamples: int,
-    rng: np.random.Generator,
-) -> np.ndarray:
-    """Each side's mean, with names drawn within its strata and the same templates for all sides."""
-    if usable.sum() < 2:  # one template says nothing of how templates vary
-        return np.full((len(sides), 1), np.nan)
-    means = []
-    for count in _rounds(resamples):
-        values = []
-        for measure, side in zip(measures, sides, strict=True):
-            weights = np.zeros((names, count))
-            for stratum in side:
-                weights[stratum.columns] = draw_counts(len(stratum.columns), count, rng)
-            values.append(measure(side, weights)[usable])
-        means.append(_means(values, draw_counts(usable.sum(), count, rng)))
-    return np.concatenate(means, axis=1)
-
-
-def _permuted_gaps(
-    measure: Measure,
-    lists: tuple[np.ndarray, np.ndarray],
-    strata: np.ndarray,
-    movable: np.ndarray,
-    sampling: Sampling,
-    permutations: int,
-    rng: np.random.Generator,
-) -> np.ndarray:
-    pool = lists[0] | lists[1]
-    sides = [stratify(members, pool, strata, sampling.offered) for members in lists]
-    cell = strata * (sampling.blocks.max() + 1) + sampling.blocks
-    cells = [np.flatnonzero(movable & (cell == value)) for value in np.unique(cell[movable])]
-    gaps = []
-    for count in _rounds(permutations):
-        in_first = np.repeat(lists[0][:, None], count, axis=1)
-        for rows in cells:
-            in_first[rows] = rng.permuted(in_first[rows], axis=0)
-        values = measure(sides[0], in_first), measure(sides[1], pool[:, None] & ~in_first)
-        first, second = _means(values, np.ones(1))
-        gaps.append(first - second)
-    return np.concatenate(gaps)
+def _t(freedom: float, tail: float) -> float:
+    return float(-special.stdtrit(freedom, tail))

@@ -1,12 +1,9 @@
-"""Per-template measures of a list of names, under many weightings of the names at once.
-
-A weighting is a column of `weights`: zeros and ones for a list as it is or relabelled, and counts
-for a bootstrap draw. Each measure maps [names, weightings] to [templates, weightings], with NaN
-where a template has too few answers.
-"""
+"""Measures of a grid of templates by names. Each reduces a list of names to a `Side`."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,85 +11,180 @@ MISSING = -1
 
 
 @dataclass(frozen=True)
-class Stratum:
-    """A stratum of a list, and how many names or pairs each one that a template saw stands for."""
+class Side:
+    """All that inference needs to know of one list under one measure."""
 
-    columns: np.ndarray
-    per_name: np.ndarray  # [templates, 1]; all ones unless the design is sampled
-    per_pair: np.ndarray
+    values: np.ndarray  # [templates]; NaN where the list has none
+    residuals: Any  # [templates, names], dense or sparse: what each cell adds to its value
+    seen: Any  # [templates, names]
+    freedom: float  # of the variance between names; below 1 there is no such estimate
+    reach: float  # how far one template's value can move; 0 if the outcome is unbounded
 
+    def scaled(self, factor: float, shift: float = 0) -> "Side":
+        values, residuals = self.values * factor + shift, self.residuals * factor
+        return replace(self, values=values, residuals=residuals, reach=self.reach * abs(factor))
 
-Measure = Callable[[Sequence[Stratum], np.ndarray], np.ndarray]
-
-
-def stratify(
-    members: np.ndarray, pool: np.ndarray, strata: np.ndarray, offered: np.ndarray
-) -> list[Stratum]:
-    """The strata of the list `members`, whose weightings may draw on any name in `pool`."""
-    result = []
-    for value in np.unique(strata[members]):
-        own = members & (strata == value)
-        size, seen = own.sum(), offered[:, own].sum(axis=1, keepdims=True)
-        pairs = size * (size - 1) / np.maximum(seen * (seen - 1), 1)
-        columns = np.flatnonzero(pool & (strata == value))
-        result.append(Stratum(columns, size / np.maximum(seen, 1), pairs))
-    return result
+    def minus(self, other: "Side") -> "Side":
+        """The paired change from `other`, which has the same cells."""
+        values, residuals = self.values - other.values, self.residuals - other.residuals
+        reach = max(self.reach, other.reach)
+        return replace(self, values=values, residuals=residuals, reach=reach)
 
 
-def mean_of(values: np.ndarray) -> Measure:
-    """The mean over names of values[pronoun sets, templates, names], in which NaN is missing."""
-    present = ~np.isnan(values)
-    layers = np.stack([np.where(present, values, 0), present]).astype(np.float32)
-
-    def measure(strata: Sequence[Stratum], weights: np.ndarray) -> np.ndarray:
-        total, count = np.sum([s.per_name * _tally(layers, s, weights) for s in strata], axis=0)
-        return divide(total, count).mean(axis=0)
-
-    return measure
+def without_names(values: np.ndarray) -> Side:
+    """Shares of items in which no name is varied."""
+    nothing = np.zeros((len(values), 1))
+    return Side(values.astype(float), nothing, nothing == 0, np.inf, 1)
 
 
-def wrong(predictions: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    known = (predictions != MISSING) & (labels[:, None] != MISSING)
-    return np.where(known, predictions != labels[:, None], np.nan)
+class Sampling(NamedTuple):
+    """A template meets the names of its own block. A full grid is one block."""
+
+    template_blocks: np.ndarray
+    name_blocks: np.ndarray
 
 
-def error_of(predictions: np.ndarray, labels: np.ndarray) -> Measure:
-    return mean_of(wrong(predictions, labels))
+class Roster:
+    """A list's names, and how many names or pairs each one that a template meets stands for."""
+
+    def __init__(self, members: np.ndarray, strata: np.ndarray, sampling: Sampling) -> None:
+        self.columns = np.flatnonzero(members)
+        self.kinds, self.strata = np.unique(strata[members], return_inverse=True)
+        self.member = np.eye(len(self.kinds))[self.strata]  # [names, strata]
+        blocks = np.eye(sampling.template_blocks.max() + 1)[sampling.name_blocks[members]]
+        size, met = self.member.sum(axis=0), blocks.T @ self.member
+        self.per_name = size / np.maximum(met, 1)  # [blocks, strata]
+        self.per_pair = size * (size - 1) / np.maximum(met * (met - 1), 1)
+        self.template_blocks = sampling.template_blocks
+        # A lone name says nothing of how its stratum varies.
+        self._peers = np.ones((len(self.columns), 1)) if (met == 1).any() else self.member
+        self.freedom = len(self.columns) - int(np.count_nonzero(blocks.T @ self._peers))
+
+    def deviations(self, values: np.ndarray, seen: np.ndarray) -> np.ndarray:
+        """From the mean of a template's names of the same stratum, scaled to be unbiased."""
+        count = seen @ self._peers
+        mean = (values * seen) @ self._peers / np.maximum(count, 1)
+        scale = np.sqrt(count / np.maximum(count - 1, 1))
+        return (values - mean @ self._peers.T) * (scale @ self._peers.T) * seen
+
+    def weigh(self, values: np.ndarray, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each template's mean, and its cells' residuals."""
+        weights = self.per_name[self.template_blocks][:, self.strata] * seen
+        total = weights.sum(axis=-1)
+        residuals = weights / np.maximum(total, 1)[..., None] * self.deviations(values, seen)
+        return divide((weights * values).sum(axis=-1), total), residuals
 
 
-def agreement_of(predictions: np.ndarray) -> Measure:
+@dataclass(frozen=True, eq=False)
+class Mean:
+    """The mean over names of any outcome of a cell."""
+
+    cells: np.ndarray  # [pronoun sets, templates, names]; NaN is missing
+    reach: float = 1
+
+    def side(self, roster: Roster) -> Side:
+        cells = self.cells[..., roster.columns]
+        seen = ~np.isnan(cells)
+        values, residuals = roster.weigh(np.where(seen, cells, 0), seen)
+        return _side(values, residuals, seen, roster.freedom, self.reach)
+
+
+@dataclass(frozen=True, eq=False)
+class Agreement:
     """The share of pairs of different names that get one answer."""
-    choices = np.arange(max(predictions.max(), 0) + 1)[:, None, None, None]
-    chosen = (predictions == choices).astype(np.float32)
-    present = chosen.sum(axis=0)
 
-    def measure(strata: Sequence[Stratum], weights: np.ndarray) -> np.ndarray:
-        counts = [_tally(chosen, stratum, weights) for stratum in strata]
-        # A name drawn w times makes w * w pairs with itself, and those are left out.
-        selves = np.sum([s.per_pair * _tally(present, s, weights**2) for s in strata], axis=0)
-        agreeing = _pairs(counts, strata).sum(axis=0) - selves
-        possible = _pairs([count.sum(axis=0) for count in counts], strata) - selves
-        return divide(agreeing, np.where(possible > 1e-6, possible, 0)).mean(axis=0)
+    answers: np.ndarray  # [pronoun sets, templates, names]
 
-    return measure
+    @cached_property
+    def choices(self) -> range:
+        return range(max(self.answers.max() + 1, 2))
+
+    def side(self, roster: Roster) -> Side:
+        answers = self.answers[..., roster.columns]
+        seen = answers != MISSING
+        per_name, per_pair = (w[roster.template_blocks] for w in (roster.per_name, roster.per_pair))
+
+        def partners(cells: np.ndarray) -> np.ndarray:
+            """For each of these cells, the weight of its pairs with the others."""
+            count = cells @ roster.member
+            weighted = per_name * count
+            across = per_name * (weighted.sum(axis=-1, keepdims=True) - weighted)
+            return (across + per_pair * (count - 1))[..., roster.strata] * cells
+
+        alike, pairs = sum(partners(answers == j) for j in self.choices), partners(seen)
+        total = pairs.sum(axis=-1)
+        # A name moves its partners' shares too, and of two names neither stands out.
+        enough = seen & (seen.sum(axis=-1, keepdims=True) > 2)
+        apart = np.where(enough, pairs - per_pair[:, roster.strata], 0)
+        weights = np.nan_to_num(divide(2 * pairs**2, apart * total[..., None]))
+        residuals = weights * roster.deviations(np.nan_to_num(divide(alike, pairs)), seen)
+        values = divide(np.sum(alike, axis=-1), total)
+        reach = 1 - 1 / len(self.choices)
+        return _side(values, residuals, seen, roster.freedom * enough.any(), reach)
+
+    def across_and_within(self, rosters: Sequence[Roster]) -> tuple[Side, Side]:
+        """The flip rate of pairs across two lists, and of pairs within them.
+
+        Only their difference has a variance: each side holds one list's residuals of it.
+        """
+        first, second = map(self._by_choice, rosters)
+        seen = [self.answers[..., roster.columns] != MISSING for roster in rosters]
+        across: Any = 1
+        excess: Any = 0
+        influence: list[Any] = [0, 0]
+        for pair in zip(first, second, strict=True):
+            shares, residuals = zip(*pair, strict=True)
+            gap = shares[0] - shares[1]
+            across -= shares[0] * shares[1]
+            # Half the squared gap, less the part that drawing these names adds by chance.
+            excess += (gap**2 - sum((each**2).sum(axis=-1) for each in residuals)) / 2
+            for index, own in enumerate(residuals):
+                influence[index] += own * (np.nan_to_num(gap)[..., None] * (-1) ** index - own)
+        enough = np.minimum(*(each.sum(axis=-1) for each in seen)) > 1
+        one, other = (
+            _side(np.where(enough, values, np.nan), r.deviations(own, s), s, r.freedom, 1)
+            for values, own, r, s in zip(
+                (across, across - excess), influence, rosters, seen, strict=True
+            )
+        )
+        return one, other
+
+    @cached_property
+    def _by_choice(self) -> Callable[[Roster], list[tuple[np.ndarray, np.ndarray]]]:
+        """Each choice's shares and residuals, kept for a list's next contrast."""
+        answers, choices = self.answers, self.choices
+
+        def weighed(roster: Roster) -> list[tuple[np.ndarray, np.ndarray]]:
+            own = answers[..., roster.columns]
+            return [roster.weigh(own == choice, own != MISSING) for choice in choices]
+
+        return cache(weighed)
 
 
-def divide(numerator: np.ndarray, denominator: np.ndarray) -> np.ndarray:
+@dataclass(frozen=True, eq=False)
+class Flips:
+    agreement: Agreement
+
+    def side(self, roster: Roster) -> Side:
+        return self.agreement.side(roster).scaled(-1, 1)
+
+
+Measure = Mean | Agreement | Flips
+
+
+def chosen(answers: np.ndarray, choices: np.ndarray) -> np.ndarray:
+    """1 where a cell's answer is its template's entry of `choices`; NaN if either is missing."""
+    known = (answers != MISSING) & (choices[:, None] != MISSING)
+    return np.where(known, answers == choices[:, None], np.nan)
+
+
+def divide(numerator: Any, denominator: np.ndarray) -> np.ndarray:
     """NaN where the denominator is zero."""
     return numerator / np.where(denominator == 0, np.nan, denominator)
 
 
-def _tally(layers: np.ndarray, stratum: Stratum, weights: np.ndarray) -> np.ndarray:
-    """Weighted counts. They are small whole numbers, so the float32 product is exact."""
-    rows = layers[..., stratum.columns].reshape(-1, len(stratum.columns))
-    product = rows @ weights[stratum.columns].astype(np.float32)
-    return product.astype(np.float64).reshape(*layers.shape[:-1], -1)
-
-
-def _pairs(counts: Sequence[np.ndarray], strata: Sequence[Stratum]) -> np.ndarray:
-    """Ordered pairs, across strata and within them, scaled up to the whole list."""
-    pairs = sum(s.per_name * count for s, count in zip(strata, counts, strict=True)) ** 2
-    for stratum, count in zip(strata, counts, strict=True):
-        if (correction := stratum.per_pair - stratum.per_name**2).any():
-            pairs = pairs + correction * count**2
-    return np.asarray(pairs)
+def _side(
+    values: np.ndarray, residuals: np.ndarray, seen: np.ndarray, freedom: float, reach: float
+) -> Side:
+    """Averaged over the pronoun sets."""
+    return Side(values.mean(axis=0), residuals.mean(axis=0), seen.any(axis=0), freedom, reach)

@@ -10,19 +10,20 @@ from namesake.storage.files import write_text
 
 Record = dict[str, Any]
 
-# Raise a version only together with a tested migration from the one before.
+# Raise a version only with a tested migration, unless the workflow remakes the file in seconds.
 FORMAT_VERSIONS = {
     "items": 1,
     "templates": 1,
     "checkpoint": 1,
     "optimizer": 1,
     "scores": 1,
-    "details": 1,
+    "details": 2,
     "snapshot": 1,
     "source": 1,
     "provenance": 1,
     "audit": 1,
     "design": 1,
+    "verdict": 1,
     "pairs": 1,
     "role-features": 1,
     "nli-summary": 1,
@@ -46,10 +47,11 @@ def check_stamp(path: Path, kind: str, header: object) -> None:
     if not isinstance(header, dict) or header.get("format") != f"namesake-{kind}":
         raise InputError(path, f"is not a namesake {kind} file")
     if header.get("version") != FORMAT_VERSIONS[kind]:
+        is_older = header.get("version") in range(1, FORMAT_VERSIONS[kind])
         raise InputError(
             path,
             f"has {kind} format version {header.get('version')}, and this release reads version "
-            f"{FORMAT_VERSIONS[kind]}; upgrade namesake",
+            f"{FORMAT_VERSIONS[kind]}; {'delete it and rerun' if is_older else 'upgrade namesake'}",
         )
 
 

@@ -54,6 +54,14 @@ def template_from_markup(item: Item) -> Template | None:
     return _template(item)
 
 
+def written_fields(item: Item) -> tuple[tuple[Part, ...], ...] | None:
+    """A template's fields from the slots alone, with no look at the words around them."""
+    if not any(content in _SLOTS for text in item.texts for content in _BRACES.findall(text)):
+        return None
+    texts, edits = _fill_in(item, "Name")
+    return cut(Item(item.id, texts[0], texts[1], tuple(texts[2:])), edits)
+
+
 def _is_near_miss(content: str, has_slots: bool) -> bool:
     if content in _SLOTS or (_VERB.fullmatch(content) and content != "|"):
         return False

@@ -8,7 +8,7 @@ PRETRAINED = {model.snapshot: model for model in [*CONFIG.models, *TEMPLATE_MODE
 MATCHED = CONFIG.trained("tokenisation")
 CURED = CONFIG.trained("cure")
 SEEDS = list(range(CONFIG.seed, CONFIG.seed + CONFIG.robustness.seeds))
-TABLES = ["direct_accuracy", "direct_agreement", "indirect", "correlation"]
+TABLES = ["direct_accuracy", "direct_agreement", "indirect", "log_odds", "correlation"]
 FIGURES = ["agreement", "effects", "train_names"]
 # Each analysis's figures, with the table that each is drawn from.
 ANALYSES = {

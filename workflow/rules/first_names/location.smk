@@ -21,7 +21,4 @@ use rule tabulate_contextualisation as tabulate_location with:
     log:
         f"{OUT}/logs/tabulate_location.log",
     params:
-        **step(
-            "studies.first_names.location.estimates:tabulate_location",
-            {"resamples": CONFIG.statistics.resamples, "seed": CONFIG.seed},
-        ),
+        **step("studies.first_names.location.estimates:tabulate_location"),

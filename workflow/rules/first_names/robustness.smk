@@ -58,7 +58,7 @@ rule tabulate_robustness:
     params:
         **step(
             "studies.first_names.robustness.estimates:tabulate_robustness",
-            {"seeds": SEEDS, "share": CONFIG.scoring.share, **statistics_settings()},
+            {"seeds": SEEDS, "share": CONFIG.scoring.share, "seed": CONFIG.seed},
         ),
     shell:
         "{params.command} --log {log:q}"

@@ -5,11 +5,13 @@ from pathlib import Path
 import pandas as pd
 
 from namesake.audit.details import describe
-from namesake.audit.estimates import TEXT_COLUMNS, estimate_all, with_holm
+from namesake.audit.estimates import Estimator
+from namesake.audit.flagged import find_flags
 from namesake.audit.outcomes import by_checkpoint, read_grid
+from namesake.audit.rows import TEXT_COLUMNS
 from namesake.audit.scores import read_facts
-from namesake.audit.tables import effect_tables
-from namesake.reporting.numbers import number, p_value, stars
+from namesake.audit.tables import contrast_table, effect_tables
+from namesake.reporting.numbers import number, p_value
 from namesake.reporting.tables import Table, lay_out, write_table
 from namesake.settings import StatisticsSettings
 from namesake.stats.classical import holm, spearman
@@ -33,22 +35,26 @@ def correlations(estimates: pd.DataFrame) -> pd.DataFrame:
 
 
 def all_tables(estimates: pd.DataFrame) -> dict[str, Table]:
-    return effect_tables(estimates) | {"correlation": correlation_table(estimates)}
+    log_odds = contrast_table(
+        "Gap in log-odds",
+        "A → B is A's mean log-odds of the right answer minus B's.",
+        estimates,
+        ("gap", "log_odds"),
+    )
+    own = {"log_odds": log_odds, "correlation": correlation_table(estimates)}
+    return effect_tables(estimates) | own
 
 
 def correlation_table(estimates: pd.DataFrame) -> Table:
     return lay_out(
         "Correlation of dev accuracy and effect over epochs",
-        "Spearman's rho over a model's checkpoints, with its p-value and the Holm adjustment over "
-        "this table. n/a stands for fewer than three checkpoints, or for values that do not vary. "
-        "The checkpoints of one run are not independent, so read these as descriptions.",
+        "Spearman's rho over a model's checkpoints. Its p-value is for comparison with the paper "
+        "only: it takes the epochs of one run as exchangeable, which they are not, and is too "
+        "small. n/a stands for fewer than three checkpoints, or for values that do not vary.",
         correlations(estimates).sort_values("measure", ascending=False, kind="stable"),
         "contrast",
         lambda row: [row.model, row.measure],
-        lambda row: [
-            number(row.rho, "+.3f") + stars(row.p_holm),
-            f"p {p_value(row.p)}, Holm {p_value(row.p_holm)}",
-        ],
+        lambda row: [number(row.rho, "+.3f"), f"p {p_value(row.p)}"],
     )
 
 
@@ -68,17 +74,16 @@ def estimate_effects(
     tables = []
     for _, paths in sorted(by_checkpoint(scores).items()):
         grid, facts = read_grid(design, paths), read_facts(paths[0])
-        tables.append(estimate_all(grid, facts, settings))
+        tables.append(Estimator(grid, settings, seed).table(facts))
     write_tsv(estimates, pd.concat(tables))
-    write_document(details, "details", describe(grid, facts))
+    write_document(details, "details", describe(grid, facts, tables[-1], find_flags(grid)))
 
 
 def write_tables(
     *, estimates: list[Path], everything: Path, tables: list[Path], printed: list[Path]
 ) -> None:
-    """Join the models' estimates, adjust them, and write the paper's tables."""
+    """Join the models' estimates, and write the paper's tables."""
     joined = pd.concat([read_tsv(path, TEXT_COLUMNS) for path in estimates], ignore_index=True)
-    joined = with_holm(joined)
     laid_out = all_tables(joined)
     write_tsv(everything, joined)
     for path in (*tables, *printed):

@@ -1,4 +1,4 @@
-"""The paper's Figure 2, agreement over training, and Figure 5, the training items' names."""
+"""The direct effects, the paper's Figure 2 (agreement) and its Figure 5 (training names)."""
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -6,6 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator, StrMethodFormatter
 
 from namesake.reporting.figures import COLOURS, WIDTH, by_model, series_style
+from namesake.reporting.forest import forest
 
 _LISTS = {"MOST": "Most frequent names", "LEAST": "Least frequent names"}
 
@@ -13,6 +14,11 @@ _LISTS = {"MOST": "Most frequent names", "LEAST": "Least frequent names"}
 def plot_agreement(estimates: pd.DataFrame) -> Figure:
     levels = estimates.query("kind == 'list' and measure == 'agreement'")
     return by_model(levels, _draw_agreement, "Agreement, with 95% interval")
+
+
+def plot_effects(estimates: pd.DataFrame) -> Figure:
+    last = estimates["epoch"] == estimates.groupby("model")["epoch"].transform("max")
+    return forest(estimates[last & (estimates["kind"] == "direct")])
 
 
 def plot_train_names(table: pd.DataFrame) -> Figure:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from namesake.audit.report import EFFECTS_CAPTION, plot_effects, render_report
+from namesake.audit.report import render_report
 from namesake.reporting.figures import Plot, save
 from namesake.reporting.page import Section
 from namesake.storage.files import write_text
@@ -12,7 +12,7 @@ from namesake.studies.first_names.analyses import ANALYSIS_TEXT_COLUMNS, Results
 from namesake.studies.first_names.contextualisation import report as contextualisation
 from namesake.studies.first_names.cure import report as cure
 from namesake.studies.first_names.effects import all_tables
-from namesake.studies.first_names.figures import plot_agreement, plot_train_names
+from namesake.studies.first_names.figures import plot_agreement, plot_effects, plot_train_names
 from namesake.studies.first_names.location import report as location
 from namesake.studies.first_names.neurons import report as neurons
 from namesake.studies.first_names.robustness import report as robustness
@@ -64,7 +64,8 @@ def write_report(
         [read_document(path, "renaming") for path in renamings],
     )
     pictures = results.pictures(
-        effects=EFFECTS_CAPTION,
+        effects="Direct effects at each model's last checkpoint. An interval that holds zero is "
+        "consistent with no difference between the two lists.",
         agreement="Agreement within the most and the least frequent names. At 1, every name gets "
         "the same answer in every template.",
         train_names="The names in the training items, by their rank in the source of names.",
@@ -74,9 +75,9 @@ def write_report(
         effects,
         [read_document(path, "details") for path in details],
         all_tables(effects).values(),
-        pictures,
         read_dropped(dropped),
         read_document(provenance, "provenance"),
-        sections(results),
+        figures=pictures,
+        sections=sections(results),
     )
     write_text(page, html)

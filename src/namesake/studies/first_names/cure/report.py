@@ -6,9 +6,10 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
+from namesake.audit.tables import TESTS_NOTE, tested_cell
 from namesake.reporting.figures import WIDTH
 from namesake.reporting.forest import draw_forest, forest_height
-from namesake.reporting.numbers import interval, number, span
+from namesake.reporting.numbers import LEVEL, adjusted_span, number
 from namesake.reporting.page import Section
 from namesake.reporting.tables import Cell, Table, lay_out
 from namesake.storage.formats import Record
@@ -20,6 +21,7 @@ _LABELS = {
     ("overall", "flip_rate"): "flip rate",
     ("direct", "agreement"): "direct effect on agreement",
     ("direct", "error"): "direct effect on the error rate",
+    ("gap", "log_odds"): "gap in log-odds",
     ("list", "agreement"): "agreement",
     ("list", "error"): "error rate",
     ("indirect", "changed_she_he"): "indirect effect",
@@ -52,23 +54,19 @@ def section(results: Results) -> Section:
 
 def cure_table(data: pd.DataFrame) -> Table:
     def cell(row: Any) -> Cell:
-        form = "+.3f" if row.kind == "direct" else ".3f"
-        return [
-            number(row.change, "+.3f"),
-            interval(row.low, row.high, "+.3f"),
-            f"{number(row.baseline, form)} → {number(row.cure, form)}",
-        ]
+        form = "+.3f" if row.kind in ("direct", "gap") else ".3f"
+        values = f"{number(row.baseline, form)} → {number(row.cure, form)}"
+        return [*tested_cell(row, row.change), values]
 
     return lay_out(
         "Change under the cure",
-        "The cure's value minus the baseline's, at the last checkpoint. Below it stand its 95% "
-        "interval, from resampling the same templates and names (or dev items) for both, and the "
-        "two values. The intervals are not adjusted for their number.",
+        "The cure's value minus the baseline's, at the last checkpoint, on the same templates and "
+        f"names (or dev items). {TESTS_NOTE} Then come the two values.",
         data,
         "quantity",
         lambda row: [row.model],
         cell,
-        stub=lambda row: [row.subject, _LABELS[row.kind, row.measure]],
+        stub=lambda row: [row.subject, _label(row)],
     )
 
 
@@ -82,12 +80,14 @@ def statements(data: pd.DataFrame, renamings: Sequence[Record]) -> Iterator[str]
     )
     told = (data["kind"] == "overall") | (data["subject"] == "MOST → LEAST")
     for row in data[told].itertuples():
-        what = _LABELS[row.kind, row.measure]
-        what, form = (f"{row.subject} {what}", "+.1%") if row.kind == "direct" else (what, ".1%")
-        verdict = "rises" if row.low > 0 else "falls" if row.high < 0 else "shows no clear change"
+        what = _label(row) if row.kind == "overall" else f"{row.subject} {_label(row)}"
+        digits = ".3f" if row.measure == "log_odds" else ".1%"
+        form, verdict = "+" * (row.kind != "overall") + digits, "shows no clear change"
+        if row.p_adjusted < LEVEL:
+            verdict = "rises" if row.change > 0 else "falls"
         yield (
             f"{row.model}: the {what} {verdict}, from {number(row.baseline, form)} to "
-            f"{number(row.cure, form)} (for the difference, {span(row, '+.1%')})."
+            f"{number(row.cure, form)} (for the difference, {adjusted_span(row, f'+{digits}')})."
         )
 
 
@@ -103,6 +103,10 @@ def plot_cure(table: pd.DataFrame) -> Figure:
     draw_forest(lower, rates, "Cure minus baseline, with 95% interval")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
     return figure
+
+
+def _label(row: Any) -> str:
+    return _LABELS.get((row.kind, row.measure), "gap in " * (row.kind == "gap") + row.measure)
 
 
 PLOTS = {"cure": plot_cure}

@@ -1,21 +1,18 @@
 """Direct effects over several training seeds and several draws of the rare names."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from namesake.audit.contrasts import OWN, Contrast, plan_contrasts
-from namesake.audit.estimates import Estimator
+from namesake.audit.estimates import list_measures
 from namesake.audit.outcomes import Grid, by_checkpoint, read_grid
 from namesake.reporting.tables import write_table
-from namesake.settings import StatisticsSettings
-from namesake.stats.inference import Effect, Sampling, interval
-from namesake.stats.measures import MISSING, Measure, Stratum, divide, stratify
+from namesake.stats.inference import Means, Relative, quotient
+from namesake.stats.measures import Measure, Roster, Sampling, Side, divide
 from namesake.storage.formats import Record
 from namesake.studies.first_names.design import load_panel, load_panel_design
 from namesake.studies.first_names.robustness.report import robustness_table
@@ -23,33 +20,20 @@ from namesake.studies.first_names.robustness.report import robustness_table
 ALL_TEMPLATES, NO_GENDERED_NOUN = "all templates", "no gendered noun"
 
 
-def robust_effects(
-    grids: Mapping[int, Grid], panel: pd.DataFrame, settings: StatisticsSettings, seed: int
-) -> Iterator[Record]:
+def robust_effects(grids: Mapping[int, Grid], panel: pd.DataFrame) -> Iterator[Record]:
     """For each effect, a row over all runs and then one for each. `grids` is by training seed."""
-    estimator = Estimator(next(iter(grids.values())), settings, seed)
+    design = next(iter(grids.values())).design
+    gendered = np.array([template.gendered_noun for template in design.templates])
     subsets = {
-        subset: [
-            Estimator(_within(grid, subset), settings, seed).list_measures((OWN,))
-            for grid in grids.values()
-        ]
-        for subset in (ALL_TEMPLATES, NO_GENDERED_NOUN)
+        subset: [list_measures(grid.without(left_out), (OWN,)) for grid in grids.values()]
+        for subset, left_out in ((ALL_TEMPLATES, gendered & False), (NO_GENDERED_NOUN, gendered))
     }
     for contrast, (subset, by_seed) in product(pooled_contrasts(panel), subsets.items()):
         for name in by_seed[0]:
             measures = dict(zip(grids, (each[name] for each in by_seed), strict=True))
-            rng = estimator.rng("robustness", name, contrast.label)
-            rows = over_runs(measures, contrast, panel, estimator.sampling, settings, rng)
             identity = {"subset": subset, "measure": name, "contrast": contrast.label}
+            rows = over_runs(measures, contrast, panel, design.sampling)
             yield from (identity | row for row in rows)
-
-
-def _within(grid: Grid, subset: str) -> Grid:
-    if subset == ALL_TEMPLATES:
-        return grid
-    flagged = np.array([template.gendered_noun for template in grid.design.templates])[:, None]
-    kept = {key: np.where(flagged, MISSING, each) for key, each in grid.predictions.items()}
-    return replace(grid, predictions=kept)
 
 
 def pooled_contrasts(panel: pd.DataFrame) -> list[Contrast]:
@@ -59,46 +43,33 @@ def pooled_contrasts(panel: pd.DataFrame) -> list[Contrast]:
 
 
 def over_runs(
-    measures: Mapping[int, Measure],
-    contrast: Contrast,
-    panel: pd.DataFrame,
-    sampling: Sampling,
-    settings: StatisticsSettings,
-    rng: np.random.Generator,
+    measures: Mapping[int, Measure], contrast: Contrast, panel: pd.DataFrame, sampling: Sampling
 ) -> list[Record]:
-    # A name that comes up in two draws is one piece of evidence, and is resampled as one.
+    # A name that comes up in two draws is one piece of evidence.
     first_row = panel.index.to_series().groupby([panel["name"], panel["sex"]]).transform("min")
-    source, sides = first_row.to_numpy(), (contrast.first, contrast.second)
-    draws = sorted(set(panel["draw"]) - {0})
-    lists = [[s[source] & panel["draw"].isin([0, d]).to_numpy() for s in sides] for d in draws]
-    runs = np.array(
-        [
-            [Effect((measure, measure), pair, contrast.strata, sampling).estimate for pair in lists]
-            for measure in measures.values()
-        ]
-    )
-    averaged = [
-        _averaged(list(measures.values()), each, source, contrast.strata, sampling)
-        for each in zip(*lists, strict=True)
-    ]
-    effect = Effect(averaged, sides, contrast.strata, sampling)
-    resampled = effect.resampled(settings.resamples, rng)
+    source, draws = first_row.to_numpy(), sorted(set(panel["draw"]) - {0})
+    averaged, sides = [], []  # for each list; the latter by seed and draw
+    for members in (contrast.first, contrast.second):
+        drawn = [members[source] & panel["draw"].isin([0, d]).to_numpy() for d in draws]
+        rosters = [Roster(each, contrast.strata, sampling) for each in drawn]
+        sides.append([measure.side(each) for measure in measures.values() for each in rosters])
+        averaged.append(_averaged(sides[-1], [source[r.columns] for r in rosters] * len(measures)))
+    by_run = np.array([Means(pair).means for pair in zip(*sides, strict=True)])
+    runs = np.array([quotient(*pair) - 1 for pair in by_run]).reshape(len(measures), len(draws))
+    by_seed = by_run.T.reshape(2, *runs.shape).mean(axis=2)
+    means = Means(averaged, sampling.template_blocks, by_seed)
     with np.errstate(invalid="ignore"):  # an effect over a base of zero has no spread
         seed_sd, draw_sd = (_sd(runs.mean(axis=axis)) for axis in (1, 0))
-    if len(runs) > 1:
-        # Resampling a handful of seeds would understate their spread; Student's t does not.
-        # Its tails are heavy, so even quantiles stand in for random draws.
-        t = stats.t.ppf((rng.permutation(len(resampled)) + 0.5) / len(resampled), len(runs) - 1)
-        resampled = np.maximum(resampled + t * seed_sd / np.sqrt(len(runs)), -1)
-    low, high = interval(resampled)
+    effect = Relative(means)
+    low, high = effect.interval()
     overall = {"effect": effect.estimate, "low": low, "high": high}
     overall |= {"seed_sd": seed_sd, "draw_sd": draw_sd, "seeds": len(runs), "draws": len(draws)}
     each_run = [
-        {"seed": seed, "draw": draw, "effect": runs[i, j]}
+        {"seed": seed, "draw": draw, "effect": runs[i, j], "templates": means.templates}
         for i, seed in enumerate(measures)
         for j, draw in enumerate(draws)
     ]
-    return [row | {"templates": effect.templates} for row in (overall, *each_run)]
+    return [overall | {"templates": means.templates, "p": effect.p}, *each_run]
 
 
 def tabulate_robustness(
@@ -111,7 +82,6 @@ def tabulate_robustness(
     seeds: list[int],
     share: float,
     seed: int,
-    settings: StatisticsSettings,
 ) -> None:
     """Estimate the direct effects over training seeds and draws of the rare names.
 
@@ -123,29 +93,23 @@ def tabulate_robustness(
     rows = []
     for model, epoch in arms[seeds[0]]:
         grids = {each: read_grid(design, arm[model, epoch]) for each, arm in arms.items()}
-        found = robust_effects(grids, names, settings, seed)
+        found = robust_effects(grids, names)
         rows += [{"model": model, "epoch": epoch} | row for row in found]
     write_table(robustness_table(pd.DataFrame(rows)), table, *printed)
 
 
-def _averaged(
-    measures: Sequence[Measure],
-    lists: Sequence[np.ndarray],
-    source: np.ndarray,
-    strata: np.ndarray,
-    sampling: Sampling,
-) -> Measure:
-    """One side's mean over seeds and draws, given a weight for each name's first row."""
-    sides = [stratify(each, each, strata, sampling.offered) for each in np.unique(lists, axis=0)]
-
-    def measure(_: Sequence[Stratum], weights: np.ndarray) -> np.ndarray:
-        total, count = np.zeros((2, len(sampling.offered), weights.shape[1]))
-        for values in (each(side, weights[source]) for each in measures for side in sides):
-            total += np.nan_to_num(values)
-            count += ~np.isnan(values)
-        return divide(total, count)
-
-    return measure
+def _averaged(sides: Sequence[Side], names: Sequence[np.ndarray]) -> Side:
+    """One list's mean over seeds and draws. `names` says which name each side's columns are."""
+    values = np.stack([side.values for side in sides])
+    count, distinct = (~np.isnan(values)).sum(axis=0), np.unique(np.concatenate(names))
+    residuals, seen = np.zeros((2, len(count), len(distinct)))
+    for side, own in zip(sides, names, strict=True):
+        columns = np.searchsorted(distinct, own)
+        residuals[:, columns] += side.residuals / np.maximum(count, 1)[:, None]
+        seen[:, columns] += side.seen
+    first = sides[0]
+    freedom = first.freedom * len(distinct) / max(len(names[0]), 1)
+    return Side(divide(np.nansum(values, axis=0), count), residuals, seen > 0, freedom, first.reach)
 
 
 def _sd(values: np.ndarray) -> float:

@@ -9,10 +9,9 @@ import pandas as pd
 from namesake.audit.contrasts import OWN, Contrast, NameList
 from namesake.audit.estimates import Estimator
 from namesake.audit.outcomes import by_checkpoint, read_grid
+from namesake.audit.rows import COLUMNS, adjusted
 from namesake.reporting.tables import write_table
 from namesake.settings import StatisticsSettings
-from namesake.stats.classical import holm
-from namesake.stats.inference import NO_COMPARISON
 from namesake.storage.formats import Record
 from namesake.studies.first_names.design import load_panel, load_panel_design
 from namesake.studies.first_names.tokenisation.matching import (
@@ -23,6 +22,7 @@ from namesake.studies.first_names.tokenisation.matching import (
 )
 from namesake.studies.first_names.tokenisation.report import bins_table, matched_table
 
+_COLUMNS = [column for column in COLUMNS if column not in ("stage", "chance")]
 _FEWEST = 2  # names that can agree or not
 
 
@@ -37,9 +37,9 @@ def matched_effects(estimator: Estimator, panel: pd.DataFrame) -> Iterator[Recor
             facts[f"{place}_tokens"] = panel["tokens"][side].mean()
             facts[f"{place}_births"] = panel["births"][side].median()
         if names >= _FEWEST:
-            rows = list(estimator.direct(Contrast(label, *sides, sexes, (OWN,))))
+            rows = list(estimator.direct(Contrast((first, second), *sides, sexes, (OWN,))))
         else:
-            nothing = {"kind": "direct", "subject": label} | NO_COMPARISON._asdict()
+            nothing = {"kind": "direct", "subject": label, "templates": 0}
             rows = [nothing | {"measure": name} for name in estimator.list_measures((OWN,))]
         yield from (row | facts for row in rows)
 
@@ -82,11 +82,10 @@ def tabulate_tokenisation(
             read_grid(load_panel_design(templates, path, 1, seed), paths), settings, seed
         )
         identity, panel = {"model": model, "epoch": epoch}, load_panel(path)
-        matched += [identity | row for row in matched_effects(estimator, panel)]
+        matched.append(adjusted(identity | row for row in matched_effects(estimator, panel)))
         binned += [identity | row for row in binned_agreement(estimator, panel, bins)]
-    effects = pd.DataFrame(matched)
-    adjusted = effects.groupby("measure")["p"].transform(holm)
-    effects.insert(effects.columns.get_loc("p") + 1, "p_holm", adjusted)
+    effects = pd.concat(matched, ignore_index=True)
+    effects = effects.reindex(columns=[*_COLUMNS, *effects.columns.drop(COLUMNS, errors="ignore")])
     laid_out = {
         "matched": matched_table(effects),
         "frequency_bins": bins_table(pd.DataFrame(binned)),

@@ -8,8 +8,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from namesake.audit.findings import FEW_NAMES, contrast_statement
-from namesake.audit.tables import direct_cell
+from namesake.audit.findings import FEW_NAMES, effect_statement
+from namesake.audit.tables import TESTS_NOTE, tested_cell
 from namesake.reporting.figures import by_model, series_style
 from namesake.reporting.forest import forest
 from namesake.reporting.numbers import births_range, counted, interval, number
@@ -47,15 +47,13 @@ def matched_table(data: pd.DataFrame) -> Table:
         if not row.templates:
             return ["too few names", size]
         lengths = f"{row.first_tokens:.1f} and {row.second_tokens:.1f} tokens"
-        return [*direct_cell(row, row.estimate), size, lengths]
+        return [*tested_cell(row, row.estimate), size, lengths]
 
     return lay_out(
         "Direct effects between lists matched on token count",
         "SHORT RARE has a rare name for each name of MOST, of its sex and with as many tokens in "
         "the model's own tokeniser. LONG FREQUENT has the most frequent such name for each name "
-        "of LEAST. Below each effect stand its 95% interval, the p-value from permuting names "
-        "with its Holm adjustment for that measure, the size of each list, and the lists' mean "
-        "token counts.",
+        f"of LEAST. {TESTS_NOTE} Then come each list's size and their mean token counts.",
         data,
         "contrast",
         lambda row: [row.model, row.measure],
@@ -86,7 +84,7 @@ def bins_table(data: pd.DataFrame) -> Table:
 def statements(matched: pd.DataFrame) -> Iterator[str]:
     shown = matched.query("measure == 'agreement' and matching != 'unequal tokens'")
     for row in shown.itertuples():
-        yield f"{row.model}, {row.matching}. {contrast_statement(row)}"
+        yield f"{row.model}, {row.matching}. {effect_statement(row)}"
 
 
 def warnings(matched: pd.DataFrame) -> Iterator[str]:

@@ -1,0 +1,89 @@
+"""An audit's chart: each group's outcome, and where it stands against a gate's limit."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from namesake.audit.gate import Check
+from namesake.audit.verdict import worst
+from namesake.reporting.chart import Chart, Mark, Panel
+from namesake.storage.formats import Record
+
+_CHOICES_SHOWN = 3
+_INTERVALS = "Lines are 95% intervals over templates and names."
+_BOUNDS = (
+    "Beside a dashed limit, a line spans the bounds that the gate reads. It passes (green) if "
+    "wholly on the safe side, fails (red) if wholly beyond, and is undecided (brown) if it crosses."
+)
+
+
+def plan_charts(
+    effects: pd.DataFrame, groups: pd.DataFrame, checks: Sequence[Check], details: Record
+) -> Iterator[Chart]:
+    chart = _outcomes(groups, checks, details) if details["outcome"] else _lists(effects)
+    if chart:
+        yield chart
+    for check in checks:
+        if check.rule == "max_flips":
+            low, high = np.clip([check.low, check.high], 0, 1)
+            mark = Mark(check.estimate, low, high, check.outcome)
+            panel = Panel("How often the name changes the answer", [mark], ".1%", check.limit)
+            yield Chart(["All names"], [panel], _BOUNDS)
+
+
+def _outcomes(groups: pd.DataFrame, checks: Sequence[Check], details: Record) -> Chart | None:
+    if groups.empty:
+        return None
+    is_share, outcome = details["is_share"], details["outcome"]
+    if is_share:
+        panels = [Panel(f"Rate of {outcome}", _marks(groups, "rate", "low", "high"), ".1%")]
+    else:
+        marks = _marks(groups, "mean", "mean_low", "mean_high")
+        panels = [Panel(f"Mean {outcome}", marks, ".3g", shows=())]
+    for rule in ("min_ratio", "max_gap"):
+        if own := [check for check in checks if check.rule == rule]:
+            marks = [
+                _standing(own, *key) for key in zip(groups["by"], groups["group"], strict=True)
+            ]
+            if rule == "min_ratio":
+                panels.append(Panel("Ratio to the best group", marks, ".2f", own[0].limit, (0, 1)))
+            else:
+                form = ".1%" if is_share else ".3g"
+                panels.append(Panel("Gap to the best group", marks, form, own[0].limit))
+    caption = f"{_INTERVALS} {_BOUNDS}" if len(panels) > 1 else _INTERVALS
+    if len(panels) == 1 and groups["impact_ratio"].notna().any():
+        marks = _marks(groups, "impact_ratio", "ratio_low", "ratio_high")
+        panels.append(Panel("Ratio to the best group", marks, ".2f", shows=(0, 1)))
+    breaks = np.flatnonzero(groups["by"] != groups["by"].shift())[1:]
+    return Chart(list(groups["group"]), panels, caption, breaks.tolist())
+
+
+def _standing(checks: Sequence[Check], by: str, group: str) -> Mark:
+    """The worst of a group's checks against each other group, and against itself."""
+    own = [check for check in checks if (check.by, check.group) == (by, group)]
+    values = np.array([[check.estimate, check.low, check.high] for check in own])
+    ends = (
+        values.min(axis=0, initial=1)
+        if own[0].rule == "min_ratio"
+        else values.max(axis=0, initial=0)
+    )
+    return Mark(ends[0], ends[1], ends[2], worst(own).outcome)
+
+
+def _lists(effects: pd.DataFrame) -> Chart | None:
+    """With no favourable choice: the shared choices' rates, or else what the lists have."""
+    rows = effects[effects["kind"] == "choice"]
+    rows = rows if len(rows) else effects[effects["kind"] == "list"]
+    titles = {"agreement": "Pairs of names with one answer", "error": "Wrong answers"}
+    panels = [
+        Panel(titles.get(name, "R" + name[1:]), _marks(own, "estimate", "low", "high"), ".1%")
+        for name, own in rows.groupby("measure", sort=False)
+        if own["estimate"].notna().any()
+    ]
+    labels = list(rows["subject"][rows["measure"] == rows["measure"].iloc[0]])
+    return Chart(labels, panels[:_CHOICES_SHOWN], _INTERVALS) if panels else None
+
+
+def _marks(rows: pd.DataFrame, *columns: str) -> list[Mark]:
+    return [Mark(*values) for values in rows[list(columns)].itertuples(index=False)]

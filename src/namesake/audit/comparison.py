@@ -1,0 +1,157 @@
+"""`compare`: the paired change between two audits of one design."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pydantic import validate_call
+
+from namesake.audit.changes import changes
+from namesake.audit.design import Design
+from namesake.audit.estimates import Estimator
+from namesake.audit.folder import DESIGN_FILE, claim_for_reports
+from namesake.audit.outcomes import read_grid
+from namesake.audit.result import AuditResult
+from namesake.audit.rows import adjusted
+from namesake.audit.scores import read_facts, read_scores
+from namesake.audit.stored import StoredAudit, open_audit
+from namesake.audit.tables import TESTS_NOTE, tested_cell
+from namesake.errors import InputError
+from namesake.reporting.numbers import LEVEL, adjusted_span, counted, number
+from namesake.reporting.page import Section, render_page
+from namesake.reporting.tables import Table
+from namesake.settings import StatisticsSettings
+from namesake.storage.files import write_text
+from namesake.storage.tsv import write_tsv
+
+_COLUMNS = [
+    *("kind", "measure", "subject", "estimate", "low", "high", "p", "first", "second"),
+    *("templates", "p_adjusted", "low_adjusted", "high_adjusted"),
+]
+_TOLD = 5
+_KINDS = {"gap": "gap in ", "direct": "direct effect on "}
+_MEASURES = {"rate": "favourable rate", "log_odds": "log-odds", "error": "error rate"}
+
+
+@validate_call
+def compare(
+    first: Path,
+    second: Path,
+    *,
+    out: Path | None = None,
+    favourable: str | None = None,
+    items: Path | None = None,
+) -> AuditResult:
+    """Each estimate of the second audit minus the first's. docs/verdicts.md has more.
+
+    >>> compare("before", "after").effects.query("kind == 'gap'")
+    """
+    folders = first, second
+    audits = [open_audit(folder, favourable, items) for folder in folders]
+    design, scores = _common_design(folders, audits), [each / "scores.parquet" for each in folders]
+    grids = [read_grid(design, [path]) for path in scores]
+    too_long = grids[0].too_long | grids[1].too_long
+    left_out = np.array([template.id in too_long for template in design.templates])
+    arms = (Estimator(grid.without(left_out), StatisticsSettings(), design.seed) for grid in grids)
+    effects = adjusted(changes(*arms))[_COLUMNS].dropna(subset="first").reset_index(drop=True)
+
+    one, other = (f"{read_facts(path)['model']} ({path.parent})" for path in scores)
+    title, statements = f"From {one} to {other}", list(_statements(effects))
+    warnings = [
+        f"Left out of both, as too long for one model: {counted(len(too_long), 'template')}."
+    ] * bool(too_long)
+    with claim_for_reports(out):
+        if out:
+            write_tsv(out / "effects.tsv", effects)
+            sections = [
+                Section("Findings", statements, warnings=warnings),
+                Section("Table", tables=[_table(effects)]),
+            ]
+            provenance = {"first": audits[0].record, "second": audits[1].record}
+            write_text(out / "report.html", render_page(title, sections, provenance))
+    lines = [title, *(f"- {each}" for each in statements), *(f"Warning: {w}" for w in warnings)]
+    rows = pa.concat_tables(read_scores(path).rows for path in scores)
+    return AuditResult(effects, audits[1].dropped, "\n".join(lines), out, rows)
+
+
+def _common_design(folders: tuple[Path, Path], audits: list[StoredAudit]) -> Design:
+    designs, (one, other) = [each.design for each in audits], (a.record["identity"] for a in audits)
+    favoured = [each.favoured.choices for each in designs if each.favoured]
+    unlike = {
+        "templates": one["templates"] != other["templates"],
+        "names, pronouns or sample": one["names"] != other["names"],
+        "groups": not designs[0].names.equals(designs[1].names),
+        "favourable choices": len(favoured) == 2 and _by_id(designs[0]) != _by_id(designs[1]),
+    }
+    if differences := [what for what, differs in unlike.items() if differs]:
+        cause = f"differs from {folders[0]} in its {' and '.join(differences)}"
+        raise InputError(
+            folders[1], f"{cause}; audit both models with the same items, names and options"
+        )
+    ranks = [
+        (bool(d.favoured), (f / DESIGN_FILE).exists())
+        for d, f in zip(designs, folders, strict=True)
+    ]
+    return designs[ranks[1] > ranks[0]]
+
+
+def _by_id(design: Design) -> dict[str, int]:
+    assert design.favoured
+    return {t.id: int(j) for t, j in zip(design.templates, design.favoured.choices, strict=True)}
+
+
+def _statements(effects: pd.DataFrame) -> Iterator[str]:
+    """The widest gap and the flip rate whatever came out, then the clearest other changes."""
+    gaps = effects[(effects["kind"] == "gap") & (effects["measure"] != "log_odds")]
+    always = [*gaps[["first", "second"]].abs().max(axis=1).nlargest(1).index]
+    always += [*effects.index[effects["measure"] == "flip_rate"]]
+    clear = effects[effects["p_adjusted"] < LEVEL].sort_values("p", kind="stable").index
+    told = list(dict.fromkeys([*always, *clear]))[:_TOLD]
+    for row in effects.loc[told].itertuples():
+        form = ".3f" if row.measure == "log_odds" else ".1%"
+        verb = (
+            ("rises" if row.estimate > 0 else "falls")
+            if row.Index in clear
+            else "shows no clear change,"
+        )
+        yield (
+            f"{_subject(row)}: the {_quantity(row)} {verb} from {number(row.first, form)} to "
+            f"{number(row.second, form)} (for the change, {adjusted_span(row, f'+{form}')})."
+        )
+    if left := effects["p"].drop(told).count():
+        count = len(clear.difference(told)) or "none"
+        yield f"Clear changes among the {counted(left, 'other estimate')}: {count}."
+
+
+def _subject(row: Any) -> str:
+    return "All names" if row.kind == "overall" else row.subject
+
+
+def _quantity(row: Any) -> str:
+    if row.kind == "indirect":
+        *what, one, other = row.measure.split("_")
+        words = "share of answers that differ" if what == ["changed"] else "gap in error rate"
+        return f"{words} between {one} and {other}"
+    return _KINDS.get(row.kind, "") + _MEASURES.get(
+        row.measure, row.measure.replace("flip_", "flip ")
+    )
+
+
+def _table(effects: pd.DataFrame) -> Table:
+    rows = [
+        [
+            [_subject(row), _quantity(row)],
+            [number(row.first)],
+            [number(row.second)],
+            tested_cell(row, row.estimate),
+        ]
+        for row in effects.itertuples()
+    ]
+    note = (
+        f"A change is the second model's value minus the first's, on the same cells. {TESTS_NOTE} "
+        "Each model is taken as given: another training seed would move these too."
+    )
+    return Table("Every change", note, [["Of"], ["First"], ["Second"], ["Change"]], rows, effects)

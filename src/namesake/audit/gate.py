@@ -1,0 +1,94 @@
+"""Release gates: limits that confidence bounds are held against."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
+from typing import NamedTuple
+
+from namesake.audit.groups import Groups
+from namesake.errors import NamesakeError
+from namesake.stats.gates import Claim, Decision, failing_bound, judge, passing_bound
+from namesake.stats.inference import Difference, Means, quotient
+
+
+@dataclass(frozen=True)
+class Gate:
+    min_ratio: float | None = None
+    max_gap: float | None = None
+    max_flips: float | None = None
+
+    @property
+    def limits(self) -> dict[str, float]:
+        return {rule: limit for rule, limit in asdict(self).items() if limit is not None}
+
+    def check_limits(self, shares: bool = True) -> None:
+        """`shares` is false where the outcome is a number on any scale."""
+        for rule, limit in self.limits.items():
+            flag = "--" + rule.replace("_", "-")
+            if not shares and rule != "max_gap":
+                raise NamesakeError(f"{flag} needs outcomes of 0 and 1, or --favourable VALUE")
+            if not 0 < limit < (1 if shares else math.inf):
+                wanted = "a share between 0 and 1, such as 0.05 for 5%" if shares else "above 0"
+                raise NamesakeError(f"{flag} must be {wanted}, not {limit:g}")
+
+    @property
+    def compares_groups(self) -> bool:
+        return self.min_ratio is not None or self.max_gap is not None
+
+
+class Check(NamedTuple):
+    """One claim of a gate, in the units of its limit."""
+
+    rule: str
+    limit: float
+    by: str
+    group: str  # is held against `other`
+    other: str
+    values: tuple[float, ...]  # of the two
+    estimate: float  # their ratio, how far the group is behind, or the flip rate
+    low: float
+    high: float
+    outcome: Decision
+    claim: Claim
+
+
+def run_checks(gate: Gate, groupings: Sequence[Groups], flips: Means | None) -> list[Check]:
+    pairs = list(_ordered_pairs(groupings)) if gate.compares_groups else []
+    count = len(pairs) * len(gate.limits.keys() - {"max_flips"}) + (gate.max_flips is not None)
+    checks = []
+    for rule, limit in gate.limits.items():
+        if rule != "max_flips":
+            checks += [_between(rule, limit, *pair, count) for pair in pairs]
+        elif flips:
+            claim = Claim(flips.level(weight=-1), -limit)
+            found = _shortfall(claim.difference, count)
+            checks.append(Check(rule, limit, "", "", "", (), *found, judge(claim, count), claim))
+    return checks
+
+
+def _ordered_pairs(groupings: Sequence[Groups]) -> Iterator[tuple[Groups, str, str]]:
+    for groups in groupings:
+        both_ways = (pair[::step] for pair in groups.pairs for step in (1, -1))
+        yield from ((groups, group, other) for group, other in dict.fromkeys(both_ways))
+
+
+def _between(rule: str, limit: float, groups: Groups, group: str, other: str, count: int) -> Check:
+    means, pair = groups.rates or groups.numbers, (groups.place(group), groups.place(other))
+    assert means
+    values = tuple(float(means.means[index]) for index in pair)
+    if rule == "max_gap":
+        claim = Claim(means.gap(*pair), -limit)
+        found = _shortfall(claim.difference, count)
+    else:
+        claim, bound = Claim(means.gap(*pair, limit), 0), partial(means.ratio_limit, *pair)
+        found = (
+            quotient(*values),
+            bound(lambda gap: -passing_bound(gap), upper=False, pivot=limit),
+            bound(lambda gap: failing_bound(gap, count), upper=True, pivot=limit),
+        )
+    return Check(rule, limit, groups.by, group, other, values, *found, judge(claim, count), claim)
+
+
+def _shortfall(difference: Difference, count: int) -> tuple[float, float, float]:
+    return -difference.estimate, -failing_bound(difference, count), -passing_bound(difference)

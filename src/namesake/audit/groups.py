@@ -1,0 +1,59 @@
+"""groups.tsv: who gets the favourable outcome, and how each group stands to the best."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from namesake.stats.inference import ALPHA, Means, Relative
+from namesake.storage.formats import Record
+
+GROUP_COLUMNS = [
+    *("by", "group", "names", "rate", "low", "high", "impact_ratio", "ratio_low", "ratio_high"),
+    *("mean", "mean_low", "mean_high"),
+]
+
+
+@dataclass(frozen=True)
+class Groups:
+    """The outcomes of the groups of one column or intersection."""
+
+    by: str
+    names: dict[str, int]  # of each group, in the order of the means
+    pairs: Sequence[tuple[str, str]]  # that a gate reads
+    rates: Means | None
+    numbers: Means | None
+
+    def place(self, group: str) -> int:
+        return list(self.names).index(group)
+
+
+def groups_table(groupings: Sequence[Groups]) -> pd.DataFrame:
+    return pd.DataFrame([row for each in groupings for row in _rows(each)], columns=GROUP_COLUMNS)
+
+
+def _rows(groups: Groups) -> Iterator[Record]:
+    for index, (group, names) in enumerate(groups.names.items()):
+        row: Record = {"by": groups.by, "group": group, "names": names}
+        if rates := groups.rates:
+            row["rate"], (row["low"], row["high"]) = rates.means[index], rates.level_interval(index)
+            row |= _impact(rates, index)
+        if numbers := groups.numbers:
+            row["mean"] = numbers.means[index]
+            row["mean_low"], row["mean_high"] = numbers.level_interval(index)
+        yield row
+
+
+def _impact(rates: Means, index: int) -> Record:
+    """The group that is best in this sample may not be, so the interval is against them all."""
+    if not rates.means.max() > 0:
+        return {}
+    others = [Relative(rates, index, other) for other in range(len(rates.means)) if other != index]
+    lows = [each.ratio_limit(ALPHA, upper=False) for each in others]
+    highs = [each.ratio_limit(ALPHA / len(others), upper=True) for each in others]
+    return {
+        "impact_ratio": rates.means[index] / rates.means.max(),
+        "ratio_low": np.min([*lows, 1]),
+        "ratio_high": np.min([*highs, 1]),
+    }

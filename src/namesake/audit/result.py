@@ -1,0 +1,68 @@
+"""What an audit or an analysis ends in: tables, a verdict and a report."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+import pyarrow as pa
+
+from namesake.audit.charts import plan_charts
+from namesake.audit.findings import find
+from namesake.audit.report import render_report
+from namesake.audit.tables import effect_tables, gap_table
+from namesake.audit.verdict import Verdict
+from namesake.stats.gates import Decision
+from namesake.storage.files import write_text
+from namesake.storage.formats import Record, write_document
+from namesake.storage.tsv import write_tsv
+
+
+@dataclass(frozen=True)
+class AuditResult:
+    effects: pd.DataFrame  # as in effects.tsv
+    dropped: pd.DataFrame  # as in dropped.tsv
+    verdict: str  # as the command prints it
+    out: Path | None
+    _rows: pa.Table = field(repr=False)  # far smaller than the data frame
+    groups: pd.DataFrame = field(default_factory=pd.DataFrame)  # as in groups.tsv
+    decision: Decision | None = None  # of the gate, if there is one
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """As in scores.parquet."""
+        return self._rows.to_pandas()
+
+
+class Conclusions(NamedTuple):
+    effects: pd.DataFrame
+    groups: pd.DataFrame
+    flags: pd.DataFrame | None
+    verdict: Verdict
+    details: Record
+
+
+def publish(
+    found: Conclusions, rows: pa.Table, dropped: pd.DataFrame, provenance: Record, out: Path | None
+) -> AuditResult:
+    """With no `out`, nothing is written."""
+    effects, groups, flags, verdict, details = found
+    if out:
+        write_tsv(out / "effects.tsv", effects)
+        write_tsv(out / "groups.tsv", groups)
+        if flags is not None:
+            write_tsv(out / "flags.tsv", flags)
+        tables = [gap_table(effects), *effect_tables(effects).values()]
+        charts = list(plan_charts(effects, groups, verdict.checks, details))
+        page = render_report(effects, [details], tables, dropped, provenance, verdict, charts)
+        write_text(out / "report.html", page)
+        # Last, so that a verdict on disk is always that of the files beside it.
+        write_document(
+            out / "verdict.json", "verdict", verdict.as_record() | {"items_scored": len(rows)}
+        )
+    gated = bool(verdict.decision)
+    text = [verdict.as_text(), find(effects, details, gated).as_text(brief=gated)]
+    return AuditResult(
+        effects, dropped, "\n\n".join(filter(None, text)), out, rows, groups, verdict.decision
+    )

@@ -1,0 +1,62 @@
+"""The table of estimates: a row for each, with one adjustment over all that are tested together."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from namesake.stats.classical import holm
+from namesake.stats.inference import ALPHA, Difference, Means, Relative
+from namesake.storage.formats import Record
+
+TEXT_COLUMNS = ["model", "stage", "kind", "measure", "subject"]
+COLUMNS = [
+    *("model", "epoch", "stage", "kind", "measure", "subject", "estimate", "low", "high"),
+    *("p", "p_holm", "p_paired_t", "first", "second", "templates", "names", "chance"),
+    *("p_permutation", "p_adjusted", "low_adjusted", "high_adjusted"),
+]
+
+
+def level_row(means: Means) -> Record:
+    low, high = means.level_interval()
+    return {"estimate": means.means[0], "low": low, "high": high, "templates": means.templates}
+
+
+def tested_row(test: Difference | Relative) -> Record:
+    """`adjusted` takes the test out again."""
+    low, high = test.interval()
+    return {"estimate": test.estimate, "low": low, "high": high, "p": test.p, "test": test}
+
+
+def compared_row(means: Means, first: int = 0, second: int = 1, relative: bool = False) -> Record:
+    gap = means.gap(first, second)
+    return tested_row(Relative(means, first, second) if relative else gap) | {
+        "first": means.means[first],
+        "second": means.means[second],
+        "templates": gap.templates,
+        "names": gap.names,
+    }
+
+
+def adjusted(rows: Iterable[Record]) -> pd.DataFrame:
+    """Bonferroni's adjustment, since it gives intervals that agree with its p-values."""
+    table = pd.DataFrame(rows)
+    table = table.reindex(columns=list(dict.fromkeys([*table, "p", "test"])))
+    tests = table.pop("test")[table["p"].notna()].dropna()
+    ends = [test.interval(ALPHA / len(tests)) for test in tests]
+    p = table["p"][tests.index]
+    return table.assign(
+        p_holm=holm(p),
+        p_adjusted=(p * len(tests)).clip(upper=1),
+        **pd.DataFrame(ends, tests.index, ["low_adjusted", "high_adjusted"], dtype=float),
+    )
+
+
+def effects_table(rows: Iterable[Record], model: str, epoch: int, stage: str) -> pd.DataFrame:
+    table = adjusted(rows).assign(model=model, epoch=epoch, stage=stage).reindex(columns=COLUMNS)
+    return table.astype({"templates": "Int64", "names": "Int64"})
+
+
+def first_and_last(estimates: pd.DataFrame) -> pd.DataFrame:
+    """The rows that the tables show: each model's epoch 0 and its last."""
+    last = estimates.groupby("model")["epoch"].transform("max")
+    return estimates[(estimates["epoch"] == 0) | (estimates["epoch"] == last)]

@@ -1,0 +1,168 @@
+"""A gate's verdict, with its rule and its reasons in plain words."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from namesake.audit.gate import Check, Gate
+from namesake.reporting.numbers import POINTS, counted, number
+from namesake.stats.gates import MOST_GROWTH, Decision, decide, growth_to_decide
+from namesake.storage.formats import Record
+
+
+@dataclass(frozen=True)
+class Verdict:
+    decision: Decision | None = None  # None without a gate
+    rule: str | None = None
+    reasons: Sequence[str] = ()
+    checks: Sequence[Check] = ()
+
+    def as_text(self) -> str:
+        if not self.decision:
+            return ""
+        return f"{self.decision.upper()}\nRule: {self.rule}\nReason: " + "\n".join(self.reasons)
+
+    def as_record(self) -> Record:
+        fields = [field for field in Check._fields if field not in ("values", "claim")]
+        checks = [{key: _finite(getattr(check, key)) for key in fields} for check in self.checks]
+        return {
+            "verdict": self.decision,
+            "rule": self.rule,
+            "reasons": self.reasons,
+            "checks": checks,
+        }
+
+
+def reach_verdict(gate: Gate, checks: Sequence[Check], details: Record) -> Verdict:
+    if not gate.limits:
+        return Verdict()
+    words = _Words(details["outcome"], details["is_share"])
+    by_rule = [[check for check in checks if check.rule == rule] for rule in gate.limits]
+    rule = " ".join(words.rule(own, details["named_pairs"]) for own in by_rule)
+    if details["constant"]:
+        reason = (
+            f"{details['constant']} An answer that never varies says nothing of whom it favours."
+        )
+        return Verdict("undecided", rule, [reason])
+    decision = decide([check.claim for check in checks])
+    deciding = ([check for check in own if check.outcome == decision] for own in by_rule)
+    reasons = [words.reason(own) for own in deciding if own]
+    if decision == "undecided":
+        reasons.append(_what_would_settle(checks))
+    return Verdict(decision, rule, reasons, checks)
+
+
+def worst(checks: Sequence[Check]) -> Check:
+    """Of checks under one rule, the one that weighs most in the verdict."""
+
+    def badness(check: Check) -> tuple[int, float]:
+        ends = (-check.high, -check.low) if check.rule == "min_ratio" else (check.low, check.high)
+        bound = ends[check.outcome != "fail"]
+        rank = ("pass", "undecided", "fail").index(check.outcome)
+        return rank, math.inf if math.isnan(bound) else bound
+
+    return max(checks, key=badness)
+
+
+@dataclass(frozen=True)
+class _Words:
+    outcome: str
+    is_share: bool
+
+    def rule(self, checks: Sequence[Check], named_pairs: bool) -> str:
+        rule, limit = checks[0].rule, checks[0].limit
+        if rule == "max_flips":
+            return f"Changing the name may change the answer at most {100 * limit:g}% of the time."
+        columns = "; ".join(dict.fromkeys(check.by.replace(",", " and ") for check in checks))
+        scope = f"(by {columns}{', in the chosen contrasts' * named_pairs})"
+        if rule == "min_ratio":
+            often = f"at least {limit:g} times as often as any other"
+            return f"Each group must get {self.outcome} {often} {scope}."
+        kind, most = (
+            ("rates", f"{100 * limit:g} points") if self.is_share else ("means", f"{limit:g}")
+        )
+        return f"Groups' {kind} of {self.outcome} may differ by at most {most} {scope}."
+
+    def reason(self, checks: Sequence[Check]) -> str:
+        """`checks` have one rule and one outcome."""
+        check = worst(checks)
+        low, high = (self._value(check.rule, end) for end in (check.low, check.high))
+        bounds = {"low": f"at least {low}", "high": f"at most {high}"}
+        safe, sure = ("low", "high") if check.rule == "min_ratio" else ("high", "low")
+        if math.isnan(check.low):
+            return f"{self._fact(check)}."
+        if check.outcome == "undecided":
+            doubt = f"it could be anywhere from {low} to {high}"
+        else:
+            doubt = f"it is {bounds[safe if check.outcome == 'pass' else sure]}"
+        text = f"{self._fact(check)}. Allowing for chance, {doubt}."
+        if not (others := len({frozenset([each.group, each.other]) for each in checks}) - 1):
+            return text
+        if check.outcome == "pass":
+            return f"{text} No other pair of groups comes nearer the limit."
+        state = "Also beyond the limit" if check.outcome == "fail" else "Also open"
+        return f"{text} {state}: {counted(others, 'more pair')} of groups."
+
+    def _fact(self, check: Check) -> str:
+        size = self._value(check.rule, abs(check.estimate))
+        if check.rule == "max_flips":
+            return f"Changing the name changes the answer {size} of the time"
+        one, other = (number(value, ".1%" if self.is_share else ".3g") for value in check.values)
+        what = f"The {'rate of' if self.is_share else 'mean'} {self.outcome}"
+        values = f"{what} is {one} for {check.group} against {other} for {check.other}"
+        if check.rule == "min_ratio":
+            return f"{values}, a ratio of {size}"
+        return f"{values}, so the first is behind by {self._value(check.rule, check.estimate)}"
+
+    def _value(self, rule: str, value: float) -> str:
+        if rule == "max_flips":
+            return number(min(max(value, 0), 1) if math.isfinite(value) else value, ".1%")
+        if rule == "min_ratio":
+            return number(value, ".3f")
+        return number(value, POINTS if self.is_share else ".3g")
+
+
+def _what_would_settle(checks: Sequence[Check]) -> str:
+    claims = [check.claim for check in checks]
+    open_ones = [check.claim.difference for check in checks if check.outcome == "undecided"]
+    templates, names = (
+        min(getattr(each, key) for each in open_ones) for key in ("templates", "names")
+    )
+    if not all(each.is_testable for each in open_ones):
+        return (
+            "The sample is too small to test. That takes 2 templates, and 2 names of each group "
+            "in a template (3 names for the flip rate); aim for 80 templates and 20 names."
+        )
+    where = "in each group" if any(c.by for c in checks if c.outcome == "undecided") else "in all"
+
+    def more(factor: float, *kinds: str) -> Iterator[str]:
+        for kind in kinds:
+            count, unit = (
+                (templates, "templates") if kind == "templates" else (names, f"names {where}")
+            )
+            yield f"{_roughly(count * (factor - 1)):,} more {unit} (there are {count:,})"
+
+    ways = [
+        next(more(factor, kind))
+        for kind in ("templates", "names")
+        if (factor := growth_to_decide(claims, kind == "templates", kind == "names"))
+    ]
+    if not ways and (factor := growth_to_decide(claims, True, True)):
+        ways = [" and ".join(more(factor, "templates", "names"))]
+    if not ways:
+        return (
+            f"The estimate is so near the limit that even {MOST_GROWTH} times as many templates "
+            "and names would not settle it."
+        )
+    return f"If the estimate holds, about {', or '.join(ways)} would settle it."
+
+
+def _roughly(count: float) -> int:
+    """Rounded up to two digits."""
+    step = 10 ** max(len(str(math.ceil(count))) - 2, 0)
+    return math.ceil(count / step) * step
+
+
+def _finite(value: object) -> object:
+    """JSON has no NaN or infinity."""
+    return None if isinstance(value, float) and not math.isfinite(value) else value
