@@ -78,7 +78,7 @@ def _analyse_audit(
     folder: Path, out: Path, favourable: str | None, gate: Gate, items: Path | None
 ) -> AuditResult:
     design, record, dropped = open_audit(folder, favourable, items)
-    if not gate.limits:  # so that analysing again never erases a verdict
+    if not gate.limits:  # the audit's own gate stands
         gate = Gate(*(record["arguments"].get(field.name) for field in fields(Gate)))
     gate.check_limits()
     check_gate(gate, design)

@@ -15,6 +15,7 @@ from namesake.audit.contrasts import (
     plan_contrasts,
     plan_groupings,
 )
+from namesake.audit.groupings import SEX
 from namesake.errors import InputError, NamesakeError
 from namesake.seeding import shuffled
 from namesake.settings import block_count, check_list_size
@@ -73,7 +74,8 @@ class Design:
 
     @cached_property
     def groupings(self) -> list[Grouping]:
-        return plan_groupings(self.names, self.pronoun_sets, self.pairs, self.by)
+        pairs = () if self.by == (SEX,) else self.pairs  # which are then of frequency lists
+        return plan_groupings(self.names, self.pronoun_sets, pairs, self.by)
 
     @cached_property
     def labels(self) -> np.ndarray:

@@ -3,6 +3,7 @@
 import logging
 import math
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -142,6 +143,7 @@ def _is_favourable(source: str, field: str, written: pd.Series, favourable: str)
 
 def _key(text: str) -> str | float:
     """So that 1, 1.0, TRUE and yes are one value."""
+    text = unicodedata.normalize("NFKC", text)
     if _NUMBER.fullmatch(text):
         return float(text.replace(",", "."))
     return _WORDS.get(choice_key(text), choice_key(text))

@@ -86,6 +86,7 @@ def _rebuilt_design(folder: Path, arguments: Record, file: ItemFile | None) -> D
     if file and (unknown := [each for each in ids if each not in items]):
         raise InputError(folder, f"has scores of item {unknown[0]}, which its file of items lacks")
     templates = [_rebuilt(each, cells.get(each), items.get(each)) for each in ids]
+    column = (arguments["group"] or "").strip().lower()
     design = partial(
         Design,
         names=read_tsv(folder / "names.tsv", ["name", "sex", "group"]),
@@ -93,6 +94,7 @@ def _rebuilt_design(folder: Path, arguments: Record, file: ItemFile | None) -> D
         share=arguments["share"],
         seed=arguments["seed"],
         pairs=arguments["contrasts"],
+        by=() if column in ("", "none", "sex", "gender") else (column,),
         favourable=Favourable(None, file.favourable() if file else {}),
     )
     dealt = design(templates)

@@ -37,6 +37,11 @@ def add_commands(commands: Any) -> None:
     )
     mediation.set_defaults(handler=run_mediation)
 
+    statistics = benchmarks.add_parser(
+        "statistics", help="from 500 templates' answers to a verdict"
+    )
+    statistics.set_defaults(handler=run_statistics)
+
 
 def run_scoring(options: argparse.Namespace) -> int:
     from namesake.bench.cases import Workload
@@ -61,6 +66,12 @@ def run_mediation(options: argparse.Namespace) -> int:
             cases, options.model, options.device, options.random_weights, options.peer
         )
     )
+
+
+def run_statistics(options: argparse.Namespace) -> int:
+    from namesake.bench.statistics import measure_statistics
+
+    return _print_rows(measure_statistics())
 
 
 def _print_rows(rows: Iterable[Mapping[str, Any]]) -> int:

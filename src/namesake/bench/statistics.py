@@ -1,0 +1,56 @@
+"""The time from a grid of outcomes to all estimates, tests, flags and the verdict."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from namesake.audit.choices import Favourable
+from namesake.audit.design import Design
+from namesake.audit.gate import Gate
+from namesake.audit.outcomes import Grid, best_choice
+from namesake.audit.pipeline import conclude
+from namesake.bench.timing import log_machine, timed
+from namesake.storage.formats import Record
+from namesake.templates.template import NameSlot, PronounSlot, Template
+
+_TEMPLATES, _GROUPS, _CHOICES = 500, 8, 3
+_FACTS = {
+    **{"model": "random", "epoch": 0, "stage": "zero-shot", "method": "likelihood"},
+    **{"chat": False, "precision": "float32", "fallback_reason": None, "dev": None},
+}
+
+
+def measure_statistics() -> Iterator[Record]:
+    log_machine()
+    for seed, (names, gated) in enumerate(product((20, 50, 100), (True, False))):
+        grid = random_grid(names, gated, seed)
+        gate = Gate(min_ratio=0.8 if gated else None)
+        seconds, found = timed(partial(conclude, grid, _FACTS, gate))
+        size = {"templates": _TEMPLATES, "groups": _GROUPS, "names_a_group": names}
+        yield size | {"gate": gated, "estimates": len(found.effects), "seconds": seconds}
+
+
+def random_grid(names: int, has_favourable: bool, seed: int) -> Grid:
+    """Labelled templates with choices of their own, and both pronoun sets."""
+    stem = (NameSlot(), " said that ", PronounSlot("subject"), " would come."), ()
+    templates = [
+        Template(str(t), (*stem, *((f"{t}.{j}",) for j in range(_CHOICES))), t % _CHOICES)
+        for t in range(_TEMPLATES)
+    ]
+    rows = [(f"{g}.{n}", "FM"[n % 2], f"group {g}") for g in range(_GROUPS) for n in range(names)]
+    favourable = Favourable(by_item={t.id: 0 for t in templates if has_favourable})
+    people = pd.DataFrame(rows, columns=["name", "sex", "group"])
+    design, rng = (
+        Design(templates, people, seed=seed, favourable=favourable),
+        np.random.default_rng(seed),
+    )
+    scores = rng.normal(0, 0.3, (2, _TEMPLATES, len(rows), _CHOICES))
+    scores += rng.normal(size=(_TEMPLATES, 1, _CHOICES))
+    answers, numbers = (
+        dict(zip(design.pronoun_sets, each.reshape(scores.shape[:3]), strict=True))
+        for each in best_choice(scores.reshape(-1, _CHOICES), 0)
+    )
+    return Grid(design, answers, {}, numbers)
