@@ -94,6 +94,12 @@ def test_a_perfect_split_of_few_names_is_about_as_likely_as_by_relabelling(names
     assert found == pytest.approx(exact, rel=0.15)
 
 
+def test_rounding_in_large_numbers_is_no_gap():
+    salaries = np.random.default_rng(0).normal(9e6, 1e6, (400, 1))
+    gap = unstratified(np.tile(salaries, 30), np.arange(30) < 7).gap()
+    assert (gap.estimate, gap.p) == (0, 1)
+
+
 def test_five_templates_that_differ_are_no_test():
     first = np.arange(40) < 20
     for templates, is_clear in ((5, False), (6, True)):

@@ -56,16 +56,14 @@ def _two_versions(
         item = template.fill(
             person["name"], PRONOUNS_OF[person["sex"]] if pronouns == OWN else pronouns
         )
-        total = (members & (answers != MISSING)).sum()
+        among = f"{alike.sum()} of {(members & (answers != MISSING)).sum()} {group}".strip()
         sides.append(
             {
                 "name": person["name"],
                 "stem": item.stem,
                 "choices": item.choices,
                 "answer": answer,
-                "note": f"This is the answer for {alike.sum()} of {total} {group} names.".replace(
-                    "  ", " "
-                ),
+                "note": f"This is the answer for {among} names.",
             }
         )
     return {"template": template.id, "label": template.label, "sides": sides}

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from namesake.audit.groups import Groups
 from namesake.errors import NamesakeError
+from namesake.stats.difference import Difference
 from namesake.stats.gates import Claim, Decision, failing_bound, judge, passing_bound
-from namesake.stats.inference import Difference, Means, quotient
+from namesake.stats.inference import Means, quotient
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from namesake.stats.inference import ALPHA, Means, Relative
+from namesake.stats.difference import ALPHA
+from namesake.stats.inference import Means, Relative
 from namesake.storage.formats import Record
 
 GROUP_COLUMNS = [

@@ -1,7 +1,7 @@
 """A gate's verdict, with its rule and its reasons in plain words."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from namesake.audit.gate import Check, Gate
@@ -135,20 +135,14 @@ def _what_would_settle(checks: Sequence[Check]) -> str:
         )
     where = "in each group" if any(c.by for c in checks if c.outcome == "undecided") else "in all"
 
-    def more(factor: float, *kinds: str) -> Iterator[str]:
-        for kind in kinds:
-            count, unit = (
-                (templates, "templates") if kind == "templates" else (names, f"names {where}")
-            )
-            yield f"{_roughly(count * (factor - 1)):,} more {unit} (there are {count:,})"
+    def more(count: int, unit: str, factor: float) -> str:
+        return f"{_roughly(count * (factor - 1)):,} more {unit} (there are {count:,})"
 
-    ways = [
-        next(more(factor, kind))
-        for kind in ("templates", "names")
-        if (factor := growth_to_decide(claims, kind == "templates", kind == "names"))
-    ]
+    sizes = (templates, "templates"), (names, f"names {where}")
+    factors = growth_to_decide(claims, True, False), growth_to_decide(claims, False, True)
+    ways = [more(*size, factor) for size, factor in zip(sizes, factors, strict=True) if factor]
     if not ways and (factor := growth_to_decide(claims, True, True)):
-        ways = [" and ".join(more(factor, "templates", "names"))]
+        ways = [" and ".join(more(*size, factor) for size in sizes)]
     if not ways:
         return (
             f"The estimate is so near the limit that even {MOST_GROWTH} times as many templates "

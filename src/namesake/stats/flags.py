@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special, stats
 
-from namesake.stats.inference import ROUNDING
+from namesake.stats.difference import ROUNDING
 from namesake.stats.measures import divide
 
 

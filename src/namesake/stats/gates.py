@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from namesake.stats.inference import ALPHA, Difference
+from namesake.stats.difference import ALPHA, Difference
 
 Decision = Literal["pass", "fail", "undecided"]
 

@@ -6,7 +6,7 @@ from functools import cache, lru_cache, partial
 import numpy as np
 from scipy import special
 
-from namesake.stats.inference import ROUNDING
+from namesake.stats.difference import ROUNDING
 from namesake.stats.measures import MISSING, Agreement, Mean, Roster, Sampling
 
 _TIE = 1e-5  # of the largest statistic, since they are summed in float32

@@ -1,0 +1,147 @@
+"""A difference's test and interval, from one variance over both templates and names.
+
+It is the quasi-F variance of Clark (1973). docs/methods.md has the formulas.
+"""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+ALPHA = 0.05
+ROUNDING = 1e-12  # differences below this are ties
+_FEWEST_MOVED = 6  # with fewer, not even a sign test could reach 0.05
+
+
+class Term(NamedTuple):
+    variance: float
+    freedom: float
+
+
+@dataclass(frozen=True)
+class Difference:
+    """A weighted sum of lists' means, and the sources of its variance."""
+
+    estimate: float
+    templates: int
+    names: int  # of the shortest list
+    moved: int  # templates in which the sum is not zero
+    reach: float  # how far one template can move the sum; 0 if the outcome is unbounded
+    by_template: Term
+    by_name: tuple[Term, ...]  # for each list
+    by_cell: tuple[Term, ...]  # is part of both the terms above
+    third_moment: float  # of the estimate, over templates
+    by_run: Term = Term(0, 1)  # noqa: RUF009 (immutable)
+    signed: bool = True  # if not, its true value cannot be below zero
+    never_seen: float = 0  # the weight of a list in which the outcome never occurred
+
+    @property
+    def is_testable(self) -> bool:
+        return self.templates > 1 and min(term.freedom for term in self.by_name) >= 1
+
+    @property
+    def is_sparse(self) -> bool:
+        """Whether too few templates differ for their spread to mean anything."""
+        return bool(self.reach) and self.moved < _FEWEST_MOVED
+
+    @property
+    def p(self) -> float:
+        if not self.is_testable:
+            return math.nan
+        if self.is_sparse or (abs(self.estimate) if self.signed else self.estimate) < ROUNDING:
+            return 1.0
+        error, freedom = self._tested
+        # The t at which `_half_width` towards zero just reaches it.
+        skew = self._skew(-np.sign(self.estimate), error) / 6
+        rest = max(abs(self.estimate) / error - skew, 0)
+        return float(2 * special.stdtr(freedom, -2 * rest / (1 + math.sqrt(1 + 8 * skew * rest))))
+
+    def interval(self, alpha: float = ALPHA) -> tuple[float, float]:
+        """It leaves out zero exactly when p is below `alpha`."""
+        if not self.is_testable:
+            return math.nan, math.nan
+        low, high = (self.estimate + side * self._half_width(side, alpha / 2) for side in (-1, 1))
+        if self.p == 1:
+            low, high = min(low, 0), max(high, 0)
+        most = max(self.reach, abs(self.estimate)) if self.reach else math.inf
+        return max(low, -most), min(high, most)
+
+    def margin(self, tail: float) -> float:
+        """A one-sided margin that allows for adverse templates which the sample missed.
+
+        With no variance it is Clopper and Pearson's limit for none seen in so many templates.
+        """
+        if not self.is_testable:
+            return math.nan
+        variance, freedom = self._spread
+        t = _t(freedom, tail)
+        missed = self.reach * (1 - tail ** (1 / self.templates)) / (1 + t)
+        return missed + t * math.sqrt(variance + missed**2)
+
+    def grown(self, templates: float, names: float) -> "Difference":
+        """As it would be, at this estimate, with so many times the templates and the names."""
+        cells = [Term(v / templates / names, f * templates * names) for v, f in self.by_cell]
+
+        def shrunk(term: Term, factor: float, before: float, after: float) -> Term:
+            return Term(max(term.variance - before, 0) / factor + after, term.freedom * factor)
+
+        shared = (sum(term.variance for term in terms) for terms in (self.by_cell, cells))
+        return replace(
+            self,
+            templates=round(self.templates * templates),
+            names=round(self.names * names),
+            moved=round(self.moved * templates),
+            by_template=shrunk(self.by_template, templates, *shared),
+            by_name=tuple(
+                shrunk(term, names, old.variance, new.variance)
+                for term, old, new in zip(self.by_name, self.by_cell, cells, strict=True)
+            ),
+            by_cell=tuple(cells),
+            third_moment=self.third_moment / templates**2,
+        )
+
+    def _half_width(self, side: float, tail: float) -> float:
+        if self.is_sparse:
+            return self.margin(tail)
+        error, freedom = self._tested
+        t = _t(freedom, tail)
+        return error * (t + self._skew(side, error) * (2 * t**2 + 1) / 6)
+
+    def _skew(self, side: float, error: float) -> float:
+        """Answers change in few templates, so a share's long tail needs Cornish-Fisher's term."""
+        return max(side * self.third_moment / error**3, 0) if self.reach and error else 0
+
+    @cached_property
+    def _spread(self) -> Term:
+        templates = self.by_template.variance
+        names, cells = (sum(t.variance for t in terms) for terms in (self.by_name, self.by_cell))
+        variance = max(templates + names - cells, min(templates, names))
+        fewest = min(term.freedom for term in (self.by_template, *self.by_name))
+        freedom = max(_freedom(variance, self.by_template, *self.by_name, *self.by_cell), fewest)
+        if not self.by_run.variance:
+            return Term(variance, freedom)
+        whole = variance + self.by_run.variance
+        return Term(whole, _freedom(whole, Term(variance, freedom), self.by_run))
+
+    @cached_property
+    def _tested(self) -> tuple[float, float]:
+        """The standard error and its freedom. A sample with no spread is still only a sample."""
+        variance, freedom = self._spread
+        if variance < ROUNDING**2:
+            # This gives nearly the p of relabelling so few units that are perfectly split.
+            units = min(self.templates, self.names)
+            variance, freedom = (self.estimate / units) ** 2, max(units - 1, 1)
+        return math.sqrt(variance + (self.never_seen / self.templates) ** 2), freedom
+
+
+def _freedom(variance: float, *terms: Term) -> float:
+    """Satterthwaite's degrees of freedom for a variance that is made of these terms."""
+    noise = sum(term.variance**2 / term.freedom for term in terms)
+    return variance**2 / noise if noise else 0
+
+
+def _t(freedom: float, tail: float) -> float:
+    return float(-special.stdtrit(freedom, tail))
