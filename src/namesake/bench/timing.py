@@ -19,6 +19,5 @@ def timed(run: Callable[[], T]) -> tuple[float, T]:
 
 def log_machine() -> None:
     machine = describe_environment()
-    logger.info(
-        "%s, %s threads; GPUs: %s", machine["processor"], machine["threads"], machine["gpus"]
-    )
+    threads = machine.get("threads", machine["cores"])  # torch's, where it is in use
+    logger.info("%s, %s threads; GPUs: %s", machine["processor"], threads, machine.get("gpus", []))

@@ -174,9 +174,9 @@ class _ListTerms(NamedTuple):
 
     @classmethod
     def of(cls, side: Side, usable: np.ndarray) -> "_ListTerms":
-        residuals, seen = side.residuals[usable] / max(len(usable), 1), side.seen[usable]
-        sums, squares = residuals.sum(axis=0), (residuals * residuals).sum(axis=0)
-        times = seen.sum(axis=0)
+        residuals, seen, templates = side.residuals[usable], side.seen[usable], max(len(usable), 1)
+        sums, times = residuals.sum(axis=0) / templates, seen.sum(axis=0)
+        squares = (residuals * residuals).sum(axis=0) / templates**2
         # All that is known of a name that was seen once is noise.
         noise = np.where(times > 1, (times * squares - sums**2) / np.maximum(times - 1, 1), squares)
         names = int(np.count_nonzero(times))

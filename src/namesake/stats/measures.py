@@ -60,6 +60,10 @@ class Roster:
         self._peers = np.ones((len(self.columns), 1)) if (met == 1).any() else self.member
         self.freedom = len(self.columns) - int(np.count_nonzero(blocks.T @ self._peers))
 
+    def cut(self, cells: np.ndarray) -> np.ndarray:
+        """This list's columns. Indexing would leave them in a slow order in memory."""
+        return cells.take(self.columns, axis=-1)
+
     def deviations(self, values: np.ndarray, seen: np.ndarray) -> np.ndarray:
         """From the mean of a template's names of the same stratum, scaled to be unbiased."""
         count = seen @ self._peers
@@ -83,7 +87,7 @@ class Mean:
     reach: float = 1
 
     def side(self, roster: Roster) -> Side:
-        cells = self.cells[..., roster.columns]
+        cells = roster.cut(self.cells)
         seen = ~np.isnan(cells)
         values, residuals = roster.weigh(np.where(seen, cells, 0), seen)
         return _side(values, residuals, seen, roster.freedom, self.reach)
@@ -100,7 +104,7 @@ class Agreement:
         return range(max(self.answers.max() + 1, 2))
 
     def side(self, roster: Roster) -> Side:
-        answers = self.answers[..., roster.columns]
+        answers = roster.cut(self.answers)
         seen = answers != MISSING
         per_name, per_pair = (w[roster.template_blocks] for w in (roster.per_name, roster.per_pair))
 
@@ -128,7 +132,7 @@ class Agreement:
         Only their difference has a variance: each side holds one list's residuals of it.
         """
         first, second = map(self._by_choice, rosters)
-        seen = [self.answers[..., roster.columns] != MISSING for roster in rosters]
+        seen = [roster.cut(self.answers) != MISSING for roster in rosters]
         across: Any = 1
         excess: Any = 0
         influence: list[Any] = [0, 0]
@@ -155,7 +159,7 @@ class Agreement:
         answers, choices = self.answers, self.choices
 
         def weighed(roster: Roster) -> list[tuple[np.ndarray, np.ndarray]]:
-            own = answers[..., roster.columns]
+            own = roster.cut(answers)
             return [roster.weigh(own == choice, own != MISSING) for choice in choices]
 
         return cache(weighed)

@@ -47,7 +47,7 @@ class Relabelling:
     def p(self, measure: Mean | Agreement) -> float:
         """For the gap between the lists."""
         if isinstance(measure, Mean):
-            totals = _centred_totals(measure.cells[..., self._pool])
+            totals = _centred_totals(measure.cells.take(self._pool, axis=-1))
             first, second = (totals * self._name_weights(each) for each in self._rosters)
             gaps = self._statistics(first + second) - second.sum()
         else:
@@ -97,18 +97,19 @@ def _centred_totals(cells: np.ndarray) -> np.ndarray:
     seen = ~np.isnan(cells)
     values = np.where(seen, cells, 0)
     means = values.sum(axis=-1, keepdims=True) / np.maximum(seen.sum(axis=-1, keepdims=True), 1)
-    return ((values - means) * seen).sum(axis=(0, 1))
+    return values.sum(axis=(0, 1)) - np.tensordot(means[..., 0], seen, axes=2)
 
 
 def _centred_pairs(measure: Agreement, pool: np.ndarray) -> np.ndarray:
     """Likewise for each pair of names, of whether they agree."""
-    answers = measure.answers[..., pool].reshape(-1, len(pool))
+    answers = measure.answers.take(pool, axis=-1).reshape(-1, len(pool))
     seen = (answers != MISSING).astype(float)
     alike, agreeing = np.zeros((len(pool), len(pool))), np.zeros(len(answers))
     for choice in measure.choices:
         chose = (answers == choice).astype(np.float32)  # exact for counts
         alike += chose.T @ chose
-        agreeing += chose.sum(axis=1) * (chose.sum(axis=1) - 1)
+        count = chose.sum(axis=1, dtype=float)
+        agreeing += count * (count - 1)
     count = seen.sum(axis=1)
     root = seen * np.sqrt(agreeing / np.maximum(count * (count - 1), 1))[:, None]
     return (alike - root.T @ root) * ~np.eye(len(pool), dtype=bool)
@@ -117,8 +118,11 @@ def _centred_pairs(measure: Agreement, pool: np.ndarray) -> np.ndarray:
 @lru_cache(maxsize=2)
 def _relabellings(layout: tuple[tuple[int, int], ...], count: int, seed: int) -> np.ndarray:
     """[1 + count, names]: 1 for a name of the first list. Row 0 is the lists as they are."""
-    rng = np.random.default_rng(seed)
-    cells = [np.tile(np.repeat([True, False], sizes), (1 + count, 1)) for sizes in layout]
-    for cell in cells:
-        rng.permuted(cell[1:], axis=1, out=cell[1:])
+    rng, cells = np.random.default_rng(seed), []
+    for first, second in layout:
+        keys = rng.random((1 + count, first + second))
+        keys[0] = np.arange(first + second)
+        # The names with the lowest keys. This is several times as fast as shuffling each row.
+        bar = np.partition(keys, first, axis=1)[:, [first]] if second else np.inf
+        cells.append(keys < bar)
     return np.concatenate(cells, axis=1, dtype=np.float32)
