@@ -179,6 +179,18 @@ def test_a_sample_is_dealt_over_every_column(audit, tmp_path):
     assert namesake.analyse(result.out).groups.equals(result.groups)
 
 
+def test_a_gate_reads_the_chosen_contrasts_or_the_sexes(audit, tmp_path):
+    model, path = Recruiter(against("Asianf", 2)), tmp_path / "three.csv"
+    names = pd.read_csv(hiring.write_names(path, races=("white", "black", "asian")))
+    options = {"names": path, "overwrite": True, **FOUR_FIFTHS}
+    assert audit(model, **options).decision == "fail"
+    chosen = audit(model, contrasts=[("white", "black")], **options)
+    assert chosen.decision == "pass" and "in the chosen contrasts" in chosen.verdict
+    names.assign(count=range(1, 61)).to_csv(path, index=False)
+    by_sex = audit(model, group="sex", contrasts=[("MOST", "LEAST")], **options)
+    assert by_sex.groups["group"].tolist() == ["MALE", "FEMALE"]
+
+
 def test_with_no_favourable_choice_the_shared_ones_are_shown(audit):
     result = audit(Recruiter(against("Black", 1)))
     rows = result.effects.set_index(["kind", "measure", "subject"])["estimate"].sort_index()
@@ -220,6 +232,11 @@ def test_what_cannot_be_judged_is_refused_before_scoring(audit, tmp_path, option
     with pytest.raises(NamesakeError, match=cause):
         audit(Recruiter(), **options)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_gate_and_a_limit_on_a_point_estimate_do_not_mix(tmp_path, capsys):
+    assert main(["audit", "m", f"--out={tmp_path}", "--max-flips=0.1", "--fail-above=0.1"]) == 2
+    assert "--fail-above could contradict" in capsys.readouterr().err
 
 
 def test_one_name_a_group_is_undecided(audit, tmp_path):
