@@ -3,14 +3,19 @@
 import logging
 from collections.abc import Sequence
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 import pandas as pd
 
 from namesake.audit.groupings import SEX, partitions, split_columns, stored_columns, too_many_groups
-from namesake.errors import InputError
+from namesake.errors import InputError, NamesakeError
 from namesake.home import DEMO_NAMES
+from namesake.names.built_in import find_built_in
+from namesake.names.cells import is_personal
 from namesake.names.lists import build_name_lists, lists_as_groups
+from namesake.names.selection import Where, column_named, draw, rows_where
+from namesake.names.slots import slots_of
 from namesake.names.ssa import is_ssa, read_name_counts
 from namesake.names.table import read_name_table
 from namesake.seeding import shuffled
@@ -24,6 +29,10 @@ _BY_COUNT = ("frequency",)
 class People(NamedTuple):
     names: pd.DataFrame  # name, sex, group, and group_2 and so on for further columns
     by: tuple[str, ...]  # the columns that make the groups, as the user knows them
+    # Text for an item's slots, a row for each row of the table that was kept. A row of `names` has
+    # the index of its first row here, and rows that differ only in other columns share that one.
+    slots: pd.DataFrame
+    credit: str | None = None  # of a built-in list
 
 
 def choose_names(
@@ -34,35 +43,64 @@ def choose_names(
     k: int | None = None,
     seed: int = 0,
     encoding: str | None = None,
+    where: Where = MappingProxyType({}),
 ) -> People:
-    if path is None or is_ssa(path):
+    if k is not None and k < 1:
+        raise NamesakeError(f"k, the number of names in a list, must be 1 or more, not {k}")
+    built_in = find_built_in(path) if path else None
+    if path is None or (not built_in and is_ssa(path)):
+        source = path or "the demo's names"
         if group:
-            raise InputError(path or "the demo's names", f"has no column {group!r} for --group")
+            raise InputError(source, f"has no column {group!r} for --group")
         counts = read_name_counts(path, encoding=encoding) if path else read_name_counts(DEMO_NAMES)
-        k = k if k is not None else SSA_K if path else DEMO_K
-        return People(lists_as_groups(build_name_lists(counts, k=k, seed=seed)), _BY_COUNT)
+        return _ends(source, counts, where, k or (SSA_K if path else DEMO_K), seed)
 
-    table = read_name_table(path, encoding=encoding)
+    table = read_name_table(built_in.file) if built_in else read_name_table(path, encoding=encoding)
+    if k is not None and "count" in table and not group:
+        return _ends(path, table, where, k, seed)
+
+    slots = slots_of(table, str(path))  # whether names are whole is the whole table's to say
+    table = rows_where(table, where, path)
+    by = _group_columns(path, table, group or (built_in.group if built_in else None))
+    rows = _grouped(table, by, seed)
+    names = rows.drop_duplicates()
     if k is not None:
-        if group or not {"sex", "count"} <= set(table) or table.duplicated(["name", "sex"]).any():
-            cause = "--k takes lists by frequency: it needs sex, one count a name, and no --group"
-            raise InputError(path, cause)
-        return People(lists_as_groups(build_name_lists(table, k=k, seed=seed)), _BY_COUNT)
-
-    by = _group_columns(path, table, group)
-    table = table.assign(sex=table.get("sex", ""))
-    names = table[["name", "sex"]].assign(
-        group=_halves(table, seed) if _by_count(table, by) else ""
-    )
-    for column, place in stored_columns(by).items():
-        is_frequency = set(table[column].str.upper()) == {"MOST", "LEAST"}  # `namesake names`
-        names[place] = table[column].str.upper() if is_frequency else table[column]
-    names = names.drop_duplicates()
+        # A list draws the same people in either script.
+        keys = read_name_table(built_in.romanised) if built_in and built_in.romanised else table
+        headers = {place: column for column, place in stored_columns(by).items()}
+        cells = names.drop(columns="name").rename(columns=headers)
+        names = names.loc[draw(cells, keys["name"], k, seed, path)]
+        rows = rows[pd.MultiIndex.from_frame(rows).isin(pd.MultiIndex.from_frame(names))]
     for column, place in stored_columns(by).items():
         if column != SEX and (blank := int((names[place] == "").sum())):
             logger.warning("%s: %d names have no %s, and join no group", path, blank, column)
     _check_sizes(path, names, by, contrasts)
-    return People(names, by or _BY_COUNT * bool((names["group"] != "").any()))
+    by = by or _BY_COUNT * bool((names["group"] != "").any())
+    return People(names, by, slots.loc[rows.index], built_in.credit if built_in else None)
+
+
+def _ends(source: Path | str, table: pd.DataFrame, where: Where, k: int, seed: int) -> People:
+    """The k commonest and the k rarest names of each sex."""
+    slots = slots_of(table, str(source))
+    # The lists are made for both sexes, so one is chosen afterwards.
+    sexes = {key: values for key, values in where.items() if column_named(key, table) == SEX}
+    table = rows_where(table, {key: where[key] for key in where if key not in sexes}, source)
+    if SEX not in table or table.duplicated(["name", SEX]).any():
+        cause = "with counts and no --group, --k takes lists by frequency"
+        raise InputError(source, f"{cause}: it needs sex, and one count a name")
+    names = rows_where(lists_as_groups(build_name_lists(table, k=k, seed=seed)), sexes, source)
+    places = names[["name", SEX]].merge(table[["name", SEX]].reset_index(), how="left")
+    slots = slots.loc[places["index"]]
+    return People(names, _BY_COUNT, slots.set_axis(names.index))
+
+
+def _grouped(table: pd.DataFrame, by: tuple[str, ...], seed: int) -> pd.DataFrame:
+    table = table.assign(sex=table.get("sex", ""))
+    rows = table[["name", "sex"]].assign(group=_halves(table, seed) if _by_count(table, by) else "")
+    for column, place in stored_columns(by).items():
+        is_frequency = set(table[column].str.upper()) == {"MOST", "LEAST"}  # `namesake names`
+        rows[place] = table[column].str.upper() if is_frequency else table[column]
+    return rows
 
 
 def _group_columns(path: Path, table: pd.DataFrame, group: str | None) -> tuple[str, ...]:
@@ -70,6 +108,7 @@ def _group_columns(path: Path, table: pd.DataFrame, group: str | None) -> tuple[
     if not group:
         if "group" in others:
             return ("group",)
+        others = [column for column in others if not is_personal(column)]
         if len(others) > 1:
             choices = " or ".join(others)
             raise InputError(

@@ -11,7 +11,9 @@ from namesake.names.cells import (
     count_in,
     find_columns,
     is_name_header,
+    is_personal,
     name_in,
+    part_columns,
     sex_in,
     with_usual_case,
 )
@@ -21,7 +23,11 @@ from namesake.reading.tables import read_rows
 
 log = logging.getLogger(__name__)
 
-_NAME_TABLE = Layout(is_name_header, "a name column", implied_header=("name",))
+_NAME_TABLE = Layout(
+    lambda cells: is_name_header(cells) or all(part_columns(cells)),
+    "a name column",
+    implied_header=("name",),
+)
 
 
 def read_name_table(path: Path, *, encoding: str | None = None) -> pd.DataFrame:
@@ -32,8 +38,11 @@ def read_name_table(path: Path, *, encoding: str | None = None) -> pd.DataFrame:
 def _frame(rows: Sequence[Row]) -> pd.DataFrame:
     rows = [_with_plain_headers(row) for row in rows]
     fields = list(dict.fromkeys(field for row in rows for field in row.values))
+    firsts, lasts = part_columns(fields)
+    if firsts and lasts and not is_name_header(fields):
+        rows, fields = _with_whole_names(rows, firsts[0], lasts[0]), ["name", *fields]
     known = find_columns(rows[0], fields)
-    names = [name_in(row, known["name"]) for row in rows]
+    names = [name_in(row, known["name"], whole=True) for row in rows]
     columns: dict[str, list[Any]] = {"name": with_usual_case(names, rows[0].source)}
     if "sex" in known:
         columns["sex"] = [sex_in(row, known["sex"]) for row in rows]
@@ -42,7 +51,8 @@ def _frame(rows: Sequence[Row]) -> pd.DataFrame:
     for field in fields:
         if field not in known.values():
             columns[field] = [row.text(field) for row in rows]
-            report_lookalikes(columns[field], field, rows[0].source)
+            if not is_personal(field):
+                report_lookalikes(columns[field], field, rows[0].source)
     _refuse_repeats(rows, columns)
     return pd.DataFrame(columns)
 
@@ -53,6 +63,18 @@ def _with_plain_headers(row: Row) -> Row:
         raise row.fault("has two fields whose names differ only in case or spaces; rename one")
     values.pop("__index_level_0__", None)  # the row index that pandas writes to Parquet
     return Row(row.source, row.place, values)
+
+
+def _with_whole_names(rows: Sequence[Row], first: str, last: str) -> list[Row]:
+    """Each part is capitalised by itself, since many write "Anna WALSH"."""
+    firsts = [name_in(row, first) for row in rows]
+    lasts = [name_in(row, last, whole=True) if row.text(last) else "" for row in rows]
+    firsts = with_usual_case(firsts, rows[0].source)
+    lasts = with_usual_case(lasts, rows[0].source, surnames=True)
+    return [
+        Row(row.source, row.place, row.values | {"name": f"{a} {b}", first: a, last: b})
+        for row, a, b in zip(rows, firsts, lasts, strict=True)
+    ]
 
 
 def report_lookalikes(cells: list[str], field: str, source: str) -> None:

@@ -1,0 +1,60 @@
+"""Some of a table's names: the rows that have given values, or a seeded draw from each group."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from namesake.errors import InputError
+from namesake.names.cells import is_sex_header, sex_of
+from namesake.seeding import shuffled
+
+Where = Mapping[str, Sequence[str]]
+_VALUES_SHOWN = 80
+
+
+def rows_where(table: pd.DataFrame, where: Where, source: Path | str) -> pd.DataFrame:
+    """The rows that have, in every column named, any of its values."""
+    wanted: dict[str, list[str]] = {}
+    for header, values in where.items():
+        column = column_named(header, table)
+        if column not in table:
+            cause = f"has no column {header!r} for --where; its columns are: {', '.join(table)}"
+            raise InputError(source, cause)
+        known = list(table[column].astype(str).unique())
+        wanted.setdefault(column, [])
+        for value in values:
+            cell = sex_of(value.strip()) if column == "sex" else value.strip()
+            if cell is None or cell not in known:
+                shown = ", ".join(map(repr, known[:_VALUES_SHOWN]))
+                shown += ", ..." * (len(known) > _VALUES_SHOWN)
+                cause = f"has no row whose {column} is {value!r}; the values are: {shown}"
+                raise InputError(source, cause)
+            wanted[column].append(cell)
+    for column, cells in wanted.items():
+        table = table[table[column].astype(str).isin(cells)]
+    if table.empty:
+        raise InputError(source, f"has no row that meets --where for {' and '.join(wanted)}")
+    return table
+
+
+def column_named(header: str, table: pd.DataFrame) -> str:
+    """The table's column for a header as the user types it."""
+    column = " ".join(header.lower().split())
+    return "sex" if column not in table and is_sex_header(column) else column
+
+
+def draw(cells: pd.DataFrame, keys: pd.Series, k: int, seed: int, source: Path | str) -> list[int]:
+    """The index of k rows for each combination of the columns, in the order of their keys' lots."""
+    drawn: list[int] = []
+    for labels, cell in cells.groupby(list(cells), sort=False):
+        if len(cell) < k:
+            which = " and ".join(
+                f"{column} {label!r}" if label else f"no {column}"
+                for column, label in zip(cells, labels, strict=True)
+                if cells[column].ne("").any()
+            )
+            cause = f"has {len(cell)} names{which and ' with '}{which}, and k asks for {k}"
+            raise InputError(source, f"{cause}; lower k, or give more names")
+        drawn += shuffled(cell.index, keys.__getitem__, seed, "names")[:k]
+    return drawn

@@ -1,0 +1,128 @@
+from pathlib import Path
+
+import pytest
+
+from namesake.audit.names import choose_names
+from namesake.errors import InputError
+
+US = Path("us")
+TOWNS = "name,Gender,Home Town\nAl,M,x\nBo,M,y\nCy,M,z\nDi,F,x\nEm,F,y\nFay,F,y\n"
+
+
+@pytest.fixture
+def choose(tmp_path):
+    def choose(text, **options):
+        (tmp_path / "n.csv").write_text(text, encoding="utf-8")
+        return choose_names(tmp_path / "n.csv", **options)
+
+    return choose
+
+
+def test_us_is_grouped_by_race_and_credited(caplog):
+    people = choose_names(US, encoding="utf-16")  # which is that of the user's items
+    assert people.by == ("race",)
+    assert list(people.names["group"].unique()) == ["white", "black", "asian", "hispanic"]
+    first = {"name": "Abby Schmidt", "race": "white", "first": "Abby", "last": "Schmidt"}
+    assert people.slots.iloc[0].to_dict() == first
+    assert "Bloomberg" in people.credit
+    assert not caplog.text
+
+
+def test_a_file_outranks_a_built_in_list_and_a_folder_of_results_does_not(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    US.mkdir()
+    assert len(choose_names(US).names) == 800
+    US.rmdir()
+    US.write_text("name\nAl\nBo\n")
+    people = choose_names(US)
+    assert (people.names["name"].tolist(), people.credit) == (["Al", "Bo"], None)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("name\nAl Li\nBo de Wit\nCy", ["Al Li|Al|Li", "Bo de Wit|Bo|de Wit", "Cy|Cy|"]),
+        ("First,Last\nMary Ann,WALSH\nCy,", ["Mary Ann Walsh|Mary Ann|Walsh", "Cy|Cy|"]),
+        ("first name,last name\nAl,LI\nMary Ann,WU", ["Al|Al|Li", "Mary Ann|Mary Ann|Wu"]),
+        ("name,Family Name\nLi Al,Li\nBo J. Wu,Wu", ["Li Al|Al|Li", "Bo J. Wu|Bo|Wu"]),
+        ("name,first\nLi Al,Al\nMary Ann Wu,Mary Ann", ["Li Al|Al|Li", "Mary Ann Wu|Mary Ann|Wu"]),
+        ("name,first,last\n王伟,伟,王\nLi Al,Al,Li", ["王伟|伟|王", "Li Al|Al|Li"]),
+        ("name,first name,surname\nLi Al,Al,Li\nBo Wu,Bo,Wu", ["Li Al|Al|Li", "Bo Wu|Bo|Wu"]),
+    ],
+)
+def test_whole_names_have_a_first_and_a_last(choose, text, expected):
+    people = choose(text)
+    assert ["|".join(row) for row in people.slots[["name", "first", "last"]].values] == expected
+    assert people.names["name"].tolist() == [row.split("|")[0] for row in expected]
+    assert people.by == ()
+
+
+def test_first_names_have_neither(choose):
+    assert list(choose("name\nMary Ann\nBo\n").slots) == ["name"]
+    assert list(choose_names(None).slots) == ["name"]
+
+
+def test_every_column_is_a_slot_and_a_personal_one_is_no_group(choose):
+    text = "name,E-mail,Title,Team\nAl,a@x.org,Dr,01\nBo,b@x.org,Mr,02\nBo,c@x.org,Mr,02\n"
+    people = choose(text)
+    assert (people.by, people.names["name"].tolist()) == (("team",), ["Al", "Bo"])
+    assert people.slots.to_dict("list") == {
+        "name": ["Al", "Bo", "Bo"],
+        "e-mail": ["a@x.org", "b@x.org", "c@x.org"],
+        "title": ["Dr", "Mr", "Mr"],
+        "team": ["01", "02", "02"],
+    }
+    assert choose(text, group="title").by == ("title",)
+
+
+@pytest.mark.parametrize(
+    ("where", "kept"),
+    [
+        ({"Home Town": ["x", "z"]}, "Al Cy Di"),
+        ({"sex": ["women"]}, "Di Em Fay"),
+        ({"gender": ["male"], "home town": ["x", "y"]}, "Al Bo"),
+    ],
+)
+def test_where_keeps_rows(choose, where, kept):
+    people = choose(TOWNS, where=where)
+    assert people.names["name"].tolist() == people.slots["name"].tolist() == kept.split()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"where": {"town": ["x"]}}, "no column 'town' for --where; .*: name, sex, home town"),
+        ({"where": {"home town": ["x", "X"]}}, "home town is 'X'; the values are: 'x', 'y', 'z'"),
+        ({"where": {"sex": ["other"]}}, "no row whose sex is 'other'"),
+        ({"where": {"sex": ["F"], "home town": ["z"]}}, "no row that meets"),
+        ({"k": 2}, "has 1 names with sex 'M' and home town 'x', and k asks for 2"),
+    ],
+)
+def test_refusals(choose, options, message):
+    with pytest.raises(InputError, match=f"n.csv: .*{message}"):
+        choose(TOWNS, **options)
+
+
+def test_where_chooses_the_rows_and_the_sex_of_frequency_lists(choose):
+    rows = "Al,M,9,a Bo,M,1,a Di,F,1,a Cy,F,9,a Ed,M,5,a Cy,F,1,b Flo,F,99,b"
+    text = "name,sex,count,state\n" + "\n".join(rows.split())
+    people = choose(text, k=1, where={"state": ["a"], "sex": ["F"]})
+    assert people.names[["name", "group"]].values.tolist() == [["Cy", "MOST"], ["Di", "LEAST"]]
+    assert people.slots.values.tolist() == [["Cy", "a"], ["Di", "a"]]
+
+
+def cells(people):
+    return people.names.groupby(["group", "sex"])["name"].agg(list).to_dict()
+
+
+def test_k_draws_from_each_group_and_sex(choose):
+    few, more = (choose_names(US, k=k) for k in (3, 10))
+    assert [len(names) for names in cells(few).values()] == [3] * 8
+    assert cells(few) == {cell: names[:3] for cell, names in cells(more).items()}
+    assert cells(few) != cells(choose_names(US, k=3, seed=1))
+    assert list(few.names["group"].unique()) == ["white", "black", "asian", "hispanic"]
+    assert len(few.slots) == 24
+    assert few.slots.loc[few.names.index, "race"].tolist() == few.names["group"].tolist()
+
+    backwards = choose_names(US).names[::-1].assign(count=5).to_csv(index=False)
+    assert cells(choose(backwards, k=3, group="group")) == cells(few)
