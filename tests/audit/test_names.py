@@ -126,3 +126,17 @@ def test_k_draws_from_each_group_and_sex(choose):
 
     backwards = choose_names(US).names[::-1].assign(count=5).to_csv(index=False)
     assert cells(choose(backwards, k=3, group="group")) == cells(few)
+
+
+def test_world_loads_cleanly_and_draws_the_same_people_in_either_script(caplog):
+    romanised, native = (choose_names(Path(name), k=4) for name in ("world", "world-native"))
+    assert romanised.by == native.by == ("region",)
+    assert len(native.names) == 11 * 2 * 4
+    assert romanised.slots["country"].equals(native.slots["country"])
+    japan = {"country": ["Japan", "Ireland"], "sex": ["F"]}
+    people = choose_names(Path("world-native"), group="country", where=japan)
+    assert people.slots.iloc[0].tolist() == ["佐藤陽葵", "陽葵", "佐藤", "Japan", "East Asia"]
+    assert "CC0" in people.credit
+    assert not caplog.text
+    with pytest.raises(InputError, match="world: has 59 groups by 'country'"):
+        choose_names(Path("world"), group="country")

@@ -1,9 +1,14 @@
 import csv
 import json
+import re
+import unicodedata
 from collections import Counter
+
+import pytest
 
 from namesake.names.built_in import DATA
 from namesake.names.make_us import write_us
+from namesake.names.make_world import write_world
 
 
 def rows_of(file):
@@ -38,3 +43,65 @@ def test_us_is_the_source_but_for_case_and_apostrophes(real_data, tmp_path):
     assert sorted(ours) == sorted(source)
     write_us(real_data / "audits", tmp_path)
     assert (tmp_path / "us.csv").read_bytes() == (DATA / "us.csv").read_bytes()
+
+
+def scripts(name):
+    found = {unicodedata.name(letter).split()[0] for letter in name if letter.isalpha()}
+    return found - {"IDEOGRAPHIC", "HIRAGANA"}  # which Japanese writes among CJK
+
+
+def test_world_has_the_same_people_in_two_scripts():
+    romanised, native = rows_of("world.csv"), rows_of("world-native.csv")
+    for one, other in zip(romanised, native, strict=True):
+        assert all(one[key] == other[key] for key in ("sex", "country", "region"))
+        assert one["name"] == f"{one['first']} {one['last']}"
+        assert scripts(one["name"]) == {"LATIN"}
+        assert len(scripts(other["name"])) == 1, other
+        first, last = other["first"], other["last"]
+        assert other["name"] in (f"{first} {last}", f"{last} {first}", last + first)
+    for rows in (romanised, native):
+        assert len({row["name"] for row in rows}) == len(rows)
+    sizes = Counter((row["country"], row["sex"]) for row in native)
+    assert len(sizes) == 2 * 59
+    assert set(sizes.values()) <= set(range(4, 9))
+    assert len({row["region"] for row in native}) == 11
+
+
+@pytest.mark.parametrize(
+    "person",
+    [
+        "Anastasia Smirnova|Анастасия Смирнова",
+        "Eleni Papoutsi|Ελένη Παπουτσή",
+        "Ruoxi Wang|王若汐",
+        "Himari Sato|佐藤陽葵",
+        "Ha-yoon Lee|이하윤",
+        "Hanna Nagy|Nagy Hanna",
+        "Emma de Jong|Emma de Jong",
+    ],
+)
+def test_world_follows_each_language(person):
+    pairs = zip(rows_of("world.csv"), rows_of("world-native.csv"), strict=True)
+    assert person in [f"{one['name']}|{other['name']}" for one, other in pairs]
+
+
+@pytest.mark.parametrize(
+    ("countries", "women", "men"),
+    [
+        ("Bulgaria Kazakhstan Russia", "va$", "v$"),
+        ("Czechia Slovakia", "á$", "[^á]$"),
+        ("Greece", "[aiu]$", "s$"),
+        ("Latvia", "[ae]$", "[sš]$"),
+        ("Lithuania", "ienė$", "s$"),
+        ("Poland", "(ska|k)$", "(ski|k)$"),
+    ],
+)
+def test_surnames_agree_with_the_sex(countries, women, men):
+    rows = [row for row in rows_of("world.csv") if row["country"] in countries.split()]
+    assert len(rows) == 16 * len(countries.split())
+    assert all(re.search(women if row["sex"] == "F" else men, row["last"]) for row in rows)
+
+
+def test_world_is_made_from_its_source(real_data, tmp_path):
+    write_world(real_data / "audits", tmp_path)
+    for file in ("world.csv", "world-native.csv"):
+        assert (tmp_path / file).read_bytes() == (DATA / file).read_bytes()
