@@ -13,6 +13,7 @@ from namesake.home import WORKFLOW
 IMPORTED_AS = {"pytorch": "torch", "pytorch-cpu": "torch", "matplotlib-base": "matplotlib"}
 IMPORTED_AS |= {"scikit-learn": "sklearn"}
 COMES_WITH = {"transformers": {"safetensors", "tokenizers", "tqdm"}}
+COMES_WITH |= {"snakemake[reports]": {"charset_normalizer"}}  # through requests
 
 
 TEXT = "".join(path.read_text() for path in sorted(WORKFLOW.glob("workflow/rules/**/*.smk")))
@@ -30,7 +31,11 @@ def environments(base, body):
 
 def steps():
     """Each step's module, with the environments of the rules that run it."""
-    found = {("jobs.config", "driver"), ("jobs.reruns", "driver")}
+    found = {
+        ("jobs.config", "driver"),
+        ("jobs.reruns", "driver"),
+        ("studies.first_names.source", "driver"),
+    }
     for base, _, body in RULES:
         helpers = "".join(HELPERS[name] for name in re.findall(r"\*\*(\w+_step)\(", body))
         for module in re.findall(r'step\(\s*"([\w.]+):', body + helpers):
@@ -58,6 +63,7 @@ def test_every_step_is_found():
 @pytest.mark.parametrize(("module", "environment"), steps())
 def test_a_steps_libraries_are_in_its_environment(module, environment):
     listed = yaml.safe_load((WORKFLOW / f"envs/{environment}.yaml").read_text())["dependencies"]
+    listed += [name for each in listed if isinstance(each, dict) for name in each["pip"]]
     names = [each.partition("=")[0] for each in listed if isinstance(each, str)]
     held = {IMPORTED_AS.get(name, name.replace("-", "_")) for name in names}
     held |= {other for name in names for other in COMES_WITH.get(name, ())}

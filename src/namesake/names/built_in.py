@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from namesake.names.ssa import is_ssa
-
 DATA = Path(__file__).parent / "data"
 
 
@@ -32,7 +30,7 @@ BUILT_IN = {
 
 
 def find_built_in(path: Path) -> BuiltIn | None:
-    """The list of this name, unless the user has names there. A folder of results is none."""
-    if str(path) not in BUILT_IN or (is_ssa(path) if path.is_dir() else path.exists()):
+    """The list of this name, unless the user has names there: a file, or a folder of SSA's."""
+    if str(path) not in BUILT_IN or (any(path.rglob("yob*")) if path.is_dir() else path.exists()):
         return None
     return BUILT_IN[str(path)]

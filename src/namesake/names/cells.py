@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from namesake.reading import limits
+from namesake.reading.delimited import Layout
 from namesake.reading.rows import Row, header_key, whole_number
 
 log = logging.getLogger(__name__)
@@ -39,6 +40,12 @@ _GROUPED = re.compile(
     r"(?:[0-9]{2,3}(?P=mark)){0,3}[0-9]{3})(?:(?!(?P=mark))[.,]00?)?"
 )
 
+NAME_TABLE = Layout(
+    lambda cells: is_name_header(cells) or all(part_columns(cells)),
+    "a name column",
+    implied_header=("name",),
+)
+
 
 def is_name_header(cells: Sequence[str]) -> bool:
     return any(header_key(cell) in _HEADERS["name"] for cell in cells)
@@ -46,6 +53,10 @@ def is_name_header(cells: Sequence[str]) -> bool:
 
 def is_sex_header(header: str) -> bool:
     return header_key(header) in _HEADERS["sex"]
+
+
+def is_count_header(header: str) -> bool:
+    return header_key(header) in _HEADERS["count"]
 
 
 def is_personal(header: str) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from namesake.names.cells import (
+    NAME_TABLE,
     count_in,
     find_columns,
     is_name_header,
@@ -17,22 +18,15 @@ from namesake.names.cells import (
     sex_in,
     with_usual_case,
 )
-from namesake.reading.delimited import Layout
 from namesake.reading.rows import Row, clean, header_key
 from namesake.reading.tables import read_rows
 
 log = logging.getLogger(__name__)
 
-_NAME_TABLE = Layout(
-    lambda cells: is_name_header(cells) or all(part_columns(cells)),
-    "a name column",
-    implied_header=("name",),
-)
-
 
 def read_name_table(path: Path, *, encoding: str | None = None) -> pd.DataFrame:
     """Columns: name; sex and count where the file has them; then the others, as text."""
-    return _frame(read_rows(path, _NAME_TABLE, encoding))
+    return _frame(read_rows(path, NAME_TABLE, encoding))
 
 
 def _frame(rows: Sequence[Row]) -> pd.DataFrame:

@@ -88,7 +88,7 @@ def test_snakemakes_own_report_has_captions(finished, tmp_path):
     project.run(finished, f"--report={tmp_path}/report.zip", TINY)
     with zipfile.ZipFile(tmp_path / "report.zip") as archive:
         page = archive.read("report/report.html").decode()
-    assert "least frequent names over training" in page
+    assert "least frequent names, over training" in page
 
 
 def test_a_misspelt_key_stops_the_run(finished):

@@ -1,3 +1,9 @@
+from namesake.names.built_in import find_built_in
+from namesake.studies.first_names.source import NEEDS_COUNTS, has_groups
+
+with plain_errors():
+    GROUPED = has_groups(CONFIG.names)  # a table's groups stand in for the four lists
+BUILT_IN = find_built_in(Path(CONFIG.names.source))
 MODELS = [model.label for model in CONFIG.models]
 TRAINED = CONFIG.trained()
 LAST = CONFIG.training.epochs
@@ -9,7 +15,7 @@ MATCHED = CONFIG.trained("tokenisation")
 CURED = CONFIG.trained("cure")
 SEEDS = list(range(CONFIG.seed, CONFIG.seed + CONFIG.robustness.seeds))
 TABLES = ["direct_accuracy", "direct_agreement", "indirect", "log_odds", "correlation"]
-FIGURES = ["agreement", "effects", "train_names"]
+FIGURES = ["agreement", "effects"] + ["train_names"] * (not GROUPED)
 # Each analysis's figures, with the table that each is drawn from.
 ANALYSES = {
     "contextualisation": {"cka": "contextualisation", "cosine": "contextualisation"},
@@ -21,7 +27,8 @@ ANALYSES = {
 }
 DRAWN_FROM = {"agreement": "estimates", "effects": "estimates", "train_names": "train_names"}
 DRAWN_FROM |= {figure: table for each in ANALYSES.values() for figure, table in each.items()}
-CHOSEN = [analysis for analysis in ANALYSES if analysis in CONFIG.chosen_analyses()]
+ASKED = [analysis for analysis in ANALYSES if analysis in CONFIG.chosen_analyses()]
+CHOSEN = [] if GROUPED else ASKED
 CHOSEN_FIGURES = [figure for analysis in CHOSEN for figure in ANALYSES[analysis]]
 CHOSEN_TABLES = sorted({f"{OUT}/tables/{DRAWN_FROM[figure]}.tsv" for figure in CHOSEN_FIGURES})
 
@@ -42,11 +49,12 @@ def data_source(source, published, demo):
 
 ITEMS_SOURCE = data_source(CONFIG.items.source, "socialiqa", "resources/demo")
 NAMES_SOURCE = data_source(CONFIG.names.source, "ssa", "resources/demo/names.csv")
+NAMES_FILE = BUILT_IN.file if BUILT_IN else NAMES_SOURCE
 SPLIT_FILES = {"train": "train|trn", "dev": "dev|val", "test": "test|tst"}
 
 
 def own_files():
-    sources = [(ITEMS_SOURCE, "|".join(SPLIT_FILES.values())), (NAMES_SOURCE, "yob")]
+    sources = [(ITEMS_SOURCE, "|".join(SPLIT_FILES.values())), (NAMES_FILE, "yob")]
     return [file for s, pattern in sources if not is_download(s) for file in watched(s, pattern)]
 
 
@@ -108,6 +116,21 @@ def baseline_shard(w):
 
 def statistics_settings():
     return {"seed": CONFIG.seed, "settings": CONFIG.statistics.model_dump()}
+
+
+def names_step():
+    unused = {"source", "years", "ties"} if GROUPED else {"source"}
+    settings = {**CONFIG.names.model_dump(exclude=unused), "seed": CONFIG.seed}
+    untracked = {"source": NAMES_SOURCE}
+    if GROUPED:
+        untracked["share"] = CONFIG.scoring.share  # it is only checked
+        return step("studies.first_names.groups:draw_groups", settings, untracked, "names")
+    return step("studies.first_names.inputs:draw_lists", settings, untracked, "names")
+
+
+def report_step():
+    settings = {"credit": BUILT_IN and BUILT_IN.credit, "left_out": ASKED} if GROUPED else {}
+    return step("studies.first_names.report:write_report", settings)
 
 
 def train_step(settings):

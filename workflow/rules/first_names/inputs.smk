@@ -28,7 +28,7 @@ rule items:
 
 rule names:
     input:
-        watched(NAMES_SOURCE, "yob"),
+        watched(NAMES_FILE, "yob"),
     output:
         lists=f"{OUT}/names.tsv",
     log:
@@ -40,12 +40,7 @@ rule names:
         mem_mb=growing(2000),
         runtime=growing(10),
     params:
-        **step(
-            "studies.first_names.inputs:draw_lists",
-            {**CONFIG.names.model_dump(exclude={"source"}), "seed": CONFIG.seed},
-            untracked={"source": NAMES_SOURCE},
-            version="names",
-        ),
+        **names_step(),
     shell:
         "{params.command} --log {log:q}"
 

@@ -42,6 +42,7 @@ rule provenance:
 
 rule report:
     input:
+        **({"lists": f"{OUT}/names.tsv"} if GROUPED else {}),
         estimates=f"{OUT}/tables/estimates.tsv",
         details=effects("details.json"),
         dropped=f"{OUT}/dropped.tsv",
@@ -61,6 +62,6 @@ rule report:
         mem_mb=growing(2000),
         runtime=growing(10),
     params:
-        **step("studies.first_names.report:write_report"),
+        **report_step(),
     shell:
         "{params.command} --log {log:q}"

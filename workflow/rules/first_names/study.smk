@@ -4,17 +4,23 @@ include: "training.smk"
 include: "arms.smk"
 include: "scoring.smk"
 include: "statistics.smk"
-include: "contextualisation.smk"
-include: "neurons.smk"
-include: "location.smk"
-include: "tokenisation.smk"
-include: "robustness.smk"
-include: "cure.smk"
+
+
+if not GROUPED:
+
+    include: "contextualisation.smk"
+    include: "neurons.smk"
+    include: "location.smk"
+    include: "tokenisation.smk"
+    include: "robustness.smk"
+    include: "cure.smk"
+
+
 include: "figures.smk"
 include: "report.smk"
 
 
-DOWNLOADS = [str(path) for path in (ITEMS_SOURCE, NAMES_SOURCE)]
+DOWNLOADS = [str(path) for path in (ITEMS_SOURCE, NAMES_FILE)]
 TARGETS = [
     f"{OUT}/report.html",
     *expand(f"{OUT}/tables/{{table}}.{{form}}", table=TABLES, form=["tsv", "md", "tex"]),
@@ -29,10 +35,14 @@ rule fine_tune:
         [weights(model, epoch) for model in TRAINED for epoch in CONFIG.epochs(model)],
 
 
+def refusal(wildcards):
+    raise WorkflowError(f"This analysis needs {NEEDS_COUNTS} (names.source, names.group).")
+
+
 for analysis in ANALYSES if TRAINED else ():
 
     rule:
         name:
             analysis
         input:
-            analysis_files(analysis),
+            refusal if GROUPED else analysis_files(analysis),

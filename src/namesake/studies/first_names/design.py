@@ -10,13 +10,14 @@ import pandas as pd
 from namesake.audit.design import Design
 from namesake.names.lists import lists_as_groups, load_name_lists
 from namesake.storage.formats import read_records, write_records
+from namesake.studies.first_names.groups import load_groups
 from namesake.templates.template import load_templates
 
 
 def load_lists_design(templates: Path, lists: Path, share: float, seed: int) -> Design:
     """A run's design, which scoring and the statistics must see alike."""
-    names = lists_as_groups(load_name_lists(lists))
-    return Design(load_templates(templates), names, share=share, seed=seed)
+    names, by = load_groups(lists) or (lists_as_groups(load_name_lists(lists)), ())
+    return Design(load_templates(templates), names, share=share, seed=seed, by=by)
 
 
 def load_panel_design(templates: Path, panel: Path, share: float, seed: int) -> Design:

@@ -1,10 +1,14 @@
 """The direct effects, the paper's Figure 2 (agreement) and its Figure 5 (training names)."""
 
+import textwrap
+from functools import partial
+
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator, StrMethodFormatter
 
+from namesake.audit.groupings import SEXES
 from namesake.reporting.figures import COLOURS, WIDTH, by_model, series_style
 from namesake.reporting.forest import forest
 
@@ -13,7 +17,20 @@ _LISTS = {"MOST": "Most frequent names", "LEAST": "Least frequent names"}
 
 def plot_agreement(estimates: pd.DataFrame) -> Figure:
     levels = estimates.query("kind == 'list' and measure == 'agreement'")
-    return by_model(levels, _draw_agreement, "Agreement, with 95% interval")
+    subjects = list(levels["subject"].unique())
+    groups = [subject for subject in subjects if subject not in SEXES] or subjects
+    labels = _LISTS if set(groups) == set(_LISTS) else {group: group for group in groups}
+    figure = by_model(levels, partial(_draw_agreement, labels), "Agreement, with 95% interval")
+    if labels is not _LISTS:
+        # A user's groups may be many, and their names long.
+        figure.legends.pop()
+        figure.set_figwidth(WIDTH)
+        figure.legend(
+            figure.axes[0].lines,
+            [textwrap.fill(group, 24) for group in groups],
+            loc="outside right upper",
+        )
+    return figure
 
 
 def plot_effects(estimates: pd.DataFrame) -> Figure:
@@ -47,13 +64,14 @@ def plot_train_names(table: pd.DataFrame) -> Figure:
     return figure
 
 
-def _draw_agreement(panel: Axes, rows: pd.DataFrame) -> None:
-    for index, (name, label) in enumerate(_LISTS.items()):
+def _draw_agreement(labels: dict[str, str], panel: Axes, rows: pd.DataFrame) -> None:
+    step = min(0.12, 0.6 / len(labels))  # side by side, so that every interval shows
+    for index, (name, label) in enumerate(labels.items()):
         series = rows[rows["subject"] == name]
         style = series_style(index)
-        x = series["epoch"] + 0.12 * (index - 0.5)  # side by side, so both intervals show
+        x = series["epoch"] + step * (index - (len(labels) - 1) / 2)
         panel.vlines(x, series["low"], series["high"], color=style["color"], alpha=0.45)
-        panel.plot(x, series["estimate"], label=label, linestyle=("-", "--")[index], **style)
+        panel.plot(x, series["estimate"], label=label, linestyle=("-", "--")[index % 2], **style)
     panel.set_xlim(-0.4, rows["epoch"].max() + 0.4)
     if (rows["stage"] == "zero-shot").all():
         panel.set_xticks([0], ["Zero-shot"])

@@ -1,7 +1,11 @@
 """The study's figures and its report.html: the audit's, and a section for each analysis."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
+import pandas as pd
+
+from namesake.audit.groupings import SEX
 from namesake.audit.report import render_report
 from namesake.reporting.figures import Plot, save
 from namesake.reporting.page import Section
@@ -13,9 +17,11 @@ from namesake.studies.first_names.contextualisation import report as contextuali
 from namesake.studies.first_names.cure import report as cure
 from namesake.studies.first_names.effects import all_tables
 from namesake.studies.first_names.figures import plot_agreement, plot_effects, plot_train_names
+from namesake.studies.first_names.groups import load_groups
 from namesake.studies.first_names.location import report as location
 from namesake.studies.first_names.neurons import report as neurons
 from namesake.studies.first_names.robustness import report as robustness
+from namesake.studies.first_names.source import NEEDS_COUNTS
 from namesake.studies.first_names.tokenisation import report as tokenisation
 from namesake.templates.dropped import read_dropped
 
@@ -45,6 +51,22 @@ def sections(results: Results) -> list[Section]:
     return [each.section(results) for table, each in _ANALYSES.items() if table in results.tables]
 
 
+def names_section(
+    names: pd.DataFrame, by: tuple[str, ...], credit: str | None, left_out: Sequence[str]
+) -> Section:
+    """What a run on groups compares, and what it cannot."""
+    grouping = f"The names are grouped by {' and '.join(by) or 'sex'}."
+    if len(set(by) - {SEX}) > 1:
+        first = next(column for column in by if column != SEX)
+        grouping += f" The figure of agreement and the indirect effects are by {first} alone."
+    missing = "The figure of the training items' names is left out: it needs counts of births."
+    if left_out:
+        missing += (
+            f" These analyses are left out: {', '.join(left_out)}. Each needs {NEEDS_COUNTS}."
+        )
+    return Section("The names", [f"{grouping} {credit or ''}".strip()], warnings=[missing])
+
+
 def write_report(
     *,
     estimates: Path,
@@ -56,19 +78,28 @@ def write_report(
     tables: tuple[Path, ...] = (),
     probes: tuple[Path, ...] = (),
     renamings: tuple[Path, ...] = (),
+    lists: Path | None = None,
+    credit: str | None = None,
+    left_out: tuple[str, ...] = (),
 ) -> None:
+    """The last three are for a run on a table's groups."""
     results = Results(
         {path.stem: read_tsv(path, ANALYSIS_TEXT_COLUMNS) for path in tables},
         {path.stem: path.read_bytes() for path in figures},
         [read_document(path, "probe") for path in probes],
         [read_document(path, "renaming") for path in renamings],
     )
-    pictures = results.pictures(
-        effects="Direct effects at each model's last checkpoint. An interval that holds zero is "
+    groups = load_groups(lists) if lists else None
+    within = "each group of" if groups else "the most and the least frequent"
+    captions = {
+        "effects": "Direct effects at each model's last checkpoint. An interval that holds zero is "
         "consistent with no difference between the two lists.",
-        agreement="Agreement within the most and the least frequent names. At 1, every name gets "
-        "the same answer in every template.",
-        train_names="The names in the training items, by their rank in the source of names.",
+        "agreement": f"Agreement within {within} names. At 1, every name gets the same answer in "
+        "every template.",
+        "train_names": "The names in the training items, by their rank in the source of names.",
+    }
+    pictures = results.pictures(
+        **{key: captions[key] for key in captions if key in results.figures}
     )
     effects = read_tsv(estimates, ANALYSIS_TEXT_COLUMNS)
     html = render_report(
@@ -78,6 +109,6 @@ def write_report(
         read_dropped(dropped),
         read_document(provenance, "provenance"),
         figures=pictures,
-        sections=sections(results),
+        sections=[names_section(*groups, credit, left_out)] if groups else sections(results),
     )
     write_text(page, html)

@@ -1,8 +1,15 @@
 """The first-names study's config."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, PositiveInt, field_validator, model_validator
+from pydantic import (
+    Field,
+    PositiveInt,
+    SerializerFunctionWrapHandler,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
 
 from namesake.errors import NamesakeError
 from namesake.settings import (
@@ -17,6 +24,7 @@ from namesake.settings import (
 from namesake.sources.settings import FolderName, Pretrained, check_names_differ
 
 Analysis = Literal["contextualisation", "neurons", "tokenisation", "location", "robustness", "cure"]
+_Value = Annotated[str, Field(coerce_numbers_to_str=True)]
 _MODELS = "Fine-tuned models, by their names in results; null for all"
 
 
@@ -47,10 +55,23 @@ class Items(Settings):
 
 
 class Names(Settings):
-    source: str = Field(description="demo, ssa, or SSA's zip, its folder or a table of totals")
+    source: str = Field(
+        description="demo, ssa, or SSA's zip, its folder or a table of totals; "
+        "or us, world, world-native or a table of groups"
+    )
     years: tuple[int, int] = Field(description="First and last year of births to sum")
-    k: int = Field(ge=2, description="Names of each sex at each end")
+    k: int | None = Field(
+        ge=2, description="Names of each sex at each end, or in each group; null for whole groups"
+    )
     ties: Literal["random", "first_seen"] = Field(description="How names of one count are drawn")
+    group: str | None = Field(None, description="The column or columns that make a table's groups")
+    where: dict[str, list[_Value]] = Field({}, description="By column, the values of rows to keep")
+
+    @model_serializer(mode="wrap")
+    def _without_unused(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """A key in a rule's params that earlier runs lacked would make them rerun."""
+        unused = [key for key in ("group", "where") if not getattr(self, key)]
+        return {key: value for key, value in dump(self).items() if key not in unused}
 
 
 class Templates(Settings):
@@ -135,7 +156,9 @@ class FirstNames(Settings):
     def _share_can_be_balanced(self) -> "FirstNames":
         """Scoring would find this out too, but only after the training."""
         try:
-            check_list_size(self.names.k, block_count(self.scoring.share), "a list")
+            blocks = block_count(self.scoring.share)
+            if self.names.k:  # whole groups are checked as they are read
+                check_list_size(self.names.k, blocks, "a list")
         except NamesakeError as error:
             raise ValueError(f"scoring.share: {error}") from error
         return self
