@@ -115,8 +115,11 @@ def test_groups_that_look_alike_are_reported(read, caplog):
         ('[{"name": "Al", "count": 1.234}]', "not a whole number"),
         ('[{"name": true}]', "not text"),
         ("name,count\nAl,5\nTotal,5\n", "summary row"),
-        ("name\nALL OTHER FIRST NAMES\n", "not a first name"),
-        ("Al\n#NAME?x\n", "line 2: .*not a first name"),
+        ("name\nALL OTHER FIRST NAMES\n", "summary row"),
+        ("name\nAl Bo Cy Di Ed Fa\n", "line 2: .*not a name: up to five words"),
+        ("first,last\nAl,Li\n,Wu\n", "line 3: has no name"),
+        ("first,last\nAl,Li\nBo,3\n", "line 3: '3' is not a name"),
+        ("Al\n#NAME?x\n", "line 2: .*not a name"),
         ("Al\nName\nBo\n", "line 1: looks like data"),
         ("Al,F\nBo,M\n", "no header with a name column"),
         ("name,first name\nAl Li,Al\n", "could both be the name"),
@@ -129,7 +132,7 @@ def test_refusals_name_place_and_cause(read, content, message):
 
 
 def test_the_recipe_in_the_manual(real_data, tmp_path, monkeypatch):
-    manual = (Path(__file__).parents[2] / "docs" / "inputs.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs" / "names.md").read_text(encoding="utf-8")
     [recipe] = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
     source = "prob_race_given_first_name_harvard.csv"
     (tmp_path / source).symlink_to(real_data / source)
