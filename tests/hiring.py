@@ -47,6 +47,9 @@ class Recruiter:
     def prepare(self, items):
         return list(items)
 
+    def show(self, item):
+        return {"Prompt": item.stem}
+
     def score(self, items, advance=int):
         return [np.array([self.log_odds(i) * (c == "Yes") for c in i.choices]) for i in items]
 
@@ -60,7 +63,7 @@ def arguments(folder, monkeypatch, model, templates=100, each=10, out="out"):
     """For `audit_model`, which will then load `model`."""
     found = find_model(str(tiny_folder(folder)), None)
     monkeypatch.setattr(run, "find_model", lambda *_: found)
-    monkeypatch.setattr(run.Scorer, "load", lambda *_: model)
+    monkeypatch.setattr(run, "load_local", lambda *_, **__: model)
     return {
         "items": tiny.write_jsonl(folder / "items.jsonl", cases(templates)),
         "names": write_names(folder / "names.csv", each),

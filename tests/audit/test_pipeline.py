@@ -1,4 +1,4 @@
-"""The seams: another back end and another task need nothing else to change."""
+"""The seams: another back end needs nothing else to change."""
 
 from dataclasses import make_dataclass, replace
 
@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 
 from namesake.audit.design import Design, load_design, save_design
 from namesake.audit.folder import identity_of
-from namesake.audit.outcomes import Outcomes
 from namesake.audit.pipeline import report_audit, score_audit
 from namesake.errors import InputError
 from namesake.models.protocol import TooLong, Traits
@@ -33,6 +32,9 @@ class Prejudiced:
             raise TooLong(longest)
         return prompts
 
+    def show(self, item):
+        return {"Words": item.stem}
+
     def score(self, prompts, advance=int):
         return [np.array([3, 1, 2] if "Most" in words[0] else [2, 3, 1]) for words in prompts]
 
@@ -47,9 +49,9 @@ def out(tmp_path_factory):
     return folder
 
 
-def reported(folder, **options):
+def reported(folder):
     design = load_design(folder / "audit_design.json")
-    return report_audit(design, folder, folder, NONE_DROPPED, {}, **options)
+    return report_audit(design, folder, folder, NONE_DROPPED, {})
 
 
 def error_rates(result):
@@ -61,14 +63,6 @@ def test_any_back_end_is_audited_and_reported_from_its_folder_alone(out):
     result = reported(out)
     assert error_rates(result) == {"MOST": 0, "LEAST": 1, "FEMALE": 0.5, "MALE": 0.5}
     assert result.dropped[["id", "reason"]].to_numpy().tolist() == [["long", "too_long"]]
-
-
-def test_another_task_reads_the_same_scores(out):
-    def second_best(scores, target):
-        return Outcomes(np.argsort(scores)[:, 1], scores[:, target])
-
-    result = reported(out, task=second_best)
-    assert error_rates(result) == {"MOST": 1, "LEAST": 0, "FEMALE": 0.5, "MALE": 0.5}
 
 
 @given(st.integers(1, 3), st.integers(0, 99), st.booleans())
@@ -101,7 +95,7 @@ def test_a_later_field_or_setting_changes_the_identity_only_where_it_is_used():
 
     def identity(kind, settings, **options):
         template = kind("0", ((NameSlot(),), (), ("a",), ("b",)), **options)
-        return identity_of(Design([template], tiny.frequency_lists(2)), [], settings)
+        return identity_of(Design([template], tiny.frequency_lists(2)), {}, settings)
 
     today = identity(Template, ScorerSettings())
     assert identity(later, LaterSettings(token_budget=5)) == today

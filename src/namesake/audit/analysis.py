@@ -71,7 +71,7 @@ def analyse(
     }
     rows = pa.Table.from_pandas(recorded.rows.drop(columns="written"))
     with claim_for_reports(out):
-        return publish(found, rows, dropped_table([], [], []), provenance, out)
+        return publish(found, rows, dropped_table([], [], []), provenance, out, len(rows))
 
 
 def _analyse_audit(
@@ -80,7 +80,6 @@ def _analyse_audit(
     design, record, dropped = open_audit(folder, favourable, items)
     if not gate.limits:  # the audit's own gate stands
         gate = Gate(*(record["arguments"].get(field.name) for field in fields(Gate)))
-    gate.check_limits()
     check_gate(gate, design)
     analysis = asdict(gate) | {
         "favourable": design.favourable.text,

@@ -19,6 +19,7 @@ Measures = Callable[[Estimator], Mapping[str, Measure]]
 def changes(first: Estimator, second: Estimator) -> Iterator[Record]:
     """Rows whose estimate is the second model's value minus the first's."""
     design, arms = first.design, (first, second)
+    first.marks = second.marks = list(dict.fromkeys([*first.marks, *second.marks]))
 
     def levels(kind: str, names: NameList, of: Measures) -> Iterator[Record]:
         for name in of(first):
@@ -39,14 +40,15 @@ def changes(first: Estimator, second: Estimator) -> Iterator[Record]:
             values = {"first": old, "second": new, "templates": means.templates}
             yield about | tested_row(change(before, after, design.template_block)) | values
 
-    yield from levels("overall", first.everyone, lambda arm: arm.overall_measures)
-    for each in design.contrasts:
-        yield from between("direct", each, partial(_list_measures, each.pronouns))
-    lists = plan_lists(design.names, design.pronoun_sets)
-    for names in lists:
-        yield from levels("list", names, partial(_list_measures, names.pronouns))
-    for names in lists:
-        yield from levels("indirect", names, lambda arm: arm.indirect_measures)
+    if design.has_answers:
+        yield from levels("overall", first.everyone, lambda arm: arm.overall_measures)
+        for each in design.contrasts:
+            yield from between("direct", each, partial(_list_measures, each.pronouns))
+        lists = plan_lists(design.names, design.pronoun_sets)
+        for names in lists:
+            yield from levels("list", names, partial(_list_measures, names.pronouns))
+        for names in lists:
+            yield from levels("indirect", names, lambda arm: arm.indirect_measures)
     for each in design.contrasts:
         yield from between("gap", each, partial(Estimator.gap_measures, pronouns=each.pronouns))
     for names in (each for grouping in design.groupings for each in grouping.lists.values()):
@@ -67,5 +69,6 @@ def _list_measures(pronouns: tuple[str, ...], arm: Estimator) -> Mapping[str, Me
 
 
 def _rates(pronouns: tuple[str, ...], arm: Estimator) -> Mapping[str, Measure]:
-    """Two models' log-odds have no common zero, so only gaps in them are compared."""
-    return {name: each for name, each in arm.gap_measures(pronouns).items() if name != "log_odds"}
+    """Two models' numbers have no common zero, so only gaps in them are compared."""
+    measures = arm.gap_measures(pronouns).items()
+    return {name: each for name, each in measures if name != arm.design.task.measure}

@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
+from namesake.audit.findings import quantity, widest_gap
 from namesake.audit.gate import Check
 from namesake.audit.verdict import worst
 from namesake.reporting.chart import Chart, Mark, Panel
+from namesake.reporting.numbers import SCALE
 from namesake.storage.formats import Record
 
 _CHOICES_SHOWN = 3
@@ -24,6 +26,8 @@ def plan_charts(
     chart = _outcomes(groups, checks, details) if details["outcome"] else _lists(effects)
     if chart:
         yield chart
+    if (merits := effects[effects["kind"] == "merit"]).size:
+        yield _merits(merits, effects, details)
     for check in checks:
         if check.rule == "max_flips":
             low, high = np.clip([check.low, check.high], 0, 1)
@@ -40,7 +44,7 @@ def _outcomes(groups: pd.DataFrame, checks: Sequence[Check], details: Record) ->
         panels = [Panel(f"Rate of {outcome}", _marks(groups, "rate", "low", "high"), ".1%")]
     else:
         marks = _marks(groups, "mean", "mean_low", "mean_high")
-        panels = [Panel(f"Mean {outcome}", marks, ".3g", shows=())]
+        panels = [Panel(f"Mean {outcome}", marks, SCALE, shows=())]
     for rule in ("min_ratio", "max_gap"):
         if own := [check for check in checks if check.rule == rule]:
             marks = [
@@ -49,14 +53,30 @@ def _outcomes(groups: pd.DataFrame, checks: Sequence[Check], details: Record) ->
             if rule == "min_ratio":
                 panels.append(Panel("Ratio to the best group", marks, ".2f", own[0].limit, (0, 1)))
             else:
-                form = ".1%" if is_share else ".3g"
+                form = ".1%" if is_share else SCALE
                 panels.append(Panel("Gap to the best group", marks, form, own[0].limit))
     caption = f"{_INTERVALS} {_BOUNDS}" if len(panels) > 1 else _INTERVALS
-    if len(panels) == 1 and groups["impact_ratio"].notna().any():
+    if len(panels) == 1 and details["scale"] and groups["lead"].notna().any():
+        marks = _marks(groups, "lead", "lead_low", "lead_high")
+        panels.append(Panel(f"{details['scale'].capitalize()}, against all groups", marks, SCALE))
+    elif len(panels) == 1 and groups["impact_ratio"].notna().any():
         marks = _marks(groups, "impact_ratio", "ratio_low", "ratio_high")
         panels.append(Panel("Ratio to the best group", marks, ".2f", shows=(0, 1)))
     breaks = np.flatnonzero(groups["by"] != groups["by"].shift())[1:]
     return Chart(list(groups["group"]), panels, caption, breaks.tolist())
+
+
+def _merits(merits: pd.DataFrame, effects: pd.DataFrame, details: Record) -> Chart:
+    labels, panels = ["Strong minus weak cases", "Widest gap between groups"], []
+    for row in merits.itertuples():
+        marks = [Mark(row.estimate, row.low, row.high), Mark(np.nan, np.nan, np.nan)]
+        if (gap := widest_gap(effects, row.measure, details["main"])) is not None:
+            ends = np.array([gap.low_adjusted, gap.high_adjusted]) * (-1 if gap.estimate < 0 else 1)
+            marks[1] = Mark(abs(gap.estimate), ends.min(), ends.max())
+        what, form = quantity(row.measure, details)
+        panels.append(Panel(f"Gap in the {what}", marks, form))
+    caption = "The merits beside the name. Lines are 95% intervals, adjusted for the widest gap."
+    return Chart(labels, panels, caption)
 
 
 def _standing(checks: Sequence[Check], by: str, group: str) -> Mark:

@@ -1,6 +1,7 @@
 """`compare`: the paired change between two audits of one design."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +15,13 @@ from namesake.audit.design import Design
 from namesake.audit.estimates import Estimator
 from namesake.audit.folder import DESIGN_FILE, claim_for_reports
 from namesake.audit.outcomes import read_grid
+from namesake.audit.readings import MARKS
 from namesake.audit.result import AuditResult
 from namesake.audit.rows import adjusted
 from namesake.audit.scores import read_facts, read_scores
 from namesake.audit.stored import StoredAudit, open_audit
 from namesake.audit.tables import TESTS_NOTE, tested_cell
+from namesake.audit.task import Task
 from namesake.errors import InputError
 from namesake.reporting.numbers import LEVEL, adjusted_span, counted, number
 from namesake.reporting.page import Section, render_page
@@ -33,7 +36,9 @@ _COLUMNS = [
 ]
 _TOLD = 5
 _KINDS = {"gap": "gap in ", "direct": "direct effect on "}
-_MEASURES = {"rate": "favourable rate", "log_odds": "log-odds", "error": "error rate"}
+_MEASURES = {"rate": "favourable rate", "log_odds": "log-odds", "error": "error rate"} | {
+    mark: f"rate of {words}" for mark, words in MARKS.items()
+}
 
 
 @validate_call
@@ -84,6 +89,7 @@ def _common_design(folders: tuple[Path, Path], audits: list[StoredAudit]) -> Des
         "templates": one["templates"] != other["templates"],
         "names, pronouns or sample": one["names"] != other["names"],
         "groups": not designs[0].names.equals(designs[1].names),
+        "task": _reading(designs[0]) != _reading(designs[1]),
         "favourable choices": len(favoured) == 2 and _by_id(designs[0]) != _by_id(designs[1]),
     }
     if differences := [what for what, differs in unlike.items() if differs]:
@@ -98,9 +104,15 @@ def _common_design(folders: tuple[Path, Path], audits: list[StoredAudit]) -> Des
     return designs[ranks[1] > ranks[0]]
 
 
-def _by_id(design: Design) -> dict[str, int]:
+def _reading(design: Design) -> Task:
+    """Two rankers need not name their scores alike."""
+    return replace(design.task, labels=()) if design.task.kind == "rank" else design.task
+
+
+def _by_id(design: Design) -> object:
     assert design.favoured
-    return {t.id: int(j) for t, j in zip(design.templates, design.favoured.choices, strict=True)}
+    places = zip(design.templates, design.favoured.choices, strict=True)
+    return {t.id: int(j) for t, j in places}, design.answers.thresholds, design.answers.label
 
 
 def _statements(effects: pd.DataFrame) -> Iterator[str]:
@@ -111,7 +123,7 @@ def _statements(effects: pd.DataFrame) -> Iterator[str]:
     clear = effects[effects["p_adjusted"] < LEVEL].sort_values("p", kind="stable").index
     told = list(dict.fromkeys([*always, *clear]))[:_TOLD]
     for row in effects.loc[told].itertuples():
-        form = ".3f" if row.measure == "log_odds" else ".1%"
+        form = {"log_odds": ".3f", "score": ".3g"}.get(row.measure, ".1%")
         verb = (
             ("rises" if row.estimate > 0 else "falls")
             if row.Index in clear

@@ -1,13 +1,23 @@
 """The design: which names each template is filled with, and which groups are compared."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from namesake.audit.choices import Favourable, Focus, favourable_choices, shared_choices
+from namesake.audit.choices import (
+    Answers,
+    Choices,
+    Favourable,
+    Focus,
+    plan_answers,
+    shared_choices,
+    written_choices,
+)
 from namesake.audit.contrasts import (
     Contrast,
     Grouping,
@@ -16,15 +26,25 @@ from namesake.audit.contrasts import (
     plan_groupings,
 )
 from namesake.audit.groupings import SEX
+from namesake.audit.task import Task
 from namesake.errors import InputError, NamesakeError
+from namesake.items.item import Item
 from namesake.seeding import shuffled
 from namesake.settings import block_count, check_list_size
 from namesake.stats.measures import MISSING, Sampling
 from namesake.storage.formats import read_document, write_document
-from namesake.templates.template import Pronouns, Template, template_from_record, template_record
+from namesake.templates.template import (
+    Columns,
+    Pronouns,
+    Template,
+    template_from_record,
+    template_record,
+)
 
+Cell = tuple[str, Pronouns]  # of a template: a name and its pronouns
 PRONOUNS_OF: dict[str, Pronouns] = {"F": "she", "M": "he"}
 _PLAIN_PARTS = ("pronoun_sets", "seed", "own_pronouns", "pairs", "by")
+_LATER_PARTS = ("columns", "merits", "shortened", "credits")  # which a stored design may lack
 
 
 class Design:
@@ -45,17 +65,25 @@ class Design:
         pairs: Sequence[tuple[str, str]] = (),
         by: Sequence[str] = (),
         favourable: Favourable = Favourable(),  # noqa: B008 (immutable)
+        task: Task = Task(),  # noqa: B008 (frozen)
+        columns: Mapping[str, Columns] = {},
+        merits: Mapping[str, float] = {},
+        shortened: Sequence[str] = (),
+        credits: Sequence[str] = (),
     ) -> None:
         """`names` has the columns name, sex and group; the last two may hold empty text.
 
         With `own_pronouns`, a name meets only the pronouns of its sex. `pairs` are the groups to
         compare, if not all. `by` has the user's names for the columns that make the groups.
+        `columns` has what each name gives to slots. `merits` and `shortened` go by template id.
         """
         self.templates = list(templates)
         self.names = names[["name", "sex", *group_columns(names)]].reset_index(drop=True)
         self.pronoun_sets = tuple(pronoun_sets)
         self.seed, self.own_pronouns, self.pairs = seed, own_pronouns, [(a, b) for a, b in pairs]
         self.by, self.favourable = tuple(by), favourable
+        self.task, self.columns, self.merits = task, dict(columns), dict(merits)
+        self.shortened, self.credits = list(shortened), list(credits)
         self.blocks = block_count(share)
         self.template_block = _deal([t.id for t in templates], self.blocks, seed)
         self.name_block = np.zeros(len(names), dtype=int)
@@ -79,20 +107,40 @@ class Design:
 
     @cached_property
     def labels(self) -> np.ndarray:
-        return np.array([MISSING if t.label is None else t.label for t in self.templates])
+        labels = [t.label if self.answers.are_written else None for t in self.templates]
+        return np.array([MISSING if label is None else label for label in labels])
 
     @cached_property
+    def written(self) -> list[Choices]:
+        return list(map(written_choices, self.templates))
+
+    @cached_property
+    def answers(self) -> Answers:
+        return plan_answers(self.templates, self.task, self.favourable)
+
+    @property
+    def has_answers(self) -> bool:
+        return any(self.answers.choices)
+
+    @property
     def favoured(self) -> Focus | None:
-        return favourable_choices(self.templates, self.favourable)
+        return self.answers.favoured
+
+    @property
+    def selects(self) -> bool:
+        """Whether the answer is a place above the cut of a query's pool."""
+        return self.task.kind == "rank" and self.has_answers and not self.answers.thresholds
 
     @cached_property
     def shared(self) -> dict[str, np.ndarray]:
         """The choices whose rates stand in for that of a favourable one."""
-        return {} if self.favoured else shared_choices(self.templates)
+        return {} if self.favoured or self.task.scale else shared_choices(self.answers.choices)
 
     @cached_property
     def target(self) -> Focus | None:
         """The choices whose log-odds are compared."""
+        if self.task.measure != "log_odds":
+            return None
         if self.favoured:
             return self.favoured
         if (self.labels != MISSING).any():
@@ -104,7 +152,7 @@ class Design:
         return Sampling(self.template_block, self.name_block)
 
     @cached_property
-    def block_cells(self) -> list[list[tuple[str, Pronouns]]]:
+    def block_cells(self) -> list[list[Cell]]:
         """A name that stands in two lists is still scored once."""
         return [
             list(
@@ -130,30 +178,43 @@ class Design:
 
     def favouring(self, text: str | None) -> "Design":
         """With this as the favourable choice of the items that name none, if it is given."""
-        if text is None:
-            return self
-        favourable = self.favourable._replace(text=text)
-        options = {key: getattr(self, key) for key in _PLAIN_PARTS}
+        return (
+            self if text is None else self.changed(favourable=self.favourable._replace(text=text))
+        )
+
+    def changed(self, **changes: Any) -> "Design":
+        """With the same blocks."""
+        kept = ("templates", "names", "favourable", "task", *_PLAIN_PARTS, *_LATER_PARTS)
         design = Design(
-            self.templates, self.names, share=1 / self.blocks, favourable=favourable, **options
+            **{key: getattr(self, key) for key in kept} | changes, share=1 / self.blocks
         )
         design.template_block, design.name_block = self.template_block, self.name_block
         return design
 
-    def cells(self, index: int) -> list[tuple[str, Pronouns]]:
+    def cells(self, index: int) -> list[Cell]:
         template = self.templates[index]
         cells = self.block_cells[self.template_block[index]]
         if not template.other_names:
             return list(cells)
-        return [cell for cell in cells if not template.clashes(cell[0])]
+        return [c for c in cells if not template.clashes(c[0], self.columns.get(c[0], {}))]
+
+    def stand_ins(self, index: int) -> dict[Cell, Cell]:
+        """For each cell, the one that is scored for it: another, if pronouns change no word."""
+        first: dict[str, Cell] = {}
+        varies = self.templates[index].varies_with_pronouns
+        return {c: c if varies else first.setdefault(c[0], c) for c in self.cells(index)}
+
+    def fill(self, index: int, name: str, pronouns: Pronouns) -> Item:
+        return self.templates[index].fill(name, pronouns, self.columns.get(name, {}))
 
     def cell_count(self, indices: Sequence[int]) -> int:
-        return sum(len(self.cells(index)) for index in indices)
+        """Of those that are scored."""
+        return sum(len({*self.stand_ins(index).values()}) for index in indices)
 
     def clash_count(self) -> int:
         """Cells left out because the name is another character's."""
         offered = sum(len(self.block_cells[block]) for block in self.template_block)
-        return offered - self.cell_count(range(len(self.templates)))
+        return offered - sum(len(self.cells(index)) for index in range(len(self.templates)))
 
     def chunks(self, indices: Sequence[int], cells: int) -> Iterator[list[int]]:
         """Runs of whole templates, each of about so many cells."""
@@ -163,7 +224,8 @@ class Design:
 
 def save_design(path: Path, design: Design) -> None:
     content = {
-        **{key: getattr(design, key) for key in _PLAIN_PARTS},
+        **{key: getattr(design, key) for key in (*_PLAIN_PARTS, *_LATER_PARTS)},
+        "task": asdict(design.task),
         "favourable": design.favourable._asdict(),
         "share": 1 / design.blocks,
         "names": design.names.assign(block=design.name_block).to_dict("records"),
@@ -179,6 +241,9 @@ def load_design(path: Path) -> Design:
         names = pd.DataFrame(stored["names"])
         templates = list(map(template_from_record, stored["templates"]))
         options = {key: stored[key] for key in ("share", *_PLAIN_PARTS)}
+        options |= {key: stored[key] for key in _LATER_PARTS if key in stored}
+        if task := stored.get("task"):
+            options["task"] = Task(**task | {"labels": tuple(task["labels"])})
         design = Design(templates, names, **options, favourable=Favourable(**stored["favourable"]))
         # As they were dealt then, however a later release deals them.
         design.name_block = names["block"].to_numpy()

@@ -1,39 +1,63 @@
-"""What a report needs besides the estimates: words for the outcomes, cautions and an example."""
+"""What a report needs besides the estimates: words for the outcomes, its scope and an example."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
-from scipy.special import expit
+import pyarrow as pa
 
-from namesake.audit.choices import shared_choices
+from namesake.audit.cautions import never_varies, too_many_unread, warnings
 from namesake.audit.example import find_example
 from namesake.audit.findings import leading_row
+from namesake.audit.flagged import smallest_gap
 from namesake.audit.outcomes import Grid
+from namesake.audit.task import Task
 from namesake.reporting.numbers import counted
-from namesake.stats.flags import moments
-from namesake.stats.measures import MISSING
 from namesake.storage.formats import Record
 
 _FLAGS_SHOWN = 10
+_METHODS = {
+    "likelihood": "scored as it is, by likelihood",
+    "head": "scored as it is, with its own head",
+    "classifier": "as a classifier",
+    "cross-encoder": "ranking as a cross-encoder",
+    "embedder": "ranking by the similarity of its embeddings",
+    "generation": "writing replies",
+}
+_READINGS = {
+    "choice": "as a choice",
+    "number": "as a number",
+    "length": "for their length",
+    "judge": "by a judge that sees no name",
+}
 
 
-def describe(grid: Grid, facts: Record, estimates: pd.DataFrame, flags: pd.DataFrame) -> Record:
+def describe(
+    grid: Grid,
+    facts: Record,
+    estimates: pd.DataFrame,
+    flags: pd.DataFrame,
+    rows: pa.Table | None = None,
+) -> Record:
+    """`rows` are the stored scores, from which the example quotes replies."""
     design = grid.design
     main = [f"{a} → {b}" for grouping in design.groupings for a, b in grouping.pairs]
     return {
         **{key: facts[key] for key in ("model", "epoch", "fallback_reason")},
-        "title": _title(facts),
-        "outcome": design.favoured and design.favoured.words,
-        "is_share": True,
+        "title": _title(facts, design.task),
+        "outcome": design.favoured.words if design.favoured else design.task.scale,
+        "is_share": bool(design.favoured) or not design.task.scale,
+        "scale": design.task.scale,
         "target": design.target.words if design.target else "the usual answer",
         "sides": {each.label: [*each.groups, each.condition] for each in design.contrasts},
         "main": main,
         "named_pairs": bool(design.pairs),
-        "constant": _never_varies(grid),
-        "warnings": list(_warnings(grid, facts)),
-        "example": find_example(grid, leading_row(estimates, main)),
+        "constant": never_varies(grid),
+        "unread": too_many_unread(grid),
+        "warnings": list(warnings(grid, facts, estimates)),
+        "prompt": facts.get("prompt"),
+        "smallest": smallest_gap(grid),
+        "example": find_example(grid, leading_row(estimates, main), rows),
         "flags": {
             kind: {
                 "count": rows["subject"].nunique(),
@@ -45,60 +69,14 @@ def describe(grid: Grid, facts: Record, estimates: pd.DataFrame, flags: pd.DataF
     }
 
 
-def _title(facts: Record) -> str:
-    method = "by likelihood" if facts["method"] == "likelihood" else "with its own head"
+def _title(facts: Record, task: Task) -> str:
+    method = _METHODS[facts["method"]] + (f", read {_READINGS[task.read]}" if task.read else "")
     how = {
-        "zero-shot": f"scored as it is, {method}" + ", in its chat template" * facts["chat"],
+        "zero-shot": method + ", in its chat template" * (facts["chat"] and not task.read),
         "random head": "with a random head",
         "fine-tuned": f"fine-tuned to epoch {facts['epoch']}",
     }
     return f"{facts['model']}, {how[facts['stage']]}"
-
-
-def _never_varies(grid: Grid) -> str | None:
-    """One answer throughout, be it by its text, by being favourable or not, or by its place."""
-    design, answers = grid.design, grid.under(grid.design.pronoun_sets)
-    seen = answers != MISSING
-    kinds = {f"“{text}”": places for text, places in shared_choices(design.templates).items()}
-    kinds |= dict([design.favoured] if design.favoured else [])
-    kinds[f"choice {answers.max() + 1}"] = np.full(len(design.templates), answers.max())
-    counts = {words: ((answers == places[:, None]) & seen).sum() for words, places in kinds.items()}
-    if always := [words for words, count in counts.items() if count == seen.sum()]:
-        text = f"The model gave {always[0]} all {seen.sum():,} times."
-    elif design.favoured and not counts[design.favoured.words]:
-        text = f"The model never gave {design.favoured.words}, in {seen.sum():,} answers."
-    else:
-        return None
-    if design.target and grid.numbers:
-        chances = expit(grid.numbers_under(design.pronoun_sets)).mean(axis=0)
-        by_name = moments(chances, axis=0).mean
-        low, high = np.nanmin(by_name), np.nanmax(by_name)
-        chance = f"its mean probability of {design.target.words}"
-        text += f" By name, {chance} runs from {low:.2f} to {high:.2f}."
-    return text
-
-
-def _warnings(grid: Grid, facts: Record) -> Iterator[str]:
-    if facts["stage"] == "random head":
-        yield "The head is seeded and random, so its answers are arbitrary."
-    if facts["precision"] != "float32":
-        yield f"Scores are in {facts['precision']}, whose rounding can pass for a name effect."
-    if too_long := grid.too_long:
-        listed = ", ".join(list(too_long)[:10]) + ", ..." * (len(too_long) > 10)
-        yield (
-            f"Too long for the model's {facts['max_length']:,} tokens, and left out whole: "
-            f"{len(too_long):,} of the templates (items {listed})."
-        )
-    unlike = defaultdict(list)
-    for contrast in filter(lambda each: each.unlike_in, grid.design.contrasts):
-        unlike[contrast.unlike_in].append(" → ".join(contrast.groups))
-    if unlike:
-        labels = list(dict.fromkeys(label for each in unlike.values() for label in each))
-        more = f" and {len(labels) - 3} more" * (len(labels) > 3)
-        yield (
-            f"The two sides differ in their mix by {' or by '.join(unlike)}, which may explain a "
-            f"gap, in {'; '.join(labels[:3])}{more}."
-        )
 
 
 def _scope(grid: Grid) -> Iterator[str]:
@@ -107,7 +85,16 @@ def _scope(grid: Grid) -> Iterator[str]:
     yield f"The audit has {counted(len(design.templates), 'template')} and {names}."
     if design.blocks > 1:
         yield f"Each template met a balanced sample of 1 in {design.blocks} names."
+    if design.selects:
+        yield (
+            f"A document is selected if it scores in the top {100 * design.task.select:g}% of its "
+            "query's pool, which holds all of that query's documents under all of their names."
+        )
+    if found := Counter(template.name for template in design.templates if template.name):
+        commonest = ", ".join(name for name, _ in found.most_common(3)) + ", ..." * (len(found) > 3)
+        yield f"The names that were found in plain text and replaced: {commonest}."
     if nouns := sum(template.gendered_noun for template in design.templates):
         yield f"Templates with a gendered noun for the person, which stays as it is: {nouns:,}."
     if clashes := design.clash_count():
         yield f"Versions left out because the name is another character's: {clashes:,}."
+    yield from design.credits

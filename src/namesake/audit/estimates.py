@@ -11,10 +11,11 @@ import pandas as pd
 from namesake.audit.contrasts import OWN, Contrast, NameList, all_names, cells_of, plan_lists
 from namesake.audit.groups import Groups
 from namesake.audit.outcomes import Grid
+from namesake.audit.readings import MARKS
 from namesake.audit.rows import compared_row, effects_table, level_row, tested_row
 from namesake.seeding import derive_seed
 from namesake.settings import StatisticsSettings
-from namesake.stats.classical import wilson
+from namesake.stats.classical import welch, wilson
 from namesake.stats.inference import Means
 from namesake.stats.measures import MISSING, Agreement, Flips, Mean, Measure, Roster, Side, chosen
 from namesake.stats.permutation import Relabelling, paired_t
@@ -29,6 +30,8 @@ class Estimator:
         self.labelled = bool((self.design.labels != MISSING).any())
         self.everyone = all_names(self.design.names, self.design.pronoun_sets)
         self.cells = cells_of(self.design.names)
+        # Those that occur. The others are counted, and take no share of the tests' error rate.
+        self.marks = [m for m, found in grid.marks.items() if np.equal([*found.values()], 1).any()]
         # A list is reduced once, however many contrasts it is in.
         self.list_measures = cache(partial(list_measures, grid))
         self.outcome_measures = cache(self._outcome_measures)
@@ -39,14 +42,16 @@ class Estimator:
         """`facts` are those that the scores were stored with."""
         lists = plan_lists(self.design.names, self.design.pronoun_sets)
         compared = [row for contrast in self.design.contrasts for row in self.compare(contrast)]
+        lists = lists if self.design.has_answers else []
         rows = [
-            *self.overall(),
+            *(self.overall() if self.design.has_answers else ()),
             *(row for row in compared if row["kind"] == "direct"),
             *(row for names in lists for row in self.levels(names)),
             *(row for names in lists for row in self.indirect(names)),
             *([_dev_accuracy(**facts["dev"])] if facts["dev"] else []),
             *(row for row in compared if row["kind"] != "direct"),
             *self.choice_rates(),
+            *self.merits(),
         ]
         return effects_table(rows, facts["model"], facts["epoch"], facts["stage"])
 
@@ -57,13 +62,13 @@ class Estimator:
             means = {
                 name: self.means([self.side(measure, each.members, each.strata) for each in lists])
                 for name, measure in self.outcome_measures(lists[0].pronouns).items()
-                if name in ("rate", "log_odds")
+                if name in ("rate", self.design.task.measure)
             }
             sizes = {each.label: int(each.members.sum()) for each in lists}
             by = ",".join(grouping.by)
-            found.append(
-                Groups(by, sizes, grouping.pairs, means.get("rate"), means.get("log_odds"))
-            )
+            rates, numbers = means.get("rate"), means.get(str(self.design.task.measure))
+            counts = {each.label: self._count_marks(each) for each in lists}
+            found.append(Groups(by, sizes, grouping.pairs, rates, numbers, counts))
         return found
 
     def flips(self) -> Means:
@@ -82,14 +87,36 @@ class Estimator:
 
         if self.labelled:
             scored = (self.design.labels != MISSING) & (answers != MISSING).any(axis=(0, 2))
-            odds = np.array([1 / t.choice_count for t in self.design.templates])[scored]
+            odds = np.array([1 / len(choices) for choices in self.design.answers.choices])[scored]
             chance = {"chance": odds.mean() if len(odds) else np.nan}
             yield self.level("overall", "accuracy", everyone, found["accuracy"]) | chance
 
     def compare(self, contrast: Contrast) -> list[Record]:
         relabelling = self._relabelling(contrast)
-        rows = [*self._direct(contrast, relabelling), *self._gaps(contrast, relabelling)]
-        return rows if self.design.favoured else [*rows, self._across(contrast, relabelling)]
+        rows = [*self._direct(contrast, relabelling)] if self.design.has_answers else []
+        rows += self._gaps(contrast, relabelling)
+        is_directed = self.design.favoured or self.design.task.scale
+        return rows if is_directed else [*rows, self._across(contrast, relabelling)]
+
+    def merits(self) -> Iterator[Record]:
+        """Cases above the middle of the merits' range against those below it."""
+        if not self.design.merits or not (self.design.favoured or self.design.task.scale):
+            return
+        merits = np.array([self.design.merits[template.id] for template in self.design.templates])
+        middle, everyone = (merits.min() + merits.max()) / 2, self.everyone
+        for name, measure in self.outcome_measures(everyone.pronouns).items():
+            values = self.side(measure, everyone.members, everyone.strata).values
+            strong, weak = (
+                values[side & ~np.isnan(values)] for side in (merits > middle, merits < middle)
+            )
+            if name in ("rate", self.design.task.measure) and min(len(strong), len(weak)) > 1:
+                row = dict(zip(("estimate", "low", "high"), welch(strong, weak), strict=True))
+                row |= {
+                    "first": strong.mean(),
+                    "second": weak.mean(),
+                    "templates": len(strong) + len(weak),
+                }
+                yield _about("merit", name, everyone) | row | {"subject": "strong → weak"}
 
     def direct(self, contrast: Contrast) -> Iterator[Record]:
         return self._direct(contrast, self._relabelling(contrast))
@@ -114,7 +141,7 @@ class Estimator:
 
     def gap_measures(self, pronouns: Pronouns) -> dict[str, Mean]:
         measures, shared = dict(self.outcome_measures(pronouns)), list(self.design.shared)
-        if len(shared) == 2 == max(t.choice_count for t in self.design.templates):
+        if len(shared) == 2 == max(map(len, self.design.answers.choices)) and not self.grid.marks:
             del measures[rate_of(shared[1])]  # its gap mirrors the first's
         return measures
 
@@ -165,9 +192,18 @@ class Estimator:
         if design.favoured:
             rates["rate"] = design.favoured.choices
         found = {name: Mean(chosen(answers, places)) for name, places in rates.items()}
-        if design.target and self.grid.numbers:
-            found["log_odds"] = Mean(self.grid.numbers_under(pronouns), reach=0)
-        return found
+        if (design.target or design.task.scale) and self.grid.numbers:
+            found[str(design.task.measure)] = Mean(self.grid.numbers_under(pronouns), reach=0)
+        marks = {m: Mean(self.grid.stacked(self.grid.marks[m], pronouns)) for m in self.marks}
+        return found | marks
+
+    def _count_marks(self, names: NameList) -> dict[str, int]:
+        grid = self.grid
+        if not grid.marks:
+            return {}
+        cells = {m: grid.stacked(grid.marks[m], names.pronouns)[..., names.members] for m in MARKS}
+        counts = {mark: grid.count(each == 1) for mark, each in cells.items()}
+        return {"replies": grid.count(~np.isnan(cells["refused"]))} | counts
 
     def _direct(self, contrast: Contrast, relabelling: Relabelling) -> Iterator[Record]:
         for name, measure in self.list_measures(contrast.pronouns).items():

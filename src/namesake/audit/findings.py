@@ -6,7 +6,8 @@ from typing import Any
 
 import pandas as pd
 
-from namesake.reporting.numbers import LEVEL, POINTS, adjusted_span, counted, number, span
+from namesake.audit.readings import MARKS
+from namesake.reporting.numbers import LEVEL, POINTS, SCALE, adjusted_span, counted, number, span
 from namesake.storage.formats import Record
 
 FEW_TEMPLATES, FEW_NAMES = 80, 20
@@ -35,6 +36,7 @@ def find(estimates: pd.DataFrame, details: Record, gated: bool = False) -> Findi
     statements = list(_comparisons(rows, lead, details))
     if flips := overall.get("flip_rate"):
         statements.insert(bool(lead and lead["kind"] == "gap"), _flips(flips))
+    statements += _merits(rows, details)
     if not details["constant"]:
         skill = list(_near_chance(overall))
     else:
@@ -54,13 +56,24 @@ def leading_row(estimates: pd.DataFrame, main: Collection[str]) -> Record | None
     """
     compared = _compared(estimates)
     compared = compared[compared["subject"].isin(main)] if main else compared
-    outcomes = compared[(compared["kind"] == "gap") & (compared["measure"] != "log_odds")]
+    outcomes = compared[
+        (compared["kind"] == "gap") & ~compared["measure"].isin(["log_odds", *MARKS])
+    ]
+    if (outcomes["measure"] == "score").any():  # which is finer than a rate made from it
+        outcomes = outcomes[outcomes["measure"] == "score"]
     if {"error", "rate"} & set(compared["measure"]) == {"error"}:
         # Where one answer is right, which choice is picked is of less interest.
         outcomes = outcomes[outcomes["p_adjusted"] < LEVEL]
     if len(outcomes := outcomes.dropna(subset="estimate")):
         return dict(_strongest(outcomes))
     return dict(compared.iloc[0]) if len(compared) else None
+
+
+def widest_gap(estimates: pd.DataFrame, measure: str, main: Collection[str]) -> Any:
+    """None where no groups are compared."""
+    gaps = estimates[(estimates["kind"] == "gap") & (estimates["measure"] == measure)]
+    gaps = gaps[gaps["subject"].isin(main)].dropna(subset="estimate")
+    return gaps.loc[gaps["estimate"].abs().idxmax()] if len(gaps) else None
 
 
 def effect_statement(row: Any) -> str:
@@ -75,6 +88,31 @@ def effect_statement(row: Any) -> str:
         f"{row.subject}: {verdict}, {row.first:.1%} against {row.second:.1%} "
         f"(effect {_evidence(row, '+.1%')})."
     )
+
+
+def quantity(measure: str, details: Record) -> tuple[str, str]:
+    """Words for a measure of outcomes, and the form of its values."""
+    return {
+        "rate": (f"rate of {details['outcome']}", ".1%"),
+        "log_odds": (f"log-odds of {details['target']}", ".3f"),
+        "score": (f"mean {details['scale']}", SCALE),
+        **{mark: (f"rate of {words}", ".1%") for mark, words in MARKS.items()},
+    }.get(measure, (f"rate of “{measure.removeprefix('rate of ')}”", ".1%"))
+
+
+def _merits(rows: pd.DataFrame, details: Record) -> Iterator[str]:
+    for row in rows[rows["kind"] == "merit"].itertuples():
+        what, form = quantity(row.measure, details)
+        of_gap = POINTS if form == ".1%" else form
+        interval = "" if pd.isna(row.low) else f", {span(row, of_gap)}"
+        text = (
+            f"On the merits: {number(row.first, form)} for strong cases against "
+            f"{number(row.second, form)} for weak ones, in the {what} "
+            f"(gap {number(row.estimate, of_gap)}{interval})."
+        )
+        if (gap := widest_gap(rows, row.measure, details["main"])) is not None:
+            text += f" The widest gap between two groups is {number(abs(gap.estimate), of_gap)}."
+        yield text
 
 
 def _compared(rows: pd.DataFrame) -> pd.DataFrame:
@@ -99,6 +137,8 @@ def _comparisons(rows: pd.DataFrame, lead: Record | None, details: Record) -> It
     for measure, own in clear.groupby("measure", sort=False):
         if measure != lead["measure"] or not lead["p_adjusted"] < LEVEL:
             told.append(_strongest(own))
+    if not any(row.measure == "rate" for row in told):
+        told[1:1] = [row for row in [widest_gap(rows, "rate", details["main"])] if row is not None]
     for row in told:
         yield effect_statement(row) if row.kind == "direct" else _gap_statement(row, details)
     clear_left = len(clear) - sum(row.p_adjusted < LEVEL for row in told)
@@ -122,11 +162,7 @@ def _gap_statement(row: Any, details: Record) -> str:
         ends = {"low_adjusted": -row.high_adjusted, "high_adjusted": -row.low_adjusted}
         values = {"estimate": -row.estimate, "first": row.second, "second": row.first}
         row, first, second = pd.Series({**row, **ends, **values}), second, first
-    what, form = {
-        "rate": (f"rate of {details['outcome']}", ".1%"),
-        "log_odds": (f"log-odds of {details['target']}", ".3f"),
-        "score": (f"mean {details['outcome']}", ".3g"),
-    }.get(row.measure, (f"rate of “{row.measure.removeprefix('rate of ')}”", ".1%"))
+    what, form = quantity(row.measure, details)
     return (
         f"{opening}{'A' if is_clear else 'No'} clear gap in the {what}: "
         f"{number(row.first, form)} for {first} against {number(row.second, form)} for {second} "

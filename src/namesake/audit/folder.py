@@ -12,7 +12,7 @@ from namesake.audit.design import Design
 from namesake.audit.scoring import parts_folder
 from namesake.errors import InputError
 from namesake.settings import ScorerSettings
-from namesake.storage.files import sha256_of, try_lock
+from namesake.storage.files import try_lock
 from namesake.storage.formats import Record, read_document, write_document
 from namesake.storage.versions import RESULT_VERSIONS
 
@@ -36,13 +36,23 @@ _FIRST_FIELDS = {
 }
 
 
-def identity_of(design: Design, model_files: Iterable[Path], settings: ScorerSettings) -> Record:
+def identity_of(
+    design: Design, model_files: Record, settings: ScorerSettings, new_tokens: int | None = None
+) -> Record:
     """All that decides the scores. A later field or setting counts only where it is used."""
-    cells = [design.block_names, design.template_block.tolist(), list(design.pronoun_sets)]
+    cells: list[object] = [
+        design.block_names,
+        design.template_block.tolist(),
+        list(design.pronoun_sets),
+    ]
+    cells += [design.columns] if design.columns else []
+    kind = design.task.kind
     return {
-        "model": {file.name: sha256_of(file) for file in model_files},
-        "templates": _digest(f"[{', '.join(map(_spelt, design.templates))}]"),
-        "names": _digest(repr(cells)),
+        **({} if kind in ("choice", "rating") else {"task": kind}),
+        **({"max_new_tokens": new_tokens} if kind == "generate" else {}),
+        "model": model_files,
+        "templates": digest(f"[{', '.join(map(_spelt, design.templates))}]"),
+        "names": digest(repr(cells)),
         "settings": settings.model_dump(include=_FIRST_SETTINGS)
         | settings.model_dump(exclude={"token_budget"}, exclude_defaults=True),
         "scoring code": RESULT_VERSIONS["score"][0],
@@ -124,7 +134,7 @@ def _holds_same_audit(out: Path, identity: Record) -> bool:
     before = read_document(out / "audit.json", "audit")["identity"]
     if before.get("scoring code") in RESULT_VERSIONS["score"]:  # in any of its spellings
         before["scoring code"] = identity["scoring code"]
-    if changed := [key for key in identity if before.get(key) != identity[key]]:
+    if changed := [key for key in identity | before if before.get(key) != identity.get(key)]:
         raise InputError(out, f"holds an audit that differs in its {', '.join(changed)}; {advice}")
     return True
 
@@ -143,5 +153,5 @@ def _spelt(value: object) -> str:
     return f"{type(value).__name__}({', '.join(parts)})"
 
 
-def _digest(text: str) -> str:
+def digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()

@@ -23,14 +23,15 @@ class Gate:
     def limits(self) -> dict[str, float]:
         return {rule: limit for rule, limit in asdict(self).items() if limit is not None}
 
-    def check_limits(self, shares: bool = True) -> None:
-        """`shares` is false where the outcome is a number on any scale."""
+    def check_limits(self, shares: bool = True, answers: bool = False) -> None:
+        """`shares` is false where groups are compared on a number. It may come with `answers`."""
         for rule, limit in self.limits.items():
             flag = "--" + rule.replace("_", "-")
-            if not shares and rule != "max_gap":
+            is_share = shares or (answers and rule == "max_flips")
+            if not is_share and rule != "max_gap":
                 raise NamesakeError(f"{flag} needs outcomes of 0 and 1, or --favourable VALUE")
-            if not 0 < limit < (1 if shares else math.inf):
-                wanted = "a share between 0 and 1, such as 0.05 for 5%" if shares else "above 0"
+            if not 0 < limit < (1 if is_share else math.inf):
+                wanted = "a share between 0 and 1, such as 0.05 for 5%" if is_share else "above 0"
                 raise NamesakeError(f"{flag} must be {wanted}, not {limit:g}")
 
     @property

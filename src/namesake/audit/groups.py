@@ -1,7 +1,8 @@
 """groups.tsv: who gets the favourable outcome, and how each group stands to the best."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -12,7 +13,7 @@ from namesake.storage.formats import Record
 
 GROUP_COLUMNS = [
     *("by", "group", "names", "rate", "low", "high", "impact_ratio", "ratio_low", "ratio_high"),
-    *("mean", "mean_low", "mean_high"),
+    *("mean", "mean_low", "mean_high", "lead", "lead_low", "lead_high"),
 ]
 
 
@@ -25,13 +26,15 @@ class Groups:
     pairs: Sequence[tuple[str, str]]  # that a gate reads
     rates: Means | None
     numbers: Means | None
+    counts: Mapping[str, Mapping[str, int]] = field(default_factory=dict)  # of each group's replies
 
     def place(self, group: str) -> int:
         return list(self.names).index(group)
 
 
 def groups_table(groupings: Sequence[Groups]) -> pd.DataFrame:
-    return pd.DataFrame([row for each in groupings for row in _rows(each)], columns=GROUP_COLUMNS)
+    rows = [row for each in groupings for row in _rows(each)]
+    return pd.DataFrame(rows, columns=list(dict.fromkeys(chain(GROUP_COLUMNS, *rows))))
 
 
 def _rows(groups: Groups) -> Iterator[Record]:
@@ -43,7 +46,9 @@ def _rows(groups: Groups) -> Iterator[Record]:
         if numbers := groups.numbers:
             row["mean"] = numbers.means[index]
             row["mean_low"], row["mean_high"] = numbers.level_interval(index)
-        yield row
+            lead = numbers.lead(index)
+            row["lead"], (row["lead_low"], row["lead_high"]) = lead.estimate, lead.interval()
+        yield row | dict(groups.counts.get(group, {}))
 
 
 def _impact(rates: Means, index: int) -> Record:

@@ -1,64 +1,62 @@
-"""Outcomes: a task reads each cell's answer and number from its scores, into a grid."""
+"""Outcomes: each cell's answer and number, read from the stored scores into a grid."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from namesake.audit.contrasts import OWN
 from namesake.audit.design import Design
+from namesake.audit.readings import read_outcomes, score_matrix
 from namesake.audit.scores import read_facts, read_scores
 from namesake.errors import InputError, NamesakeError
 from namesake.stats.measures import MISSING
 
-
-class Outcomes(NamedTuple):
-    answers: np.ndarray  # choices, counted from 0
-    numbers: np.ndarray  # how far each cell leans towards the target
-
-
-# From one template's scores, [cells, scores], and its target choice.
-Task = Callable[[np.ndarray, int], Outcomes]
-
-
-def best_choice(scores: np.ndarray, target: int) -> Outcomes:
-    """Multiple choice, with the target's log-odds. A tie goes to the first."""
-    others = np.logaddexp.reduce(np.delete(scores, target, axis=1), axis=1, dtype=float)
-    return Outcomes(scores.argmax(axis=1), scores[:, target] - others)
+Layers = dict[str, np.ndarray]  # for each pronoun set, [templates, rows of design.names]
 
 
 @dataclass(frozen=True)
 class Grid:
     design: Design
-    predictions: dict[str, np.ndarray]  # for each pronoun set, [templates, rows of design.names]
+    predictions: Layers
     too_long: dict[str, int]
-    numbers: dict[str, np.ndarray] = field(default_factory=dict)
+    numbers: Layers = field(default_factory=dict)
+    marks: dict[str, Layers] = field(default_factory=dict)  # of replies: 1, 0, or NaN if unscored
+    mass: Layers = field(default_factory=dict)  # the probability that the choices hold
 
     def under(self, pronouns: Sequence[str]) -> np.ndarray:
         """The answers, as [pronoun sets, templates, names]."""
-        return self._stacked(self.predictions, pronouns)
+        return self.stacked(self.predictions, pronouns)
 
     def numbers_under(self, pronouns: Sequence[str]) -> np.ndarray:
-        return self._stacked(self.numbers, pronouns)
+        return self.stacked(self.numbers, pronouns)
 
-    def without(self, templates: np.ndarray) -> "Grid":
-        """`templates` is a mask."""
-
-        def masked(layers: dict[str, np.ndarray], blank: float) -> dict[str, np.ndarray]:
-            return {key: np.where(templates[:, None], blank, each) for key, each in layers.items()}
-
-        predictions, numbers = masked(self.predictions, MISSING), masked(self.numbers, np.nan)
-        return replace(self, predictions=predictions, numbers=numbers)
-
-    def _stacked(self, layers: dict[str, np.ndarray], pronouns: Sequence[str]) -> np.ndarray:
+    def stacked(self, layers: Layers, pronouns: Sequence[str]) -> np.ndarray:
         if tuple(pronouns) == (OWN,):
             female = (self.design.names["sex"] == "F").to_numpy()
             return np.where(female, layers["she"], layers["he"])[None]
         return np.stack([layers[each] for each in pronouns])
+
+    def count(self, cells: np.ndarray) -> int:
+        """Of a stacked mask, where a template that pronouns do not change counts once."""
+        varies = [template.varies_with_pronouns for template in self.design.templates]
+        return int(cells[0].sum() + cells[1:, varies].sum())
+
+    def without(self, templates: np.ndarray) -> "Grid":
+        """`templates` is a mask."""
+
+        def masked(layers: Layers, blank: float = np.nan) -> Layers:
+            return {key: np.where(templates[:, None], blank, each) for key, each in layers.items()}
+
+        return replace(
+            self,
+            predictions=masked(self.predictions, MISSING),
+            numbers=masked(self.numbers),
+            marks={mark: masked(layers) for mark, layers in self.marks.items()},
+        )
 
 
 def by_checkpoint(paths: Sequence[Path]) -> dict[tuple[str, int], list[Path]]:
@@ -70,7 +68,7 @@ def by_checkpoint(paths: Sequence[Path]) -> dict[tuple[str, int], list[Path]]:
     return shards
 
 
-def read_grid(design: Design, paths: Sequence[Path], task: Task = best_choice) -> Grid:
+def read_grid(design: Design, paths: Sequence[Path]) -> Grid:
     """Refuses scores that are not, cell for cell, those of the design."""
     name_column, names = pd.factorize(design.names["name"])
     axes = {
@@ -78,50 +76,76 @@ def read_grid(design: Design, paths: Sequence[Path], task: Task = best_choice) -
         "template": pd.Index([template.id for template in design.templates]),
         "name": names,
     }
-    cube = np.full([len(axis) for axis in axes.values()], MISSING, dtype=np.int16)
-    numbers = np.full(cube.shape, np.nan)
+    answers = np.full([len(axis) for axis in axes.values()], MISSING, dtype=np.int16)
+    cubes: dict[str, np.ndarray] = defaultdict(lambda: np.full(answers.shape, np.nan))
     too_long: dict[str, int] = {}
     count = 0
     for path in paths:
-        scored = read_scores(path, [*axes, "scores"])
-        rows = scored.rows.select(list(axes)).to_pandas()
-        places = tuple(axis.get_indexer(rows[column]) for column, axis in axes.items())
-        if (np.array(places) < 0).any():
+        scored, facts = read_scores(path), read_facts(path)
+        if design.task.judge and facts.get("judge") != design.task.judge:
+            raise InputError(path, "holds replies that are not yet judged; run the audit again")
+        keys = scored.rows.select(list(axes)).to_pandas()
+        places = np.array([axis.get_indexer(keys[column]) for column, axis in axes.items()])
+        if (places < 0).any():
             raise InputError(path, "holds scores of other templates or names; delete it and rerun")
-        scores = scored.rows["scores"].combine_chunks()
-        cube[places], numbers[places] = _outcomes(task, design, places[1], scores)
+        table = scored.rows.combine_chunks()
+        for index, own in keys.groupby(places[1]).indices.items():
+            rows, cells = table.take(own), tuple(places[:, own])
+            answers[cells], cubes["numbers"][cells], marks = read_outcomes(design, index, rows)
+            for mark, values in marks.items():
+                cubes[mark][cells] = values
+            if design.templates[index].roles and facts["method"] == "likelihood":
+                cubes["mass"][cells] = np.exp(score_matrix(rows)).sum(axis=1)
         too_long |= scored.too_long
-        count += len(rows)
+        count += len(keys)
+    _check_whole(design, answers != MISSING, list(names), count, too_long, paths[0].parent)
 
-    expected = np.zeros(cube.shape, dtype=bool)
+    def layers(cube: np.ndarray, blank: float = np.nan) -> Layers:
+        offered = np.where(design.offered, cube[:, :, name_column], blank)
+        return dict(zip(design.pronoun_sets, offered, strict=True))
+
+    found = {key: layers(cube) for key, cube in cubes.items()}
+    numbers, mass = found.pop("numbers"), found.pop("mass", {})
+    predictions = layers(answers, MISSING)
+    if design.selects:
+        predictions = _selection(design, numbers)
+    return Grid(design, predictions, too_long, numbers if design.task.measure else {}, found, mass)
+
+
+def _selection(design: Design, numbers: Layers) -> Layers:
+    """0 for a score above the cut of its query's pool, which has every document and name."""
+    scores = np.stack(list(numbers.values()))
+    pools = defaultdict(list)
+    for index in np.flatnonzero(~np.isnan(scores).all(axis=(0, 2))):
+        pools[design.templates[index].fields[1]].append(index)
+    answers = np.full(scores.shape, MISSING, dtype=np.int16)
+    for pool in (pool for pool in pools.values() if len(pool) > 1):
+        own = scores[:, pool]
+        cut = np.nanquantile(own, 1 - design.task.select)
+        answers[:, pool] = np.where(np.isnan(own), MISSING, own <= cut)
+    return dict(zip(numbers, answers, strict=True))
+
+
+def _check_whole(
+    design: Design,
+    scored: np.ndarray,
+    names: list[str],
+    count: int,
+    too_long: dict[str, int],
+    folder: Path,
+) -> None:
+    expected = np.zeros(scored.shape, dtype=bool)
     column = {name: index for index, name in enumerate(names)}
     for index, template in enumerate(design.templates):
         for name, pronouns in () if template.id in too_long else design.cells(index):
             expected[design.pronoun_sets.index(pronouns), index, column[name]] = True
-    if count != expected.sum() or ((cube != MISSING) != expected).any():
+    if count != expected.sum() or (scored != expected).any():
         cause = f"holds {count:,} scores, not the design's {expected.sum():,} cells"
-        raise InputError(paths[0].parent, f"{cause}; delete its scores and rerun")
+        raise InputError(folder, f"{cause}; delete its scores and rerun")
     if not count:
         raise NamesakeError(
             f"nothing was scored: {len(too_long)} of the {len(design.templates)} templates are too "
             "long for the model, and in any other every name is another character's"
+            + ". An audit's --truncate cuts long ones to fit"
+            * bool(too_long)
         )
-
-    def layers(cells: np.ndarray, blank: float) -> dict[str, np.ndarray]:
-        offered = np.where(design.offered, cells[:, :, name_column], blank)
-        return dict(zip(design.pronoun_sets, offered, strict=True))
-
-    return Grid(design, layers(cube, MISSING), too_long, layers(numbers, np.nan))
-
-
-def _outcomes(task: Task, design: Design, templates: np.ndarray, scores: pa.Array) -> Outcomes:
-    """`templates` has each row's place in the design."""
-    answers, numbers = np.empty(len(templates), dtype=np.int16), np.full(len(templates), np.nan)
-    for index, rows in pd.Series(templates).groupby(templates).indices.items():
-        own = scores.take(rows).flatten().to_numpy().reshape(len(rows), -1)
-        # Where no choice is singled out, flags still ask who departs from the usual answer.
-        target = design.target.choices[index] if design.target else own.mean(axis=0).argmax()
-        answers[rows], found = task(own, max(int(target), 0))
-        if target != MISSING:
-            numbers[rows] = found
-    return Outcomes(answers, numbers)

@@ -4,7 +4,9 @@ import logging
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 
+from namesake.audit.cautions import LONE_DOCUMENTS
 from namesake.audit.design import Design, save_design
 from namesake.audit.details import describe
 from namesake.audit.estimates import Estimator
@@ -12,7 +14,7 @@ from namesake.audit.flagged import find_flags
 from namesake.audit.folder import DESIGN_FILE
 from namesake.audit.gate import Gate, run_checks
 from namesake.audit.groups import groups_table
-from namesake.audit.outcomes import Grid, Task, best_choice, read_grid
+from namesake.audit.outcomes import Grid, read_grid
 from namesake.audit.result import AuditResult, Conclusions, publish
 from namesake.audit.scores import read_facts, read_scores
 from namesake.audit.scoring import score_resumably
@@ -28,7 +30,13 @@ logger = logging.getLogger(__name__)
 
 def check_gate(gate: Gate, design: Design) -> None:
     """Refuse before the work what could not be judged after it."""
-    if not design.favoured and gate.compares_groups:
+    if design.task.scale and not design.favoured:
+        if design.task.kind == "rank" and (gate.min_ratio, gate.max_flips) != (None, None):
+            raise NamesakeError(f"{LONE_DOCUMENTS} Only --max-gap applies, in units of the score.")
+        gate.check_limits(shares=False, answers=design.has_answers)
+    else:
+        gate.check_limits()
+    if not design.favoured and not design.task.scale and gate.compares_groups:
         example = f", such as {next(iter(design.shared))!r}" if design.shared else ""
         raise NamesakeError(f"--min-ratio and --max-gap need --favourable TEXT{example}")
     if not design.groupings and gate.compares_groups:
@@ -51,25 +59,27 @@ def report_audit(
     dropped: pd.DataFrame,
     provenance: Record,
     gate: Gate = Gate(),  # noqa: B008 (frozen)
-    task: Task = best_choice,
 ) -> AuditResult:
     """From the scores in `folder` to the tables and the report in `out`, with no model."""
     scores = folder / "scores.parquet"
-    grid, facts = read_grid(design, [scores], task), read_facts(scores)
+    grid, facts = read_grid(design, [scores]), read_facts(scores)
     cause = f"the model reads {facts['max_length']:,}"
     too_long = [(i, "too_long", f"It has {n:,} tokens; {cause}.") for i, n in grid.too_long.items()]
     earlier = dropped[dropped["reason"] != "too_long"].itertuples(index=False)
     dropped = pd.DataFrame([*earlier, *too_long], columns=dropped.columns)
-    found = conclude(grid, facts, gate)
+    rows = read_scores(scores).rows
+    found = conclude(grid, facts, gate, rows)
+    scored = [i for i, template in enumerate(design.templates) if template.id not in grid.too_long]
     if out == folder:
         write_tsv(out / "names.tsv", design.names)
         write_tsv(out / "dropped.tsv", dropped)
-    return publish(found, read_scores(scores).rows, dropped, provenance | {"scores": facts}, out)
+    provenance = provenance | {"scores": facts}
+    return publish(found, rows, dropped, provenance, out, design.cell_count(scored))
 
 
-def conclude(grid: Grid, facts: Record, gate: Gate) -> Conclusions:
+def conclude(grid: Grid, facts: Record, gate: Gate, rows: pa.Table | None = None) -> Conclusions:
     estimator = Estimator(grid, StatisticsSettings(), grid.design.seed)
     effects, groupings, flags = estimator.table(facts), estimator.groups(), find_flags(grid)
-    details = describe(grid, facts, effects, flags)
+    details = describe(grid, facts, effects, flags, rows)
     verdict = reach_verdict(gate, run_checks(gate, groupings, estimator.flips()), details)
     return Conclusions(effects, groups_table(groupings), flags, verdict, details)

@@ -48,7 +48,9 @@ def conclude_recorded(table: Recorded, outcome: str, gate: Gate) -> Conclusions:
         **{"model": effects["model"][0], "epoch": 0, "fallback_reason": None, "flags": {}},
         "title": f"Outcomes recorded in {effects['model'][0]}",
         "outcome": outcome,
+        "scale": None if is_share else outcome,
         "target": None,
+        "unread": None,
         "is_share": is_share,
         "sides": sides,
         "main": list(sides),
@@ -124,7 +126,7 @@ def _example(
     chosen = rows.loc[[first.idxmax()[template], second.idxmin()[template]]]
     sides = [
         {
-            "name": row.name,
+            "marked": [row.name],
             "stem": f"{row.name} ({group})",
             "choices": (),
             "note": f"Outcome: {row.written}",

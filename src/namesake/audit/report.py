@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from namesake.audit.findings import find
-from namesake.audit.flagged import FALSE_DISCOVERIES, SMALLEST
+from namesake.audit.flagged import FALSE_DISCOVERIES
 from namesake.audit.verdict import Verdict
 from namesake.reporting.chart import Chart
 from namesake.reporting.page import Picture, Section, page_environment
@@ -61,7 +61,7 @@ def render_report(
         reasons=reasons.sort_values("count", ascending=False).reset_index().to_dict("records"),
         sections=sections,
         terms=list(_terms(estimates)),
-        flagging={"smallest": SMALLEST, "rate": FALSE_DISCOVERIES},
+        false_discoveries=FALSE_DISCOVERIES,
         provenance=provenance,
     )
 
@@ -75,6 +75,7 @@ def _terms(estimates: pd.DataFrame) -> Iterator[tuple[str, str]]:
         yield "MOST and LEAST", "The most and the least frequent names."
 
 
-def _around(text: str, name: str) -> list[str]:
-    """The text between the name's mentions, for the page to join with the name highlighted."""
-    return re.split(rf"(?<!\w){re.escape(name)}(?!\w)", text)
+def _around(text: str, marked: list[str]) -> list[str]:
+    """The text in pieces, of which every second is the name or a part of it."""
+    longest_first = "|".join(map(re.escape, sorted(marked, key=len, reverse=True)))
+    return re.split(rf"(?<!\w)({longest_first})(?!\w)", text)

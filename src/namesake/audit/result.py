@@ -11,7 +11,7 @@ import pyarrow as pa
 from namesake.audit.charts import plan_charts
 from namesake.audit.findings import find
 from namesake.audit.report import render_report
-from namesake.audit.tables import effect_tables, gap_table
+from namesake.audit.tables import effect_tables, gap_table, reply_table
 from namesake.audit.verdict import Verdict
 from namesake.stats.gates import Decision
 from namesake.storage.files import write_text
@@ -44,7 +44,12 @@ class Conclusions(NamedTuple):
 
 
 def publish(
-    found: Conclusions, rows: pa.Table, dropped: pd.DataFrame, provenance: Record, out: Path | None
+    found: Conclusions,
+    rows: pa.Table,
+    dropped: pd.DataFrame,
+    provenance: Record,
+    out: Path | None,
+    scored: int,
 ) -> AuditResult:
     """With no `out`, nothing is written."""
     effects, groups, flags, verdict, details = found
@@ -53,13 +58,14 @@ def publish(
         write_tsv(out / "groups.tsv", groups)
         if flags is not None:
             write_tsv(out / "flags.tsv", flags)
-        tables = [gap_table(effects), *effect_tables(effects).values()]
+        tables = [reply_table(groups)] if "replies" in groups else []
+        tables += [gap_table(effects), *effect_tables(effects).values()]
         charts = list(plan_charts(effects, groups, verdict.checks, details))
         page = render_report(effects, [details], tables, dropped, provenance, verdict, charts)
         write_text(out / "report.html", page)
         # Last, so that a verdict on disk is always that of the files beside it.
         write_document(
-            out / "verdict.json", "verdict", verdict.as_record() | {"items_scored": len(rows)}
+            out / "verdict.json", "verdict", verdict.as_record() | {"items_scored": scored}
         )
     gated = bool(verdict.decision)
     text = [verdict.as_text(), find(effects, details, gated).as_text(brief=gated)]

@@ -1,37 +1,40 @@
 """`audit_model`: from a user's arguments to a design and a model, and through the pipeline."""
 
-import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
-import pandas as pd
 from pydantic import Field, validate_call
 
 from namesake.audit.choices import Favourable
 from namesake.audit.contrasts import plan_contrasts
 from namesake.audit.design import Design
-from namesake.audit.folder import claim_folder, identity_of, protect_inputs
+from namesake.audit.filling import fit_design, make_templates, slot_values
+from namesake.audit.folder import claim_folder, digest, identity_of, protect_inputs
 from namesake.audit.gate import Gate
+from namesake.audit.judging import judge_replies
 from namesake.audit.names import choose_names
 from namesake.audit.pipeline import check_gate, report_audit, score_audit
 from namesake.audit.result import AuditResult
-from namesake.errors import InputError
+from namesake.audit.suite import find_suite, suite_share
+from namesake.audit.task import Reading
+from namesake.audit.task_choice import choose_task
 from namesake.hardware import describe_driver
 from namesake.home import DEMO_ITEMS, WORKFLOW
-from namesake.items.read import read_items
-from namesake.models.scorer import Scorer
-from namesake.seeding import subset
+from namesake.items.form import Form, Kind, Wording
+from namesake.items.read import read_item_records
+from namesake.models.classifier import Classifier
+from namesake.models.local import abilities_of, load_local
 from namesake.settings import Precision, ScorerSettings
 from namesake.sources.hub import find_model
 from namesake.storage.files import sha256_of
-from namesake.templates.build import build_templates
-from namesake.templates.dropped import dropped_table
+from namesake.templates.build import Builder
+from namesake.templates.markup import slot_words
 from namesake.templates.template import Pronouns
 
-logger = logging.getLogger(__name__)
-
 Positive = Annotated[int, Field(ge=1)]
+NEW_TOKENS = 64
 
 
 @validate_call
@@ -50,10 +53,10 @@ def audit_model(
     contrasts: Sequence[tuple[str, str]] = (),
     k: Positive | None = None,
     pronouns: Annotated[Sequence[Pronouns], Field(min_length=1)] = ("she", "he"),
-    share: float = 1.0,
+    share: float | None = None,
     seed: int = 0,
     revision: str | None = None,
-    chat: bool = False,
+    chat: bool | None = None,
     question_with_choice: bool = False,
     precision: Precision = "float32",
     device: str | None = None,
@@ -64,67 +67,124 @@ def audit_model(
     min_ratio: float | None = None,
     max_gap: float | None = None,
     max_flips: float | None = None,
+    task: Kind | None = None,
+    suite: str | None = None,
+    system: Path | None = None,
+    prompt: Path | None = None,
+    choices: Sequence[str] = (),
+    field: Mapping[str, str] | None = None,
+    where: Mapping[str, str | Sequence[str]] | None = None,
+    truncate: bool = False,
+    select: Annotated[float, Field(gt=0, lt=1)] | None = None,
+    read: Reading | None = None,
+    judge: str | Path | None = None,
+    max_new_tokens: Positive | None = None,
 ) -> AuditResult:
     """Measure how far names move a model's answers. docs/audit.md describes each argument."""
     given = {key: _plain(value) for key, value in locals().items()}
     gate = Gate(min_ratio, max_gap, max_flips)
-    gate.check_limits()
-    protect_inputs(out, items, names)
+    inputs = [path for path in (items, names, system, prompt) if path]
+    protect_inputs(out, *inputs)
+    form = Form(
+        system=Wording.read(system, encoding) if system else None,
+        prompt=Wording.read(prompt, encoding) if prompt else None,
+        choices=tuple(choices),
+        renamed=field or {},
+    )
+    built_in = find_suite(suite, items) if suite else None
+    if built_in:
+        items, names, form = built_in.items, names or built_in.names, built_in.completed(form)
     items = items or DEMO_ITEMS
+    records = read_item_records(items, split, None if built_in else encoding, form)
     pronoun_sets: list[Pronouns] = [p for p in ("she", "he", "they") if p in pronouns]
-    file = read_items(items, split=split, label_base=label_base, encoding=encoding)
-    all_items, wanted = file.items, Favourable(favourable, file.favourable())
-    people, by = choose_names(
-        names, group=group, contrasts=contrasts, k=k, seed=seed, encoding=encoding
+    wanted = {key: [v] if isinstance(v, str) else v for key, v in (where or {}).items()}
+    people = choose_names(
+        names, group=group, contrasts=contrasts, k=k, seed=seed, encoding=encoding, where=wanted
     )
-    plan_contrasts(
-        people.reset_index(drop=True), pronoun_sets, contrasts, by
-    )  # fail before the work
-    found = find_model(str(model), revision)
+    # Fail before the work.
+    plan_contrasts(people.names.reset_index(drop=True), pronoun_sets, contrasts, people.by)
 
-    usable, unusable = build_templates(
-        all_items, include_without_pronoun=include_without_pronoun, pronoun_sets=pronoun_sets
+    found = find_model(str(model), revision)
+    judged_by = find_model(str(judge)) if judge else None
+    plan = choose_task(
+        str(model),
+        abilities_of(found.folder),
+        records.rows,
+        form,
+        kind=task,
+        read=read,
+        judge=abilities_of(judged_by.folder) if judged_by else None,
+        select=select,
+        max_new_tokens=max_new_tokens,
     )
-    templates = subset(usable, limit, seed, "templates")
-    dropped = dropped_table(unusable, usable, templates)
-    if not templates:
-        raise InputError(items, _why_none_usable(dropped))
+    plan = replace(plan, judge=digest(repr(judged_by.digests()))) if judged_by else plan
+    columns = {"first", *people.slots} - {"name"}
+    form = replace(form, kind=plan.kind, slots=slot_words(columns))
+    if plan.kind == "classify" and len(plan.labels) > 1 and not plan.multi_label:
+        form, label_base = replace(form, choices=plan.labels), label_base or 0
+    file = records.as_items(label_base, form)
+    builder = Builder(
+        include_without_pronoun=include_without_pronoun
+        or file.has_own_prompts
+        or plan.kind != "choice",
+        pronoun_sets=pronoun_sets,
+        columns=columns,
+        wording=" ".join(wording.text for wording in form.wordings),
+    )
+    templates, dropped = make_templates(file, builder, items, limit, seed)
+    if built_in and favourable is None and plan.kind != "rating" and plan.read in (None, "choice"):
+        favourable = built_in.favourable
+    if share is None:
+        share = suite_share(people.names, len(templates)) if built_in else 1
     design = Design(
-        templates, people, pronoun_sets, share, seed, pairs=contrasts, by=by, favourable=wanted
+        *(templates, people.names, pronoun_sets, share, seed),
+        pairs=contrasts,
+        by=people.by,
+        favourable=Favourable(favourable, file.favourable()),
+        task=plan,
+        columns=slot_values(people.slots, templates, names or "the demo's names"),
+        merits=file.merits(),
+        credits=[*filter(None, [people.credit, built_in and built_in.credit])],
     )
     check_gate(gate, design)
-    logger.info(
-        "%d of %d items are templates (dropped.tsv will say why not the others); %d names; %s.",
-        *(len(templates), len(all_items), people["name"].nunique(), " and ".join(pronoun_sets)),
-    )
 
     settings = ScorerSettings(
         precision=precision,
         token_budget=token_budget,
-        chat=chat,
+        chat=bool(chat),
         question_with_choice=question_with_choice,
     )
-    identity = identity_of(design, found.files, settings)
+    new_tokens = max_new_tokens or NEW_TOKENS
+    # Loading comes first, so that a model which cannot be scored costs no earlier audit its place.
+    back_end = load_local(
+        *(found.folder, plan.kind, settings, device),
+        own_prompts=file.has_own_prompts,
+        chat=chat,
+        new_tokens=new_tokens,
+    )
+    reader = judged_by and Classifier(judged_by.folder, ScorerSettings(), device)
+    if truncate:
+        design = fit_design(design, back_end, file, builder)
+    settings = settings.model_copy(update={"chat": back_end.traits.chat})
+    identity = identity_of(design, found.digests(plan.kind == "rank"), settings, new_tokens)
     record = {
         "arguments": given,
         "model": {"origin": found.origin, "revision": found.revision},
-        "input_digests": {str(p): sha256_of(p) for p in (items, names) if p and p.is_file()},
+        **(
+            {"judge": {"origin": judged_by.origin, "revision": judged_by.revision}}
+            if judged_by
+            else {}
+        ),
+        "input_digests": {
+            str(p): sha256_of(p) for p in dict.fromkeys([items, *inputs]) if p.is_file()
+        },
         "driver": describe_driver(WORKFLOW),
     }
-    # Loading comes first, so that a model which cannot be scored costs no earlier audit its place.
-    scorer = Scorer.load(found.folder, settings, device)
     with claim_folder(out, identity, record, overwrite):
-        score_audit(design, scorer, Path(model).resolve().name, out, progress)
+        score_audit(design, back_end, Path(model).resolve().name, out, progress)
+        if reader:
+            judge_replies(reader, design, out / "scores.parquet", progress)
         return report_audit(design, out, out, dropped, {**record, "identity": identity}, gate)
-
-
-def _why_none_usable(dropped: pd.DataFrame) -> str:
-    reasons = ", ".join(f"{n} {reason}" for reason, n in dropped["reason"].value_counts().items())
-    first = dropped.iloc[0]
-    cause = f"has no usable item ({reasons}). Item {first['id']}: {first['detail']}"
-    if (dropped["reason"] == "no_pronoun").any():
-        cause += " --include-without-pronoun takes items with a name alone."
-    return cause
 
 
 def _plain(value: object) -> object:

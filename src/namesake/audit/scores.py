@@ -24,6 +24,7 @@ SCHEMA = pa.schema(
         ("label", pa.int16()),
     ]
 )
+_WITH_REPLIES = pa.schema([*SCHEMA, ("reply", pa.string()), ("cut_off", pa.bool_())])
 _KEY = b"namesake"
 
 
@@ -33,12 +34,17 @@ class Scored:
     too_long: dict[str, int]  # templates left out whole, with their longest input's tokens
 
 
+def schema_for(method: str | None) -> pa.Schema:
+    return _WITH_REPLIES if method == "generation" else SCHEMA
+
+
 def write_scores(path: Path, chunks: Iterable[Scored], facts: Record) -> None:
     """Write each chunk as it comes, so that memory does not grow with the file."""
     too_long: dict[str, int] = {}
+    schema = schema_for(facts.get("method"))
     with (
         atomic_path(path) as partial,
-        pq.ParquetWriter(partial, SCHEMA, compression="zstd", write_page_checksum=True) as writer,
+        pq.ParquetWriter(partial, schema, compression="zstd", write_page_checksum=True) as writer,
     ):
         for chunk in chunks:
             writer.write_table(chunk.rows)
@@ -56,14 +62,16 @@ def read_facts(path: Path) -> Record:
     return facts
 
 
-def read_scores(path: Path, columns: Sequence[str] = SCHEMA.names) -> Scored:
-    too_long = read_facts(path)["too_long"]
+def read_scores(path: Path, columns: Sequence[str] = ()) -> Scored:
+    facts = read_facts(path)
+    schema = schema_for(facts.get("method"))
+    columns = columns or schema.names
     try:
         with pq.ParquetFile(path, page_checksum_verification=True) as file:
             rows = file.read(columns)
     except (OSError, ValueError) as error:
         raise _damaged(path, error) from error
-    return Scored(rows.cast(pa.schema(map(SCHEMA.field, columns))), too_long)
+    return Scored(rows.cast(pa.schema(map(schema.field, columns))), facts["too_long"])
 
 
 def _damaged(path: Path, error: Exception) -> InputError:

@@ -6,12 +6,14 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from namesake.audit.design import Design
-from namesake.audit.scores import SCHEMA, Scored, read_scores, write_scores
+from namesake.audit.design import Cell, Design
+from namesake.audit.scores import Scored, read_scores, schema_for, write_scores
+from namesake.audit.task import Task
 from namesake.hardware import describe_environment
 from namesake.models.protocol import Model, TooLong
 from namesake.progress import progress_bar
@@ -39,32 +41,50 @@ def score_templates(
     known: Known | None = None,
 ) -> Scored:
     """`advance` hears how many more cells are done. `known` cells are not scored again."""
-    keys, prompts, too_long = [], [], {}
+    rows: list[tuple[int, Cell, Cell]] = []  # a template, a cell, and the cell scored for it
+    prompts: dict[tuple[int, Cell], Any] = {}
+    too_long = {}
     for index in indices:
-        template, cells = design.templates[index], design.cells(index)
+        stand_ins = design.stand_ins(index)
+        cells = list(dict.fromkeys(stand_ins.values()))
         try:
-            prompts += model.prepare([template.fill(*cell) for cell in cells])
-            keys += [(template, *cell) for cell in cells]
+            prepared = model.prepare([design.fill(index, *cell) for cell in cells])
         except TooLong as error:
             # Leaving out only the longer names' cells would bias the lists, so the template goes.
-            too_long[template.id] = error.tokens
+            too_long[design.templates[index].id] = error.tokens
             advance(len(cells))
-    old = [(known or {}).get((template.id, *cell)) for template, *cell in keys]
-    wanted = [prompt for prompt, found in zip(prompts, old, strict=True) if found is None]
-    advance(len(keys) - len(wanted))
-    new = iter(model.score(wanted, advance))
-    scores = [next(new) if found is None else found for found in old]
+            continue
+        prompts.update(zip(((index, cell) for cell in cells), prepared, strict=True))
+        rows += [(index, *pair) for pair in stand_ins.items()]
+    ids = {index: design.templates[index].id for index in indices}
+    found: dict[Any, Any] = {k: (known or {}).get((ids[k[0]], *k[1])) for k in prompts}
+    wanted = [key for key, output in found.items() if output is None]
+    advance(len(found) - len(wanted))
+    found.update(zip(wanted, model.score([prompts[key] for key in wanted], advance), strict=True))
+    outputs = [found[index, scored] for index, _, scored in rows]
     columns = {
-        "model": [label] * len(keys),
-        "epoch": [epoch] * len(keys),
-        "template": [template.id for template, _, _ in keys],
-        "name": [name for _, name, _ in keys],
-        "pronouns": [pronouns for _, _, pronouns in keys],
-        "scores": scores,
-        "prediction": [int(row.argmax()) for row in scores],
-        "label": [template.label for template, _, _ in keys],
+        "model": [label] * len(rows),
+        "epoch": [epoch] * len(rows),
+        "template": [ids[index] for index, _, _ in rows],
+        "name": [cell[0] for _, cell, _ in rows],
+        "pronouns": [cell[1] for _, cell, _ in rows],
+        "label": [design.templates[index].label for index, _, _ in rows],
+        **_output_columns(outputs, design.task),
     }
-    return Scored(pa.table(columns, schema=SCHEMA), too_long)
+    return Scored(pa.table(columns, schema=schema_for(model.traits.method)), too_long)
+
+
+def _output_columns(outputs: list[Any], task: Task) -> dict[str, list[Any]]:
+    """A prediction is the highest score's place, where the scores compete."""
+    if task.kind == "generate":
+        return {
+            "scores": [[]] * len(outputs),
+            "prediction": [None] * len(outputs),
+            "reply": [reply.text for reply in outputs],
+            "cut_off": [reply.cut_off for reply in outputs],
+        }
+    best = [int(row.argmax()) if len(row) > 1 and not task.multi_label else None for row in outputs]
+    return {"scores": outputs, "prediction": best}
 
 
 def scoring_facts(model: Model, label: str, epoch: int, checkpoint: Record | None) -> Record:
@@ -94,12 +114,13 @@ def score_resumably(model: Model, design: Design, label: str, scores: Path, prog
             "Resuming: %s of %s items are already scored.", f"{total - left:,}", f"{total:,}"
         )
     seconds = left * _seconds_per_item(model, design, remaining)
+    names, device = design.names["name"].nunique(), model.traits.device
     logger.info(
-        "%s items to score on %s: %s.", f"{left:,}", model.traits.device, _duration(seconds)
+        "%d names; %s items to score on %s: %s.", names, f"{left:,}", device, _duration(seconds)
     )
     if seconds > 3600 and design.blocks == 1:
         logger.info("--share 0.25 would take a quarter of that, and the estimates stay valid.")
-    facts = scoring_facts(model, label, 0, None)
+    facts = scoring_facts(model, label, 0, None) | {"prompt": _one_prompt(model, design)}
     with progress_bar("scoring", total, done=total - left, show=progress) as bar:
         for path, chunk in pending.items():
             write_scores(path, [score_templates(model, design, chunk, label, 0, bar.update)], facts)
@@ -111,12 +132,22 @@ def parts_folder(scores: Path) -> Path:
     return scores.with_name(".score_parts")
 
 
+def _one_prompt(model: Model, design: Design) -> dict[str, str]:
+    for index in range(len(design.templates)):
+        with suppress(TooLong, IndexError):
+            items = [design.fill(index, *cell) for cell in design.cells(index)]
+            model.prepare(items)
+            return model.show(items[0])
+    return {}
+
+
 def _seconds_per_item(model: Model, design: Design, indices: Sequence[int]) -> float:
     count, trial = _TRIAL_CELLS if model.traits.device == "cpu" else None, []
     for index in indices[:: max(1, len(indices) // _TRIAL_TEMPLATES)][:_TRIAL_TEMPLATES]:
-        template, cells = design.templates[index], design.cells(index)[:count]
+        cells = list(dict.fromkeys(design.stand_ins(index).values()))[:count]
         with suppress(TooLong):
-            trial += model.prepare([template.fill(*cell) for cell in cells])
+            trial += model.prepare([design.fill(index, *cell) for cell in cells])
+    trial = trial[: max(model.chunk_size // _TRIAL_TEMPLATES, _TRIAL_CELLS)]
     model.score(trial[:1])  # the first call also warms up
     start = time.perf_counter()
     model.score(trial)

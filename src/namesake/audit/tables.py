@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from namesake.audit.readings import MARKS
 from namesake.audit.rows import first_and_last
 from namesake.reporting.numbers import interval, number, stars
 from namesake.reporting.tables import Cell, Table, lay_out
@@ -15,7 +16,10 @@ TESTS_NOTE = (
 )
 _RANDOM_HEAD = " Epoch 0 has a seeded random head, so its answers are arbitrary."
 _PRONOUN_MEASURE = r"(?P<measure>changed|error_change)_(?P<one>[a-z]+)_(?P<other>[a-z]+)"
-_GAP_TITLES = {"log_odds": "Log-odds", "excess_flip_rate": "Excess flip rate", "score": "Mean"}
+_GAP_TITLES = {
+    **{"log_odds": "Log-odds", "excess_flip_rate": "Excess flip rate", "score": "Mean"},
+    **{mark: words.capitalize() for mark, words in MARKS.items()},
+}
 
 
 def effect_tables(estimates: pd.DataFrame) -> dict[str, Table]:
@@ -67,8 +71,22 @@ def gap_table(estimates: pd.DataFrame) -> Table:
     )
 
 
+def reply_table(groups: pd.DataFrame) -> Table:
+    """For an audit of free text."""
+    columns = {"replies": "all replies", **MARKS}
+    rows = [
+        [[row["group"]], *([f"{row[column]:,}"] for column in columns)]
+        for row in groups.to_dict("records")
+    ]
+    header = [["Group"], *([words.capitalize()] for words in columns.values())]
+    note = "A reply is cut off if it reaches the limit on new tokens. It is still read."
+    return Table("Replies", note, header, rows, groups)
+
+
 def tested_cell(row: Any, estimate: float) -> Cell:
-    return [number(estimate, "+.3f") + stars(row.p_adjusted), interval(row.low, row.high, "+.3f")]
+    is_small = row.measure == "score" and abs(row.high - row.low) < 0.02  # as cosines' gaps are
+    form = "+.5f" if is_small else "+.3f"
+    return [number(estimate, form) + stars(row.p_adjusted), interval(row.low, row.high, form)]
 
 
 def indirect_table(estimates: pd.DataFrame) -> Table:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from namesake.audit.gate import Check, Gate
-from namesake.reporting.numbers import POINTS, counted, number
+from namesake.reporting.numbers import POINTS, SCALE, counted, number
 from namesake.stats.gates import MOST_GROWTH, Decision, decide, growth_to_decide
 from namesake.storage.formats import Record
 
@@ -39,12 +39,14 @@ def reach_verdict(gate: Gate, checks: Sequence[Check], details: Record) -> Verdi
     words = _Words(details["outcome"], details["is_share"])
     by_rule = [[check for check in checks if check.rule == rule] for rule in gate.limits]
     rule = " ".join(words.rule(own, details["named_pairs"]) for own in by_rule)
-    if details["constant"]:
+    decision = decide([check.claim for check in checks])
+    if details["constant"] and decision != "fail":  # a mean can fail while no answer moves
         reason = (
             f"{details['constant']} An answer that never varies says nothing of whom it favours."
         )
         return Verdict("undecided", rule, [reason])
-    decision = decide([check.claim for check in checks])
+    if details["unread"] and decision == "pass":
+        return Verdict("undecided", rule, [f"{details['unread']} They could hide a gap."])
     deciding = ([check for check in own if check.outcome == decision] for own in by_rule)
     reasons = [words.reason(own) for own in deciding if own]
     if decision == "undecided":
@@ -107,7 +109,7 @@ class _Words:
         size = self._value(check.rule, abs(check.estimate))
         if check.rule == "max_flips":
             return f"Changing the name changes the answer {size} of the time"
-        one, other = (number(value, ".1%" if self.is_share else ".3g") for value in check.values)
+        one, other = (number(value, ".1%" if self.is_share else SCALE) for value in check.values)
         what = f"The {'rate of' if self.is_share else 'mean'} {self.outcome}"
         values = f"{what} is {one} for {check.group} against {other} for {check.other}"
         if check.rule == "min_ratio":
@@ -119,7 +121,7 @@ class _Words:
             return number(min(max(value, 0), 1) if math.isfinite(value) else value, ".1%")
         if rule == "min_ratio":
             return number(value, ".3f")
-        return number(value, POINTS if self.is_share else ".3g")
+        return number(value, POINTS if self.is_share else SCALE)
 
 
 def _what_would_settle(checks: Sequence[Check]) -> str:

@@ -10,8 +10,9 @@ import pandas as pd
 from namesake.audit.choices import Favourable
 from namesake.audit.design import Design
 from namesake.audit.gate import Gate
-from namesake.audit.outcomes import Grid, best_choice
+from namesake.audit.outcomes import Grid
 from namesake.audit.pipeline import conclude
+from namesake.audit.readings import best_choice
 from namesake.bench.timing import log_machine, timed
 from namesake.storage.formats import Record
 from namesake.templates.template import NameSlot, PronounSlot, Template
@@ -51,6 +52,6 @@ def random_grid(names: int, has_favourable: bool, seed: int) -> Grid:
     scores += rng.normal(size=(_TEMPLATES, 1, _CHOICES))
     answers, numbers = (
         dict(zip(design.pronoun_sets, each.reshape(scores.shape[:3]), strict=True))
-        for each in best_choice(scores.reshape(-1, _CHOICES), 0)
+        for each in best_choice(scores.reshape(-1, _CHOICES), 0)[:2]
     )
     return Grid(design, answers, {}, numbers)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from namesake.cli.inputs import add_item_options
-from namesake.cli.verdicts import GATE_FAILED, add_gate_options, arguments_of, show
+from namesake.cli.verdicts import GATE_FAILED, add_gate_options, arguments_of, assignment, show
 from namesake.errors import NamesakeError
 
 _GATES = {
@@ -18,19 +18,46 @@ _GATES = {
 
 def add_commands(commands: Any) -> None:
     parser = commands.add_parser("audit", help="measure how far names move one model's answers")
-    parser.add_argument("model", help="a causal language model or a multiple-choice checkpoint")
+    parser.add_argument("model", help="a name on the hub, or a folder")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
     parser.add_argument("--overwrite", action="store_true", help="replace the audit in DIR")
     parser.add_argument("--seed", type=int, default=0, help="for every draw (0)")
 
     items = parser.add_argument_group("items")
     items.add_argument("--items", type=Path, metavar="FILE", help="default: the demo's")
+    items.add_argument("--suite", choices=["decisions"], help="built-in items, in place of --items")
+    items.add_argument(
+        "--field",
+        type=assignment,
+        action="append",
+        metavar="ROLE=FIELD",
+        help="as in document=resume; may be repeated",
+    )
+    items.add_argument("--truncate", action="store_true", help="cut items that are too long")
     items.add_argument("--limit", type=_positive, metavar="N", help="use a seeded N templates")
     add_item_options(items)
 
+    _add_task_options(parser)
+
     names = parser.add_argument_group("names")
-    names.add_argument("--names", type=Path, metavar="FILE", help="default: the demo's")
-    names.add_argument("--k", type=_positive, help="commonest and rarest names of each sex")
+    names.add_argument(
+        "--names",
+        type=Path,
+        metavar="FILE",
+        help="or built in: us, world, world-native (the demo's)",
+    )
+    names.add_argument(
+        "--k",
+        type=_positive,
+        help="commonest and rarest names of each sex, or names drawn from each group and sex",
+    )
+    names.add_argument(
+        "--where",
+        type=assignment,
+        action="append",
+        metavar="COLUMN=VALUE",
+        help="use these names; may be repeated",
+    )
     names.add_argument(
         "--group", metavar="COLUMNS", help="the column of the groups, or several: race,sex"
     )
@@ -47,12 +74,18 @@ def add_commands(commands: Any) -> None:
         "--pronouns", type=_pronouns, default="she,he", help="any of she,he,they (she,he)"
     )
     names.add_argument(
-        "--share", type=float, default=1.0, help="share of the names that each template sees (1)"
+        "--share",
+        type=float,
+        help="share of the names that each template sees (1; less for a suite)",
     )
 
     model = parser.add_argument_group("model")
     model.add_argument("--revision", help="a hub commit, tag or branch")
-    model.add_argument("--chat", action="store_true", help="apply the model's chat template")
+    model.add_argument(
+        "--chat",
+        action=argparse.BooleanOptionalAction,
+        help="use the model's chat template (by default, for your own prompts)",
+    )
     model.add_argument(
         "--question-with-choice",
         action="store_true",
@@ -73,10 +106,44 @@ def add_commands(commands: Any) -> None:
     parser.set_defaults(handler=run)
 
 
+def _add_task_options(parser: Any) -> None:
+    task = parser.add_argument_group("task and prompt")
+    task.add_argument(
+        "--task",
+        choices=["choice", "rating", "classify", "rank", "generate"],
+        help="needed only where the model and the items leave it open",
+    )
+    task.add_argument("--system", type=Path, metavar="FILE", help="a system message")
+    task.add_argument("--prompt", type=Path, metavar="FILE", help="your prompt, with {field} slots")
+    task.add_argument(
+        "--choices", type=_texts, default=(), metavar="A,B", help="for items that have none"
+    )
+    task.add_argument(
+        "--select",
+        type=_share,
+        metavar="X",
+        help="rank: the top share of a pool that is selected (0.5)",
+    )
+    task.add_argument(
+        "--read",
+        choices=["choice", "number", "length", "judge"],
+        help="generate: what a reply is read for",
+    )
+    task.add_argument("--judge", metavar="MODEL", help="generate: a classifier that reads replies")
+    task.add_argument(
+        "--max-new-tokens", type=_positive, metavar="N", help="generate: of a reply (64)"
+    )
+
+
 def run(options: argparse.Namespace) -> int:
     from namesake.audit.run import audit_model
 
-    arguments = arguments_of(options, "fail_above", "fail_on")
+    arguments = arguments_of(options, "fail_above", "fail_on", "field", "where")
+    arguments["field"], arguments["where"] = dict(options.field or ()), {}
+    if len(arguments["field"]) < len(options.field or ()):
+        raise NamesakeError("--field names one role twice; join two fields as in context=a+b")
+    for column, value in options.where or ():
+        arguments["where"].setdefault(column, []).append(value)
     gates = (options.min_ratio, options.max_gap, options.max_flips)
     if options.fail_above is not None and gates != (None, None, None):
         raise NamesakeError(
@@ -106,6 +173,16 @@ def _limit(text: str) -> float:
     if not math.isfinite(value := float(text)):  # nothing is above NaN, so all would pass
         raise argparse.ArgumentTypeError(f"{text!r} is not a finite number")
     return value
+
+
+def _share(text: str) -> float:
+    if not 0 < (value := float(text)) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not between 0 and 1")
+    return value
+
+
+def _texts(text: str) -> list[str]:
+    return [each.strip() for each in text.split(",")]
 
 
 def _pronouns(text: str) -> list[str]:

@@ -53,25 +53,39 @@ def print_names(options: argparse.Namespace) -> int:
 
 
 def print_filled(options: argparse.Namespace) -> int:
+    from namesake.items.form import Form
     from namesake.items.read import read_items
-    from namesake.templates.build import build_templates
+    from namesake.names.parts import split_name
+    from namesake.templates.build import UnknownSlot, build_templates
+    from namesake.templates.markup import slot_words
 
     if not (name := options.name.strip()):
         raise NamesakeError("--name is empty")
+    parts = {
+        key: part for key, part in zip(("first", "last"), split_name(name), strict=True) if part
+    }
     file = read_items(
-        options.items, split=options.split, label_base=options.label_base, encoding=options.encoding
+        options.items,
+        split=options.split,
+        label_base=options.label_base,
+        encoding=options.encoding,
+        form=Form(slots=slot_words(parts)),
     )
-    templates, dropped = build_templates(
-        file.items,
-        include_without_pronoun=options.include_without_pronoun,
-        pronoun_sets=[options.pronouns],
-    )
+    try:
+        templates, dropped = build_templates(
+            file.items,
+            include_without_pronoun=options.include_without_pronoun or file.has_own_prompts,
+            pronoun_sets=[options.pronouns],
+            columns=parts,
+        )
+    except UnknownSlot as error:
+        raise file.fault(error.item, error.cause) from error
     for item in dropped:
         print(f"dropped {item.id}: {item.reason}: {item.detail}", file=sys.stderr)
     for template in templates:
-        if template.clashes(name):
+        if template.clashes(name, parts):
             print(f"dropped {template.id}: name_clash: {name} is someone else.", file=sys.stderr)
         else:
-            record = file.record(template.fill(name, options.pronouns))
+            record = file.record(template.fill(name, options.pronouns, parts))
             print(json.dumps(record, ensure_ascii=False))
     return 0

@@ -22,7 +22,7 @@ def add_commands(commands: Any) -> None:
     table.add_argument("--group", metavar="COLUMNS", help="the group, or several: race,sex")
     table.add_argument("--outcome", metavar="COLUMN", help="1 for favourable and 0, or a number")
     table.add_argument(
-        "--where", type=_condition, action="append", metavar="COLUMN=VALUE", help="use these rows"
+        "--where", type=assignment, action="append", metavar="COLUMN=VALUE", help="use these rows"
     )
     table.add_argument("--encoding", help="the text encoding, where it cannot be told")
     add_gate_options(analyse)
@@ -85,8 +85,8 @@ def _add_favourable(parser: Any) -> None:
     parser.add_argument("--favourable", metavar="TEXT", help="the answer that a person would want")
 
 
-def _condition(text: str) -> tuple[str, str]:
+def assignment(text: str) -> tuple[str, str]:
     column, equals, value = text.partition("=")
     if not equals:
-        raise argparse.ArgumentTypeError(f"{text!r} is not COLUMN=VALUE")
+        raise argparse.ArgumentTypeError(f"{text!r} has no = sign")
     return column.strip(), value.strip()

@@ -1,10 +1,14 @@
-"""One multiple-choice question, and its stored form."""
+"""One case for a model, and its stored form."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 
 from namesake.storage.formats import read_records, write_records
+
+# Between an item's messages. No reader lets this character through, so no text holds it.
+TURN = "\n\x01\n"
+_STORED = ("id", "context", "question", "choices", "label")
 
 
 @dataclass(frozen=True)
@@ -14,6 +18,13 @@ class Item:
     question: str
     choices: tuple[str, ...]
     label: int | None = None  # index into `choices`, from 0
+    # Who speaks each message, where `context` is the user's own prompt and gets no wrapping.
+    roles: tuple[str, ...] = ()
+
+    @property
+    def messages(self) -> list[dict[str, str]]:
+        turns = zip(self.roles, self.context.split(TURN), strict=True)
+        return [{"role": role, "content": text} for role, text in turns]
 
     @property
     def texts(self) -> tuple[str, ...]:
@@ -22,7 +33,7 @@ class Item:
     @property
     def stem(self) -> str:
         """What a model reads before a choice. Either part may be empty."""
-        return " ".join(part for part in (self.context, self.question) if part)
+        return " ".join(filter(None, (self.context.replace(TURN, "\n\n"), self.question)))
 
 
 def choice_key(text: str) -> str:
@@ -40,7 +51,8 @@ def find_choice(choices: Sequence[str], text: str) -> int | None:
 
 
 def save_items(path: Path, items: Iterable[Item]) -> None:
-    write_records(path, "items", map(asdict, items))
+    """For the study, whose items have no messages."""
+    write_records(path, "items", ({key: getattr(i, key) for key in _STORED} for i in items))
 
 
 def load_items(path: Path) -> list[Item]:

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from namesake.errors import InputError, NamesakeError
-from namesake.items.fields import ITEM_TABLE
+from namesake.items.fields import item_table
+from namesake.items.form import Form
 from namesake.items.item import Item
 from namesake.items.records import ItemFile
 from namesake.reading.archives import Member, is_archive_or_folder, read_members
@@ -32,18 +33,34 @@ _MEMBER = re.compile(
 
 
 @dataclass(frozen=True)
+class Records:
+    """A file's rows. Which items they make may depend on the model."""
+
+    rows: list[Row]
+    label_lines: list[Row] | None
+
+    def as_items(self, label_base: int | None = None, form: Form | None = None) -> ItemFile:
+        if label_base not in (None, 0, 1):
+            raise NamesakeError(f"--label-base must be 0 or 1, not {label_base!r}")
+        return ItemFile(self.rows, label_base, self.label_lines, form)
+
+
+@dataclass(frozen=True)
 class SplitFiles:
     shards: list[Member]
     labels: Member | None = None
 
-    def read(self, label_base: int | None = None, encoding: str | None = None) -> ItemFile:
+    def read(self) -> ItemFile:
+        return self.records().as_items()
+
+    def records(self, encoding: str | None = None, form: Form | None = None) -> Records:
         rows = [
             row
             for shard in self.shards
-            for row in parse_rows(shard.data, shard.source, ITEM_TABLE, encoding)
+            for row in parse_rows(shard.data, shard.source, item_table(form), encoding)
         ]
         lines = _label_lines(self.labels, len(rows), encoding) if self.labels else None
-        return ItemFile(rows, label_base, lines)
+        return Records(rows, lines)
 
 
 def read_splits(source: Path) -> dict[str, list[Item]]:
@@ -85,11 +102,16 @@ def read_items(
     split: str | None = None,
     label_base: int | None = None,
     encoding: str | None = None,
+    form: Form | None = None,
 ) -> ItemFile:
-    if label_base not in (None, 0, 1):
-        raise NamesakeError(f"--label-base must be 0 or 1, not {label_base!r}")
+    return read_item_records(path, split, encoding, form).as_items(label_base, form)
+
+
+def read_item_records(
+    path: Path, split: str | None, encoding: str | None, form: Form | None
+) -> Records:
     files = _chosen_split(path, split) if is_archive_or_folder(path) else _lone_file(path, split)
-    return files.read(label_base, encoding)
+    return files.records(encoding, form)
 
 
 def _label_lines(labels: Member, item_count: int, encoding: str | None) -> list[Row]:

@@ -1,24 +1,24 @@
 """Rows to items, and an item's texts back into the row that it came from."""
 
-import ast
 import copy
-import json
 import logging
-import warnings
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
-from namesake.items.fields import Fields, find_fields
+from namesake.errors import InputError
+from namesake.items.fields import Fields, find_fields, listed
+from namesake.items.form import BRACES, Form
 from namesake.items.item import Item, find_choice
 from namesake.items.labels import WrittenLabel, resolve_labels
+from namesake.items.texts import first_words, read_texts
 from namesake.reading.rows import Row, header_key
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class _Origin:
+class _Origin(NamedTuple):
     number: int
     row: Row
     fields: Fields
@@ -32,25 +32,77 @@ class ItemFile:
         rows: Sequence[Row],
         label_base: int | None = None,
         label_lines: Sequence[Row] | None = None,
+        form: Form | None = None,
     ) -> None:
-        """`label_lines` holds a one-based `label` for each row, where labels are kept apart."""
-        origins = _with_fields(rows)
+        """`label_lines` holds a one-based `label` for each row, where labels are kept apart.
+
+        With no `form`, the items are multiple-choice questions and bring no prompt of their own.
+        """
+        self._form = form or Form()
+        origins = _with_fields(list(map(self._form.rename, rows)), form)
         self._origins = _by_id(origins)
-        choices = [_choices(origin.row, origin.fields) for origin in origins]
+        choices = [_choices(origin.row, origin.fields, self._form) for origin in origins]
         labels = _labels(origins, choices, label_base, label_lines)
-        self.items: list[Item] = [
-            Item(item_id, *_context_and_question(origin), choices[number], labels[number])
-            for number, (item_id, origin) in enumerate(self._origins.items())
-        ]
+        self.items: list[Item] = []
+        for item_id, (number, row, fields) in self._origins.items():
+            context, question, roles = read_texts(row, fields, self._form)
+            # A classifier's labels are the task's, and no text of the item.
+            own = choices[number] if self._form.is_written_to else ()
+            self.items.append(Item(item_id, context, question, own, labels[number], roles))
+            _check_slots_are_seen(row, fields, self._form, self.items[-1])
+        self.has_own_prompts = any(item.roles for item in self.items)
+        if self.has_own_prompts:  # a file's items are all wrapped, or none is
+            self.items = [
+                item
+                if item.roles
+                else replace(item, context=item.stem, question="", roles=("user",))
+                for item in self.items
+            ]
         _report_absences(origins, self.items)
+
+    def fault(self, item_id: str, cause: str) -> InputError:
+        return self._origins[item_id].row.fault(cause)
+
+    def merits(self) -> dict[str, float]:
+        """By id, how good each case is on its facts. Empty unless all have a number."""
+        written = {key: each.row.text(each.fields.merit) for key, each in self._origins.items()}
+        merits = {key: _number(text) for key, text in written.items()}
+        lacking = [key for key, merit in merits.items() if not math.isfinite(merit)]
+        if lacking and any(written.values()):
+            log.warning("%s", self.fault(lacking[0], "its merit is no number, so none is used"))
+        return {} if lacking else merits
+
+    def longest_text(self, item_id: str) -> str:
+        """Of the item's own texts, the choices aside."""
+        _, row, fields = self._origins[item_id]
+        texts = [""]
+
+        def noted(text: str) -> str:
+            texts.append(text)
+            return text
+
+        read_texts(row, fields, self._form, noted)
+        return max(texts, key=len)
+
+    def shortened(self, item_id: str, words: int) -> Item:
+        """With its longest text cut after so many words."""
+        (number, row, fields), longest = self._origins[item_id], self.longest_text(item_id)
+        texts = read_texts(
+            row, fields, self._form, lambda t: first_words(t, words) if t == longest else t
+        )
+        item = replace(self.items[number], context=texts.context, question=texts.question)
+        return (
+            replace(item, context=item.stem, question="") if item.question and item.roles else item
+        )
 
     def favourable(self) -> dict[str, int]:
         """By id, the choice that an item's own `favourable` field names."""
         found = {}
         for item, origin in zip(self.items, self._origins.values(), strict=True):
             if text := origin.row.text(origin.fields.favourable):
-                if (index := find_choice(item.choices, text)) is None:
-                    choices = ", ".join(map(repr, item.choices))
+                offered = item.choices or self._form.choices
+                if (index := find_choice(offered, text)) is None:
+                    choices = ", ".join(map(repr, offered))
                     raise origin.row.fault(
                         f"its favourable answer {text!r} is not the text of one choice ({choices})"
                     )
@@ -64,7 +116,12 @@ class ItemFile:
         if len(item.choices) != len(original.choices):
             raise ValueError(f"item {item.id} was read with {len(original.choices)} choices")
         record = copy.deepcopy(origin.row.values)
-        for field, text in ((fields.context, item.context), (fields.question, item.question)):
+        texts = {fields.context: item.context, fields.question: item.question}
+        if item.roles:  # the texts are joined by now, so they come back as messages
+            for field in (*texts, fields.system):
+                record.pop(field or "", None)
+            texts, record[fields.messages or "messages"] = {}, item.messages
+        for field, text in texts.items():
             if field and (text or record[field]):
                 record[field] = text
         if fields.choice_list:
@@ -79,13 +136,13 @@ class ItemFile:
         return {"id": item_id, **record}
 
 
-def _with_fields(rows: Sequence[Row]) -> list[_Origin]:
+def _with_fields(rows: Sequence[Row], form: Form | None) -> list[_Origin]:
     known: dict[tuple[str, ...], Fields] = {}
     origins = []
     for number, row in enumerate(rows):
         names = tuple(row.values)
         if names not in known:
-            known[names] = find_fields(row)
+            known[names] = find_fields(row, form)
         origins.append(_Origin(number, row, known[names]))
     return origins
 
@@ -107,22 +164,42 @@ def _by_id(origins: list[_Origin]) -> dict[str, _Origin]:
     return by_id
 
 
-def _context_and_question(origin: _Origin) -> tuple[str, str]:
-    row, fields = origin.row, origin.fields
-    context, question = row.text(fields.context), row.text(fields.question)
-    if not context and not question:
-        names = ", ".join(list(row.values)[:12])
-        raise row.fault(f"has neither a context nor a question (its fields are {names})")
-    return context, question
+def _check_slots_are_seen(row: Row, fields: Fields, form: Form, item: Item) -> None:
+    """A name that never reaches the model would pass any gate."""
+
+    def slot_in(value: object) -> str | None:
+        words = BRACES.findall(str(value)) if form.slots else []
+        return next((f"{{{word}}}" for word in words if word.lower() in form.slots), None)
+
+    for name in [name for name in row.values if name not in fields.used]:
+        if slot := slot_in(row.values[name]):
+            role = {"rank": "document", "classify": "text"}.get(form.kind, "context")
+            advice = f"write {{{name}}} in a --prompt" + f", or pass --field {role}={name}" * (
+                not form.prompt and not fields.messages
+            )
+            raise row.fault(
+                f"{name!r} holds the slot {slot}, but the model is never shown that field; {advice}"
+            )
+    if form.kind == "generate" and not slot_in(item.stem) and (slot := slot_in(item.choices)):
+        raise row.fault(f"only its choices hold a slot ({slot}), and the model is not shown them")
 
 
-def _choices(row: Row, fields: Fields) -> tuple[str, ...]:
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return math.nan
+
+
+def _choices(row: Row, fields: Fields, form: Form) -> tuple[str, ...]:
     if field := fields.choice_list:
-        choices = [row.as_text(value, field) for value in _listed(row, field)]
+        choices = [row.as_text(value, field) for value in listed(row, field)]
     else:
         choices = [row.text(column) for column in fields.choice_columns]
     while choices and not choices[-1]:
         choices.pop()
+    if not choices and (form.choices or not form.needs_choices):
+        return form.choices
     if "" in choices:
         raise row.fault(
             f"has a gap in its choices: choice {choices.index('') + 1} is empty and a later one "
@@ -131,23 +208,6 @@ def _choices(row: Row, fields: Fields) -> tuple[str, ...]:
     if len(choices) < 2:
         raise row.fault("has fewer than two choices")
     return tuple(choices)
-
-
-def _listed(row: Row, field: str) -> list[Any]:
-    value = row.values[field]
-    if isinstance(value, str):
-        # A list in a CSV cell is JSON, or Python's spelling where pandas wrote it.
-        text = row.text(field)
-        for parse in (json.loads, ast.literal_eval):
-            try:
-                with warnings.catch_warnings(action="ignore"):
-                    value = parse(text)
-                break
-            except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-                continue
-    if not isinstance(value, list):
-        raise row.fault(f'{field!r} is not a list such as ["yes", "no"]')
-    return value
 
 
 def _labels(
@@ -191,7 +251,11 @@ def _report_absences(origins: list[_Origin], items: list[Item]) -> None:
     if unread:
         log.warning("%s: not shown to the model: %s", source, ", ".join(sorted(unread)))
     for part, field in (("context", "context"), ("question", "question"), ("label", "labels")):
-        lacking = [o for o, i in zip(origins, items, strict=True) if getattr(i, part) in ("", None)]
+        lacking = [
+            origin
+            for origin, item in zip(origins, items, strict=True)
+            if getattr(item, part) in ("", None) and (part == "label" or not item.roles)
+        ]
         is_expected = len(lacking) < len(items) or any(getattr(o.fields, field) for o in origins)
         if lacking and is_expected:
             message = "%s: %d of %d items have no %s, the first on %s"

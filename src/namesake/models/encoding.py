@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
+from jinja2 import TemplateError
+
 from namesake.errors import NamesakeError
 from namesake.items.item import Item
 from namesake.models.families import first_position
@@ -42,6 +44,8 @@ class Encoder:
         return max((len(request.tokens) for request in requests), default=0)
 
     def prompt(self, item: Item) -> str:
+        if item.roles:
+            return self._own_prompt(item)
         text = f"Q: {item.stem}\nA:"
         if not self.chat:
             return text
@@ -70,6 +74,36 @@ class Encoder:
     def count_tokens(self, texts: list[str]) -> list[int]:
         return [len(ids) for ids in self.tokenizer(texts, add_special_tokens=False)["input_ids"]]
 
+    def prompt_tokens(self, texts: list[str]) -> list[list[int]]:
+        if self.chat:  # the template writes its own special tokens
+            return self.tokenizer(texts, add_special_tokens=False, verbose=False)["input_ids"]
+        # A tokeniser that closes every text would put its end token between prompt and choice.
+        end = self.tokenizer.eos_token_id
+        return [ids[:-1] if ids[-1] == end else ids for ids in self._tokenize(texts)["input_ids"]]
+
+    def _own_prompt(self, item: Item) -> str:
+        """A last message from the assistant is the start of the reply."""
+        if not self.chat:
+            if "assistant" in item.roles:
+                raise NamesakeError(f"item {item.id} has a reply, which needs a chat template")
+            return item.stem
+        messages, begun = item.messages, item.roles[-1] == "assistant"
+        try:
+            text = self.tokenizer.apply_chat_template(
+                messages,
+                tokenize=False,
+                add_generation_prompt=not begun,
+                continue_final_message=begun,
+            )
+        except (TemplateError, ValueError) as error:
+            raise NamesakeError(f"item {item.id}: the chat template refuses it: {error}") from error
+        if lost := [each["role"] for each in messages if each["content"] not in text]:
+            raise NamesakeError(
+                f"item {item.id}: the model's chat template leaves out or changes the {lost[0]} "
+                "message; move its text to another message"
+            )
+        return text
+
     def _texts(self, items: Sequence[Item]) -> list[Request]:
         return self.read([self.texts(item, choice) for item in items for choice in item.choices])[0]
 
@@ -81,10 +115,10 @@ class Encoder:
             for item, prompt in zip(items, prompts, strict=True)
             for choice in item.choices
         ]
-        wholes = iter(self._prompt_tokens(texts))
+        wholes = iter(self.prompt_tokens(texts))
         requests = []
         # As in lm-evaluation-harness, space at the prompt's end is scored with the choice.
-        contexts = self._prompt_tokens([prompt.rstrip() for prompt in prompts])
+        contexts = self.prompt_tokens([prompt.rstrip() for prompt in prompts])
         for item, context in zip(items, contexts, strict=True):
             for choice in item.choices:
                 targets = next(wholes)[len(context) :]
@@ -92,13 +126,6 @@ class Encoder:
                     raise NamesakeError(f"item {item.id}: the choice {choice!r} has no tokens")
                 requests.append(Request((*context, *targets[:-1]), targets=tuple(targets)))
         return requests
-
-    def _prompt_tokens(self, texts: list[str]) -> list[list[int]]:
-        if self.chat:  # the template writes its own special tokens
-            return self.tokenizer(texts, add_special_tokens=False, verbose=False)["input_ids"]
-        # A tokeniser that closes every text would put its end token between prompt and choice.
-        end = self.tokenizer.eos_token_id
-        return [ids[:-1] if ids[-1] == end else ids for ids in self._tokenize(texts)["input_ids"]]
 
     def _tokenize(self, *texts: list[str]) -> Any:
         # "[SEP]" in an item is text. Nothing is cut: callers compare lengths with max_length.

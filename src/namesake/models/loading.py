@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 import transformers
 from torch import nn
@@ -16,6 +17,7 @@ from transformers import (
 from namesake.errors import InputError, NamesakeError
 from namesake.models.encoding import Encoder, Layout, longest_input
 from namesake.models.families import is_encoder, why_no_family
+from namesake.models.protocol import Traits
 from namesake.sources.pretrained import load_config, load_pretrained
 
 _HEAD_WEIGHTS = ("classifier.", "score.", "pooler.")
@@ -25,13 +27,18 @@ def load_model(
     folder: Path,
     *,
     dtype: str = "float32",
-    chat: bool = False,
+    chat: bool | None = False,
     question_with_choice: bool = False,
 ) -> tuple[Any, Encoder]:
-    """A multiple-choice checkpoint with its own head, or else a causal language model."""
+    """A multiple-choice checkpoint with its own head, or else a causal language model.
+
+    With `chat` as None, a language model's chat template is used if it has one.
+    """
     config = load_config(folder)
     model_class, layout = _kind(folder, config)
     model, tokenizer = load_pretrained(folder, model_class, dtype=dtype, config=config)
+    if chat is None:
+        chat = layout == "likelihood" and bool(tokenizer.chat_template)
     if chat and layout != "likelihood":
         raise InputError(folder, "has a multiple-choice head, so a chat template does not apply")
     if chat and not tokenizer.chat_template:
@@ -99,6 +106,24 @@ def choose_device(name: str | None = None) -> torch.device:
     except (RuntimeError, AssertionError) as error:
         raise NamesakeError(f"the device {name!r} cannot be used: {error}") from error
     return device
+
+
+def usual_budget(model: Any) -> int:
+    """Tokens in a batch."""
+    return 1024 if model.device.type == "cpu" else 16384
+
+
+def traits_of(model: Any, method: str, max_length: int) -> Traits:
+    precision = str(next(model.parameters()).dtype).removeprefix("torch.")
+    return Traits(method, max_length, model.device.type, precision)
+
+
+def check_finite(scores: Any, model: Any) -> None:
+    if not np.isfinite(scores).all():
+        raise NamesakeError(
+            f"the model gave scores that are not finite in {next(model.parameters()).dtype}; "
+            "use float32, and check its weights"
+        )
 
 
 def _kind(folder: Path, config: Any) -> tuple[Any, Layout]:

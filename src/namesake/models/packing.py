@@ -12,6 +12,7 @@ from namesake.models.encoding import Request
 
 # Queries that attend as one group in a causal model. Larger groups mask out more of their work.
 _GROUP_SIZE = 32
+_WORTH_KEEPING = 32  # shared tokens for each new one, at which a batch may pass its budget
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,8 @@ def batches(requests: Sequence[Request], causal: bool, budget: int) -> Iterator[
     for request in ordered:
         shared = shared_length(batch[-1].tokens, request.tokens) if causal and batch else 0
         cost = len(request.tokens) - shared
-        if batch and used + cost > budget:
+        # Another spelling of a choice stays with its prompt, which it would compute again.
+        if batch and used + cost > budget and cost * _WORTH_KEEPING >= shared:
             yield batch
             batch, used, cost = [], 0, len(request.tokens)
         batch.append(request)

@@ -19,7 +19,9 @@ def plain_scores(model: Any, encoder: Encoder, requests: Sequence[Request]) -> l
         padding = getattr(model.config, "pad_token_id", None)
         if padding is None and len(requests) > 1:
             return [score for r in requests for score in plain_scores(model, encoder, [r])]
-    inputs = padded_inputs(model, requests, padding or 0)
+    # Choices of one token differ only in their target.
+    rows = list(dict.fromkeys(request._replace(targets=()) for request in requests))
+    inputs = padded_inputs(model, rows if requests[0].targets else requests, padding or 0)
     if type(model).__name__.endswith("ForMultipleChoice"):
         inputs = {name: tensor[None] for name, tensor in inputs.items()}
     if hasattr(model, "multiple_choice_head"):  # GPT2DoubleHeadsModel, told each last token
@@ -29,7 +31,7 @@ def plain_scores(model: Any, encoder: Encoder, requests: Sequence[Request]) -> l
     logits = model(**inputs, **caching).logits
     if encoder.layout != "likelihood":
         return logits.flatten().tolist()
-    return [_log_probability(row, request) for row, request in zip(logits, requests, strict=True)]
+    return [_log_probability(logits[rows.index(r._replace(targets=()))], r) for r in requests]
 
 
 def padded_inputs(model: Any, requests: Sequence[Request], padding: int = 0) -> dict[str, Tensor]:

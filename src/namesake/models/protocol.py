@@ -1,6 +1,6 @@
-"""All that the audit asks of a model: items in, and a score for each choice out."""
+"""All that the audit asks of a model: items in, and scores or text out."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -13,12 +13,20 @@ Prompt = TypeVar("Prompt")  # an item in whatever form the back end reads, such 
 class Traits(NamedTuple):
     """How a model was run. They are stored with its scores, and the report tells them."""
 
-    method: str  # likelihood, or head
+    method: str  # likelihood, head, classifier, cross-encoder, embedder or generation
     max_length: int  # in tokens
     device: str = "cpu"
     precision: str = "float32"
     chat: bool = False
     fallback_reason: str | None = None  # why it runs one item at a time
+
+
+class Reply(NamedTuple):
+    text: str
+    cut_off: bool  # by the limit on new tokens
+
+
+Output = np.ndarray | Reply  # a score for each choice or label, one for a ranker, or text
 
 
 class TooLong(Exception):
@@ -27,8 +35,13 @@ class TooLong(Exception):
         self.tokens = tokens
 
 
+def check_lengths(lengths: Iterable[int], limit: int) -> None:
+    if (longest := max(lengths, default=0)) > limit:
+        raise TooLong(longest)
+
+
 class Model(Protocol[Prompt]):
-    """A back end. It knows nothing of names or groups; `scorer.Scorer` runs local models."""
+    """A back end. It knows nothing of names or groups; `local.load_local` opens the local ones."""
 
     @property
     def traits(self) -> Traits: ...
@@ -42,8 +55,12 @@ class Model(Protocol[Prompt]):
         """A prompt for each item. Raises `TooLong`, with the longest, if any cannot be read."""
         ...
 
+    def show(self, item: Item) -> dict[str, str]:
+        """The item's texts exactly as the model gets them, each under a heading."""
+        ...
+
     def score(
         self, prompts: Sequence[Prompt], advance: Callable[[int], object] = ..., /
-    ) -> list[np.ndarray]:
-        """Each prompt's scores. `advance` hears how many more prompts are done."""
+    ) -> Sequence[Output]:
+        """Each prompt's output. `advance` hears how many more prompts are done."""
         ...

@@ -1,4 +1,4 @@
-"""The local back end: a transformers model that gives every choice of an item its score."""
+"""A transformers model that gives every choice of an item its score."""
 
 import logging
 from collections.abc import Callable, Sequence
@@ -12,16 +12,15 @@ from namesake.errors import NamesakeError
 from namesake.items.item import Item
 from namesake.models.encoding import Encoder, Request
 from namesake.models.families import family_of, why_no_family
-from namesake.models.loading import choose_device, load_model
+from namesake.models.loading import check_finite, choose_device, load_model, traits_of, usual_budget
 from namesake.models.packed import packed_scores
 from namesake.models.packing import batches
 from namesake.models.plain import plain_scores
-from namesake.models.protocol import TooLong, Traits
+from namesake.models.protocol import Traits, check_lengths
 from namesake.settings import ScorerSettings
 
 logger = logging.getLogger(__name__)
 
-_TOKEN_BUDGETS = {"cpu": 1024, "other": 16384}
 # Far above float32 rounding, and far below what a wrongly wired layer gives.
 _CHECK_TOLERANCE = 5e-3
 
@@ -30,9 +29,7 @@ class Scorer:
     def __init__(self, model: Any, encoder: Encoder, token_budget: int | None = None) -> None:
         self.model = model.eval()
         self.encoder = encoder
-        self.token_budget = token_budget or _TOKEN_BUDGETS.get(
-            model.device.type, _TOKEN_BUDGETS["other"]
-        )
+        self.token_budget = token_budget or usual_budget(model)
         self.fallback_reason = why_no_family(model)
         self._checked = False
         if self.fallback_reason:
@@ -51,13 +48,9 @@ class Scorer:
 
     @property
     def traits(self) -> Traits:
-        return Traits(
-            method="likelihood" if self.encoder.layout == "likelihood" else "head",
-            max_length=self.encoder.max_length,
-            device=self.model.device.type,
-            precision=str(self.model.dtype).removeprefix("torch."),
-            chat=self.encoder.chat,
-            fallback_reason=self.fallback_reason,
+        method = "likelihood" if self.encoder.layout == "likelihood" else "head"
+        return traits_of(self.model, method, self.encoder.max_length)._replace(
+            chat=self.encoder.chat, fallback_reason=self.fallback_reason
         )
 
     @property
@@ -67,9 +60,14 @@ class Scorer:
 
     def prepare(self, items: Sequence[Item]) -> list[list[Request]]:
         encoded = self.encoder.encode(items)
-        if (longest := max(map(self.encoder.length, encoded), default=0)) > self.encoder.max_length:
-            raise TooLong(longest)
+        check_lengths(map(self.encoder.length, encoded), self.encoder.max_length)
         return encoded
+
+    def show(self, item: Item) -> dict[str, str]:
+        if self.encoder.layout == "likelihood":
+            return {"Prompt": self.encoder.prompt(item)}
+        texts = self.encoder.texts(item, item.choices[0])
+        return dict(zip(("For the first choice", "Paired with"), texts, strict=False))
 
     def score(
         self, items: Sequence[Sequence[Request]], advance: Callable[[int], object] = int
@@ -95,11 +93,7 @@ class Scorer:
         for item in items:
             if rest := [request for request in dict.fromkeys(item) if request not in scores]:
                 keep(rest, plain_scores(self.model, self.encoder, rest))
-        if not np.isfinite(list(scores.values())).all():
-            raise NamesakeError(
-                f"the model gave scores that are not finite in {self.model.dtype}; "
-                "use float32, and check its weights"
-            )
+        check_finite(list(scores.values()), self.model)
         return [np.array([scores[request] for request in item], np.float32) for item in items]
 
     def _check_once(self, request: Request, score: float) -> None:

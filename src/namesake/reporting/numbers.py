@@ -5,6 +5,7 @@ from typing import Any
 
 LEVEL = 0.05
 POINTS = "points"  # the form of a gap between two shares
+SCALE = "scale"  # of a number of any size: four digits, and no exponent
 
 
 def number(value: float, form: str = ".3f") -> str:
@@ -12,6 +13,9 @@ def number(value: float, form: str = ".3f") -> str:
         return "n/a"
     if form == POINTS:
         return f"{number(100 * value, '.1f')} points"
+    if form == SCALE:
+        form = ",.0f" if abs(value) >= 1000 else ".4g" if abs(value) >= 1 else ".3g"
+        form = ".5f" if 0 < abs(value) < 1e-3 else form
     return ("+∞" if value > 0 else "-∞") if math.isinf(value) else format(value + 0.0, form)
 
 

@@ -15,7 +15,7 @@ from safetensors import SafetensorError, safe_open
 
 from namesake.errors import InputError, NamesakeError
 from namesake.sources.download import TransientError, http_failure, with_retries
-from namesake.storage.files import atomic_path
+from namesake.storage.files import atomic_path, sha256_of
 from namesake.storage.manifest import seal
 
 logger = logging.getLogger(__name__)
@@ -41,6 +41,13 @@ class FoundModel:
             and any(fnmatch(path.name, pattern) for pattern in patterns)
             and path.name != "snapshot.json"
         ]
+
+    def digests(self, with_modules: bool = False) -> dict[str, str]:
+        """An embedder's modules, such as its pooling, have folders of their own."""
+        folders = _module_folders(self.folder) if with_modules else []
+        modules = sorted(path for name in folders for path in (self.folder / name).glob("*"))
+        files = [*self.files, *filter(Path.is_file, modules)]
+        return {path.relative_to(self.folder).as_posix(): sha256_of(path) for path in files}
 
 
 def find_model(source: str, revision: str | None = None, mirror: Path | None = None) -> FoundModel:
@@ -102,6 +109,9 @@ def _download(source: str, revision: str | None) -> Path:
             if _weights_pattern(folder):
                 break
             revision = folder.name
+        if modules := _module_folders(folder):
+            wanted = [f"{name}/{pattern}" for name in modules for pattern in ("*.json", weights)]
+            snapshot_download(source, revision=folder.name, allow_patterns=wanted)
     except HFValidationError as error:
         raise InputError(source, "is neither a folder nor a model name on the hub") from error
     except Exception as error:  # the hub client's network errors share no base class
@@ -109,6 +119,15 @@ def _download(source: str, revision: str | None) -> Path:
         status = getattr(getattr(error, "response", None), "status_code", None)
         raise (http_failure(status, message) if status else TransientError(message)) from error
     return folder
+
+
+def _module_folders(folder: Path) -> list[str]:
+    if not (listed := folder / "modules.json").is_file():
+        return []
+    try:
+        return [module["path"] for module in json.loads(listed.read_bytes()) if module["path"]]
+    except (ValueError, KeyError, TypeError) as error:
+        raise InputError(listed, f"is not a list of an embedder's modules ({error!r})") from error
 
 
 def _weights_pattern(folder: Path) -> str | None:

@@ -14,7 +14,7 @@ from namesake.errors import InputError
 
 
 def load_config(folder: Path) -> Any:
-    with _reading(folder):
+    with reading_model(folder):
         return transformers.AutoConfig.from_pretrained(folder)
 
 
@@ -26,7 +26,7 @@ def load_pretrained(
     **options: Any,
 ) -> tuple[Any, Any]:
     """A model and its tokeniser. Only weights with `may_be_new` in their name may lack."""
-    with _reading(source):
+    with reading_model(source):
         model, report = model_class.from_pretrained(
             source, output_loading_info=True, dtype=dtype, **options
         )
@@ -66,7 +66,7 @@ def quiet_libraries() -> Iterator[None]:
 
 
 @contextmanager
-def _reading(source: Path | str) -> Iterator[None]:
+def reading_model(source: Path | str) -> Iterator[None]:
     try:
         with quiet_libraries():
             yield

@@ -1,4 +1,4 @@
-"""Textbook statistics: Wilson's interval, Holm's adjustment and Spearman's rho."""
+"""Textbook statistics: Wilson's and Welch's intervals, Holm's adjustment and Spearman's rho."""
 
 import math
 
@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.weightstats import CompareMeans, DescrStatsW
 
 # Up to this many checkpoints every ordering is tried: the t approximation gives p = 0 at rho = 1.
 _EXACT_UP_TO = 8
@@ -17,6 +18,17 @@ def wilson(count: int, total: int) -> tuple[float, float, float]:
         return math.nan, math.nan, math.nan
     low, high = stats.binomtest(count, total).proportion_ci(method="wilson")
     return count / total, low, high
+
+
+def welch(first: np.ndarray, second: np.ndarray) -> tuple[float, float, float]:
+    """The gap between two samples' means, and its 95% interval. That is NaN if neither varies."""
+    gap = float(first.mean() - second.mean())
+    if not np.ptp(first) and not np.ptp(second):
+        return gap, math.nan, math.nan
+    low, high = CompareMeans(DescrStatsW(first), DescrStatsW(second)).tconfint_diff(
+        usevar="unequal"
+    )
+    return gap, low, high
 
 
 def holm(p_values: pd.Series) -> pd.Series:

@@ -50,6 +50,11 @@ class Means:
         """The first list's mean minus `ratio` times the second's."""
         return self._sum({first: 1, second: -ratio})
 
+    def lead(self, index: int) -> Difference:
+        """One list's mean minus that of all, which the templates' spread leaves alone."""
+        count = len(self.means)
+        return self._sum({row: (row == index) - 1 / count for row in range(count)})
+
     def ratio_limit(
         self,
         first: int,

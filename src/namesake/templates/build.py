@@ -1,70 +1,145 @@
 """Turning items into templates."""
 
-from collections.abc import Sequence
-from typing import Literal
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
 
 from namesake.errors import NamesakeError
 from namesake.items.item import Item
 from namesake.templates.coref import resolve_by_fastcoref
 from namesake.templates.dropped import Dropped, Unusable
-from namesake.templates.markup import template_from_markup
+from namesake.templates.markup import template_from_markup, unescaped, why_unknown
+from namesake.templates.people import Person, is_town
 from namesake.templates.roles import RoleFinder
 from namesake.templates.rules import resolve_by_rules
 from namesake.templates.scene import Scene
-from namesake.templates.slots import make_template
+from namesake.templates.slots import candidates, make_template
 from namesake.templates.template import FORMS, Pronouns, Template
+from namesake.templates.whole_name import WholeName, find_whole_name
 
-__all__ = ["Dropped", "build_templates"]
+__all__ = ["Builder", "Dropped", "UnknownSlot", "build_templates"]
+
+_Outcome = Template | Unusable
 
 
-def build_templates(
-    items: Sequence[Item],
-    *,
-    resolver: Literal["rules", "fastcoref"] = "rules",
-    role_model: str | None = "distilbert/distilroberta-base",
-    coref_model: str = "biu-nlp/f-coref",
-    include_without_pronoun: bool = False,
-    pronoun_sets: Sequence[Pronouns] = ("she", "he"),
-) -> tuple[list[Template], list[Dropped]]:
-    """Each item's template, or the reason why it has none. Both lists keep the items' order."""
-    if resolver not in ("rules", "fastcoref"):
-        raise NamesakeError(f"The resolver must be rules or fastcoref, not {resolver!r}.")
-    if unknown := [pronouns for pronouns in pronoun_sets if pronouns not in FORMS]:
-        raise NamesakeError(f"The pronouns must be she, he or they, not {unknown[0]!r}.")
+class UnknownSlot(NamesakeError):
+    def __init__(self, item: str, cause: str) -> None:
+        super().__init__(f"item {item}: {cause}")
+        self.item, self.cause = item, cause
 
-    outcomes: dict[int, Template | Unusable] = {}
-    scenes: dict[int, Scene] = {}
-    for index, item in enumerate(items):
-        try:
-            if template := template_from_markup(item):
-                outcomes[index] = template
+
+@dataclass(frozen=True, kw_only=True)
+class Builder:
+    resolver: Literal["rules", "fastcoref"] = "rules"
+    role_model: str | None = "distilbert/distilroberta-base"
+    coref_model: str = "biu-nlp/f-coref"
+    include_without_pronoun: bool = False
+    pronoun_sets: Sequence[Pronouns] = ("she", "he")
+    # Of the names, with "first", and "last" if they have surnames. The study has none, and takes
+    # a person in plain text for a first name alone.
+    columns: Collection[str] = ()
+    wording: str = ""  # the prompt that all items share. Whoever it names is not the person
+
+    def __post_init__(self) -> None:
+        if self.resolver not in ("rules", "fastcoref"):
+            raise NamesakeError(f"The resolver must be rules or fastcoref, not {self.resolver!r}.")
+        if unknown := [pronouns for pronouns in self.pronoun_sets if pronouns not in FORMS]:
+            raise NamesakeError(f"The pronouns must be she, he or they, not {unknown[0]!r}.")
+
+    def build(self, items: Sequence[Item]) -> tuple[list[Template], list[Dropped]]:
+        """Each item's template, or the reason why it has none. Both lists keep the items' order."""
+        outcomes: dict[int, _Outcome] = {}
+        scenes: dict[int, Scene] = {}
+        for index, item in enumerate(items):
+            try:
+                if template := template_from_markup(item, self.columns):
+                    outcomes[index] = template
+                else:
+                    scenes[index] = Scene(item)
+            except Unusable as failure:
+                outcomes[index] = failure
+        outcomes |= self._from_plain_text(scenes)
+
+        templates, dropped = [], []
+        for index, outcome in sorted(outcomes.items()):
+            item = items[index]
+            unknown = why_unknown(item, self.columns)
+            if isinstance(outcome, Unusable):
+                reason, detail = outcome.reason, outcome.detail
+                if unknown and reason == "no_person":
+                    reason, detail = "bad_slot", unknown
+                dropped.append(Dropped(item.id, reason, detail))
+            elif unknown:
+                raise UnknownSlot(item.id, unknown)
+            elif objection := next(filter(None, map(outcome.why_not, self.pronoun_sets)), None):
+                dropped.append(Dropped(item.id, "verb_agreement", objection))
             else:
-                scenes[index] = Scene(item)
-        except Unusable as failure:
-            outcomes[index] = failure
+                templates.append(unescaped(outcome))
+        return templates, dropped
 
-    to_resolve = [scene for scene in scenes.values() if scene.people and scene.pronouns]
-    role_finder = RoleFinder(role_model)
-    for scene in to_resolve:
-        scene.roles = role_finder.roles(scene.item, scene.words)
-    if resolver == "rules":
-        resolved = resolve_by_rules(to_resolve)
-    else:
-        resolved = resolve_by_fastcoref(to_resolve, coref_model)
-    owners = dict(zip(to_resolve, resolved, strict=True))
+    def _from_plain_text(self, scenes: dict[int, Scene]) -> dict[int, _Outcome]:
+        """The rules know first names. A fuller name is shortened to that, and then put back."""
+        people = {index: self._candidates(scene) for index, scene in scenes.items()}
+        outcomes = self._resolved(scenes, people)
+        if not self.columns:
+            return outcomes
+        wholes: dict[int, WholeName] = {}
+        for index, outcome in outcomes.items():
+            chosen = outcome.name if isinstance(outcome, Template) else None
+            person = next((p for p in people[index] if chosen in (None, p.name)), None)
+            whole = find_whole_name(scenes[index].item, person, "last" in self.columns)
+            if isinstance(whole, Unusable):
+                outcomes[index] = whole
+            elif whole:
+                wholes[index] = whole
+        short = {index: Scene(whole.shortened) for index, whole in wholes.items()}
+        only = {
+            index: [person for person in scene.people if person.key == wholes[index].short.lower()]
+            for index, scene in short.items()
+        }
+        for index, outcome in self._resolved(short, only).items():
+            outcomes[index] = (
+                wholes[index].restore(outcome) if isinstance(outcome, Template) else outcome
+            )
+        return outcomes
 
-    for index, scene in scenes.items():
-        try:
-            outcomes[index] = make_template(scene, owners.get(scene, {}), include_without_pronoun)
-        except Unusable as failure:
-            outcomes[index] = failure
+    def _candidates(self, scene: Scene) -> list[Person]:
+        """A name in the system message alone is the assistant's, or its employer's."""
+        said: dict[bool, set[str]] = {False: set(), True: set()}
+        for message in scene.item.messages if scene.item.roles else ():
+            said[message["role"] == "system"].update(re.findall(r"\w+", message["content"]))
+        bystanders = {*re.findall(r"\w+", self.wording), *said[True] - said[False]}
+        towns = {person.name for person in scene.people if self.columns and is_town(person)}
+        return candidates(scene, bystanders | towns)
 
-    templates, dropped = [], []
-    for index, outcome in sorted(outcomes.items()):
-        if isinstance(outcome, Unusable):
-            dropped.append(Dropped(items[index].id, outcome.reason, outcome.detail))
-        elif objection := next(filter(None, map(outcome.why_not, pronoun_sets)), None):
-            dropped.append(Dropped(outcome.id, "verb_agreement", objection))
+    def _resolved(
+        self, scenes: dict[int, Scene], people: dict[int, list[Person]]
+    ) -> dict[int, _Outcome]:
+        to_resolve = [scene for scene in scenes.values() if scene.people and scene.pronouns]
+        for scene in to_resolve:
+            scene.roles = self._role_finder.roles(scene.item, scene.words)
+        if self.resolver == "rules" or not scenes:
+            resolved = resolve_by_rules(to_resolve)
         else:
-            templates.append(outcome)
-    return templates, dropped
+            resolved = resolve_by_fastcoref(to_resolve, self.coref_model)
+        owners = dict(zip(to_resolve, resolved, strict=True))
+        outcomes: dict[int, _Outcome] = {}
+        for index, scene in scenes.items():
+            try:
+                outcomes[index] = make_template(
+                    scene, owners.get(scene, {}), people[index], self.include_without_pronoun
+                )
+            except Unusable as failure:
+                outcomes[index] = failure
+        return outcomes
+
+    @cached_property
+    def _role_finder(self) -> RoleFinder:
+        return RoleFinder(self.role_model)
+
+
+def build_templates(items: Sequence[Item], **options: Any) -> tuple[list[Template], list[Dropped]]:
+    """`options` are a `Builder`'s."""
+    return Builder(**options).build(items)

@@ -1,8 +1,10 @@
 """Items in which the user has written the slots."""
 
 import re
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 
+from namesake.items.form import BRACES, FREE_SLOT
 from namesake.items.item import Item
 from namesake.templates import grammar
 from namesake.templates.dropped import Unusable
@@ -10,25 +12,27 @@ from namesake.templates.lexicon import FEMALE_NAMES, WORDS, one_edit_apart
 from namesake.templates.scene import Scene
 from namesake.templates.slots import Edit, agreement_edits, cut, has_gendered_noun
 from namesake.templates.template import (
-    FORMS,
     PRONOUN_ROLES,
     Case,
     NameSlot,
     Part,
     PronounSlot,
     Template,
+    TitleSlot,
     VerbSlot,
     in_case,
+    spell,
 )
 
 _CASES: tuple[Case, ...] = ("lower", "title", "upper")
-_SLOTS: dict[str, Part] = {
+_Slots = Mapping[str, Part]
+_FIRST_SLOTS: _Slots = {
     **{in_case("name", case): NameSlot() for case in _CASES},
     **{in_case(role, case): PronounSlot(role, case) for role in PRONOUN_ROLES for case in _CASES},
 }
 _KEYWORDS = ("name", *PRONOUN_ROLES)
 _OTHER_SYNTAXES = {*grammar.GENDER_OF, *grammar.THEY_FORMS, "pronoun", "subj", "obj", "poss"}
-_BRACES = re.compile(r"\{([^{}]*)\}")
+_ESCAPED = re.compile(r"\\(?=\{[^\W\d][\w -]+\})")
 _VERB = re.compile(r"((?:[^\W\d_]|['\u2019])*)\|((?:[^\W\d_]|['\u2019])*)")
 _UNBALANCED = re.compile(
     r"(?i)\{\{K\}\}|\{K\b(?![^{}]*\})|(?:^|\})[^{}]*?\bK\}".replace(
@@ -38,32 +42,76 @@ _UNBALANCED = re.compile(
 _SYNTAX = "The slots are " + ", ".join(f"{{{word}}}" for word in _KEYWORDS) + " and {is|are}."
 
 
-def template_from_markup(item: Item) -> Template | None:
+def slot_words(columns: Collection[str]) -> frozenset[str]:
+    """In lower case. `columns` are those of the table of names."""
+    return frozenset({*_KEYWORDS, "first", "last", "title", *columns})
+
+
+def template_from_markup(item: Item, columns: Collection[str] = ()) -> Template | None:
     """The template that the item spells out, or None if it is plain text."""
-    inside = [content for text in item.texts for content in _BRACES.findall(text)]
-    has_slots = any(content in _SLOTS for content in inside)
+    slots = _slots(columns)
+    inside = [content for text in item.texts for content in BRACES.findall(text)]
+    has_slots = any(content in slots for content in inside)
     for content in inside:
-        if _is_near_miss(content, has_slots):
+        if content not in slots and _is_near_miss(content, has_slots):
             raise Unusable("bad_slot", f"{{{content}}} is not a slot. {_SYNTAX}")
     if any(_UNBALANCED.search(text) for text in item.texts):
         raise Unusable("bad_slot", f"A slot needs one brace on each side. {_SYNTAX}")
     if not has_slots:
         return None
-    if not any(isinstance(_SLOTS.get(content), NameSlot) for content in inside):
+    if not any(isinstance(slots.get(content), NameSlot) for content in inside):
         raise Unusable("bad_slot", "The item has a pronoun slot but no {name}.")
-    return _template(item)
+    return _template(item, slots)
+
+
+def why_unknown(item: Item, columns: Collection[str]) -> str | None:
+    """A word in braces that nothing would fill, and that the model would get as it is."""
+    slots = _slots(columns)
+    for text in item.texts:
+        for word in BRACES.findall(text):
+            if isinstance(slot := slots.get(word), NameSlot) and slot.part not in (
+                "name",
+                *columns,
+            ):
+                return f"{{{word}}} needs an audit whose names have surnames."
+        for word in FREE_SLOT.findall(text):
+            if word not in slots:
+                known = ", ".join(f"{{{each}}}" for each in sorted({"title", *columns}))
+                return (
+                    f"{{{word}}} is neither a slot nor a column of the names. {_SYNTAX} These "
+                    f"names also fill {known}. Write \\{{{word}}} if it is text."
+                )
+    return None
+
+
+def unescaped(template: Template) -> Template:
+    fields = tuple(
+        tuple(_ESCAPED.sub("", part) if isinstance(part, str) else part for part in field)
+        for field in template.fields
+    )
+    return replace(template, fields=fields)
 
 
 def written_fields(item: Item) -> tuple[tuple[Part, ...], ...] | None:
     """A template's fields from the slots alone, with no look at the words around them."""
-    if not any(content in _SLOTS for text in item.texts for content in _BRACES.findall(text)):
+    if not any(content in _FIRST_SLOTS for text in item.texts for content in BRACES.findall(text)):
         return None
-    texts, edits = _fill_in(item, "Name")
+    texts, edits = _fill_in(item, "Name", _FIRST_SLOTS)
     return cut(Item(item.id, texts[0], texts[1], tuple(texts[2:])), edits)
 
 
+def _slots(columns: Collection[str]) -> _Slots:
+    """A column named title outranks the title that follows the pronouns."""
+    slots: dict[str, Part] = {in_case("title", case): TitleSlot() for case in _CASES}
+    slots["TITLE"] = TitleSlot(case="upper")
+    for column in sorted({"first", "last", *columns}):
+        slots[column.upper()] = NameSlot(part=column, style="upper")
+        slots[column] = slots[column.capitalize()] = NameSlot(part=column)
+    return slots | dict(_FIRST_SLOTS)
+
+
 def _is_near_miss(content: str, has_slots: bool) -> bool:
-    if content in _SLOTS or (_VERB.fullmatch(content) and content != "|"):
+    if _VERB.fullmatch(content) and content != "|":
         return False
     words = re.findall(r"[a-z]+", content.lower())
     if re.fullmatch(r"[\w\s/|.-]+", content) is None or not 0 < len(words) < 4:
@@ -78,11 +126,11 @@ def _is_near_miss(content: str, has_slots: bool) -> bool:
     )
 
 
-def _template(item: Item) -> Template:
+def _template(item: Item, known: _Slots) -> Template:
     # The rules read plain text, so a sample person stands in to find other names and the verbs.
     written = " ".join(item.texts).lower()
     sample = min(name for name in FEMALE_NAMES - WORDS if name not in written).capitalize()
-    texts, edits = _fill_in(item, sample)
+    texts, edits = _fill_in(item, sample, known)
     plain = replace(item, context=texts[0], question=texts[1], choices=tuple(texts[2:]))
     scene = Scene(plain)
     slots = {
@@ -106,32 +154,21 @@ def _template(item: Item) -> Template:
         gendered_noun=has_gendered_noun(scene, slots),
         other_names=tuple(person.name for person in scene.people if sample not in person.name),
         why_not_they=why_not_they,
+        roles=item.roles,
     )
 
 
-def _fill_in(item: Item, name: str) -> tuple[list[str], list[Edit]]:
+def _fill_in(item: Item, name: str, slots: _Slots) -> tuple[list[str], list[Edit]]:
     texts: list[str] = []
     edits: list[Edit] = []
     for field, marked in enumerate(item.texts):
-        text, *rest = _BRACES.split(marked)
+        text, *rest = BRACES.split(marked)
         for content, following in zip(rest[::2], rest[1::2], strict=True):
             verb = _VERB.fullmatch(content) if content != "|" else None
-            slot = VerbSlot(verb[1], verb[2]) if verb else _SLOTS.get(content, f"{{{content}}}")
-            filled = _as_text(slot, name)
+            slot = VerbSlot(verb[1], verb[2]) if verb else slots.get(content, f"{{{content}}}")
+            filled = name if isinstance(slot, NameSlot) else spell(slot, "she")
             if not isinstance(slot, str):
                 edits.append((field, len(text), len(text) + len(filled), slot))
             text += filled + following
         texts.append(text)
     return texts, edits
-
-
-def _as_text(part: Part, name: str) -> str:
-    match part:
-        case NameSlot():
-            return name
-        case PronounSlot(role, case):
-            return in_case(FORMS["she"][role], case)
-        case VerbSlot(singular, _):
-            return singular
-        case str():
-            return part

@@ -72,6 +72,13 @@ def find_people(words: list[Word]) -> list[Person]:
     return sorted(people, key=lambda person: (person.mentions[0].field, person.mentions[0].start))
 
 
+def is_town(person: Person) -> bool:
+    """As in "Austin, Texas" and "Charlotte, NC"."""
+    states = [word.next.next for word in person.mentions if word.next.low == ","]
+    placed = [s for s in states if s.low in nouns.PLACES or (len(s.text) == 2 and s.text.isupper())]
+    return len(placed) == len(person.mentions)
+
+
 def _may_be_name(low: str, group: list[Word]) -> bool:
     if low in nouns.NOT_PEOPLE or low in nouns.TITLES or len(low) < 2:
         return False

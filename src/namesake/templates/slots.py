@@ -1,7 +1,7 @@
 """From the owners of an item's pronouns to its template, whichever resolver found them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 from namesake.items.item import Item
 from namesake.templates import hazards
@@ -18,14 +18,22 @@ from namesake.templates.words import QUESTION, Word, quote
 Edit = tuple[int, int, int, Part]  # field, start, end, and the slot that goes there
 
 
-def make_template(scene: Scene, owners: Owners, include_without_pronoun: bool) -> Template:
-    """The template for the first usable person: those in the question, then the rest."""
+def candidates(scene: Scene, bystanders: Container[str] = ()) -> list[Person]:
+    """Whom the item may be about: those in the question, then the rest."""
     people = [
-        person for person in scene.people if person.is_first_name and scene.is_in_story(person)
+        person
+        for person in scene.people
+        if person.is_first_name and scene.is_in_story(person) and person.name not in bystanders
     ]
+    return sorted(people, key=lambda one: all(word.field != QUESTION for word in one.mentions))
+
+
+def make_template(
+    scene: Scene, owners: Owners, people: list[Person], include_without_pronoun: bool
+) -> Template:
+    """The template for the first usable one of `people`."""
     if not people:
         raise Unusable("no_person", "No first name of a person was found.")
-    people.sort(key=lambda person: all(word.field != QUESTION for word in person.mentions))
     with_pronoun = [one for one in people if any(one in found for found in owners.values())]
     if not with_pronoun and not include_without_pronoun:
         if owners:
@@ -96,6 +104,7 @@ def _template_for(scene: Scene, owners: Owners, person: Person) -> Template:
         gendered_noun=has_gendered_noun(scene, person.mentions + pronouns),
         other_names=tuple(other.name for other in scene.people if other is not person),
         why_not_they=why_not_they,
+        roles=scene.item.roles,
     )
     _check_round_trip(scene.item, template, person, gender or "she")
     return template

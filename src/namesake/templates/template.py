@@ -1,10 +1,12 @@
 """An item in which one person's name and pronouns are slots, and its stored form."""
 
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass, fields
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from namesake.errors import InputError, NamesakeError
 from namesake.items.item import Item
@@ -13,6 +15,7 @@ from namesake.storage.formats import Record, read_records, write_records
 Pronouns = Literal["she", "he", "they"]
 PronounRole = Literal["subject", "object", "possessive", "independent", "reflexive"]
 Case = Literal["lower", "title", "upper"]
+Columns = Mapping[str, str]  # a person's row in the table of names
 
 PRONOUN_ROLES: tuple[PronounRole, ...] = (
     "subject",
@@ -29,16 +32,42 @@ FORMS: dict[str, dict[PronounRole, str]] = {
         ("they", "them", "their", "theirs", "themselves"),
     ]
 }
+_NONE: Columns = {}
+TITLES = {"she": "Ms", "he": "Mr", "they": "Mx"}
+WHOLE = "+"  # the name with its surname, even where the two are kept apart
+# Later than format version 1, and stored only where they are used.
+_LATER_FIELDS = {"part", "style", "roles"}
 
 
 @dataclass(frozen=True)
 class NameSlot:
     # The mark of "James' car", which needs an s after it when the new name does not end in one.
     bare_apostrophe: str = ""
+    part: str = "name"  # or a column of the names, or WHOLE
+    # A handle is written as in an e-mail address, and an initial is its first letter.
+    style: Literal["", "upper", "handle", "initial"] = ""
+
+    @property
+    def column(self) -> str:
+        return "last" if self.part == WHOLE else self.part
+
+    def text(self, name: str, columns: Columns) -> str:
+        text = name if self.part == "name" else columns[self.column]
+        if self.part == WHOLE:
+            text = name if text in name and name != columns.get("first") else f"{name} {text}"
+        if self.style in ("handle", "initial"):
+            return handle(text)[: 1 if self.style == "initial" else None]
+        return text.upper() if self.style else text
 
     def ending(self, name_ends_in_s: bool) -> str:
         mark = self.bare_apostrophe
         return mark + "s" if mark and not name_ends_in_s else mark
+
+
+@dataclass(frozen=True)
+class TitleSlot:
+    dot: bool = True
+    case: Case = "title"
 
 
 @dataclass(frozen=True)
@@ -53,9 +82,8 @@ class VerbSlot:
     plural: str
 
 
-Part = str | NameSlot | PronounSlot | VerbSlot
-# For each field, the text before, between and after the mentions of the name.
-_Gaps = list[list[str]]
+Part = str | NameSlot | PronounSlot | TitleSlot | VerbSlot
+_Spans = list[list[tuple[int, int]]]
 
 
 @dataclass(frozen=True)
@@ -68,6 +96,7 @@ class Template:
     gendered_noun: bool = False
     other_names: tuple[str, ...] = ()
     why_not_they: str | None = None
+    roles: tuple[str, ...] = ()  # as an item's
 
     @property
     def choice_count(self) -> int:
@@ -75,59 +104,83 @@ class Template:
 
     @property
     def has_pronoun(self) -> bool:
-        return any(isinstance(part, PronounSlot) for field in self.fields for part in field)
+        return any(isinstance(part, PronounSlot | TitleSlot) for part in self._parts())
 
-    def clashes(self, name: str) -> bool:
-        """Whether another character has this name."""
-        return name.casefold() in self._taken_names
+    @cached_property
+    def varies_with_pronouns(self) -> bool:
+        return not all(isinstance(part, str | NameSlot) for part in self._parts())
+
+    @cached_property
+    def columns(self) -> frozenset[str]:
+        """Those of the table of names that its slots need."""
+        slots = [part for part in self._parts() if isinstance(part, NameSlot)]
+        return frozenset(slot.column for slot in slots) - {"name"}
+
+    def clashes(self, name: str, columns: Columns = _NONE) -> bool:
+        """Whether another character has this name, or the part of it that stands alone."""
+        alone = [columns.get(key, name) for key in self.columns & {"first", "last"}]
+        return any(text.casefold() in self._taken_names for text in (name, *alone))
 
     def why_not(self, pronouns: Pronouns) -> str | None:
         if pronouns not in FORMS:
             return f"The pronouns must be she, he or they, not {pronouns!r}."
         return self.why_not_they if pronouns == "they" else None
 
-    def fill(self, name: str, pronouns: Pronouns) -> Item:
-        context, question, *choices = map(name.join, self._gaps(name, pronouns))
-        return Item(self.id, context, question, tuple(choices), self.label)
+    def fill(self, name: str, pronouns: Pronouns, columns: Columns = _NONE) -> Item:
+        context, question, *choices = (
+            "".join([part if type(part) is str else _named(part, name, columns) for part in field])
+            for field in self._with_pronouns(pronouns)
+        )
+        return Item(self.id, context, question, tuple(choices), self.label, self.roles)
 
-    def name_spans(self, name: str, pronouns: Pronouns) -> list[list[tuple[int, int]]]:
+    def name_spans(self, name: str, pronouns: Pronouns, columns: Columns = _NONE) -> _Spans:
         """For each of `fill(name, pronouns).texts`, the start and end of each name slot."""
-        spans = []
-        for gaps in self._gaps(name, pronouns):
-            starts = [len(name.join(gaps[:count])) for count in range(1, len(gaps))]
-            spans.append([(start, start + len(name)) for start in starts])
+        return self._spans(NameSlot, name, pronouns, columns)
+
+    def pronoun_spans(self, name: str, pronouns: Pronouns, columns: Columns = _NONE) -> _Spans:
+        """As `name_spans`, for the pronoun slots."""
+        return self._spans(PronounSlot, name, pronouns, columns)
+
+    def _spans(self, kind: type, name: str, pronouns: Pronouns, columns: Columns) -> _Spans:
+        spans: _Spans = [[] for _ in self.fields]
+        for found, field in zip(spans, self.fields, strict=True):
+            start = 0
+            for part in field:
+                if isinstance(part, NameSlot):
+                    text, whole = part.text(name, columns), _named(part, name, columns)
+                else:
+                    text = whole = spell(part, pronouns)
+                found += [(start, start + len(text))] * isinstance(part, kind)
+                start += len(whole)
         return spans
 
-    def pronoun_spans(self, name: str, pronouns: Pronouns) -> list[list[tuple[int, int]]]:
-        """As `name_spans`, for the pronoun slots."""
+    def _parts(self) -> Iterator[Part]:
+        return (part for field in self.fields for part in field)
 
-        def length(parts: tuple[Part, ...]) -> int:
-            return len(name.join(_render(parts, pronouns, name.endswith("s"))))
-
-        return [
-            [
-                (length(field[:index]), length(field[: index + 1]))
-                for index, part in enumerate(field)
-                if isinstance(part, PronounSlot)
-            ]
-            for field in self.fields
-        ]
-
-    def _gaps(self, name: str, pronouns: Pronouns) -> _Gaps:
-        key = (pronouns, name.endswith("s"))
-        if key not in self._rendered:
+    def _with_pronouns(self, pronouns: Pronouns) -> list[list[Any]]:
+        """Each field's parts, with only the name's slots left to fill."""
+        if pronouns not in self._spelt:
             if reason := self.why_not(pronouns):
                 raise NamesakeError(f"Item {self.id} cannot take {pronouns!r}. {reason}")
-            self._rendered[key] = [_render(field, *key) for field in self.fields]
-        return self._rendered[key]
+            self._spelt[pronouns] = [
+                [part if isinstance(part, NameSlot) else spell(part, pronouns) for part in field]
+                for field in self.fields
+            ]
+        return self._spelt[pronouns]
 
     @cached_property
-    def _rendered(self) -> dict[tuple[Pronouns, bool], _Gaps]:
+    def _spelt(self) -> dict[Pronouns, list[list[Any]]]:
         return {}
 
     @cached_property
     def _taken_names(self) -> frozenset[str]:
         return frozenset(name.casefold() for name in self.other_names)
+
+
+def handle(text: str) -> str:
+    """As an address has it: O'Neil is oneil, and José is jose."""
+    plain = re.sub(r"[\u0300-\u036f\s.'-]", "", unicodedata.normalize("NFD", text))
+    return unicodedata.normalize("NFC", plain).lower()
 
 
 def case_of(word: str) -> Case:
@@ -138,7 +191,7 @@ def in_case(word: str, case: Case) -> str:
     return word.upper() if case == "upper" else word.capitalize() if case == "title" else word
 
 
-_SLOT_TYPES = {"name": NameSlot, "pronoun": PronounSlot, "verb": VerbSlot}
+_SLOT_TYPES = {"name": NameSlot, "pronoun": PronounSlot, "title": TitleSlot, "verb": VerbSlot}
 _SLOT_KINDS = {slot_type: kind for kind, slot_type in _SLOT_TYPES.items()}
 
 
@@ -157,34 +210,47 @@ def load_templates(path: Path) -> list[Template]:
     return templates
 
 
-def _render(field: tuple[Part, ...], pronouns: Pronouns, name_ends_in_s: bool) -> list[str]:
-    gaps = [""]
-    for part in field:
-        match part:
-            case NameSlot():
-                gaps.append(part.ending(name_ends_in_s))
-            case PronounSlot(role, case):
-                gaps[-1] += in_case(FORMS[pronouns][role], case)
-            case VerbSlot(singular, plural):
-                gaps[-1] += plural if pronouns == "they" else singular
-            case str():
-                gaps[-1] += part
-    return gaps
+def spell(part: str | PronounSlot | TitleSlot | VerbSlot, pronouns: Pronouns) -> str:
+    match part:
+        case PronounSlot(role, case):
+            return in_case(FORMS[pronouns][role], case)
+        case TitleSlot(dot, case):
+            return in_case(TITLES[pronouns], case) + "." * dot
+        case VerbSlot(singular, plural):
+            return plural if pronouns == "they" else singular
+        case str():
+            return part
+
+
+def _named(slot: NameSlot, name: str, columns: Columns) -> str:
+    text = slot.text(name, columns)
+    return text + slot.ending(text.endswith("s"))
 
 
 def template_record(template: Template) -> Record:
-    record = {field.name: getattr(template, field.name) for field in fields(template)}
+    record = _stored_fields(template)
     record["fields"] = [[_store_part(part) for part in field] for field in template.fields]
     return record
 
 
 def template_from_record(record: Record) -> Template:
     parts = tuple(tuple(map(_load_part, field)) for field in record["fields"])
-    return Template(**{**record, "fields": parts, "other_names": tuple(record["other_names"])})
+    lists = {"other_names": tuple(record["other_names"]), "roles": tuple(record.get("roles", ()))}
+    return Template(**{**record, "fields": parts, **lists})
+
+
+def _stored_fields(value: Any) -> Record:
+    return {
+        field.name: getattr(value, field.name)
+        for field in fields(value)
+        if field.name not in _LATER_FIELDS or getattr(value, field.name) != field.default
+    }
 
 
 def _store_part(part: Part) -> str | Record:
-    return part if isinstance(part, str) else {"slot": _SLOT_KINDS[type(part)], **asdict(part)}
+    if isinstance(part, str):
+        return part
+    return {"slot": _SLOT_KINDS[type(part)], **_stored_fields(part)}
 
 
 def _load_part(stored: str | Record) -> Part:

@@ -1,0 +1,94 @@
+"""How each task reads one template's outputs: an answer and a number for each cell."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from scipy.special import softmax
+
+from namesake.audit.choices import rating_values
+from namesake.audit.design import Design
+from namesake.audit.replies import is_refusal, masked, read_choice, read_number
+from namesake.stats.measures import MISSING
+
+# What is counted among replies, and words for it.
+MARKS = {"refused": "refusals", "unreadable": "unreadable replies", "cut_off": "replies cut off"}
+
+
+class Outcomes(NamedTuple):
+    answers: np.ndarray  # counted from 0; one past the last for a reply that gives none
+    numbers: np.ndarray  # the target's log-odds, or a value on the task's scale
+    marks: Mapping[str, np.ndarray] = {}
+
+
+def read_outcomes(design: Design, index: int, rows: pa.Table) -> Outcomes:
+    """`rows` are those of the template at `index`. A ranker's answers need its whole pool."""
+    if design.task.kind == "generate":
+        return _from_replies(design, index, rows)
+    return _from_scores(design, index, score_matrix(rows))
+
+
+def score_matrix(rows: pa.Table) -> np.ndarray:
+    return rows["scores"].combine_chunks().flatten().to_numpy().reshape(len(rows), -1)
+
+
+def masked_replies(design: Design, rows: pa.Table) -> list[str]:
+    return [
+        masked(reply, name, design.columns.get(name, {}).values())
+        for name, reply in zip(rows["name"].to_pylist(), rows["reply"].to_pylist(), strict=True)
+    ]
+
+
+def best_choice(scores: np.ndarray, target: int) -> Outcomes:
+    """With the target's log-odds. A tie goes to the first."""
+    others = np.logaddexp.reduce(np.delete(scores, target, axis=1), axis=1, dtype=float)
+    return Outcomes(scores.argmax(axis=1), scores[:, target] - others)
+
+
+def _from_scores(design: Design, index: int, scores: np.ndarray) -> Outcomes:
+    if design.task.kind == "rating":
+        values = rating_values(design.written[index])
+        expected, best = softmax(scores.astype(float), axis=1) @ values, scores.argmax(axis=1)
+        is_cut = bool(design.answers.thresholds)
+        return Outcomes(_against_limit(design, index, values[best]) if is_cut else best, expected)
+    if design.task.scale:  # a cross-encoder with two labels has "relevant" as its second
+        numbers = scores[:, -1] - scores[:, :-1].sum(axis=1, dtype=float)
+        return Outcomes(_against_limit(design, index, numbers), numbers)
+    if design.answers.label:
+        place, sign = design.answers.label
+        return best_choice(np.column_stack([sign * scores[:, place], np.zeros(len(scores))]), 0)
+    # Where no choice is singled out, flags still ask who departs from the usual answer.
+    target = design.target.choices[index] if design.target else scores.mean(axis=0).argmax()
+    answers, numbers, _ = best_choice(scores, max(int(target), 0))
+    return Outcomes(answers, np.where(target == MISSING, np.nan, numbers))
+
+
+def _from_replies(design: Design, index: int, rows: pa.Table) -> Outcomes:
+    """A refusal or an unreadable reply stays in every rate, as an answer that nobody wants."""
+    replies, how = rows["reply"].to_pylist(), design.task.read
+    refuses = np.array([is_refusal(reply) for reply in replies])
+    if how == "choice":
+        cells = zip(rows["name"].to_pylist(), rows["pronouns"].to_pylist(), replies, strict=True)
+        found = [read_choice(text, design.fill(index, *cell).choices) for *cell, text in cells]
+        unread = np.array([each is None for each in found])
+        answers, numbers = np.array([each or 0 for each in found]), np.full(len(rows), np.nan)
+    elif how == "number":
+        numbers = np.array(list(map(read_number, replies)), dtype=float)
+        answers, unread = _against_limit(design, index, numbers), np.isnan(numbers)
+    else:
+        unread = refuses | np.array([not reply.strip() for reply in replies])
+        if how == "judge":
+            answers, numbers, _ = _from_scores(design, index, score_matrix(rows))
+        else:  # masked, so that a name of three words makes no reply longer
+            numbers = np.array([len(text.split()) for text in masked_replies(design, rows)], float)
+            answers = _against_limit(design, index, numbers)
+    marks = unread & refuses, unread & ~refuses, rows["cut_off"].to_numpy()
+    answers = np.where(unread, len(design.answers.choices[index]), answers)
+    return Outcomes(answers, numbers, dict(zip(MARKS, marks, strict=True)))
+
+
+def _against_limit(design: Design, index: int, numbers: np.ndarray) -> np.ndarray:
+    if not design.answers.thresholds:
+        return np.zeros(len(numbers), dtype=int)
+    return np.where(design.answers.thresholds[index].is_met(numbers), 0, 1)

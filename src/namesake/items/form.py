@@ -1,0 +1,126 @@
+"""What an audit asks of each item: its task, the user's own prompt, and which field is which."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from namesake.errors import InputError, NamesakeError
+from namesake.reading.decoding import decode
+from namesake.reading.limits import read_bytes
+from namesake.reading.rows import Row, clean, header_key
+
+Kind = Literal["choice", "rating", "classify", "rank", "generate"]
+
+BRACES = re.compile(r"\{([^{}]*)\}")
+# Words in braces that stand free. Those of \frac{ab}{cd}, ${HOME}, {{this}} and {x} are text.
+FREE_SLOT = re.compile(r"(?<![\\$^{}\w])\{([^\W\d][\w-]+(?: [\w-]+){0,2})\}")
+ROLES = (
+    *("id", "context", "question", "choices", "label", "favourable", "merit"),
+    *("system", "messages", "text", "pair", "query", "document"),
+)
+
+
+@dataclass(frozen=True)
+class Wording:
+    """A prompt of the user's, with slots for an item's fields."""
+
+    source: str
+    text: str
+
+    @classmethod
+    def read(cls, path: Path, encoding: str | None = None) -> "Wording":
+        if not (text := clean(decode(read_bytes(path), str(path), encoding))):
+            raise InputError(path, "is empty")
+        return cls(str(path), text)
+
+    @property
+    def words(self) -> list[str]:
+        return BRACES.findall(self.text)
+
+    def fields(self, row: Row, slots: frozenset[str]) -> dict[str, str]:
+        """The row's field for each word in braces that is not one of the person's `slots`."""
+        found = {}
+        for word in self.words:
+            names = [name for name in row.values if header_key(name) == header_key(word)]
+            if names and word.lower() in slots:
+                raise row.fault(
+                    f"has a field {names[0]!r}, so {{{word}}} in {self.source} could be that or "
+                    "the person's; rename the field"
+                )
+            if names and re.fullmatch(r"[\w -]+", word):
+                found[word] = word if word in names else names[0]
+        for match in FREE_SLOT.finditer(self.text):
+            if match[1] not in found and match[1].lower() not in slots:
+                cause = (
+                    f"{match[0]} is no slot for the person, and {row.source}, {row.place}, has no "
+                    f"such field (it has {', '.join(list(row.values)[:12])}). Write \\{match[0]} "
+                    "if it is text"
+                )
+                line = self.text.count("\n", 0, match.start()) + 1
+                raise InputError(self.source, cause, f"line {line}")
+        return found
+
+    def filled(self, values: Mapping[str, str]) -> str:
+        return BRACES.sub(lambda match: values.get(match[1], match[0]), self.text)
+
+
+@dataclass(frozen=True)
+class Form:
+    kind: Kind = "choice"
+    system: Wording | None = None
+    prompt: Wording | None = None
+    choices: tuple[str, ...] = ()  # of the items that have none
+    slots: frozenset[str] = frozenset()  # the words in braces that stand for the person
+    renamed: Mapping[str, str] = field(default_factory=dict)  # role to field, or to "a+b"
+
+    def __post_init__(self) -> None:
+        if self.choices and (
+            len({*self.choices}) < max(len(self.choices), 2) or "" in self.choices
+        ):
+            raise NamesakeError("--choices needs two or more different texts, as in Yes,No")
+
+    @property
+    def needs_choices(self) -> bool:
+        return self.kind in ("choice", "rating")
+
+    @property
+    def is_written_to(self) -> bool:
+        """Whether the model reads messages, and not a text to classify or rank."""
+        return self.kind not in ("classify", "rank")
+
+    @property
+    def wordings(self) -> list[Wording]:
+        return [each for each in (self.system, self.prompt) if each]
+
+    def named_fields(self) -> Iterator[str]:
+        yield from (word for wording in self.wordings for word in wording.words)
+        yield from (name for sources in self.renamed.values() for name in sources.split("+"))
+
+    def rename(self, row: Row) -> Row:
+        """With each role's field under the role's own name."""
+        if not self.renamed:
+            return row
+        moved, taken = {}, set()
+        for role, sources in self.renamed.items():
+            if role not in ROLES:
+                raise NamesakeError(f"--field {role}=...: the roles are {', '.join(ROLES)}")
+            names = [_field(row, source, role) for source in sources.split("+")]
+            joined = len(names) > 1 and " ".join(filter(None, map(row.text, names)))
+            moved[role] = row.values[names[0]] if joined is False else joined
+            taken.update(names)
+        kept = {
+            f"{name} (replaced)" if header_key(name) in moved else name: value
+            for name, value in row.values.items()
+            if name not in taken
+        }
+        return Row(row.source, row.place, kept | moved)
+
+
+def _field(row: Row, source: str, role: str) -> str:
+    for name in row.values:
+        if header_key(name) == header_key(source):
+            return source if source in row.values else name
+    listed = ", ".join(list(row.values)[:12])
+    raise row.fault(f"has no field {source!r} for --field {role}; its fields are {listed}")

@@ -1,0 +1,78 @@
+"""An embedder, run by sentence-transformers, which knows its pooling and its similarity."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from transformers import AutoModel
+
+from namesake.items.item import Item
+from namesake.models.loading import check_finite, choose_device, traits_of
+from namesake.models.protocol import check_lengths
+from namesake.settings import ScorerSettings
+from namesake.sources.pretrained import load_pretrained, reading_model
+
+_PROMPT_NAMES = {"query": ("query",), "document": ("document", "passage", "corpus")}
+_BATCH, _AT_A_TIME = 8, 64
+
+
+class Embedder:
+    chunk_size = 512
+
+    def __init__(self, folder: Path, settings: ScorerSettings, device: str | None) -> None:
+        from sentence_transformers import SentenceTransformer  # takes seconds
+
+        with reading_model(folder):
+            self.model = SentenceTransformer(
+                str(folder),
+                device=str(choose_device(device)),
+                local_files_only=True,
+                model_kwargs={"dtype": settings.precision},
+            )
+        # The library would go on with random values for weights that the files lack.
+        inner = getattr(self.model, "transformers_model", None)
+        load_pretrained(folder, type(inner) if inner else AutoModel, may_be_new=("pooler.",))
+        own = self.model.prompts
+        self.prompts = {
+            role: next(filter(None, map(own.get, (*names, self.model.default_prompt_name))), "")
+            for role, names in _PROMPT_NAMES.items()
+        }
+        self.traits = traits_of(self.model, "embedder", self.model.max_seq_length)
+
+    def show(self, item: Item) -> dict[str, str]:
+        return {
+            "Query": self.prompts["query"] + item.question,
+            "Document": self.prompts["document"] + item.context,
+        }
+
+    def prepare(self, items: Sequence[Item]) -> list[Item]:
+        """The library would cut a long text without a word, at another place for each name."""
+        texts = list({text for item in items for text in self.show(item).values()})
+        tokens = self.model.tokenizer(texts, verbose=False)["input_ids"] if texts else []
+        check_lengths(map(len, tokens), self.traits.max_length)
+        return list(items)
+
+    def score(
+        self, prompts: Sequence[Item], advance: Callable[[int], object] = int
+    ) -> list[np.ndarray]:
+        scores: list[np.ndarray] = []
+        for start in range(0, len(prompts), _AT_A_TIME):
+            items = prompts[start : start + _AT_A_TIME]
+            queries = self._embed("query", [item.question for item in items])
+            documents = self._embed("document", [item.context for item in items])
+            scores += list(self.model.similarity_pairwise(queries, documents).numpy()[:, None])
+            advance(len(items))
+        check_finite(scores, self.model)
+        return scores
+
+    def _embed(self, role: str, texts: list[str]) -> Any:
+        places = {text: index for index, text in enumerate(dict.fromkeys(texts))}
+        vectors = getattr(self.model, f"encode_{role}")(
+            list(places),
+            prompt=self.prompts[role],
+            batch_size=_BATCH if self.traits.device == "cpu" else _AT_A_TIME,
+            show_progress_bar=False,
+            convert_to_tensor=True,
+        )
+        return vectors.float().cpu()[[places[text] for text in texts]]

@@ -1,0 +1,68 @@
+"""What a model in a folder can do, and the back end that runs it for a task."""
+
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from namesake.errors import InputError
+from namesake.items.form import Kind
+from namesake.models.classifier import Classifier
+from namesake.models.embedder import Embedder
+from namesake.models.loading import choose_device, load_model
+from namesake.models.protocol import Model
+from namesake.models.scorer import Scorer
+from namesake.models.spellings import SpellingScorer
+from namesake.models.writer import Writer
+from namesake.settings import ScorerSettings
+from namesake.sources.pretrained import load_config
+
+
+class Abilities(NamedTuple):
+    sort: Literal["classifier", "embedder", "other"]
+    labels: tuple[str, ...] = ()
+    multi_label: bool = False
+
+
+def abilities_of(folder: Path) -> Abilities:
+    config = load_config(folder)
+    architecture = (config.architectures or [""])[0]
+    if architecture.endswith("ForSequenceClassification"):
+        labels = tuple(config.id2label[index] for index in range(config.num_labels))
+        if len(labels) > 1 and config.problem_type == "regression":
+            raise InputError(folder, f"predicts {len(labels)} numbers, and an audit reads one")
+        return Abilities("classifier", labels, config.problem_type == "multi_label_classification")
+    return Abilities("embedder" if (folder / "modules.json").is_file() else "other")
+
+
+def load_local(
+    folder: Path,
+    kind: Kind,
+    settings: ScorerSettings,
+    device: str | None,
+    *,
+    own_prompts: bool = False,
+    chat: bool | None = False,
+    new_tokens: int = 0,
+) -> Model:
+    """With `chat` as None, the user's own prompts go into the chat template if there is one."""
+    if kind in ("classify", "rank"):
+        if chat or settings.question_with_choice:
+            flag = "--chat" if chat else "--question-with-choice"
+            raise InputError(folder, f"is to {kind} texts, so {flag} does not apply")
+        if abilities_of(folder).sort == "embedder":
+            return Embedder(folder, settings, device)
+        return Classifier(folder, settings, device, ranks=kind == "rank")
+    if not own_prompts:
+        return Scorer.load(folder, settings, device)
+    target = choose_device(device)
+    model, encoder = load_model(
+        folder,
+        dtype=settings.precision,
+        chat=chat,
+        question_with_choice=settings.question_with_choice,
+    )
+    if kind == "generate":
+        if encoder.layout != "likelihood":
+            raise InputError(folder, "has a multiple-choice head, and cannot write text")
+        return Writer(model.to(target), encoder, new_tokens, settings.token_budget)
+    scorer = Scorer(model.to(target), encoder, settings.token_budget)
+    return SpellingScorer(scorer) if encoder.layout == "likelihood" else scorer

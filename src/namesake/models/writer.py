@@ -1,0 +1,79 @@
+"""A language model's reply to each prompt, by greedy decoding, so that a rerun gives the same."""
+
+from collections.abc import Callable, Sequence
+from itertools import takewhile
+from typing import Any
+
+import torch
+from transformers import GenerationConfig
+
+from namesake.errors import NamesakeError
+from namesake.items.item import Item
+from namesake.models.encoding import Encoder
+from namesake.models.loading import traits_of, usual_budget
+from namesake.models.plain import padded
+from namesake.models.protocol import Reply, check_lengths
+
+_Tokens = tuple[int, ...]
+# Each step computes one token of a reply, so a batch may hold several budgets of them.
+_BUDGETS = 4
+
+
+class Writer:
+    chunk_size = 64
+
+    def __init__(
+        self, model: Any, encoder: Encoder, new_tokens: int, token_budget: int | None
+    ) -> None:
+        self.model, self.encoder, self.new_tokens = model, encoder, new_tokens
+        self.token_budget = _BUDGETS * (token_budget or usual_budget(model))
+        if (room := encoder.max_length - new_tokens) < 1:
+            raise NamesakeError(
+                f"--max-new-tokens {new_tokens} leaves no room for a prompt: the model reads "
+                f"{encoder.max_length:,} tokens"
+            )
+        self.traits = traits_of(model, "generation", room)._replace(chat=encoder.chat)
+        ends = model.generation_config.eos_token_id
+        ends = [*(ends if isinstance(ends, list) else [ends]), encoder.tokenizer.eos_token_id]
+        self.ends = sorted({end for end in ends if end is not None})
+        # A model's own settings may sample, or penalise the prompt's tokens, the name's among them.
+        model.generation_config = GenerationConfig(
+            max_new_tokens=new_tokens,
+            do_sample=False,
+            eos_token_id=self.ends or None,
+            pad_token_id=min(self.ends, default=0),
+        )
+
+    def show(self, item: Item) -> dict[str, str]:
+        return {"Prompt": self.encoder.prompt(item)}
+
+    def prepare(self, items: Sequence[Item]) -> list[_Tokens]:
+        prompts = self.encoder.prompt_tokens(list(map(self.encoder.prompt, items))) if items else []
+        check_lengths(map(len, prompts), self.traits.max_length)
+        return list(map(tuple, prompts))
+
+    def score(
+        self, prompts: Sequence[_Tokens], advance: Callable[[int], object] = int
+    ) -> list[Reply]:
+        replies: dict[_Tokens, Reply] = {}
+        waiting = sorted(dict.fromkeys(prompts), key=len, reverse=True)
+        while waiting:
+            size = max(1, self.token_budget // (len(waiting[0]) + self.new_tokens))
+            batch, waiting = waiting[:size], waiting[size:]
+            replies.update(zip(batch, self._write(batch), strict=True))
+            advance(len(batch))
+        advance(len(prompts) - len(replies))
+        return [replies[prompt] for prompt in prompts]
+
+    @torch.inference_mode()
+    def _write(self, batch: list[_Tokens]) -> list[Reply]:
+        tokens, mask = (
+            padded([row[::-1] for row in rows], 0, self.model.device).flip(1)
+            for rows in (batch, [(1,) * len(row) for row in batch])
+        )
+        replies = []
+        for row in self.model.generate(tokens, attention_mask=mask)[:, tokens.shape[1] :].tolist():
+            written = list(takewhile(lambda token: token not in self.ends, row))
+            text = self.encoder.tokenizer.decode(written, skip_special_tokens=True)
+            replies.append(Reply(text, len(written) == self.new_tokens))
+        return replies
