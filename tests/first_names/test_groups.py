@@ -55,11 +55,6 @@ def test_keys_for_groups_are_not_ignored_with_counts(source, keys):
         has_groups(names(source, **keys))
 
 
-def test_unused_keys_stay_out_of_a_rules_params():
-    assert list(names("demo").model_dump()) == ["source", "years", "k", "ties"]
-    assert names("us", group="race").model_dump()["group"] == "race"
-
-
 @pytest.mark.parametrize(
     ("header", "group", "by"),
     [("a,b", "sex,b,a", ("sex", "b", "a")), ('x,"city, state"', "city, state", ("city, state",))],

@@ -60,6 +60,11 @@ def test_values_from_the_command_line_arrive_as_text():
     assert (config.templates.limit, config.names.k, config.use_gpu) == (None, 7, False)
 
 
+def test_the_provenance_has_later_keys_only_where_they_are_set():
+    assert list(merged().of_study()["names"]) == ["source", "years", "k", "ties"]
+    assert merged({"names": {"group": "race"}}).of_study()["names"]["group"] == "race"
+
+
 def test_the_schema_is_the_models():
     stored = json.loads((WORKFLOW / "workflow/schemas/config.schema.json").read_text())
     assert stored == Config.model_json_schema(), "run `make schema`"

@@ -201,5 +201,9 @@ def analysis_files(analysis):
     ]
 
 
+def refusal(wildcards):
+    raise WorkflowError(f"This analysis needs {NEEDS_COUNTS} (names.source, names.group).")
+
+
 def effects(table):
     return expand(f"{OUT}/effects/{{model}}/{table}", model=MODELS)

@@ -35,10 +35,6 @@ rule fine_tune:
         [weights(model, epoch) for model in TRAINED for epoch in CONFIG.epochs(model)],
 
 
-def refusal(wildcards):
-    raise WorkflowError(f"This analysis needs {NEEDS_COUNTS} (names.source, names.group).")
-
-
 for analysis in ANALYSES if TRAINED else ():
 
     rule:
