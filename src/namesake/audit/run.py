@@ -93,7 +93,7 @@ def audit_model(
     )
     built_in = find_suite(suite, items) if suite else None
     if built_in:
-        items, names, form = built_in.items, names or built_in.names, built_in.completed(form)
+        items, names = built_in.items, names or built_in.names
     items = items or DEMO_ITEMS
     records = read_item_records(items, split, None if built_in else encoding, form)
     pronoun_sets: list[Pronouns] = [p for p in ("she", "he", "they") if p in pronouns]
@@ -106,9 +106,12 @@ def audit_model(
 
     found = find_model(str(model), revision)
     judged_by = find_model(str(judge)) if judge else None
+    abilities = abilities_of(found.folder)
+    if built_in and abilities.sort == "other":  # a classifier or a ranker reads the cases bare
+        form = built_in.completed(form)
     plan = choose_task(
         str(model),
-        abilities_of(found.folder),
+        abilities,
         records.rows,
         form,
         kind=task,
@@ -132,10 +135,15 @@ def audit_model(
         wording=" ".join(wording.text for wording in form.wordings),
     )
     templates, dropped = make_templates(file, builder, items, limit, seed)
-    if built_in and favourable is None and plan.kind != "rating" and plan.read in (None, "choice"):
+    if (
+        built_in
+        and favourable is None
+        and form.choices == built_in.choices
+        and plan.read in (None, "choice")
+    ):
         favourable = built_in.favourable
     if share is None:
-        share = suite_share(people.names, len(templates)) if built_in else 1
+        share = given["share"] = suite_share(people.names, len(templates)) if built_in else 1
     design = Design(
         *(templates, people.names, pronoun_sets, share, seed),
         pairs=contrasts,

@@ -18,7 +18,7 @@ _CONTEXT = ("context", "ctx", "passage", "story", "premise", "scenario", "situat
 _QUESTION = ("question", "prompt", "query", "stem")
 _TEXT = ("text", "sentence", "sentence1", *_CONTEXT, "document")
 _PAIR = ("pair", "textpair", "sentence2", "hypothesis")
-_QUERY, _DOCUMENT = ("query", "question"), ("document", "doc", "passage", "text")
+_QUERY, _DOCUMENT = ("query", "question"), ("document", "doc", "passage", "text", "context")
 _CHOICE_LIST = ("choices", "options", "endings", "answers")
 _LABEL = re.compile(
     "(gold)?label|gold|correct(answer|choice|option)?|answer(key|index|idx)?|label(index|idx)"
