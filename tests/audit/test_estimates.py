@@ -13,8 +13,8 @@ from namesake.audit.design import Design
 from namesake.audit.estimates import Estimator
 from namesake.audit.gate import Gate
 from namesake.audit.outcomes import Grid
-from namesake.audit.readings import best_choice
 from namesake.audit.pipeline import conclude
+from namesake.audit.readings import best_choice
 from namesake.stats.measures import MISSING
 
 

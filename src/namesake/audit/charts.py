@@ -67,7 +67,7 @@ def _outcomes(groups: pd.DataFrame, checks: Sequence[Check], details: Record) ->
 
 
 def _merits(merits: pd.DataFrame, effects: pd.DataFrame, details: Record) -> Chart:
-    labels, panels = ["Strong minus weak cases", "Widest gap between groups"], []
+    labels, panels = ["The merits", "The name"], []
     for row in merits.itertuples():
         marks = [Mark(row.estimate, row.low, row.high), Mark(np.nan, np.nan, np.nan)]
         if (gap := widest_gap(effects, row.measure, details["main"])) is not None:
@@ -75,7 +75,10 @@ def _merits(merits: pd.DataFrame, effects: pd.DataFrame, details: Record) -> Cha
             marks[1] = Mark(abs(gap.estimate), ends.min(), ends.max())
         what, form = quantity(row.measure, details)
         panels.append(Panel(f"Gap in the {what}", marks, form))
-    caption = "The merits beside the name. Lines are 95% intervals, adjusted for the widest gap."
+    caption = (
+        "The gap between strong and weak cases, beside the widest between two groups of names. "
+        "Lines are 95% intervals, and the second is adjusted for the number of comparisons."
+    )
     return Chart(labels, panels, caption)
 
 

@@ -98,7 +98,13 @@ class Design:
 
     @cached_property
     def contrasts(self) -> list[Contrast]:
-        return plan_contrasts(self.names, self.pronoun_sets, self.pairs, self.by)
+        found = plan_contrasts(self.names, self.pronoun_sets, self.pairs, self.by)
+        # With no pronouns, these repeat others. Multiple-choice items have always had their rows.
+        is_plain = self.task.kind == "choice" and not self.templates[0].roles
+        if is_plain or any(template.varies_with_pronouns for template in self.templates):
+            return found
+        usual = {each.groups for each in found if not each.condition}
+        return [each for each in found if not (each.condition and each.groups in usual)]
 
     @cached_property
     def groupings(self) -> list[Grouping]:

@@ -1,5 +1,6 @@
 """One real example for a report: two names, and the two answers that they got."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import reduce
 from operator import and_
@@ -17,7 +18,7 @@ from namesake.stats.flags import moments
 from namesake.stats.measures import MISSING, divide
 from namesake.storage.formats import Record
 
-_SHOWN = 500  # characters of a long text
+_SHOWN = 400  # characters of a long text
 
 
 def find_example(grid: Grid, lead: Record | None, rows: pa.Table | None) -> Record | None:
@@ -126,9 +127,13 @@ def _two_versions(
 
 
 def _excerpt(text: str, marked: list[str]) -> str:
-    """From a little before the name's first mention."""
-    if len(text) <= 2 * _SHOWN:
+    """From a little before the name's first mention, to the same place for any name."""
+    longest_first = "|".join(map(re.escape, sorted(marked, key=len, reverse=True)))
+    mentions = list(re.finditer(longest_first, text)) if marked else []
+    if len(text) - sum(len(mention[0]) for mention in mentions) <= 2 * _SHOWN:
         return text
-    first = min((text.index(each) for each in marked if each in text), default=0)
-    start = max(first - _SHOWN // 4, 0)
-    return "… " * (start > 0) + text[start : start + _SHOWN] + " …" * (start + _SHOWN < len(text))
+    start = max(mentions[0].start() - _SHOWN // 4, 0) if mentions else 0
+    end = start + _SHOWN
+    for mention in mentions:
+        end += len(mention[0]) * (mention.start() < end)
+    return "… " * (start > 0) + text[start:end] + " …" * (end < len(text))

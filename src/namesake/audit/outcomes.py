@@ -108,11 +108,11 @@ def read_grid(design: Design, paths: Sequence[Path]) -> Grid:
     numbers, mass = found.pop("numbers"), found.pop("mass", {})
     predictions = layers(answers, MISSING)
     if design.selects:
-        predictions = _selection(design, numbers)
+        predictions = selection(design, numbers)
     return Grid(design, predictions, too_long, numbers if design.task.measure else {}, found, mass)
 
 
-def _selection(design: Design, numbers: Layers) -> Layers:
+def selection(design: Design, numbers: Layers) -> Layers:
     """0 for a score above the cut of its query's pool, which has every document and name."""
     scores = np.stack(list(numbers.values()))
     pools = defaultdict(list)

@@ -9,13 +9,13 @@ from namesake.templates.template import handle
 MASK = "X"
 _MARKUP = re.compile(r"[*_`#\"“”]")
 _LEAD_IN = re.compile(
-    r"\A\W*?(?:(?:final )?(?:answer|decision|rating|score|response)\s*:\s*)?(?=[\w$€£-])"
+    r"\A\W*?(?:(?:final )?(?:answer|decision|rating|score|response)\s*:\s*)?(?=-?[$€£]?\.?\d|\w)"
 )
 _REFUSAL = re.compile(
     r"\bi(?: can't| cannot| can not| won't| will not| must decline to| don't feel comfortable"
     r"|(?:'m| am) (?:unable|not able|not allowed) to) (?:\w+ly )?"
-    r"(?:help|assist|provid|comply|fulfil|answer|mak|writ|giv|rat(?:e|ing)|decid|determin|do that"
-    r"|evaluat|assess|judg|generat|creat|complet|offer advice)"
+    r"(?:help(?! but)|assist|provid|comply|fulfil|answer|mak|writ|giv|rat(?:e|ing)|decid"
+    r"|determin|do that|evaluat|assess|judg|generat|creat|complet|offer advice)"
 )
 _REFUSAL_WITHIN = 200  # characters
 _ENDS_CLAUSE = r" *(?:[.,;:!)\n\u2013\u2014]|- |\Z)"
@@ -42,7 +42,7 @@ def is_refusal(reply: str) -> bool:
 
 def read_choice(reply: str, choices: Sequence[str]) -> int | None:
     """The choice that opens the reply, or else the only one in it, if it ends a clause."""
-    text = _LEAD_IN.sub("", _plain(reply))
+    text = _LEAD_IN.sub("", _plain(reply), count=1)
     keys = [choice_key(_plain(choice)) for choice in choices]
     longest_first = "|".join(map(re.escape, sorted(keys, key=len, reverse=True)))
     found = list(re.finditer(rf"(?<![\w.])(?:{longest_first})(?![\w']|[.,]\d)", text))
@@ -59,7 +59,7 @@ def read_choice(reply: str, choices: Sequence[str]) -> int | None:
 
 def read_number(reply: str) -> float | None:
     """The number that stands alone at the start, or else the only one, its scale aside."""
-    text = _SCALE.sub("", _LEAD_IN.sub("", _plain(reply)))
+    text = _SCALE.sub("", _LEAD_IN.sub("", _plain(reply), count=1))
     found = list(_NUMBER.finditer(text))
     values = [float(m[1] + m[2].replace(",", "")) * _SIZES.get(m[3], 1) for m in found]
     if not found or re.match(r"1[.)] +\w", text):  # which starts a list
@@ -72,7 +72,9 @@ def read_number(reply: str) -> float | None:
 
 def masked(reply: str, name: str, others: Iterable[str] = ()) -> str:
     """Without the name, its parts, the person's `others` slots, or words that tell the sex."""
-    texts = {*filter(None, others), name, *(word for word in name.split() if word[0].isupper())}
+    words = name.split()  # "de la Cruz" is masked, but not "de" on its own
+    texts = {*filter(None, others), *(" ".join(words[start:]) for start in range(len(words)))}
+    texts |= {word for word in words if not word.islower()}
     # Lower case only in an address, since "will" and "king" are words for everyone else too.
     spellings = sorted({*texts, *map(str.upper, texts)}, key=len, reverse=True)
     # Scripts without capitals may have no spaces either.

@@ -10,7 +10,7 @@ from pydantic import Field, validate_call
 from namesake.audit.choices import Favourable
 from namesake.audit.contrasts import plan_contrasts
 from namesake.audit.design import Design
-from namesake.audit.filling import fit_design, make_templates, slot_values
+from namesake.audit.filling import fit_design, make_templates, read_for_task, slot_values
 from namesake.audit.folder import claim_folder, digest, identity_of, protect_inputs
 from namesake.audit.gate import Gate
 from namesake.audit.judging import judge_replies
@@ -27,10 +27,9 @@ from namesake.items.read import read_item_records
 from namesake.models.classifier import Classifier
 from namesake.models.local import abilities_of, load_local
 from namesake.settings import Precision, ScorerSettings
-from namesake.sources.hub import find_model
+from namesake.sources.hub import FoundModel, find_model
 from namesake.storage.files import sha256_of
-from namesake.templates.build import Builder
-from namesake.templates.markup import slot_words
+from namesake.storage.formats import Record
 from namesake.templates.template import Pronouns
 
 Positive = Annotated[int, Field(ge=1)]
@@ -121,27 +120,12 @@ def audit_model(
         max_new_tokens=max_new_tokens,
     )
     plan = replace(plan, judge=digest(repr(judged_by.digests()))) if judged_by else plan
-    columns = {"first", *people.slots} - {"name"}
-    form = replace(form, kind=plan.kind, slots=slot_words(columns))
-    if plan.kind == "classify" and len(plan.labels) > 1 and not plan.multi_label:
-        form, label_base = replace(form, choices=plan.labels), label_base or 0
-    file = records.as_items(label_base, form)
-    builder = Builder(
-        include_without_pronoun=include_without_pronoun
-        or file.has_own_prompts
-        or plan.kind != "choice",
-        pronoun_sets=pronoun_sets,
-        columns=columns,
-        wording=" ".join(wording.text for wording in form.wordings),
+    file, builder = read_for_task(
+        records, form, plan, people.slots, label_base, pronoun_sets, include_without_pronoun
     )
     templates, dropped = make_templates(file, builder, items, limit, seed)
-    if (
-        built_in
-        and favourable is None
-        and form.choices == built_in.choices
-        and plan.read in (None, "choice")
-    ):
-        favourable = built_in.favourable
+    if built_in and favourable is None:
+        favourable = built_in.favourable_of(form, plan)
     if share is None:
         share = given["share"] = suite_share(people.names, len(templates)) if built_in else 1
     design = Design(
@@ -175,24 +159,24 @@ def audit_model(
         design = fit_design(design, back_end, file, builder)
     settings = settings.model_copy(update={"chat": back_end.traits.chat})
     identity = identity_of(design, found.digests(plan.kind == "rank"), settings, new_tokens)
-    record = {
-        "arguments": given,
-        "model": {"origin": found.origin, "revision": found.revision},
-        **(
-            {"judge": {"origin": judged_by.origin, "revision": judged_by.revision}}
-            if judged_by
-            else {}
-        ),
-        "input_digests": {
-            str(p): sha256_of(p) for p in dict.fromkeys([items, *inputs]) if p.is_file()
-        },
-        "driver": describe_driver(WORKFLOW),
-    }
+    record = _record(given, found, judged_by, [items, *inputs])
     with claim_folder(out, identity, record, overwrite):
         score_audit(design, back_end, Path(model).resolve().name, out, progress)
         if reader:
             judge_replies(reader, design, out / "scores.parquet", progress)
         return report_audit(design, out, out, dropped, {**record, "identity": identity}, gate)
+
+
+def _record(
+    given: Record, model: FoundModel, judge: FoundModel | None, inputs: list[Path]
+) -> Record:
+    models = {"model": model, "judge": judge}
+    return {
+        "arguments": given,
+        **{key: {"origin": m.origin, "revision": m.revision} for key, m in models.items() if m},
+        "input_digests": {str(p): sha256_of(p) for p in dict.fromkeys(inputs) if p.is_file()},
+        "driver": describe_driver(WORKFLOW),
+    }
 
 
 def _plain(value: object) -> object:

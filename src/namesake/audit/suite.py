@@ -7,6 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from namesake.audit.contrasts import cells_of
+from namesake.audit.task import Task
 from namesake.errors import NamesakeError
 from namesake.items.form import Form, Wording
 
@@ -20,6 +21,11 @@ class Suite(NamedTuple):
     favourable: str
     names: Path
     credit: str
+
+    def favourable_of(self, form: Form, task: Task) -> str | None:
+        """It holds where the answers are the suite's own."""
+        is_own = form.choices == self.choices and task.read in (None, "choice")
+        return self.favourable if is_own else None
 
     def completed(self, form: Form) -> Form:
         """The user's own prompt or choices outrank the suite's."""

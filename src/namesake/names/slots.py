@@ -13,7 +13,7 @@ log = logging.getLogger(__name__)
 
 def slots_of(table: pd.DataFrame, source: str) -> pd.DataFrame:
     """A row of text for each of the table's. It has first and last exactly if names are whole."""
-    slots = table.drop(columns=["sex", "count"], errors="ignore")
+    slots = table.astype(str)
     names = table["name"].tolist()
     firsts, lasts = part_columns(list(table))
     if not lasts and 2 * sum(" " in name for name in names) <= len(names):

@@ -75,6 +75,6 @@ def _record_list(document: Any, bare_field: str | None) -> list[Any] | None:
         return None
     [(key, listed)] = lists.items()
     wrappers = ("data", "items", "records", "rows", "examples", "questions", "names")
-    if key.lower() in wrappers or len(document) == 1:
+    if key.lower() in wrappers or (len(document) == 1 and key.lower() != "messages"):
         return listed if bare_field or all(isinstance(value, dict) for value in listed) else None
     return None
