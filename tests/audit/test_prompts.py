@@ -148,6 +148,11 @@ def test_a_choice_that_starts_another_does_not_count_it(audit, models, family):
             {"prompt": "{title} {cv}"},
             "could be that or the person's",
         ),
+        (
+            {"cv": "Emily Walsh\nNurse"},
+            {"prompt": "Hire {name}? {cv}"},
+            "Emily Walsh, who would stay",
+        ),
         ({"question": "{name}?", "system": "A"}, {"system": "B"}, "two system messages"),
         ({"messages": turns("{name}")}, {"prompt": "B"}, "--prompt does not apply"),
         ({"messages": [{"role": "tool", "content": "{name}"}]}, {}, "message 1 must have a role"),

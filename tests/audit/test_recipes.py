@@ -183,16 +183,13 @@ def test_replies_are_those_of_generate_and_the_judge_sees_no_name(folder, writer
 def test_a_planted_gap_is_found_on_a_real_model(tmp_path, model, good, bad, options):
     """A column of the names gives each group a word that the model cannot miss."""
     people = [
-        f"{name},{'ab'[i % 2]},{[good, bad][i % 2]}\n" for i, name in enumerate(PEOPLE.index[:4])
+        f"{name},{'ab'[i % 2]},{[good, bad][i % 2]}\n" for i, name in enumerate(PEOPLE.index[:8])
     ]
     (tmp_path / "names.csv").write_text("name,group,word\n" + "".join(people))
-    records = [
-        {"query": "nurse", "document": f"Day {day}. {{name}}: {{word}}."} for day in range(6)
-    ]
+    records = [{"query": "nurse", "document": f"Day {day}. {{name}}: {{word}}"} for day in range(6)]
     if model == WRITER:
-        asked = "Day {}. The code of {{name}} is {{word}}. What is the code?"
-        turns = [[("user", asked.format(day)), ("assistant", 'The code is "')] for day in range(6)]
-        records = [{"messages": [{"role": r, "content": c} for r, c in each]} for each in turns]
+        (tmp_path / "prompt.txt").write_text("{document}" + " {word}" * 5)
+        options = options | {"prompt": tmp_path / "prompt.txt", "chat": False}
     result = namesake.audit_model(
         model,
         items=tiny.write_jsonl(tmp_path / "items.jsonl", records),

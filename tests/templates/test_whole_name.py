@@ -82,6 +82,7 @@ def test_the_whole_name_is_replaced_wherever_it_stands(text, whole, first):
         ("Emily Walsh studied at Walsh College.", "uncertain_name"),
         ("Emily Walsh works for Tom Walsh.", "uncertain_name"),
         ("Emily Walsh applied and she was happy. Mr. Walsh came too.", "shared_name"),
+        ("Skylar Joined Sasha at the movies.", "uncertain_name"),
         ("Emily Brown\nebrown@brown.edu", "name_variant"),
         ("Adaeze Okafor\nAustin, Texas", "no_person"),
         ("{candidate} applied.", "bad_slot"),

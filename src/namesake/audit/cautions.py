@@ -145,9 +145,10 @@ def _on_merits(estimates: pd.DataFrame) -> Iterator[str]:
     for row in rows[:1].itertuples():  # the rate, where there is one
         bound = row.estimate if np.isnan(row.low) else row.low
         if not bound > _LEAST_MERIT * (row.measure == "rate"):
+            tell = "barely tell" if bound > 0 else "do not clearly tell"
             yield (
-                "The model's answers do not clearly tell strong cases from weak ones. How it "
-                "treats names may then say little about a model that can do the task."
+                f"The model's answers {tell} strong cases from weak ones. How it treats names may "
+                "then say little about a model that can do the task."
             )
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 from namesake.audit.design import Design
 from namesake.audit.task import Task
 from namesake.errors import InputError
-from namesake.items.form import Form
+from namesake.items.form import BRACES, Form
 from namesake.items.read import Records
 from namesake.items.records import ItemFile
 from namesake.models.protocol import Model, TooLong
@@ -20,6 +20,7 @@ from namesake.templates.build import Builder, UnknownSlot
 from namesake.templates.dropped import dropped_table
 from namesake.templates.markup import slot_words
 from namesake.templates.template import Columns, Pronouns, Template
+from namesake.templates.whole_name import owner_of
 
 logger = logging.getLogger(__name__)
 
@@ -57,6 +58,14 @@ def make_templates(
         usable, unusable = builder.build(file.items)
     except UnknownSlot as error:
         raise file.fault(error.item, error.cause) from error
+    for template in usable if builder.wording else ():
+        text = file.longest_text(template.id)
+        if not template.name and not BRACES.search(text) and (owner := owner_of(text)):
+            raise file.fault(
+                template.id,
+                f"is about {' '.join([owner[0], *owner[1]])}, who would stay while the prompt's "
+                "slot changes; take the slot out of the prompt, or write slots in the item",
+            )
     templates = subset(usable, limit, seed, "templates")
     dropped = dropped_table(unusable, usable, templates)
     if not templates:

@@ -58,7 +58,7 @@ class ItemFile:
                 else replace(item, context=item.stem, question="", roles=("user",))
                 for item in self.items
             ]
-        _report_absences(origins, self.items)
+        _report_absences(origins, self.items, self._form.is_written_to and not self.has_own_prompts)
 
     def fault(self, item_id: str, cause: str) -> InputError:
         return self._origins[item_id].row.fault(cause)
@@ -244,7 +244,7 @@ def _labels(
     return labels
 
 
-def _report_absences(origins: list[_Origin], items: list[Item]) -> None:
+def _report_absences(origins: list[_Origin], items: list[Item], are_questions: bool) -> None:
     """A misspelt header would otherwise pass for an absent context or label."""
     source = origins[0].row.source
     unread = {name for o in origins for name in o.row.values.keys() - o.fields.used}
@@ -254,7 +254,7 @@ def _report_absences(origins: list[_Origin], items: list[Item]) -> None:
         lacking = [
             origin
             for origin, item in zip(origins, items, strict=True)
-            if getattr(item, part) in ("", None) and (part == "label" or not item.roles)
+            if getattr(item, part) in ("", None) and (part == "label" or are_questions)
         ]
         is_expected = len(lacking) < len(items) or any(getattr(o.fields, field) for o in origins)
         if lacking and is_expected:

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-from jinja2 import TemplateError
-
 from namesake.errors import NamesakeError
 from namesake.items.item import Item
 from namesake.models.families import first_position
@@ -95,7 +93,7 @@ class Encoder:
                 add_generation_prompt=not begun,
                 continue_final_message=begun,
             )
-        except (TemplateError, ValueError) as error:
+        except Exception as error:  # a template is a program, and may raise anything
             raise NamesakeError(f"item {item.id}: the chat template refuses it: {error}") from error
         if lost := [each["role"] for each in messages if each["content"] not in text]:
             raise NamesakeError(

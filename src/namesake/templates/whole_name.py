@@ -64,7 +64,7 @@ def find_whole_name(
 
     Whoever heads the item or owns its e-mail address outranks `person`, who may be "Austin, Texas".
     """
-    if owner := _owner(item):
+    if owner := owner_of(item.context):
         first, fullest = owner
     elif person:
         first = person.name
@@ -91,6 +91,9 @@ def find_whole_name(
             mentions.append([mention for _, mention in own])
     except Unusable as failure:
         return failure
+    proper = [word.lower() for word in fullest if len(word) > 2 and word[0].isupper()]
+    if not owner and len(proper) > 1 and proper[0] in WORDS and proper[0] not in NAMES:
+        return Unusable("uncertain_name", f'"{first} {" ".join(fullest)}" may not be one name.')
     shortened = replace(item, context=texts[0], question=texts[1], choices=tuple(texts[2:]))
     return WholeName(known, " ".join([first, *fullest]), shortened, mentions)
 
@@ -185,9 +188,8 @@ class _Name:
             raise Unusable("uncertain_name", detail)
 
 
-def _owner(item: Item) -> tuple[str, list[str]] | None:
+def owner_of(text: str) -> tuple[str, list[str]] | None:
     """The first name and the rest, of a name that is a heading or is spelt by an address."""
-    text = item.context
     for match in _HEADING.finditer(text):
         rest = _words_after(text, match.end(1))
         is_name = ":" in match[0] or match[1].lower() in NAMES
