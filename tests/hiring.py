@@ -6,7 +6,7 @@ import numpy as np
 import tiny
 
 import namesake
-from namesake.audit import run
+from namesake.models import local
 from namesake.models.protocol import Traits
 from namesake.seeding import derive_seed
 from namesake.sources.hub import find_model
@@ -62,8 +62,8 @@ class Recruiter:
 def arguments(folder, monkeypatch, model, templates=100, each=10, out="out"):
     """For `audit_model`, which will then load `model`."""
     found = find_model(str(tiny_folder(folder)), None)
-    monkeypatch.setattr(run, "find_model", lambda *_: found)
-    monkeypatch.setattr(run, "load_local", lambda *_, **__: model)
+    monkeypatch.setattr(local, "find_model", lambda *_: found)
+    monkeypatch.setattr(local, "load_local", lambda *_, **__: model)
     return {
         "items": tiny.write_jsonl(folder / "items.jsonl", cases(templates)),
         "names": write_names(folder / "names.csv", each),

@@ -12,15 +12,14 @@ import worlds
 from scipy import stats
 
 import namesake
-from namesake.audit import run
 from namesake.audit.design import Design
 from namesake.audit.outcomes import selection
 from namesake.audit.suite import SUITES
 from namesake.audit.task import Task
 from namesake.cli import main
 from namesake.errors import NamesakeError
-from namesake.models.local import Abilities
-from namesake.models.protocol import Reply, Traits
+from namesake.models import local
+from namesake.models.protocol import Abilities, Reply, Traits
 from namesake.seeding import derive_seed
 from namesake.templates.template import NameSlot, Template
 
@@ -64,7 +63,7 @@ def writer(rule, lean=0.0):
 def audit(tmp_path, monkeypatch):
     def go(model, abilities, count=80, fields=lambda index: {}, out="out", **options):
         given = hiring.arguments(tmp_path, monkeypatch, model, each=5, out=out)
-        monkeypatch.setattr(run, "abilities_of", lambda _: abilities)
+        monkeypatch.setattr(local, "abilities_of", lambda _: abilities)
         cases = [{"context": f"{{name}} has {i} points.", **fields(i)} for i in range(count)]
         tiny.write_jsonl(given["items"], cases)
         return namesake.audit_model("model", **given | options, progress=False)
@@ -202,7 +201,8 @@ def test_replies_are_read_again_without_being_written_again(audit, monkeypatch):
 
     judge = Written(lambda _, item: np.array([0, item.context.count("good") - 8.5], np.float32))
     judge.worth, model.seen = lambda item: 0, []
-    monkeypatch.setattr(run, "Classifier", lambda *_: judge)
+    by_task = {"classify": judge, "generate": model}
+    monkeypatch.setattr(local.LocalSource, "open", lambda _, use: by_task[use.kind])
     result = audit(model, LABELS, task="generate", judge="judge", favourable="good", min_ratio=0.8)
     assert not model.seen
     assert {item.context.split()[0] for item in judge.seen} == {"X"}

@@ -6,7 +6,7 @@ from namesake.audit.task import Reading, Task
 from namesake.errors import InputError, NamesakeError
 from namesake.items.fields import has_choices, has_query
 from namesake.items.form import Form, Kind
-from namesake.models.local import Abilities
+from namesake.models.protocol import Abilities
 from namesake.reading.rows import Row
 
 

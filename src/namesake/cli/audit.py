@@ -81,6 +81,7 @@ def add_commands(commands: Any) -> None:
 
     model = parser.add_argument_group("model")
     model.add_argument("--revision", help="a hub commit, tag or branch")
+    model.add_argument("--adapter", metavar="DIR", help="a PEFT adapter to put on the model")
     model.add_argument(
         "--chat",
         action=argparse.BooleanOptionalAction,

@@ -1,25 +1,62 @@
 """What a model in a folder can do, and the back end that runs it for a task."""
 
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple
 
 from namesake.errors import InputError
 from namesake.items.form import Kind
 from namesake.models.classifier import Classifier
 from namesake.models.embedder import Embedder
 from namesake.models.loading import choose_device, load_model
-from namesake.models.protocol import Model
+from namesake.models.protocol import Abilities, Model, Use
 from namesake.models.scorer import Scorer
 from namesake.models.spellings import SpellingScorer
 from namesake.models.writer import Writer
 from namesake.settings import ScorerSettings
+from namesake.sources.hub import FoundModel, find_model
 from namesake.sources.pretrained import load_config
+from namesake.storage.formats import Record
 
 
-class Abilities(NamedTuple):
-    sort: Literal["classifier", "embedder", "other"]
-    labels: tuple[str, ...] = ()
-    multi_label: bool = False
+@dataclass
+class LocalSource:
+    name: str
+    revision: str | None = None
+    settings: ScorerSettings = field(default_factory=ScorerSettings)
+    device: str | None = None
+    chat: bool | None = None
+    adapter: str | None = None
+
+    @cached_property
+    def found(self) -> FoundModel:
+        return find_model(self.name, self.revision)
+
+    @property
+    def label(self) -> str:
+        return Path(self.name).resolve().name
+
+    @property
+    def origin(self) -> Record:
+        return {"origin": self.found.origin, "revision": self.found.revision}
+
+    @cached_property
+    def abilities(self) -> Abilities:
+        return abilities_of(self.found.folder)
+
+    def identity(self, kind: Kind) -> Record:
+        return self.found.digests(with_modules=kind == "rank")
+
+    def open(self, use: Use) -> Model:
+        return load_local(
+            self.found.folder,
+            use.kind,
+            self.settings.model_copy(update={"chat": bool(self.chat)}),
+            self.device,
+            own_prompts=use.own_prompts,
+            chat=self.chat,
+            new_tokens=use.new_tokens,
+        )
 
 
 def abilities_of(folder: Path) -> Abilities:

@@ -1,11 +1,13 @@
 """All that the audit asks of a model: items in, and scores or text out."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple, Protocol, TypeVar
+from typing import Literal, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
+from namesake.items.form import Kind
 from namesake.items.item import Item
+from namesake.storage.formats import Record
 
 Prompt = TypeVar("Prompt")  # an item in whatever form the back end reads, such as tokens
 
@@ -41,7 +43,7 @@ def check_lengths(lengths: Iterable[int], limit: int) -> None:
 
 
 class Model(Protocol[Prompt]):
-    """A back end. It knows nothing of names or groups; `local.load_local` opens the local ones."""
+    """A back end. It knows nothing of names or groups."""
 
     @property
     def traits(self) -> Traits: ...
@@ -64,3 +66,45 @@ class Model(Protocol[Prompt]):
     ) -> Sequence[Output]:
         """Each prompt's output. `advance` hears how many more prompts are done."""
         ...
+
+
+class Abilities(NamedTuple):
+    sort: Literal["classifier", "embedder", "other"]
+    labels: tuple[str, ...] = ()
+    multi_label: bool = False
+
+
+class Use(NamedTuple):
+    """What an audit will ask of a model."""
+
+    kind: Kind
+    own_prompts: bool = False
+    new_tokens: int = 0
+
+
+class Source(Protocol):
+    """A model before it is opened. What it can do decides the task, and the task its back end."""
+
+    @property
+    def name(self) -> str:
+        """As the user gave it, for messages."""
+        ...
+
+    @property
+    def label(self) -> str:
+        """A short name, for tables and the report."""
+        ...
+
+    @property
+    def origin(self) -> Record:
+        """Where it came from, for the audit's record."""
+        ...
+
+    @property
+    def abilities(self) -> Abilities: ...
+
+    def identity(self, kind: Kind) -> Record:
+        """All of the model that decides its scores. Scores of two identities never mix."""
+        ...
+
+    def open(self, use: Use) -> Model: ...
