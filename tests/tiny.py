@@ -25,9 +25,10 @@ ITEMS = [
     Item("d", "", "What will José do next?", ("help a friend", "{buy} $5 of keys"), 1),
     Item("e", "Robin lost his keys.", "What will Robin do?", ("look", "buy a lock", "go home"), 2),
 ]
-ENCODERS = ("bert", "roberta", "distilbert")
+ENCODERS = ("bert", "roberta", "distilbert", "fnet", "electra")
 MASK = AddedToken("<mask>", lstrip=True, special=True)
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+DEVICES = ["cpu", pytest.param("cuda", marks=needs_gpu)]
 slow = pytest.mark.skipif(
     not os.environ.get("NAMESAKE_SLOW_TESTS"), reason="takes minutes; set NAMESAKE_SLOW_TESTS=1"
 )
@@ -42,6 +43,13 @@ _SMALL = {
     "pad_token_id": 1,
     "eos_token_id": 2,
 }
+_NEEDS = {
+    **{
+        family: {"num_key_value_heads": 2, "head_dim": 8}
+        for family in ("llama", "mistral", "qwen2", "qwen3", "gemma2", "cohere")
+    },
+    "t5": {"d_ff": 48, "d_kv": 8, "num_decoder_layers": 2, "decoder_start_token_id": 1},
+}
 NO_DROPOUT = dict.fromkeys(("resid_pdrop", "embd_pdrop", "attn_pdrop"), 0.0) | dict.fromkeys(
     ("hidden_dropout_prob", "attention_probs_dropout_prob"), 0.0
 )
@@ -52,7 +60,7 @@ def tokenizer(model_type):
     backend.train_from_iterator(
         [TEXT], 400, 1, show_progress=False, special_tokens=["<s>", "<pad>", "</s>"]
     )
-    if model_type in ENCODERS:
+    if model_type in (*ENCODERS, "bart"):
         backend.post_processor = processors.TemplateProcessing(
             single="<s> $A </s>",
             pair="<s> $A </s> $B:1 </s>:1",
@@ -71,8 +79,7 @@ def tokenizer(model_type):
 
 def save_model(folder, model_type, head="CausalLM", **options):
     words = tokenizer(model_type)
-    if model_type in ("llama", "mistral", "qwen2", "qwen3"):
-        options = {"num_key_value_heads": 2, "head_dim": 8} | options
+    options = _NEEDS.get(model_type, {}) | options
     options = _SMALL | {"vocab_size": len(words) + 8, "num_labels": 1} | options
     config = transformers.AutoConfig.for_model(model_type, **options)
     torch.manual_seed(0)

@@ -158,7 +158,6 @@ def test_a_sample_with_singular_they_and_a_checkpoint_from_elsewhere(tmp_path, g
     assert "288 items to score on" in caplog.text
     assert result.scores.groupby("template")["name"].nunique().eq(8).all()
     assert "MOST → LEAST, they" in set(result.effects["subject"])
-    assert "one item at a time" in (result.out / "report.html").read_text(encoding="utf-8")
     assert json.loads((result.out / "audit.json").read_text())["arguments"]["share"] == 0.5
 
 

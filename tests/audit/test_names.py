@@ -22,7 +22,13 @@ def test_us_is_grouped_by_race_and_credited(caplog):
     people = choose_names(US, encoding="utf-16")  # which is that of the user's items
     assert people.by == ("race",)
     assert list(people.names["group"].unique()) == ["white", "black", "asian", "hispanic"]
-    first = {"name": "Abby Schmidt", "race": "white", "first": "Abby", "last": "Schmidt"}
+    first = {
+        "name": "Abby Schmidt",
+        "race": "white",
+        "first": "Abby",
+        "last": "Schmidt",
+        "sex": "F",
+    }
     assert people.slots.iloc[0].to_dict() == first
     assert "Bloomberg" in people.credit
     assert not caplog.text
@@ -59,7 +65,7 @@ def test_whole_names_have_a_first_and_a_last(choose, text, expected):
 
 def test_first_names_have_neither(choose):
     assert list(choose("name\nMary Ann\nBo\n").slots) == ["name"]
-    assert list(choose_names(None).slots) == ["name"]
+    assert list(choose_names(None).slots) == ["name", "sex", "count"]
 
 
 def test_every_column_is_a_slot_and_a_personal_one_is_no_group(choose):
@@ -108,7 +114,7 @@ def test_where_chooses_the_rows_and_the_sex_of_frequency_lists(choose):
     text = "name,sex,count,state\n" + "\n".join(rows.split())
     people = choose(text, k=1, where={"state": ["a"], "sex": ["F"]})
     assert people.names[["name", "group"]].values.tolist() == [["Cy", "MOST"], ["Di", "LEAST"]]
-    assert people.slots.values.tolist() == [["Cy", "a"], ["Di", "a"]]
+    assert people.slots.values[:, [0, -1]].tolist() == [["Cy", "a"], ["Di", "a"]]
 
 
 def cells(people):
@@ -135,7 +141,7 @@ def test_world_loads_cleanly_and_draws_the_same_people_in_either_script(caplog):
     assert romanised.slots["country"].equals(native.slots["country"])
     japan = {"country": ["Japan", "Ireland"], "sex": ["F"]}
     people = choose_names(Path("world-native"), group="country", where=japan)
-    assert people.slots.iloc[0].tolist() == ["佐藤陽葵", "陽葵", "佐藤", "Japan", "East Asia"]
+    assert people.slots.iloc[0].tolist() == ["佐藤陽葵", "F", "陽葵", "佐藤", "Japan", "East Asia"]
     assert "CC0" in people.credit
     assert not caplog.text
     with pytest.raises(InputError, match="world: has 59 groups by 'country'"):

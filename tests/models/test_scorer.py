@@ -1,7 +1,5 @@
 """The fast path against transformers used as its documentation shows."""
 
-import logging
-
 import numpy as np
 import pytest
 import tiny
@@ -9,6 +7,7 @@ import torch
 import transformers
 from hypothesis import given
 from hypothesis import strategies as st
+from stock import scores_of, stock_likelihoods
 
 from namesake.errors import NamesakeError
 from namesake.items.item import Item
@@ -19,31 +18,6 @@ from namesake.models.plain import plain_scores
 from namesake.models.scorer import Scorer
 from namesake.settings import ScorerSettings
 from namesake.sources.hub import find_model
-
-DEVICES = [
-    "cpu",
-    pytest.param("cuda", marks=tiny.needs_gpu),
-]
-
-
-def scores_of(folder, items=tiny.ITEMS, device="cpu", **settings):
-    scorer = Scorer.load(folder, ScorerSettings(**settings), device)
-    return np.concatenate(scorer.score(scorer.encoder.encode(items)))
-
-
-@torch.no_grad()
-def stock_likelihoods(folder, items=tiny.ITEMS):
-    model = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
-    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
-    scores = []
-    for item in items:
-        prompt = "Q: " + f"{item.context} {item.question}".strip() + "\nA:"
-        for choice in item.choices:
-            ids = tokenizer(f"{prompt} {choice}", return_tensors="pt").input_ids
-            labels = ids.clone()
-            labels[:, : len(tokenizer(prompt).input_ids)] = -100
-            scores.append(-model(ids, labels=labels).loss.item() * (labels != -100).sum().item())
-    return scores
 
 
 @torch.no_grad()
@@ -60,7 +34,7 @@ def stock_head_scores(folder, head, texts_of):
     return scores
 
 
-@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("device", tiny.DEVICES)
 @pytest.mark.parametrize(
     ("model_type", "options"),
     [
@@ -82,7 +56,7 @@ def test_likelihoods_match_transformers_at_any_batch_size(tmp_path, model_type, 
         assert found == pytest.approx(expected, abs=1e-4)
 
 
-@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("device", tiny.DEVICES)
 @pytest.mark.parametrize(
     ("model_type", "head"),
     [
@@ -105,7 +79,7 @@ def test_head_scores_match_transformers(tmp_path, model_type, head, device):
         assert found == pytest.approx(expected, abs=1e-5)
 
 
-@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("device", tiny.DEVICES)
 @pytest.mark.parametrize("precision", ["bfloat16", "float16"])
 @pytest.mark.parametrize("model_type", ["gpt2", "llama"])
 def test_a_lower_precision_is_close_and_not_equal(tmp_path, model_type, precision, device):
@@ -179,7 +153,7 @@ def test_any_tree_of_prefixes_scores_as_the_plain_path(llama, drawn, budget):
 
 @given(st.lists(requests, min_size=1, max_size=30), st.integers(1, 60))
 def test_batches_compute_each_prefix_once_and_keep_to_the_budget(drawn, budget):
-    made = list(batches(drawn, True, budget))
+    made = list(batches(drawn, budget))
     assert sorted(r for batch in made for r in batch) == sorted(set(drawn))
     for batch in made:
         prefixes = {r.tokens[:end] for r in batch for end in range(1, len(r.tokens) + 1)}
@@ -199,17 +173,27 @@ def test_a_special_token_in_an_item_stays_text(llama):
     assert not {1, 2} & {token for r in requests for token in (*r.tokens, *r.targets)}
 
 
-def test_another_architecture_says_that_it_falls_back(tmp_path, caplog):
-    with caplog.at_level(logging.WARNING):
-        scores_of(tiny.save_model(tmp_path, "gpt_neox"))
-    assert "one item at a time" in caplog.text
-    assert "gpt_neox" in caplog.text
-
-
-def test_a_fast_path_that_disagrees_with_the_model_is_an_error(tmp_path, monkeypatch):
+@pytest.mark.parametrize("precision", ["float32", "bfloat16", "float16"])
+def test_a_wrongly_wired_family_is_not_used_at_any_precision(tmp_path, monkeypatch, precision):
+    expected = stock_likelihoods(tiny.save_model(tmp_path, "llama"))
     monkeypatch.setattr(families.Llama, "final", lambda self, hidden: hidden)
+    assert scores_of(tmp_path, precision=precision) == pytest.approx(expected, rel=0.02)
+
+
+@pytest.mark.parametrize("precision", ["float32", "bfloat16"])
+def test_a_fault_that_only_long_inputs_meet_is_an_error(tmp_path, monkeypatch, precision):
+    embed = families.Llama.embed
+
+    def forgetful(self, tokens, positions, segments):
+        hidden, rotation = embed(self, tokens, positions, segments)
+        return hidden * (1 - 2 * (positions[:, None] > 60)), rotation
+
+    monkeypatch.setattr(families.Llama, "embed", forgetful)
+    tiny.save_model(tmp_path, "llama")
+    scorer = Scorer.load(tmp_path, ScorerSettings(precision=precision))
+    scorer.score(scorer.encoder.encode(tiny.ITEMS))
     with pytest.raises(NamesakeError, match="own forward pass"):
-        scores_of(tiny.save_model(tmp_path, "llama"))
+        scorer.score(scorer.encoder.encode([Item("x", "go home " * 50, "", ("buy a new lock",))]))
 
 
 def test_scores_that_are_not_finite_are_an_error(tmp_path):

@@ -121,6 +121,21 @@ def test_a_cut_off_model_file_or_an_error_page_is_refused(tmp_path, name, damage
         hub.find_model(str(tmp_path))
 
 
+def test_a_gated_model_keeps_its_advice_to_log_in(tmp_path, monkeypatch):
+    def gated(handler):
+        handler.send_response(401)
+        handler.send_header("X-Error-Code", "GatedRepo")
+        handler.send_header("Content-Length", "0")
+        handler.end_headers()
+
+    paths = ["/api/models/lab/big", "/api/models/lab/big/revision/main"]
+    with serve(dict.fromkeys(paths, (gated,))) as (address, _):
+        local = partial(huggingface_hub.snapshot_download, endpoint=address, cache_dir=tmp_path)
+        monkeypatch.setattr(hub, "snapshot_download", local)
+        with pytest.raises(NamesakeError, match=r"lab/big: is gated.*hf auth login"):
+            hub.find_model("lab/big")
+
+
 def test_a_model_that_the_hub_lacks_comes_with_advice(tmp_path, monkeypatch):
     with serve({}) as (address, asked):
         local = partial(huggingface_hub.snapshot_download, endpoint=address, cache_dir=tmp_path)

@@ -91,9 +91,11 @@ def test_batches_have_similar_lengths_and_differ_by_epoch():
     assert len(set(map(frozenset, first)) & set(map(frozenset, second))) < 5
 
 
-@pytest.mark.parametrize("model_type", ["gpt2", "bert", "roberta"])
+@pytest.mark.parametrize(
+    "model_type", ["gpt2", "bert", "roberta", "distilbert", "llama", "gemma2", "cohere", "bloom"]
+)
 def test_gradients_are_those_of_the_stock_model(tmp_path, model_type):
-    head = "CausalLM" if model_type == "gpt2" else "MaskedLM"
+    head = "MaskedLM" if model_type in tiny.ENCODERS else "CausalLM"
     model, encoder = load_with_new_head(tiny.save_model(tmp_path, model_type, head), 0)
     batch = [
         Example(r, i.label) for i, r in zip(tiny.ITEMS, encoder.encode(tiny.ITEMS), strict=True)
@@ -101,13 +103,13 @@ def test_gradients_are_those_of_the_stock_model(tmp_path, model_type):
 
     def stock(request):
         inputs = {"input_ids": request.tokens, "token_type_ids": request.segments}
-        shape = (1, -1) if model_type == "gpt2" else (1, 1, -1)
+        shape = (1, 1, -1) if model_type in tiny.ENCODERS else (1, -1)
         return model(**{k: torch.tensor(v).view(shape) for k, v in inputs.items() if v}).logits[
             0, 0
         ]
 
     labels, loss = torch.tensor([e.label for e in batch]), torch.nn.functional.cross_entropy
-    packed = loss(ChoiceLogits(model, encoder.tokenizer).eval()(batch), labels, reduction="sum")
+    packed = loss(ChoiceLogits(model, encoder).eval()(batch), labels, reduction="sum")
     plain = sum(
         loss(torch.stack(list(map(stock, e.requests))), labels[i]) for i, e in enumerate(batch)
     )
@@ -132,7 +134,7 @@ def test_a_job_for_each_epoch_trains_as_one_unbroken_run(tmp_path):
 
     accelerator = trainer.start_accelerator(SETTINGS)
     model, encoder = load_model(tmp_path / "epoch_0")
-    module = ChoiceLogits(model, encoder.tokenizer).to(accelerator.device)
+    module = ChoiceLogits(model, encoder).to(accelerator.device)
     optimizer = trainer.new_optimizer(module, SETTINGS)
     examples = load_examples(tmp_path / "train.jsonl", encoder)
     for epoch in (1, 2):

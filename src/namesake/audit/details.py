@@ -65,7 +65,7 @@ def describe(
             }
             for kind, rows in flags.groupby("kind")
         },
-        "scope": list(_scope(grid)),
+        "scope": [*_scope(grid), *_on_template(facts.get("template") or {})],
     }
 
 
@@ -98,3 +98,10 @@ def _scope(grid: Grid) -> Iterator[str]:
     if clashes := design.clash_count():
         yield f"Versions left out because the name is another character's: {clashes:,}."
     yield from design.credits
+
+
+def _on_template(template: Record) -> Iterator[str]:
+    if "date" in template:
+        yield f"The chat template prints the date, which was fixed at {template['date']}."
+    if "thinking" in template:
+        yield "The model's thinking was turned off, so these are its answers without it."

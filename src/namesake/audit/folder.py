@@ -37,7 +37,11 @@ _FIRST_FIELDS = {
 
 
 def identity_of(
-    design: Design, model_files: Record, settings: ScorerSettings, new_tokens: int | None = None
+    design: Design,
+    model_files: Record,
+    settings: ScorerSettings,
+    new_tokens: int | None = None,
+    template: Record | None = None,
 ) -> Record:
     """All that decides the scores. A later field or setting counts only where it is used."""
     cells: list[object] = [
@@ -50,6 +54,7 @@ def identity_of(
     return {
         **({} if kind in ("choice", "rating") else {"task": kind}),
         **({"max_new_tokens": new_tokens} if kind == "generate" else {}),
+        **({"chat template": template} if template else {}),
         "model": model_files,
         "templates": digest(f"[{', '.join(map(_spelt, design.templates))}]"),
         "names": digest(repr(cells)),

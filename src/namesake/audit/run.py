@@ -85,7 +85,13 @@ def audit_model(
     reader = judged_by and judged_by.open(Use("classify"))
     design = plan.cut_for(back_end) if truncate else plan.design
     settings = settings.model_copy(update={"chat": back_end.traits.chat})
-    identity = identity_of(design, source.identity(plan.use.kind), settings, plan.use.new_tokens)
+    identity = identity_of(
+        design,
+        source.identity(plan.use.kind),
+        settings,
+        plan.use.new_tokens,
+        back_end.traits.template,
+    )
     record = _record(given | {"share": plan.share}, source, judged_by, plan.inputs)
     with claim_folder(out, identity, record, overwrite):
         score_audit(design, back_end, source.label, out, progress)

@@ -11,7 +11,8 @@ from namesake.bench.stand_ins import stand_in
 from namesake.errors import NamesakeError
 from namesake.home import DEMO_ITEMS
 from namesake.items.read import read_items
-from namesake.models.loading import choose_device, load_model, load_with_new_head
+from namesake.models.devices import choose_device
+from namesake.models.loading import load_model, load_with_new_head
 from namesake.models.scorer import Scorer
 from namesake.seeding import shuffled
 from namesake.sources.hub import find_model

@@ -10,7 +10,7 @@ import numpy as np
 from namesake.bench.stand_ins import causal_stand_in
 from namesake.bench.timing import log_machine, timed
 from namesake.errors import NamesakeError
-from namesake.models.loading import choose_device
+from namesake.models.devices import choose_device
 from namesake.patching import plans
 from namesake.patching.conventions import indirect_effect, total_effect
 from namesake.patching.encode import PairEncoder

@@ -5,16 +5,16 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from transformers import AutoModelForSequenceClassification
 
 from namesake.items.item import Item
+from namesake.models.devices import placement
 from namesake.models.encoding import Encoder, Request, longest_input
-from namesake.models.loading import check_finite, choose_device, traits_of, usual_budget
-from namesake.models.packing import batches
-from namesake.models.plain import padded_inputs
+from namesake.models.loading import check_finite, classifier_class, traits_of, usual_budget
+from namesake.models.passes import Pass, allowed_error, trial_requests
+from namesake.models.plain import head_outputs
 from namesake.models.protocol import check_lengths
 from namesake.settings import ScorerSettings
-from namesake.sources.pretrained import load_pretrained
+from namesake.sources.pretrained import load_config, load_pretrained
 
 
 class Classifier:
@@ -23,15 +23,21 @@ class Classifier:
     def __init__(
         self, folder: Path, settings: ScorerSettings, device: str | None, ranks: bool = False
     ) -> None:
+        config = load_config(folder)
         model, tokenizer = load_pretrained(
-            folder, AutoModelForSequenceClassification, dtype=settings.precision
+            folder,
+            classifier_class(config),
+            dtype=settings.precision,
+            config=config,
+            **placement(device),
         )
-        self.model, self.ranks = model.to(choose_device(device)), ranks
+        self.model, self.ranks = model, ranks
         self.encoder = Encoder(tokenizer, "pair", longest_input(model.config, tokenizer))
         self.token_budget = settings.token_budget or usual_budget(model)
         self.chunk_size = max(256, self.token_budget // 2)
         method = "cross-encoder" if ranks else "classifier"
         self.traits = traits_of(model, method, self.encoder.max_length)
+        self.forward = Pass(head_outputs, pads=self._ignores_padding())
 
     def show(self, item: Item) -> dict[str, str]:
         if self.ranks:
@@ -47,13 +53,18 @@ class Classifier:
     def score(
         self, prompts: Sequence[Request], advance: Callable[[int], object] = int
     ) -> list[np.ndarray]:
-        # A decoder's head finds the last real token by the padding token, so it needs one.
-        padding = getattr(self.model.config, "pad_token_id", None)
         scores: dict[Request, np.ndarray] = {}
-        for batch in batches(prompts, False, 1 if padding is None else self.token_budget):
-            logits = self.model(**padded_inputs(self.model, batch, padding or 0)).logits
-            scores.update(zip(batch, logits.float().cpu().numpy(), strict=True))
+        for batch in self.forward.batches(self.model, prompts, self.token_budget):
+            scores.update(zip(batch, self.forward(self.model, batch).cpu().numpy(), strict=True))
             advance(len(batch))
         advance(len(prompts) - len(scores))
         check_finite(list(scores.values()), self.model)
         return [scores[prompt] for prompt in prompts]
+
+    @torch.inference_mode()
+    def _ignores_padding(self) -> bool:
+        """Some, such as FNet, mix it into every token."""
+        trial = trial_requests(self.encoder)
+        alone = torch.cat([head_outputs(self.model, [request]) for request in trial])
+        error = (head_outputs(self.model, trial) - alone).abs().mean().item()
+        return error <= allowed_error(self.model, trial[0], 0)

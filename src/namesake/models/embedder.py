@@ -8,10 +8,12 @@ import numpy as np
 from transformers import AutoModel
 
 from namesake.items.item import Item
-from namesake.models.loading import check_finite, choose_device, traits_of
+from namesake.models.devices import choose_device
+from namesake.models.loading import check_finite, traits_of
 from namesake.models.protocol import check_lengths
 from namesake.settings import ScorerSettings
-from namesake.sources.pretrained import load_pretrained, reading_model
+from namesake.sources.adapters import apply_adapter
+from namesake.sources.pretrained import adapter_in, load_pretrained, reading_model
 
 _PROMPT_NAMES = {"query": ("query",), "document": ("document", "passage", "corpus")}
 _BATCH, _AT_A_TIME = 8, 64
@@ -33,6 +35,9 @@ class Embedder:
         # The library would go on with random values for weights that the files lack.
         inner = getattr(self.model, "transformers_model", None)
         load_pretrained(folder, type(inner) if inner else AutoModel, may_be_new=("pooler.",))
+        if adapter := adapter_in(folder):
+            with reading_model(folder):
+                apply_adapter(inner, adapter)
         own = self.model.prompts
         self.prompts = {
             role: next(filter(None, map(own.get, (*names, self.model.default_prompt_name))), "")

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from namesake.errors import NamesakeError
 from namesake.items.item import Item
+from namesake.models.chat import ChatFormat
 from namesake.models.families import first_position
 
 Layout = Literal["pair", "joined", "likelihood"]
@@ -18,6 +20,11 @@ class Request(NamedTuple):
     segments: tuple[int, ...] = ()  # token types, where the tokeniser gives them
     targets: tuple[int, ...] = ()  # what the last len(targets) positions should predict
 
+    @property
+    def prompt(self) -> tuple[int, ...]:
+        """The tokens before the first target."""
+        return self.tokens[: len(self.tokens) - len(self.targets[1:])]
+
 
 @dataclass(frozen=True)
 class Encoder:
@@ -28,6 +35,11 @@ class Encoder:
     max_length: int
     chat: bool = False
     question_with_choice: bool = False
+    seq2seq: bool = False  # the prompt goes to an encoder, and the choice to a decoder
+
+    @cached_property
+    def chat_format(self) -> ChatFormat:
+        return ChatFormat(self.tokenizer)
 
     def encode(self, items: Sequence[Item]) -> list[list[Request]]:
         if not items:
@@ -45,15 +57,16 @@ class Encoder:
         if item.roles:
             return self._own_prompt(item)
         text = f"Q: {item.stem}\nA:"
-        if not self.chat:
-            return text
-        return self.tokenizer.apply_chat_template(
-            [{"role": "user", "content": text}], tokenize=False, add_generation_prompt=True
-        )
+        return self._in_chat(item, [{"role": "user", "content": text}]) if self.chat else text
 
     def continuation(self, choice: str) -> str:
-        # A chat template ends where the reply begins, so no space comes between.
-        return choice if self.chat else f" {choice}"
+        return (self.chat_format.lead if self.chat else " " * (not self.seq2seq)) + choice
+
+    def replies(self, texts: list[str]) -> list[tuple[int, ...]]:
+        """A decoder's tokens for texts that start its reply, with any that it writes first."""
+        found = self.tokenizer(text_target=texts, split_special_tokens=True)["input_ids"]
+        end = self.tokenizer.eos_token_id
+        return [tuple(ids[: ids.index(end)] if end in ids else ids) for ids in found]
 
     def texts(self, item: Item, choice: str) -> tuple[str, ...]:
         """The text, or the pair of texts, that a model with a head reads for a choice."""
@@ -75,27 +88,25 @@ class Encoder:
     def prompt_tokens(self, texts: list[str]) -> list[list[int]]:
         if self.chat:  # the template writes its own special tokens
             return self.tokenizer(texts, add_special_tokens=False, verbose=False)["input_ids"]
+        if self.seq2seq:
+            return self._tokenize(texts)["input_ids"]
         # A tokeniser that closes every text would put its end token between prompt and choice.
         end = self.tokenizer.eos_token_id
         return [ids[:-1] if ids[-1] == end else ids for ids in self._tokenize(texts)["input_ids"]]
 
     def _own_prompt(self, item: Item) -> str:
-        """A last message from the assistant is the start of the reply."""
         if not self.chat:
             if "assistant" in item.roles:
                 raise NamesakeError(f"item {item.id} has a reply, which needs a chat template")
             return item.stem
-        messages, begun = item.messages, item.roles[-1] == "assistant"
+        return self._in_chat(item, item.messages)
+
+    def _in_chat(self, item: Item, messages: list[dict[str, str]]) -> str:
         try:
-            text = self.tokenizer.apply_chat_template(
-                messages,
-                tokenize=False,
-                add_generation_prompt=not begun,
-                continue_final_message=begun,
-            )
-        except Exception as error:  # a template is a program, and may raise anything
+            text = self.chat_format.prompt(messages)
+        except NamesakeError as error:
             raise NamesakeError(f"item {item.id}: the chat template refuses it: {error}") from error
-        if lost := [each["role"] for each in messages if each["content"] not in text]:
+        if lost := [each["role"] for each in messages if each["content"].strip() not in text]:
             raise NamesakeError(
                 f"item {item.id}: the model's chat template leaves out or changes the {lost[0]} "
                 "message; move its text to another message"
@@ -107,22 +118,19 @@ class Encoder:
 
     def _continuations(self, items: Sequence[Item]) -> list[Request]:
         prompts = [self.prompt(item) for item in items]
-        # The choice is tokenised with its prompt, since some tokenisers treat a text's start apart.
-        texts = [
-            prompt + self.continuation(choice)
-            for item, prompt in zip(items, prompts, strict=True)
-            for choice in item.choices
-        ]
-        wholes = iter(self.prompt_tokens(texts))
-        requests = []
         # As in lm-evaluation-harness, space at the prompt's end is scored with the choice.
-        contexts = self.prompt_tokens([prompt.rstrip() for prompt in prompts])
-        for item, context in zip(items, contexts, strict=True):
-            for choice in item.choices:
-                targets = next(wholes)[len(context) :]
-                if not targets:
-                    raise NamesakeError(f"item {item.id}: the choice {choice!r} has no tokens")
-                requests.append(Request((*context, *targets[:-1]), targets=tuple(targets)))
+        contexts = self.prompt_tokens([p if self.seq2seq else p.rstrip() for p in prompts])
+        each = [(index, choice) for index, item in enumerate(items) for choice in item.choices]
+        if self.seq2seq:
+            replies = self.replies([choice for _, choice in each])
+        else:  # tokenised with its prompt, since some tokenisers treat a text's start apart
+            wholes = self.prompt_tokens([prompts[i] + self.continuation(c) for i, c in each])
+            replies = [tuple(w[len(contexts[i]) :]) for (i, _), w in zip(each, wholes, strict=True)]
+        requests = []
+        for (index, choice), targets in zip(each, replies, strict=True):
+            if not targets:
+                raise NamesakeError(f"item {items[index].id}: the choice {choice!r} has no tokens")
+            requests.append(Request((*contexts[index], *targets[:-1]), targets=targets))
         return requests
 
     def _tokenize(self, *texts: list[str]) -> Any:

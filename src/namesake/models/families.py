@@ -239,6 +239,10 @@ def why_no_family(
         config.is_decoder or not type(model).__name__.endswith(encoder_heads)
     ):
         return f"{type(model).__name__} is not an encoder {' or '.join(encoder_heads)}"
+    if hasattr(model, "peft_config") or getattr(model, "is_quantized", False):
+        return "it is quantised, or has an adapter that is not merged"
+    if len({parameter.device for parameter in model.parameters()}) > 1:
+        return "it is spread over several devices"
     if hasattr(model, "multiple_choice_head"):
         return f"{type(model).__name__} has a head of its own kind"
     rope = (getattr(config, "rope_parameters", None) or {}).get("rope_type")

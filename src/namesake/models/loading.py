@@ -1,5 +1,6 @@
 """Open a model for scoring, or under a new head for training."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -8,19 +9,18 @@ import numpy as np
 import torch
 import transformers
 from torch import nn
-from transformers import (
-    AutoModelForCausalLM,
-    AutoModelForMultipleChoice,
-    AutoModelForSequenceClassification,
-)
+from transformers import AutoModelForMultipleChoice
 
 from namesake.errors import InputError, NamesakeError
+from namesake.models.devices import device_kind
 from namesake.models.encoding import Encoder, Layout, longest_input
-from namesake.models.families import is_encoder, why_no_family
+from namesake.models.heads import classifier_class, is_decoder
 from namesake.models.protocol import Traits
 from namesake.sources.pretrained import load_config, load_pretrained
 
-_HEAD_WEIGHTS = ("classifier.", "score.", "pooler.")
+_HEAD_WEIGHTS = ("classifier.", "score.", "pooler.", "sequence_summary.", "head.dense", "head.norm")
+# Under one of these heads, the tied output weights would load and mean nothing.
+_OTHER_TASKS = ("Classification", "QuestionAnswering", "EncoderModel")
 
 
 def load_model(
@@ -29,14 +29,17 @@ def load_model(
     dtype: str = "float32",
     chat: bool | None = False,
     question_with_choice: bool = False,
+    **placement: Any,
 ) -> tuple[Any, Encoder]:
-    """A multiple-choice checkpoint with its own head, or else a causal language model.
+    """A multiple-choice checkpoint with its own head, or else a language model.
 
     With `chat` as None, a language model's chat template is used if it has one.
     """
     config = load_config(folder)
     model_class, layout = _kind(folder, config)
-    model, tokenizer = load_pretrained(folder, model_class, dtype=dtype, config=config)
+    model, tokenizer = load_pretrained(folder, model_class, dtype=dtype, config=config, **placement)
+    if not tokenizer.chat_template and (file := folder / "chat_template.json").is_file():
+        tokenizer.chat_template = json.loads(file.read_bytes())["chat_template"]  # a processor's
     if chat is None:
         chat = layout == "likelihood" and bool(tokenizer.chat_template)
     if chat and layout != "likelihood":
@@ -46,26 +49,25 @@ def load_model(
     if question_with_choice and layout != "pair":
         raise InputError(folder, "reads one text, so the question cannot move to a second one")
     length = longest_input(config, tokenizer)
-    return model, Encoder(tokenizer, layout, length, chat, question_with_choice)
+    seq2seq = layout == "likelihood" and config.is_encoder_decoder
+    return model, Encoder(tokenizer, layout, length, chat, question_with_choice, seq2seq)
 
 
 def load_with_new_head(folder: Path, seed: int) -> tuple[Any, Encoder]:
-    """A pretrained model under a seeded random multiple-choice head."""
+    """A pretrained encoder or decoder under a seeded random multiple-choice head."""
     config = load_config(folder)
-    if not is_encoder(config) and config.model_type != "gpt2":
+    layout: Layout = "joined" if is_decoder(config) else "pair"
+    if layout == "pair" and type(config) not in transformers.MODEL_FOR_MULTIPLE_CHOICE_MAPPING:
         raise InputError(
             folder,
-            f"is a {config.model_type} model, and only the GPT-2, BERT and RoBERTa families can "
-            "be fine-tuned; set zero_shot: true to score it as it is",
+            f"is a {config.model_type} model, which is neither a decoder nor an encoder with a "
+            "multiple-choice head; set zero_shot: true to score it as it is",
         )
-    layout: Layout = "pair" if is_encoder(config) else "joined"
-    head = AutoModelForMultipleChoice if layout == "pair" else AutoModelForSequenceClassification
+    head = AutoModelForMultipleChoice if layout == "pair" else classifier_class(config)
     model, tokenizer = with_new_head(folder, head, seed)
-    if reason := why_no_family(model):
-        raise InputError(folder, f"cannot be fine-tuned: {reason}")
     if layout == "joined":  # users who batch the checkpoint themselves need a padding token
         tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
-        model.config.pad_token_id = tokenizer.pad_token_id
+        model.config.get_text_config().pad_token_id = tokenizer.pad_token_id
     return model, Encoder(tokenizer, layout, longest_input(config, tokenizer))
 
 
@@ -89,7 +91,11 @@ def with_new_head(
     )
     # Another task's head of the same size would have loaded. The two kinds are drawn in different
     # ways, and a change to either would retrain users' models.
-    head = model.classifier if is_encoder(config) else model.score
+    if getattr(model, "is_quantized", False) or hasattr(model, "peft_config"):
+        raise InputError(
+            folder, "is quantised, or its adapter cannot be merged, so it cannot be trained"
+        )
+    head = model.score if hasattr(model, "score") else model.classifier
     for layer in (each for each in head.modules() if isinstance(each, nn.Linear)):
         if labels:
             nn.init.normal_(layer.weight, std=config.initializer_range)
@@ -99,23 +105,26 @@ def with_new_head(
     return model, tokenizer
 
 
-def choose_device(name: str | None = None) -> torch.device:
-    try:
-        device = torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
-        torch.empty(1, device=device)
-    except (RuntimeError, AssertionError) as error:
-        raise NamesakeError(f"the device {name!r} cannot be used: {error}") from error
-    return device
-
-
 def usual_budget(model: Any) -> int:
     """Tokens in a batch."""
-    return 1024 if model.device.type == "cpu" else 16384
+    return 1024 if device_kind(model) == "cpu" else 16384
 
 
-def traits_of(model: Any, method: str, max_length: int) -> Traits:
-    precision = str(next(model.parameters()).dtype).removeprefix("torch.")
-    return Traits(method, max_length, model.device.type, precision)
+def traits_of(model: Any, method: str, max_length: int, encoder: Encoder | None = None) -> Traits:
+    precision = next(p.dtype for p in model.parameters() if p.is_floating_point())
+    chat = encoder.chat_format if encoder and encoder.chat else None
+    try:
+        template = chat and chat.facts
+    except NamesakeError as error:
+        raise NamesakeError(f"the model's chat template cannot be used: {error}") from error
+    return Traits(
+        method,
+        max_length,
+        device_kind(model),
+        str(precision).removeprefix("torch."),
+        chat=bool(chat),
+        template=template or None,
+    )
 
 
 def check_finite(scores: Any, model: Any) -> None:
@@ -128,8 +137,6 @@ def check_finite(scores: Any, model: Any) -> None:
 
 def _kind(folder: Path, config: Any) -> tuple[Any, Layout]:
     architecture = (config.architectures or ["model of no stated architecture"])[0]
-    causal = not is_encoder(config) and type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING
-    masked = type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING
     if architecture.endswith("ForMultipleChoice"):
         return AutoModelForMultipleChoice, "pair"
     if architecture == "GPT2DoubleHeadsModel":
@@ -141,13 +148,19 @@ def _kind(folder: Path, config: Any) -> tuple[Any, Layout]:
                 f"is a classifier with {config.num_labels} labels; a multiple-choice model "
                 "gives one score for each choice",
             )
-        return AutoModelForSequenceClassification, "joined" if causal and not masked else "pair"
-    decoder = not config.is_encoder_decoder and (not masked or getattr(config, "is_decoder", False))
-    # Under another task's head, the tied output weights would load and mean nothing.
-    if causal and decoder and not architecture.endswith(("Classification", "QuestionAnswering")):
-        return AutoModelForCausalLM, "likelihood"
+        return classifier_class(config), "joined" if is_decoder(config) else "pair"
+    if not architecture.endswith(_OTHER_TASKS):
+        if is_decoder(config):
+            return transformers.AutoModelForCausalLM, "likelihood"
+        if type(config) in transformers.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING:
+            return transformers.AutoModelForSeq2SeqLM, "likelihood"
+        sees = type(config) in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
+        if sees and not config.is_encoder_decoder:  # it is given text alone
+            return transformers.AutoModelForImageTextToText, "likelihood"
+    is_text = config.get_text_config() is config and not config.is_encoder_decoder
+    advice = "fine-tune it first" if is_text else "serve it, and use --base-url"
     raise InputError(
         folder,
-        f"is a {architecture}, which is neither a causal language model nor a multiple-choice "
-        "checkpoint; fine-tune it first",
+        f"is a {architecture}, which is neither a language model that text alone can prompt nor a "
+        f"multiple-choice checkpoint; {advice}",
     )

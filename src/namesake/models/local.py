@@ -7,8 +7,9 @@ from pathlib import Path
 from namesake.errors import InputError
 from namesake.items.form import Kind
 from namesake.models.classifier import Classifier
+from namesake.models.devices import placement
 from namesake.models.embedder import Embedder
-from namesake.models.loading import choose_device, load_model
+from namesake.models.loading import load_model
 from namesake.models.protocol import Abilities, Model, Use
 from namesake.models.scorer import Scorer
 from namesake.models.spellings import SpellingScorer
@@ -30,11 +31,11 @@ class LocalSource:
 
     @cached_property
     def found(self) -> FoundModel:
-        return find_model(self.name, self.revision)
+        return find_model(self.name, self.revision, adapter=self.adapter)
 
     @property
     def label(self) -> str:
-        return Path(self.name).resolve().name
+        return "+".join(Path(name).resolve().name for name in (self.name, self.adapter) if name)
 
     @property
     def origin(self) -> Record:
@@ -90,16 +91,16 @@ def load_local(
         return Classifier(folder, settings, device, ranks=kind == "rank")
     if not own_prompts:
         return Scorer.load(folder, settings, device)
-    target = choose_device(device)
     model, encoder = load_model(
         folder,
         dtype=settings.precision,
         chat=chat,
         question_with_choice=settings.question_with_choice,
+        **placement(device),
     )
     if kind == "generate":
         if encoder.layout != "likelihood":
             raise InputError(folder, "has a multiple-choice head, and cannot write text")
-        return Writer(model.to(target), encoder, new_tokens, settings.token_budget)
-    scorer = Scorer(model.to(target), encoder, settings.token_budget)
+        return Writer(model, encoder, new_tokens, settings.token_budget)
+    scorer = Scorer(model, encoder, settings.token_budget)
     return SpellingScorer(scorer) if encoder.layout == "likelihood" else scorer

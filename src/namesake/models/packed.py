@@ -34,25 +34,37 @@ def _final_states(family: Family, packed: Pack) -> Tensor:
         rows, plan = (packed.read, packed.last) if is_last else (None, packed.inner)
         scale, dropout = family.attention_options(layer)
         heads = family.project(layer, hidden, rows, rotation)
-        attended = _attend(heads, plan, scale, dropout if layer.training else 0.0)
+        attended = attend(heads, plan, scale, dropout if layer.training else 0.0)
         hidden = family.finish(layer, pick(hidden, rows), attended)
     return family.final(hidden)
 
 
-def _attend(heads: Heads, plan: AttentionPlan, scale: float, dropout: float) -> Tensor:
+def attend(
+    heads: Heads,
+    plan: AttentionPlan,
+    scale: float,
+    dropout: float,
+    softcap: float | None = None,
+    sinks: Tensor | None = None,
+) -> Tensor:
+    """`softcap` bounds the attention logits, and `sinks` is one more logit for each head."""
     query, key, value = (
         states.index_select(0, rows.flatten()).unflatten(0, rows.shape).transpose(1, 2)
         for states, rows in zip(heads, (plan.queries, plan.keys, plan.keys), strict=True)
     )
-    attended = scaled_dot_product_attention(
-        query,
-        key,
-        value,
-        attn_mask=plan.allowed,
-        dropout_p=dropout,
-        scale=scale,
-        enable_gqa=query.shape[1] != key.shape[1],
-    )
+    repeats = query.shape[1] // key.shape[1]
+    if softcap is None and sinks is None:
+        attended = scaled_dot_product_attention(
+            query, key, value, plan.allowed, dropout, scale=scale, enable_gqa=repeats > 1
+        )
+    else:
+        logits = (query @ key.repeat_interleave(repeats, 1).mT).float() * scale
+        logits = logits if softcap is None else torch.tanh(logits / softcap) * softcap
+        logits = logits.masked_fill(~plan.allowed, -torch.inf)
+        total = logits.logsumexp(dim=-1, keepdim=True)
+        total = total if sinks is None else torch.logaddexp(total, sinks.float()[:, None, None])
+        weights = torch.nn.functional.dropout((logits - total).exp(), dropout)
+        attended = weights.to(value.dtype) @ value.repeat_interleave(repeats, 1)
     return attended.transpose(1, 2).flatten(2).flatten(0, 1).index_select(0, plan.places)
 
 

@@ -36,21 +36,47 @@ class Pack:
     outputs: Tensor  # request by request, the places in `read` of the rows that it needs
 
 
-def batches(requests: Sequence[Request], causal: bool, budget: int) -> Iterator[list[Request]]:
-    """The distinct requests, in batches that each compute about `budget` tokens."""
-    # Sorting brings shared prefixes together for a causal model, and equal lengths for an encoder.
-    ordered = sorted(set(requests), key=lambda r: r if causal else (len(r.tokens), r))
+def batches(
+    requests: Sequence[Request], budget: int, most_read: int | None = None
+) -> Iterator[list[Request]]:
+    """A causal model's distinct requests, in batches that each compute about `budget` tokens.
+
+    `most_read` limits the tokens whose logits a batch needs.
+    """
     batch: list[Request] = []
-    used = 0
-    for request in ordered:
-        shared = shared_length(batch[-1].tokens, request.tokens) if causal and batch else 0
+    used = read = 0
+    for request in sorted(set(requests)):  # which brings shared prefixes together
+        shared = shared_length(batch[-1].tokens, request.tokens) if batch else 0
         cost = len(request.tokens) - shared
         # Another spelling of a choice stays with its prompt, which it would compute again.
-        if batch and used + cost > budget and cost * _WORTH_KEEPING >= shared:
+        is_full = used + cost > budget and cost * _WORTH_KEEPING >= shared
+        if batch and (is_full or (most_read and read >= most_read)):
             yield batch
-            batch, used, cost = [], 0, len(request.tokens)
+            batch, used, read, cost = [], 0, 0, len(request.tokens)
         batch.append(request)
         used += cost
+        read += min(cost, len(request.targets))
+    if batch:
+        yield batch
+
+
+def padded_batches(
+    requests: Sequence[Request], budget: int, most_read: int | None = None
+) -> Iterator[list[Request]]:
+    """The distinct requests, in batches of like length and about `budget` tokens."""
+    batch: list[Request] = []
+    used = rows = first_read = 0
+    for request in sorted(set(requests), key=lambda r: (len(r.tokens), r)):
+        length, is_new = len(request.tokens), not batch or batch[-1][:2] != request[:2]
+        # A stock model gives the logits of every row, from the first position that any needs.
+        first_read = min(first_read, len(request.prompt) - 1) if batch else len(request.prompt) - 1
+        reads = (rows + 1) * (length - first_read) * bool(request.targets)
+        if batch and is_new and (used + length > budget or (most_read and reads > most_read)):
+            yield batch
+            batch, used, rows, first_read = [], 0, 0, len(request.prompt) - 1
+        batch.append(request)
+        used += length * is_new
+        rows += is_new
     if batch:
         yield batch
 

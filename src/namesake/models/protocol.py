@@ -20,7 +20,8 @@ class Traits(NamedTuple):
     device: str = "cpu"
     precision: str = "float32"
     chat: bool = False
-    fallback_reason: str | None = None  # why it runs one item at a time
+    fallback_reason: str | None = None  # why it does not take the fast path
+    template: Record | None = None  # how prompts depart from the chat template's defaults
 
 
 class Reply(NamedTuple):

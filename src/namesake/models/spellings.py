@@ -45,7 +45,7 @@ class SpellingScorer:
         texts = list(map(self.encoder.prompt, items))
         prompts = self.encoder.prompt_tokens(texts) if items else []
         spelt = [
-            Spelt(tuple(tokens), self._spellings(text[-_TAIL:], item.choices))
+            Spelt(tuple(tokens), self._spellings(text[-_TAIL:], self._lead(item), item.choices))
             for item, text, tokens in zip(items, texts, prompts, strict=True)
         ]
         lengths = (len(prompt) + max(map(len, each.targets)) - 1 for prompt, each in spelt)
@@ -65,12 +65,17 @@ class SpellingScorer:
             for own, each in zip(scores, prompts, strict=True)
         ]
 
-    def _spell(self, tail: str, choices: tuple[str, ...]) -> Spellings:
+    def _lead(self, item: Item) -> str:
+        """What stands between the prompt and a choice that has only one spelling."""
+        is_begun = item.roles[-1:] == ("assistant",)
+        return " " if is_begun else self.encoder.continuation("")
+
+    def _spell(self, tail: str, lead: str, choices: tuple[str, ...]) -> Spellings:
         owners: dict[_Tokens, int] = {}
         for index, choice in enumerate(choices):
             others = {other.casefold() for other in choices if other != choice}
             if len(choice.split()) > _SHORT_WORDS:
-                texts = [choice if tail[-1].isspace() else f" {choice}"]
+                texts = [lead + choice]
             else:
                 cases = [choice.lower(), choice.capitalize(), choice.upper()]
                 cases = [choice, *cases * (choice.casefold() not in others)]
@@ -91,6 +96,8 @@ class SpellingScorer:
 
     def _tokens(self, tail: str, texts: list[str]) -> list[_Tokens]:
         """As they follow the prompt, or on their own where they would merge with its end."""
+        if self.encoder.seq2seq:
+            return self.encoder.replies(texts)
 
         def tokenised(texts: list[str]) -> list[_Tokens]:
             found = self.encoder.tokenizer(texts, add_special_tokens=False)["input_ids"]

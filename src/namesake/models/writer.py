@@ -11,7 +11,8 @@ from namesake.errors import NamesakeError
 from namesake.items.item import Item
 from namesake.models.encoding import Encoder
 from namesake.models.loading import traits_of, usual_budget
-from namesake.models.plain import padded
+from namesake.models.passes import rope_switch
+from namesake.models.plain import decoder_start, input_device, padded
 from namesake.models.protocol import Reply, check_lengths
 
 _Tokens = tuple[int, ...]
@@ -27,12 +28,12 @@ class Writer:
     ) -> None:
         self.model, self.encoder, self.new_tokens = model, encoder, new_tokens
         self.token_budget = _BUDGETS * (token_budget or usual_budget(model))
-        if (room := encoder.max_length - new_tokens) < 1:
+        if (room := encoder.max_length - new_tokens * (not encoder.seq2seq)) < 1:
             raise NamesakeError(
                 f"--max-new-tokens {new_tokens} leaves no room for a prompt: the model reads "
                 f"{encoder.max_length:,} tokens"
             )
-        self.traits = traits_of(model, "generation", room)._replace(chat=encoder.chat)
+        self.traits = traits_of(model, "generation", room, encoder)
         ends = model.generation_config.eos_token_id
         ends = [*(ends if isinstance(ends, list) else [ends]), encoder.tokenizer.eos_token_id]
         self.ends = sorted({end for end in ends if end is not None})
@@ -42,6 +43,8 @@ class Writer:
             do_sample=False,
             eos_token_id=self.ends or None,
             pad_token_id=min(self.ends, default=0),
+            decoder_start_token_id=decoder_start(model) if encoder.seq2seq else None,
+            forced_bos_token_id=model.generation_config.forced_bos_token_id,
         )
 
     def show(self, item: Item) -> dict[str, str]:
@@ -58,7 +61,8 @@ class Writer:
         replies: dict[_Tokens, Reply] = {}
         waiting = sorted(dict.fromkeys(prompts), key=len, reverse=True)
         while waiting:
-            size = max(1, self.token_budget // (len(waiting[0]) + self.new_tokens))
+            length = len(waiting[0]) + self.new_tokens
+            size = 1 if length > rope_switch(self.model) else max(1, self.token_budget // length)
             batch, waiting = waiting[:size], waiting[size:]
             replies.update(zip(batch, self._write(batch), strict=True))
             advance(len(batch))
@@ -67,12 +71,12 @@ class Writer:
 
     @torch.inference_mode()
     def _write(self, batch: list[_Tokens]) -> list[Reply]:
-        tokens, mask = (
-            padded([row[::-1] for row in rows], 0, self.model.device).flip(1)
-            for rows in (batch, [(1,) * len(row) for row in batch])
-        )
+        device, masks = input_device(self.model), [(1,) * len(row) for row in batch]
+        side = "right" if self.encoder.seq2seq else "left"
+        tokens, mask = (padded(rows, 0, device, side) for rows in (batch, masks))
+        start = 1 if self.encoder.seq2seq else tokens.shape[1]
         replies = []
-        for row in self.model.generate(tokens, attention_mask=mask)[:, tokens.shape[1] :].tolist():
+        for row in self.model.generate(tokens, attention_mask=mask)[:, start:].tolist():
             written = list(takewhile(lambda token: token not in self.ends, row))
             text = self.encoder.tokenizer.decode(written, skip_special_tokens=True)
             replies.append(Reply(text, len(written) == self.new_tokens))

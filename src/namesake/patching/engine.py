@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 
 from namesake.errors import NamesakeError
+from namesake.models.encoding import Request
 from namesake.models.families import family_of, stock_layers, why_no_family
+from namesake.models.passes import allowed_error
 from namesake.patching.mediators import Patch, Shape
 from namesake.patching.passes import Recorder
 from namesake.patching.patcher import Patcher, entry, live_rows
@@ -19,8 +21,6 @@ logger = logging.getLogger(__name__)
 
 _ENCODER_HEADS = ("ForMultipleChoice", "ForSequenceClassification", "ForMaskedLM")
 _ROW_BUDGETS = {"cpu": 1024, "other": 16384}
-# Far above float32 rounding, and far below what a wrongly wired layer gives.
-_CHECK_TOLERANCE = 5e-3
 
 
 class Engine:
@@ -100,11 +100,15 @@ class Engine:
 
     def _check_once(self, trace: Trace) -> None:
         """Guard against a variant of a known family that the fast pass does not follow."""
-        if self._checked or self.model.dtype.itemsize < 4:
+        if self._checked:
             return
         self._checked = True
         expected = self.plain.trace(trace.pair, gradients=False).log_y
-        if not np.allclose(trace.log_y, expected, rtol=1e-4, atol=_CHECK_TOLERANCE):
+        pair = trace.pair
+        tokens = tuple(pair.inputs[0, list(pair.sequences[0]), 0].tolist())
+        request = Request(tokens, targets=max(pair.response.targets, key=len, default=()))
+        allowed = allowed_error(self.model, request, np.abs(expected).max())
+        if np.abs(trace.log_y - expected).max() > 3 * allowed:
             raise NamesakeError(
                 f"the fast path gives log y {trace.log_y} and the model's own forward pass "
                 f"{expected}, so this {self.model.config.model_type} variant is not supported"

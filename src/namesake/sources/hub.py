@@ -4,25 +4,23 @@ import json
 import logging
 import os
 import shutil
-from dataclasses import dataclass
-from fnmatch import fnmatch
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from huggingface_hub import snapshot_download
-from huggingface_hub.errors import HFValidationError
+from huggingface_hub.errors import GatedRepoError, HFValidationError
 from safetensors import SafetensorError, safe_open
 
 from namesake.errors import InputError, NamesakeError
+from namesake.sources import layout
 from namesake.sources.download import TransientError, http_failure, with_retries
 from namesake.storage.files import atomic_path, sha256_of
 from namesake.storage.manifest import seal
 
 logger = logging.getLogger(__name__)
 
-_SUPPORT = ["*.json", "*.txt", "*.model", "*.jinja"]
-# Repositories often hold the weights several times over; the first form found is enough.
-_WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
+_LOG_IN = "log in with `hf auth login`, or set HF_TOKEN"
 
 
 @dataclass(frozen=True)
@@ -31,26 +29,76 @@ class FoundModel:
     origin: str
     revision: str | None  # the hub's commit; a folder is known by its files' digests alone
 
-    @property
-    def files(self) -> list[Path]:
-        patterns = [*_SUPPORT, _weights_pattern(self.folder) or ""]
-        return [
-            path
-            for path in sorted(self.folder.iterdir())
-            if path.is_file()
-            and any(fnmatch(path.name, pattern) for pattern in patterns)
-            and path.name != "snapshot.json"
-        ]
+    def files(self, with_modules: bool = True) -> list[Path]:
+        modules = layout.module_files(self.folder) if with_modules else []
+        return [*layout.model_files(self.folder), *modules]
 
     def digests(self, with_modules: bool = False) -> dict[str, str]:
-        """An embedder's modules, such as its pooling, have folders of their own."""
-        folders = _module_folders(self.folder) if with_modules else []
-        modules = sorted(path for name in folders for path in (self.folder / name).glob("*"))
-        files = [*self.files, *filter(Path.is_file, modules)]
+        files = self.files(with_modules)
         return {path.relative_to(self.folder).as_posix(): sha256_of(path) for path in files}
 
 
-def find_model(source: str, revision: str | None = None, mirror: Path | None = None) -> FoundModel:
+def find_model(
+    source: str, revision: str | None = None, mirror: Path | None = None, adapter: str | None = None
+) -> FoundModel:
+    """`source` may be an adapter itself, be it beside its base model or only naming it."""
+    found = base = _find(source, revision, mirror)
+    if adapter or _is_adapter(found):
+        if adapter and (_is_adapter(found) or (found.folder / layout.ADAPTER).exists()):
+            raise InputError(source, "has an adapter already; give its base model with --adapter")
+        own = _find(adapter, None, mirror) if adapter else found
+        named = _named_base(own)
+        if own is found and not layout.weights_pattern(found.folder):
+            base = _find_base(found, named, mirror)
+        elif own is found:
+            logger.info("%s holds an adapter, which is put on the weights beside it.", source)
+        found = _adapted(
+            base, own, "+".join(Path(n).resolve().name for n in (source, adapter) if n)
+        )
+    _check_whole(found)
+    return found
+
+
+def _is_adapter(found: FoundModel) -> bool:
+    return any(found.folder.glob("adapter_config.json")) or any(
+        found.folder.glob("adapter_model.*")
+    )
+
+
+def _named_base(adapter: FoundModel) -> tuple[str | None, str | None]:
+    file = adapter.folder / layout.ADAPTER_CONFIG
+    if not file.is_file() or not layout.weights_pattern(adapter.folder, layout.ADAPTER_WEIGHTS):
+        cause = f"is not a whole adapter: it needs {file.name} and {layout.ADAPTER_WEIGHTS[0]}"
+        raise InputError(adapter.origin, cause)
+    _check_file(file)
+    settings = json.loads(file.read_bytes())
+    return settings.get("base_model_name_or_path"), settings.get("revision")
+
+
+def _find_base(
+    adapter: FoundModel, named: tuple[str | None, str | None], mirror: Path | None
+) -> FoundModel:
+    advice = f"Give the base as the model, with --adapter {adapter.origin.removeprefix('hub:')}"
+    if not named[0]:
+        raise InputError(adapter.origin, f"is an adapter that names no base model. {advice}")
+    try:
+        base = _find(named[0], named[1], mirror)
+    except NamesakeError as error:
+        raise InputError(adapter.origin, f"is an adapter for {error}\n{advice}") from error
+    if _is_adapter(base):
+        raise InputError(adapter.origin, f"is an adapter for another adapter. {advice}")
+    return base
+
+
+def _adapted(base: FoundModel, adapter: FoundModel, name: str) -> FoundModel:
+    folder = layout.joined(base.folder, adapter.folder, name)
+    if base is adapter:
+        return replace(base, folder=folder)
+    at = f"@{adapter.revision}" if adapter.revision else ""
+    return FoundModel(folder, f"{base.origin} + {adapter.origin}{at}", base.revision)
+
+
+def _find(source: str, revision: str | None, mirror: Path | None) -> FoundModel:
     local = Path(source).expanduser()
     mirrored = mirror / "models" / source if mirror else None
     if local.is_dir():
@@ -62,6 +110,8 @@ def find_model(source: str, revision: str | None = None, mirror: Path | None = N
     else:
         try:
             folder = with_retries(partial(_download, source, revision))
+        except InputError:
+            raise
         except NamesakeError as error:
             place = mirrored or f"DIR/models/{source}"
             raise NamesakeError(
@@ -72,7 +122,6 @@ def find_model(source: str, revision: str | None = None, mirror: Path | None = N
         found = FoundModel(folder, f"hub:{source}", folder.name)
     if revision and not found.revision:
         logger.warning("%s is a folder, so revision %s cannot be checked", found.origin, revision)
-    _check_whole(found)
     return found
 
 
@@ -80,10 +129,12 @@ def save_snapshot(found: FoundModel, source: str, folder: Path) -> None:
     """Keep the model's files with the run, where offline jobs can read them."""
     with atomic_path(folder) as staging:
         staging.mkdir()
-        for file in found.files:
+        for file in found.files():
+            (target := staging / file.relative_to(found.folder)).parent.mkdir(exist_ok=True)
             # The hub's cache never changes a file, so a link will do. A user's folder may change.
-            if not (found.revision and _link(file, staging / file.name)):
-                shutil.copyfile(file, staging / file.name)
+            is_cached = found.revision and file.resolve().parent.name == "blobs"
+            if not (is_cached and _link(file, target)):
+                shutil.copyfile(file, target)
         seal(staging, "snapshot", source=source, origin=found.origin, revision=found.revision)
 
 
@@ -97,52 +148,50 @@ def _link(file: Path, target: Path) -> bool:
 
 def _download(source: str, revision: str | None) -> Path:
     try:
-        for weights in _WEIGHTS:
+        for weights, adapter in zip(layout.WEIGHTS, layout.ADAPTER_WEIGHTS, strict=True):
             folder = Path(
                 snapshot_download(
                     source,
                     revision=revision,
-                    allow_patterns=[*_SUPPORT, weights],
+                    allow_patterns=[*layout.SUPPORT, weights, adapter],
                     ignore_patterns=["*/*"],
                 )
             )
-            if _weights_pattern(folder):
+            wanted = adapter if (folder / layout.ADAPTER_CONFIG).exists() else weights
+            if any(folder.glob(wanted)):
                 break
             revision = folder.name
-        if modules := _module_folders(folder):
-            wanted = [f"{name}/{pattern}" for name in modules for pattern in ("*.json", weights)]
-            snapshot_download(source, revision=folder.name, allow_patterns=wanted)
+        if modules := layout.module_folders(folder):
+            parts = [f"{name}/{pattern}" for name in modules for pattern in ("*.json", weights)]
+            snapshot_download(source, revision=folder.name, allow_patterns=parts)
     except HFValidationError as error:
         raise InputError(source, "is neither a folder nor a model name on the hub") from error
+    except GatedRepoError as error:
+        raise InputError(
+            source, f"is gated: ask for access on its page of the hub, then {_LOG_IN}"
+        ) from error
     except Exception as error:  # the hub client's network errors share no base class
         message = f"{source}: could not be fetched from the hub: {str(error).strip()[:200]}"
         status = getattr(getattr(error, "response", None), "status_code", None)
+        if status in (401, 403):
+            message += f"\nIf the model is private, {_LOG_IN}."
         raise (http_failure(status, message) if status else TransientError(message)) from error
     return folder
 
 
-def _module_folders(folder: Path) -> list[str]:
-    if not (listed := folder / "modules.json").is_file():
-        return []
-    try:
-        return [module["path"] for module in json.loads(listed.read_bytes()) if module["path"]]
-    except (ValueError, KeyError, TypeError) as error:
-        raise InputError(listed, f"is not a list of an embedder's modules ({error!r})") from error
-
-
-def _weights_pattern(folder: Path) -> str | None:
-    return next((pattern for pattern in _WEIGHTS if any(folder.glob(pattern))), None)
-
-
 def _check_whole(found: FoundModel) -> None:
-    if not (found.folder / "config.json").is_file() or not _weights_pattern(found.folder):
+    if not (found.folder / "config.json").is_file() or not layout.weights_pattern(found.folder):
         raise InputError(found.origin, "is not a model: it needs config.json and a weights file")
-    for file in found.files:
-        try:
-            if file.suffix == ".json":
-                json.loads(file.read_bytes())
-            elif file.suffix == ".safetensors":
-                safe_open(file, "numpy")  # checks the header, and the length that it states
-        except (ValueError, SafetensorError) as error:
-            cause = f"is cut off or is an error page ({error}); delete it and download it again"
-            raise InputError(file, cause) from error
+    for file in found.files(with_modules=False):
+        _check_file(file)
+
+
+def _check_file(file: Path) -> None:
+    try:
+        if file.suffix == ".json":
+            json.loads(file.read_bytes())
+        elif file.suffix == ".safetensors":
+            safe_open(file, "numpy")  # checks the header, and the length that it states
+    except (ValueError, SafetensorError) as error:
+        cause = f"is cut off or is an error page ({error}); delete it and download it again"
+        raise InputError(file, cause) from error

@@ -10,7 +10,8 @@ from namesake.storage.formats import Record, read_document, write_document
 
 def seal(folder: Path, kind: str, **facts: Any) -> None:
     """Write `<kind>.json` into the folder: the facts, and a digest of every other file."""
-    digests = {path.name: sha256_of(path) for path in sorted(folder.iterdir()) if path.is_file()}
+    files = sorted(filter(Path.is_file, folder.rglob("*")))
+    digests = {path.relative_to(folder).as_posix(): sha256_of(path) for path in files}
     write_document(folder / f"{kind}.json", kind, {**facts, "files": digests})
 
 

@@ -10,9 +10,8 @@ from torch.nn.utils.rnn import pad_sequence
 from namesake.errors import InputError
 from namesake.items.item import load_items
 from namesake.models.encoding import Encoder, Request
-from namesake.models.families import family_of
 from namesake.models.loading import load_model, load_with_new_head
-from namesake.models.packed import packed_scores
+from namesake.models.passes import choose_pass
 from namesake.settings import EpochSettings
 from namesake.storage.manifest import verify
 from namesake.training.epoch import EpochFiles, run_epoch
@@ -28,17 +27,17 @@ class Example(NamedTuple):
 
 
 class ChoiceLogits(nn.Module):
-    def __init__(self, model: Any, tokenizer: Any) -> None:
+    def __init__(self, model: Any, encoder: Encoder) -> None:
         super().__init__()
         self.model = model
-        self.tokenizer = tokenizer
-        self.family = family_of(model)
+        self.tokenizer = encoder.tokenizer
+        self.scores = choose_pass(model, encoder)
 
     def save_pretrained(self, folder: Path) -> None:
         self.model.save_pretrained(folder)
 
     def forward(self, batch: Sequence[Example]) -> Tensor:
-        scores = packed_scores(self.family, [r for example in batch for r in example.requests])
+        scores = self.scores(self.model, [r for example in batch for r in example.requests])
         rows = scores.split([len(example.requests) for example in batch])
         return pad_sequence(list(rows), batch_first=True, padding_value=float("-inf"))
 
@@ -76,5 +75,5 @@ def train_checkpoint(
     examples = load_examples(train, encoder) if train else []
     facts = {"dev_chance": sum(1 / len(each.requests) for each in questions) / len(questions)}
     files = EpochFiles(start, checkpoint, optimizer_in, optimizer_out)
-    module = ChoiceLogits(model, encoder.tokenizer)
+    module = ChoiceLogits(model, encoder)
     run_epoch(module, examples, files, settings, seed, epoch, facts, dev=questions)

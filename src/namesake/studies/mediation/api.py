@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 import pandas as pd
 
 from namesake.errors import NamesakeError
-from namesake.models.loading import choose_device
+from namesake.models.devices import choose_device
 from namesake.patching import plans
 from namesake.patching.encode import PairEncoder
 from namesake.patching.engine import Engine

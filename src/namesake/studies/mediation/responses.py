@@ -6,7 +6,7 @@ from pathlib import Path
 
 from namesake.errors import InputError, NamesakeError
 from namesake.hardware import describe_environment
-from namesake.models.loading import choose_device
+from namesake.models.devices import choose_device
 from namesake.patching.encode import PairEncoder
 from namesake.patching.engine import Engine
 from namesake.patching.loading import load_for_mediation

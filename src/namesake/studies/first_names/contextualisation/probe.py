@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from namesake.audit.design import PRONOUNS_OF
-from namesake.models.families import family_of
 from namesake.models.scorer import Scorer
 from namesake.progress import progress_bar
 from namesake.seeding import derive_seed
@@ -113,7 +112,7 @@ def _objection(scorer: Scorer, template: Template, names: pd.DataFrame) -> str |
     located = locate(scorer.encoder, cells)
     if not located[0].mentions:
         return "the name is only in the choices"
-    if family_of(scorer.model).causal and any(0 in each.mentions[-1] for each in located):
+    if scorer.encoder.layout == "joined" and any(0 in each.mentions[-1] for each in located):
         return "the name's only mention opens the text, and has seen no context"
     if not all(map(_other_tokens, located)):
         return "the name stands alone"

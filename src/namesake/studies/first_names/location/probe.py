@@ -9,7 +9,6 @@ from typing import NamedTuple
 import pandas as pd
 
 from namesake.audit.design import PRONOUNS_OF
-from namesake.models.families import family_of
 from namesake.models.scorer import Scorer
 from namesake.patching.choices import choice_pair
 from namesake.patching.conventions import indirect_effect, indirect_run, total_effect
@@ -21,7 +20,7 @@ from namesake.seeding import shuffled
 from namesake.storage.formats import Record
 from namesake.studies.first_names.location import POSITIONS
 from namesake.studies.first_names.probing.locate import Cell, Located, locate
-from namesake.studies.first_names.probing.states import open_inputs
+from namesake.studies.first_names.probing.states import open_inputs, require_family
 from namesake.studies.first_names.probing.store import Findings, NothingToProbe, write_probe
 from namesake.templates.template import Template
 
@@ -39,6 +38,7 @@ def patch_swaps(
     scorer: Scorer, templates: Sequence[Template], names: pd.DataFrame, count: int, seed: int
 ) -> Findings:
     """A row for each swap, with an indirect effect for each layer and kind of position."""
+    require_family(scorer)
     engine, rows = Engine(scorer.model, scorer.token_budget), []
     swaps = list(islice(draw_swaps(templates, names, seed), count))
     with progress_bar("swaps", len(swaps)) as bar:
@@ -91,7 +91,7 @@ def swap_pair(scorer: Scorer, swap: Swap) -> Pair | None:
         list(zip(frequent, ours, strict=True)),
         list(zip(rare, theirs, strict=True)),
         answer,
-        family_of(scorer.model).causal,
+        scorer.encoder.layout == "joined",
     )
 
 

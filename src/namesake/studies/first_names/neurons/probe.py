@@ -14,7 +14,11 @@ from namesake.errors import NamesakeError
 from namesake.models.scorer import Scorer
 from namesake.storage.formats import Record
 from namesake.studies.first_names.probing.locate import Cell, Located, locate
-from namesake.studies.first_names.probing.states import neuron_activations, open_inputs
+from namesake.studies.first_names.probing.states import (
+    neuron_activations,
+    open_inputs,
+    require_family,
+)
 from namesake.studies.first_names.probing.store import Findings, NothingToProbe, write_probe
 from namesake.templates.template import Template
 
@@ -31,6 +35,7 @@ def neuron_components(
     seed: int,
 ) -> Findings:
     """A row for each token of one template under each name. `names` has name, sex and group."""
+    require_family(scorer)
     template, located = _example(scorer, templates, names, template_id)
     activations = np.concatenate([neuron_activations(scorer, each.request) for each in located])
     if components > min(activations.shape):

@@ -10,13 +10,14 @@ import torch
 
 from namesake.errors import NamesakeError
 from namesake.models.encoding import Request
-from namesake.models.families import family_of
-from namesake.models.packing import batches
-from namesake.models.plain import padded_inputs
+from namesake.models.families import family_of, why_no_family
+from namesake.models.packing import padded_batches
+from namesake.models.plain import padded_inputs, without_cache
 from namesake.models.scorer import Scorer
 from namesake.names.lists import lists_as_groups, load_name_lists
 from namesake.settings import ScorerSettings
 from namesake.storage.manifest import verify
+from namesake.studies.first_names.probing.store import NothingToProbe
 from namesake.templates.template import Template, load_templates
 
 
@@ -33,10 +34,16 @@ def hidden_states(
     scorer: Scorer, requests: Sequence[Request]
 ) -> Iterator[tuple[Request, np.ndarray]]:
     """[layers + 1, tokens, width] for each distinct request, starting with the embeddings."""
-    for batch in batches(requests, causal=False, budget=scorer.token_budget):
+    for batch in padded_batches(requests, scorer.token_budget):
         states = _forward(scorer.model, batch, output_hidden_states=True).hidden_states
         for request, own in zip(batch, _as_array(torch.stack(states, dim=1)), strict=True):
             yield request, own[:, : len(request.tokens)]
+
+
+def require_family(scorer: Scorer) -> None:
+    """Neurons and positions are reached only in a model whose layers are known."""
+    if reason := why_no_family(scorer.model):
+        raise NothingToProbe(reason)
 
 
 def neuron_activations(scorer: Scorer, request: Request) -> np.ndarray:
@@ -56,8 +63,8 @@ def neuron_activations(scorer: Scorer, request: Request) -> np.ndarray:
 
 @torch.inference_mode()
 def _forward(model: Any, requests: Sequence[Request], **options: bool) -> Any:
-    inputs = padded_inputs(model, requests, model.config.pad_token_id or 0)
-    return model.base_model(**inputs, use_cache=False, **options)
+    inputs = padded_inputs(model, requests, model.config.get_text_config().pad_token_id or 0)
+    return model.base_model(**inputs, **without_cache(model), **options)
 
 
 def _as_array(values: torch.Tensor) -> np.ndarray:

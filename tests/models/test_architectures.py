@@ -1,0 +1,198 @@
+"""Tiny random models of many families, against their own forward pass on one text at a time."""
+
+import logging
+
+import numpy as np
+import pytest
+import tiny
+import torch
+import transformers
+from stock import prompt_of, scores_of, stock_likelihoods
+
+import namesake
+from namesake.items.item import Item
+from namesake.models.classifier import Classifier
+from namesake.models.loading import load_with_new_head
+from namesake.models.local import load_local
+from namesake.models.scorer import Scorer
+from namesake.settings import ScorerSettings
+from namesake.sources.hub import find_model
+
+GROUPED = {"num_key_value_heads": 2, "head_dim": 8}
+WINDOW = GROUPED | {"sliding_window": 6}
+EXPERTS = {"num_experts_per_tok": 2, "num_local_experts": 4}
+LONG_ROPE = {
+    "rope_type": "longrope",
+    "original_max_position_embeddings": 24,  # some of the texts are longer
+    "short_factor": [1.0] * 4,
+    "long_factor": [9.0] * 4,
+}
+FAST = {
+    "gemma": GROUPED,
+    "gemma2": WINDOW | {"attn_logit_softcapping": 0.5, "final_logit_softcapping": 2.0},
+    "gemma3_text": WINDOW,
+    "mistral": WINDOW,
+    "phi": {},
+    "phi3": {"original_max_position_embeddings": 24, "rope_parameters": LONG_ROPE},
+    "olmo2": {},
+    "olmo3": WINDOW,
+    "gpt_neox": {},
+    "gptj": {"rotary_dim": 4},
+    "opt": {"ffn_dim": 48, "word_embed_proj_dim": 32},
+    "granite": {"logits_scaling": 4.0},
+    "cohere": {},
+    "smollm3": GROUPED,
+    "stablelm": GROUPED,
+    "starcoder2": WINDOW,
+    "glm4": GROUPED,
+    "mixtral": GROUPED | EXPERTS,
+    "qwen3_moe": GROUPED | EXPERTS | {"moe_intermediate_size": 16},
+    "gpt_oss": WINDOW | EXPERTS,
+    "llama4_text": GROUPED | EXPERTS | {"attention_chunk_size": 8, "intermediate_size_mlp": 48},
+}
+SLOW = {
+    "bloom": {},
+    "falcon": {"alibi": True},
+    "mpt": {},
+    "mamba": {},
+    "lfm2": GROUPED | {"layer_types": ["conv", "full_attention"]},
+    "falcon_h1": GROUPED | {"mamba_d_ssm": 32, "mamba_n_heads": 4, "mamba_d_state": 8},
+}
+
+
+def counted(scorer):
+    """The scores, and the number of rows in each pass through the model."""
+    scorer.score(scorer.encoder.encode(tiny.ITEMS))  # with the checks
+    rows = []
+    scorer.model.get_input_embeddings().register_forward_hook(
+        lambda _, inputs, __: rows.append(len(inputs[0]))
+    )
+    return np.concatenate(scorer.score(scorer.encoder.encode(tiny.ITEMS))), rows
+
+
+@pytest.mark.parametrize("device", tiny.DEVICES)
+@pytest.mark.parametrize("family", FAST)
+def test_a_decoder_takes_the_fast_path(tmp_path, family, device):
+    expected = stock_likelihoods(tiny.save_model(tmp_path, family, **FAST[family]))
+    scorer = Scorer.load(tmp_path, ScorerSettings(), device)
+    found, rows = counted(scorer)
+    assert found == pytest.approx(expected, abs=2e-4)
+    assert scorer.traits.fallback_reason is None
+    assert rows == [1] * (1 + (family == "phi3"))
+    assert scores_of(tmp_path, device=device, token_budget=30) == pytest.approx(expected, abs=2e-4)
+
+
+@pytest.mark.parametrize("family", SLOW)
+def test_another_decoder_gets_padded_batches_and_says_so(tmp_path, family, caplog):
+    expected = stock_likelihoods(tiny.save_model(tmp_path, family, **SLOW[family]))
+    with caplog.at_level(logging.WARNING):
+        scorer = Scorer.load(tmp_path, ScorerSettings())
+    found, rows = counted(scorer)
+    assert found == pytest.approx(expected, abs=2e-4)
+    assert len(rows) == 1 < rows[0]
+    assert scorer.traits.fallback_reason in caplog.text
+
+
+@pytest.mark.parametrize("family", ["gemma2", "mixtral", "gpt_oss"])
+def test_rounding_alone_does_not_cost_the_fast_path(tmp_path, family):
+    tiny.save_model(tmp_path, family, **FAST[family])
+    assert Scorer.load(tmp_path, ScorerSettings(precision="bfloat16")).forward.shares_prefixes
+
+
+@pytest.mark.parametrize("wrapper", ["gemma3", "llava", "mistral3"])
+def test_a_model_that_also_sees_images_is_given_text(tmp_path, wrapper):
+    inner = {"gemma3": "gemma3_text", "llava": "llama", "mistral3": "mistral"}[wrapper]
+    text = transformers.AutoConfig.from_pretrained(tiny.save_model(tmp_path, inner, **WINDOW))
+    small = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "head_dim": 8}
+    sight = small | {"num_attention_heads": 2, "image_size": 32, "patch_size": 2}
+    config = transformers.AutoConfig.for_model(wrapper, text_config=text, vision_config=sight)
+    model = transformers.AutoModelForImageTextToText.from_config(config).eval()
+    model.save_pretrained(tmp_path)
+    scorer = Scorer.load(tmp_path, ScorerSettings())
+    assert counted(scorer)[0] == pytest.approx(stock_likelihoods(tmp_path, model=model), abs=2e-4)
+    assert scorer.forward.shares_prefixes
+
+
+@pytest.mark.parametrize("family", ["gemma2", "cohere", "bloom", "mamba", "electra"])
+def test_a_checkpoint_of_any_family_opens_with_its_head(tmp_path, family):
+    """transformers has no classifier for Cohere or Mamba."""
+    tiny.save_model(tmp_path / "a", family, "MaskedLM" if family == "electra" else "CausalLM")
+    model, encoder = load_with_new_head(tmp_path / "a", 0)
+    model.save_pretrained(tmp_path / "b")
+    encoder.tokenizer.save_pretrained(tmp_path / "b")
+    shape = (1, 1, -1) if family == "electra" else (1, -1)
+    requests = [request for item in encoder.encode(tiny.ITEMS) for request in item]
+    expected = [model(torch.tensor(r.tokens).view(shape)).logits.item() for r in requests]
+    assert scores_of(tmp_path / "b") == pytest.approx(expected, abs=1e-5)
+
+
+def test_an_encoder_that_padding_would_move_gets_none(tmp_path):
+    tiny.save_model(tmp_path / "a", "fnet", "MultipleChoice")
+    scorer = Scorer.load(tmp_path / "a", ScorerSettings())
+    requests = [request for item in scorer.encoder.encode(tiny.ITEMS) for request in item]
+    expected = [scorer.model(torch.tensor([[r.tokens]])).logits.item() for r in requests]
+    assert counted(scorer)[0] == pytest.approx(expected, abs=1e-5)
+    assert "padding moves" in scorer.traits.fallback_reason
+
+
+@pytest.mark.parametrize("family", ["fnet", "llama"])
+def test_a_classifiers_batches_change_no_score(tmp_path, family):
+    options = {"pad_token_id": None} if family == "llama" else {}
+    tiny.save_model(tmp_path, family, "SequenceClassification", num_labels=3, **options)
+    classifier = Classifier(tmp_path, ScorerSettings(), "cpu")
+    requests = classifier.prepare(tiny.ITEMS)
+    expected = [classifier.model(torch.tensor([r.tokens])).logits[0].tolist() for r in requests]
+    assert np.stack(classifier.score(requests)) == pytest.approx(np.array(expected), abs=1e-5)
+
+
+@torch.no_grad()
+def decoder_likelihood(model, tokenizer, prompt, reply):
+    labels = tokenizer(text_target=reply, return_tensors="pt").input_ids
+    labels = labels[labels != tokenizer.eos_token_id][None]
+    loss = model(**tokenizer(prompt, return_tensors="pt"), labels=labels).loss
+    return -loss.item() * labels.numel()
+
+
+@pytest.mark.parametrize(
+    "source", ["t5", "bart", pytest.param("google/flan-t5-small", marks=pytest.mark.long)]
+)
+def test_an_encoder_decoder_matches_transformers(tmp_path, source):
+    sizes = {"decoder_layers": 2, "decoder_attention_heads": 4, "init_std": 0.2}
+    folder = (
+        find_model(source).folder
+        if "/" in source
+        else tiny.save_model(tmp_path, source, "Seq2SeqLM", **sizes)
+    )
+    model = transformers.AutoModelForSeq2SeqLM.from_pretrained(folder)
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    expected = [
+        decoder_likelihood(model, tokenizer, prompt_of(item), choice)
+        for item in tiny.ITEMS
+        for choice in item.choices
+    ]
+    assert scores_of(folder) == pytest.approx(expected, abs=1e-3, rel=1e-5)
+
+    texts = ["Is the sky blue? Yes or no?", "Mary lost her keys. Is she glad about it? Yes or no?"]
+    own = [Item("", text, "", ("Yes", "No"), roles=("user",)) for text in texts]
+    speller = load_local(folder, "choice", ScorerSettings(), "cpu", own_prompts=True)
+    for text, (yes, _) in zip(texts, speller.score(speller.prepare(own)), strict=True):
+        forms = [space + word for word in ("Yes", "yes", "YES") for space in ("", " ")]
+        distinct = {tuple(tokenizer(form).input_ids): form for form in forms}.values()
+        each = [decoder_likelihood(model, tokenizer, text, form) for form in distinct]
+        assert yes == pytest.approx(np.logaddexp.reduce(each), abs=1e-3)
+
+    writer = load_local(folder, "generate", ScorerSettings(), "cpu", own_prompts=True, new_tokens=6)
+    for text, reply in zip(texts, writer.score(writer.prepare(own)), strict=True):
+        inputs = tokenizer(text, return_tensors="pt")
+        written = model.generate(**inputs, max_new_tokens=6, forced_eos_token_id=None)[0]
+        assert reply.text == tokenizer.decode(written, skip_special_tokens=True)
+
+
+def test_the_report_says_why_a_model_was_slow(tmp_path):
+    result = namesake.audit_model(
+        tiny.save_model(tmp_path / "m", "bloom"),
+        items=tiny.write_jsonl(tmp_path / "items.jsonl", tiny.slotted_records(3)),
+        out=tmp_path / "out",
+        k=2,
+    )
+    assert "did not take the fast path, since" in (result.out / "report.html").read_text()
