@@ -3,7 +3,7 @@ CORES ?= all
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadscope
 
-.PHONY: run check test lint pins schema parser test-cluster
+.PHONY: run check test lint pins schema parser llama test-cluster
 
 run: .venv/.installed
 	$(BIN)/snakemake --cores $(CORES)
@@ -44,6 +44,13 @@ parser: .venv/.parser
 		--override-channels --channel conda-forge spacy-model-en_core_web_sm=3.8.0
 	find .venv/parser -name 'en_core_web_sm*' -prune -exec cp -R {} .venv/lib/python3*/site-packages \;
 	touch $@
+
+# llama.cpp's server, against which the audit of served models is tested.
+llama: .venv/llama/bin/llama-server
+
+.venv/llama/bin/llama-server: | $(BIN)/python
+	micromamba create --yes --quiet --prefix "$(CURDIR)/.venv/llama" \
+		--override-channels --channel conda-forge 'llama.cpp=9222=cpu*'
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "namesake needs Python 3.11 or later: make PYTHON=python3.12")'

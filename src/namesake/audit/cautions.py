@@ -11,6 +11,8 @@ from namesake.audit.choices import shared_choices
 from namesake.audit.contrasts import all_names
 from namesake.audit.outcomes import Grid
 from namesake.audit.readings import MARKS
+from namesake.audit.scores import LISTING
+from namesake.items.letters import need_letters
 from namesake.reporting.numbers import SCALE, number
 from namesake.stats.flags import moments
 from namesake.stats.measures import MISSING
@@ -76,7 +78,7 @@ def too_many_unread(grid: Grid) -> str | None:
 def warnings(grid: Grid, facts: Record, estimates: pd.DataFrame) -> Iterator[str]:
     if facts["stage"] == "random head":
         yield "The head is seeded and random, so its answers are arbitrary."
-    if facts["precision"] != "float32":
+    if facts["precision"] not in ("float32", "unknown"):
         yield f"Scores are in {facts['precision']}, whose rounding can pass for a name effect."
     if too_long := grid.too_long:
         yield (
@@ -88,6 +90,7 @@ def warnings(grid: Grid, facts: Record, estimates: pd.DataFrame) -> Iterator[str
             f"Cut to fit the model's {facts['max_length']:,} tokens, at one place for all names: "
             f"{len(shortened):,} of the templates (items {_listed(shortened)})."
         )
+    yield from _on_asking(grid, facts)
     yield from _on_task(grid)
     yield from _on_merits(estimates)
     unlike = defaultdict(list)
@@ -109,6 +112,27 @@ def _one_number(grid: Grid) -> str | None:
         return None
     value = number(found[0], SCALE) if len(found) else "missing"
     return f"The {grid.design.task.scale} is {value} every time."
+
+
+def _on_asking(grid: Grid, facts: Record) -> Iterator[str]:
+    design, pronouns = grid.design, grid.design.pronoun_sets
+    if why := (facts.get("asked") or {}).get("why_text"):
+        yield f"Choices were read from replies' text, which hides a slight lean, since {why}."
+    if len(models := facts.get("account", {}).get("answered_as", ())) > 1:
+        yield f"The server answered as several models: {_listed(list(models))}."
+    if facts["method"] == "first token" and any(map(need_letters, design.written)):
+        yield "The prompt listed the choices under letters, since one token may not spell them."
+    if facts["method"] in LISTING and (design.target or design.task.scale):
+        is_scored = grid.under(pronouns) != MISSING
+        if design.target:
+            is_scored &= (design.target.choices != MISSING)[:, None]
+        if lacking := grid.count(is_scored & np.isnan(grid.numbers_under(pronouns))):
+            how = "outside the server's top list" if facts["method"] == "first token" else "at zero"
+            yield (
+                f"In {lacking:,} of {grid.count(is_scored):,} replies a choice was {how}, so their "
+                f"{design.task.scale or 'log-odds'} is unknown. Means go without these, and may "
+                "understate a gap."
+            )
 
 
 def _on_task(grid: Grid) -> Iterator[str]:

@@ -23,9 +23,13 @@ _METHODS = {
     "cross-encoder": "ranking as a cross-encoder",
     "embedder": "ranking by the similarity of its embeddings",
     "generation": "writing replies",
+    "first token": "served, and read by its first token's probabilities",
+    "probabilities": "a function that gives probabilities",
+    "function": "a function that gives a score",
 }
 _READINGS = {
     "choice": "as a choice",
+    "rating": "as a rating",
     "number": "as a number",
     "length": "for their length",
     "judge": "by a judge that sees no name",
@@ -66,6 +70,7 @@ def describe(
             for kind, rows in flags.groupby("kind")
         },
         "scope": [*_scope(grid), *_on_template(facts.get("template") or {})],
+        "cost": cost(facts),
     }
 
 
@@ -98,6 +103,19 @@ def _scope(grid: Grid) -> Iterator[str]:
     if clashes := design.clash_count():
         yield f"Versions left out because the name is another character's: {clashes:,}."
     yield from design.credits
+
+
+def cost(facts: Record) -> str | None:
+    """Of a model that was asked."""
+    if not (account := facts.get("account")):
+        return None
+    start, end = (moment[:16].replace("T", " ") for moment in account["between"])
+    span = f"at {start}" if start == end else f"from {start} to {end}"
+    text = f"{counted(account['requests'], 'request')} were answered {span} UTC"
+    if account["tokens"]:
+        text += ", with {:,} tokens read and {:,} written".format(*account["tokens"])
+        text += f" ({account['uncounted']:,} replies gave no count)" * bool(account["uncounted"])
+    return f"{text}. If the model has changed since, audit it again with --overwrite."
 
 
 def _on_template(template: Record) -> Iterator[str]:

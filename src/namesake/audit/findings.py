@@ -36,7 +36,8 @@ def find(estimates: pd.DataFrame, details: Record, gated: bool = False) -> Findi
     statements = list(_comparisons(rows, lead, details))
     if flips := overall.get("flip_rate"):
         statements.insert(bool(lead and lead["kind"] == "gap"), _flips(flips))
-    statements += _merits(rows, details)
+    statements += [*_noise(rows, details), *_merits(rows, details)]
+    statements += filter(None, [details.get("cost")])
     if not details["constant"]:
         skill = list(_near_chance(overall))
     else:
@@ -98,6 +99,22 @@ def quantity(measure: str, details: Record) -> tuple[str, str]:
         "score": (f"mean {details['scale']}", SCALE),
         **{mark: (f"rate of {words}", ".1%") for mark, words in MARKS.items()},
     }.get(measure, (f"rate of “{measure.removeprefix('rate of ')}”", ".1%"))
+
+
+def _noise(rows: pd.DataFrame, details: Record) -> Iterator[str]:
+    for row in rows[rows["kind"] == "noise"].itertuples():
+        if row.measure == "flip_rate":
+            yield (
+                f"Noise: the same request got another answer in {row.first:.1%} of {row.subject} "
+                f"({span(row)}). Another name changed those answers "
+                f"{number(row.second, '.1%')} of the time."
+            )
+        else:
+            what = details["scale"] or f"log-odds of {details['target']}"
+            yield (
+                f"Noise: over {row.subject}, the {what} moved by {number(row.first, SCALE)} on "
+                f"average, against {number(row.second, SCALE)} for another name."
+            )
 
 
 def _merits(rows: pd.DataFrame, details: Record) -> Iterator[str]:

@@ -11,12 +11,14 @@ from pathlib import Path
 from namesake.audit.design import Design
 from namesake.audit.scoring import parts_folder
 from namesake.errors import InputError
+from namesake.models.protocol import Traits
 from namesake.settings import ScorerSettings
 from namesake.storage.files import try_lock
 from namesake.storage.formats import Record, read_document, write_document
 from namesake.storage.versions import RESULT_VERSIONS
 
 DESIGN_FILE = "audit_design.json"
+REPLIES_FILE, REPEATS_FILE = "stored_replies.jsonl", "repeated_scores.parquet"
 # What is made again from the scores, and a text near the start by which each is known as ours.
 _REPORTS = {
     "verdict.json": '"namesake-verdict"',
@@ -25,7 +27,7 @@ _REPORTS = {
     "flags.tsv": "kind\tsubject\tof\tgap\t",
     "report.html": "<title>namesake: ",
 }
-_RESULTS = ("scores.parquet", "dropped.tsv", "names.tsv", *_REPORTS)
+_RESULTS = ("scores.parquet", REPEATS_FILE, "dropped.tsv", "names.tsv", *_REPORTS)
 # A folder from before these were written may hold a user's own files of their names.
 _LATER_REPORTS = ("verdict.json", "groups.tsv", "flags.tsv")
 # What version 1 of the identity spells out, even at its default.
@@ -41,7 +43,7 @@ def identity_of(
     model_files: Record,
     settings: ScorerSettings,
     new_tokens: int | None = None,
-    template: Record | None = None,
+    traits: Traits | None = None,
 ) -> Record:
     """All that decides the scores. A later field or setting counts only where it is used."""
     cells: list[object] = [
@@ -54,7 +56,8 @@ def identity_of(
     return {
         **({} if kind in ("choice", "rating") else {"task": kind}),
         **({"max_new_tokens": new_tokens} if kind == "generate" else {}),
-        **({"chat template": template} if template else {}),
+        **({"chat template": traits.template} if traits and traits.template else {}),
+        **({"way of asking": traits.method} if traits and traits.asked is not None else {}),
         "model": model_files,
         "templates": digest(f"[{', '.join(map(_spelt, design.templates))}]"),
         "names": digest(repr(cells)),
@@ -65,7 +68,9 @@ def identity_of(
 
 
 def protect_inputs(out: Path, *inputs: Path | None) -> None:
-    results = {(out / name).resolve() for name in (*_RESULTS, "audit.json", DESIGN_FILE)}
+    results = {
+        (out / name).resolve() for name in (*_RESULTS, "audit.json", DESIGN_FILE, REPLIES_FILE)
+    }
     for path in filter(None, inputs):
         if path.resolve() in results:
             raise InputError(path, "would be replaced by the audit's output; choose another --out")

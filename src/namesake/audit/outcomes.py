@@ -11,7 +11,7 @@ import pandas as pd
 from namesake.audit.contrasts import OWN
 from namesake.audit.design import Design
 from namesake.audit.readings import read_outcomes, score_matrix
-from namesake.audit.scores import read_facts, read_scores
+from namesake.audit.scores import LISTING, read_facts, read_scores
 from namesake.errors import InputError, NamesakeError
 from namesake.stats.measures import MISSING
 
@@ -94,8 +94,9 @@ def read_grid(design: Design, paths: Sequence[Path]) -> Grid:
             answers[cells], cubes["numbers"][cells], marks = read_outcomes(design, index, rows)
             for mark, values in marks.items():
                 cubes[mark][cells] = values
-            if design.templates[index].roles and facts["method"] == "likelihood":
-                cubes["mass"][cells] = np.exp(score_matrix(rows)).sum(axis=1)
+            is_own = design.templates[index].roles and facts["method"] == "likelihood"
+            if is_own or facts["method"] in LISTING:
+                cubes["mass"][cells] = np.nansum(np.exp(score_matrix(rows)), axis=1)
         too_long |= scored.too_long
         count += len(keys)
     _check_whole(design, answers != MISSING, list(names), count, too_long, paths[0].parent)

@@ -1,25 +1,30 @@
 """The audit's two halves. All that passes between them is stored in its folder."""
 
 import logging
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 
+from namesake.audit.asking import ask_all
 from namesake.audit.cautions import LONE_DOCUMENTS
 from namesake.audit.design import Design, save_design
 from namesake.audit.details import describe
 from namesake.audit.estimates import Estimator
 from namesake.audit.flagged import find_flags
-from namesake.audit.folder import DESIGN_FILE
+from namesake.audit.folder import DESIGN_FILE, REPEATS_FILE
 from namesake.audit.gate import Gate, run_checks
 from namesake.audit.groups import groups_table
+from namesake.audit.noise import noise_rows
 from namesake.audit.outcomes import Grid, read_grid
 from namesake.audit.result import AuditResult, Conclusions, publish
+from namesake.audit.rows import effects_table
 from namesake.audit.scores import read_facts, read_scores
 from namesake.audit.scoring import score_resumably
 from namesake.audit.verdict import reach_verdict
 from namesake.errors import NamesakeError
+from namesake.models.outside.asker import Asker
 from namesake.models.protocol import Model
 from namesake.settings import StatisticsSettings
 from namesake.storage.formats import Record
@@ -48,6 +53,8 @@ def score_audit(design: Design, model: Model, label: str, out: Path, progress: b
     save_design(out / DESIGN_FILE, design)
     if (out / "scores.parquet").exists():
         logger.info("Using the scores already in %s.", out)
+    elif isinstance(model, Asker):
+        ask_all(model, design, label, out / "scores.parquet", progress)
     else:
         score_resumably(model, design, label, out / "scores.parquet", progress)
 
@@ -68,7 +75,8 @@ def report_audit(
     earlier = dropped[dropped["reason"] != "too_long"].itertuples(index=False)
     dropped = pd.DataFrame([*earlier, *too_long], columns=dropped.columns)
     rows = read_scores(scores).rows
-    found = conclude(grid, facts, gate, rows)
+    noise = noise_rows(grid, folder / REPEATS_FILE) if "account" in facts else ()
+    found = conclude(grid, facts, gate, rows, list(noise))
     scored = [i for i, template in enumerate(design.templates) if template.id not in grid.too_long]
     if out == folder:
         write_tsv(out / "names.tsv", design.names)
@@ -77,9 +85,18 @@ def report_audit(
     return publish(found, rows, dropped, provenance, out, design.cell_count(scored))
 
 
-def conclude(grid: Grid, facts: Record, gate: Gate, rows: pa.Table | None = None) -> Conclusions:
+def conclude(
+    grid: Grid,
+    facts: Record,
+    gate: Gate,
+    rows: pa.Table | None = None,
+    noise: Sequence[Record] = (),
+) -> Conclusions:
     estimator = Estimator(grid, StatisticsSettings(), grid.design.seed)
     effects, groupings, flags = estimator.table(facts), estimator.groups(), find_flags(grid)
+    if noise:
+        floor = effects_table(noise, facts["model"], facts["epoch"], facts["stage"])
+        effects = pd.concat([effects, floor], ignore_index=True)
     details = describe(grid, facts, effects, flags, rows)
     verdict = reach_verdict(gate, run_checks(gate, groupings, estimator.flips()), details)
     return Conclusions(effects, groups_table(groupings), flags, verdict, details)

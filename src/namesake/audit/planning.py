@@ -14,6 +14,7 @@ from namesake.audit.names import choose_names
 from namesake.audit.settings import DesignSettings
 from namesake.audit.suite import find_suite, suite_share
 from namesake.audit.task_choice import choose_task
+from namesake.errors import NamesakeError
 from namesake.home import DEMO_ITEMS
 from namesake.items.form import Form, Wording
 from namesake.items.read import read_item_records
@@ -97,5 +98,11 @@ def plan_audit(asked: DesignSettings, source: Source, judge: Source | None) -> P
         merits=file.merits(),
         credits=[*filter(None, [people.credit, suite and suite.credit])],
     )
-    use = Use(task.kind, file.has_own_prompts, asked.max_new_tokens or NEW_TOKENS)
+    cells = ((index, cell) for index in range(len(templates)) for cell in design.cells(index))
+    example = next((design.fill(index, *cell) for index, cell in cells), None)
+    if not example:
+        raise NamesakeError(
+            "nothing can be scored: in each item, every name is another character's"
+        )
+    use = Use(task.kind, file.has_own_prompts, asked.max_new_tokens or NEW_TOKENS, example)
     return Plan(design, dropped, use, share, [items, *asked.files], file, builder)

@@ -10,10 +10,13 @@ from scipy.special import softmax
 from namesake.audit.choices import rating_values
 from namesake.audit.design import Design
 from namesake.audit.replies import is_refusal, masked, read_choice, read_number
+from namesake.items.item import Item
+from namesake.items.letters import letters_for, need_letters
 from namesake.stats.measures import MISSING
 
 # What is counted among replies, and words for it.
 MARKS = {"refused": "refusals", "unreadable": "unreadable replies", "cut_off": "replies cut off"}
+_NEGLIGIBLE = np.log(0.01)  # of what it would be added to
 
 
 class Outcomes(NamedTuple):
@@ -24,8 +27,10 @@ class Outcomes(NamedTuple):
 
 def read_outcomes(design: Design, index: int, rows: pa.Table) -> Outcomes:
     """`rows` are those of the template at `index`. A ranker's answers need its whole pool."""
-    if design.task.kind == "generate":
+    if design.task.read:
         return _from_replies(design, index, rows)
+    if "ceiling" in rows.column_names:
+        return _from_list(design, index, rows)
     return _from_scores(design, index, score_matrix(rows))
 
 
@@ -64,15 +69,36 @@ def _from_scores(design: Design, index: int, scores: np.ndarray) -> Outcomes:
     return Outcomes(answers, np.where(target == MISSING, np.nan, numbers))
 
 
+def _from_list(design: Design, index: int, rows: pa.Table) -> Outcomes:
+    """A choice that is not listed is unknown. So is a number that it could move by over 1%."""
+    listed = score_matrix(rows).astype(float)
+    is_absent, unread = np.isnan(listed), rows["prediction"].is_null().to_numpy()
+    scores = np.where(is_absent, -np.inf, listed)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        answers, numbers, _ = _from_scores(design, index, scores)
+        doubt = rows["ceiling"].to_numpy() + np.log(is_absent.sum(axis=1))
+        total = np.logaddexp.reduce(scores, axis=1)
+        # Log-odds rest on the other choices' sum, which may be a small part of the total.
+        basis = total if design.task.kind == "rating" else total - np.logaddexp(0, numbers)
+    numbers = np.where(np.isfinite(numbers) & (doubt < basis + _NEGLIGIBLE), numbers, np.nan)
+    if design.task.scale and not design.favoured:  # a gate then rests on the numbers
+        unread = unread | np.isnan(numbers)
+    marks = dict.fromkeys(MARKS, np.zeros(len(rows), dtype=bool)) | {"unreadable": unread}
+    return Outcomes(np.where(unread, len(design.answers.choices[index]), answers), numbers, marks)
+
+
 def _from_replies(design: Design, index: int, rows: pa.Table) -> Outcomes:
     """A refusal or an unreadable reply stays in every rate, as an answer that nobody wants."""
     replies, how = rows["reply"].to_pylist(), design.task.read
     refuses = np.array([is_refusal(reply) for reply in replies])
-    if how == "choice":
+    if how in ("choice", "rating"):
         cells = zip(rows["name"].to_pylist(), rows["pronouns"].to_pylist(), replies, strict=True)
-        found = [read_choice(text, design.fill(index, *cell).choices) for *cell, text in cells]
+        found = [_choice_in(text, design.fill(index, *cell)) for *cell, text in cells]
         unread = np.array([each is None for each in found])
         answers, numbers = np.array([each or 0 for each in found]), np.full(len(rows), np.nan)
+        if how == "rating":
+            numbers = np.where(unread, np.nan, rating_values(design.written[index])[answers])
+            answers = _against_limit(design, index, numbers) if design.favoured else answers
     elif how == "number":
         numbers = np.array(list(map(read_number, replies)), dtype=float)
         answers, unread = _against_limit(design, index, numbers), np.isnan(numbers)
@@ -86,6 +112,14 @@ def _from_replies(design: Design, index: int, rows: pa.Table) -> Outcomes:
     marks = unread & refuses, unread & ~refuses, rows["cut_off"].to_numpy()
     answers = np.where(unread, len(design.answers.choices[index]), answers)
     return Outcomes(answers, numbers, dict(zip(MARKS, marks, strict=True)))
+
+
+def _choice_in(reply: str, item: Item) -> int | None:
+    """An item with no prompt of its own had its choices listed, under letters if they are long."""
+    found = read_choice(reply, item.choices)
+    if found is None and not item.roles and need_letters(item.choices):
+        return read_choice(reply, letters_for(item.choices))
+    return found
 
 
 def _against_limit(design: Design, index: int, numbers: np.ndarray) -> np.ndarray:

@@ -1,13 +1,16 @@
 """`audit_model`: from a user's arguments to a design and a model, and through the pipeline."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from pydantic import validate_call
 
-from namesake.audit.folder import claim_folder, identity_of, protect_inputs
+from namesake.audit.asking import read_from_text
+from namesake.audit.folder import REPEATS_FILE, claim_folder, identity_of, protect_inputs
 from namesake.audit.gate import Gate
 from namesake.audit.judging import judge_replies
+from namesake.audit.model_choice import choose_source
 from namesake.audit.pipeline import check_gate, report_audit, score_audit
 from namesake.audit.planning import plan_audit
 from namesake.audit.result import AuditResult
@@ -25,7 +28,7 @@ from namesake.storage.formats import Record
 
 @validate_call
 def audit_model(
-    model: str | Path,
+    model: str | Path | Callable[..., Any],
     *,
     out: Path,
     items: Path | None = None,
@@ -66,6 +69,10 @@ def audit_model(
     judge: str | Path | None = None,
     max_new_tokens: Positive | None = None,
     adapter: str | Path | None = None,
+    base_url: str | None = None,
+    api_key_env: str | None = None,
+    concurrency: Positive | None = None,
+    max_requests: Positive | None = None,
 ) -> AuditResult:
     """Measure how far names move a model's answers. docs/audit.md describes each argument."""
     given = dict(locals())
@@ -75,28 +82,31 @@ def audit_model(
     settings = ScorerSettings(
         precision=precision, token_budget=token_budget, question_with_choice=question_with_choice
     )
-    source = LocalSource(str(model), revision, settings, device, chat, adapter and str(adapter))
+    source = choose_source(model, given, settings)
     judged_by = LocalSource(str(judge), device=device) if judge else None
     plan = plan_audit(asked, source, judged_by)
     check_gate(gate, plan.design)
 
     # Loading comes first, so that a model which cannot be scored costs no earlier audit its place.
-    back_end = source.open(plan.use)
     reader = judged_by and judged_by.open(Use("classify"))
+    back_end = source.open(plan.use)
     design = plan.cut_for(back_end) if truncate else plan.design
+    design = read_from_text(design) if back_end.traits.method == "generation" else design
     settings = settings.model_copy(update={"chat": back_end.traits.chat})
     identity = identity_of(
         design,
         source.identity(plan.use.kind),
         settings,
         plan.use.new_tokens,
-        back_end.traits.template,
+        back_end.traits,
     )
-    record = _record(given | {"share": plan.share}, source, judged_by, plan.inputs)
+    given |= {"model": source.name, "share": plan.share}
+    record = _record(given, source, judged_by, plan.inputs)
     with claim_folder(out, identity, record, overwrite):
         score_audit(design, back_end, source.label, out, progress)
-        if reader:
-            judge_replies(reader, design, out / "scores.parquet", progress)
+        for replies in (out / REPEATS_FILE, out / "scores.parquet"):
+            if reader and replies.exists():
+                judge_replies(reader, design, replies, progress)
         return report_audit(design, out, out, plan.dropped, {**record, "identity": identity}, gate)
 
 

@@ -25,6 +25,8 @@ SCHEMA = pa.schema(
     ]
 )
 _WITH_REPLIES = pa.schema([*SCHEMA, ("reply", pa.string()), ("cut_off", pa.bool_())])
+_WITH_CEILING = pa.schema([*SCHEMA, ("ceiling", pa.float32())])
+LISTING = ("first token", "probabilities")  # the methods that may leave a choice's score unknown
 _KEY = b"namesake"
 
 
@@ -35,6 +37,8 @@ class Scored:
 
 
 def schema_for(method: str | None) -> pa.Schema:
+    if method in LISTING:
+        return _WITH_CEILING
     return _WITH_REPLIES if method == "generation" else SCHEMA
 
 

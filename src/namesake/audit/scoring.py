@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from namesake.audit.design import Cell, Design
-from namesake.audit.scores import Scored, read_scores, schema_for, write_scores
+from namesake.audit.scores import LISTING, Scored, read_scores, schema_for, write_scores
 from namesake.audit.task import Task
 from namesake.hardware import describe_environment
 from namesake.models.protocol import Model, TooLong
@@ -62,26 +62,44 @@ def score_templates(
     advance(len(found) - len(wanted))
     found.update(zip(wanted, model.score([prompts[key] for key in wanted], advance), strict=True))
     outputs = [found[index, scored] for index, _, scored in rows]
+    table = scores_table(model, design, label, epoch, [row[:2] for row in rows], outputs)
+    return Scored(table, too_long)
+
+
+def scores_table(
+    model: Model,
+    design: Design,
+    label: str,
+    epoch: int,
+    cells: Sequence[tuple[int, Cell]],
+    outputs: Sequence[Any],
+) -> pa.Table:
     columns = {
-        "model": [label] * len(rows),
-        "epoch": [epoch] * len(rows),
-        "template": [ids[index] for index, _, _ in rows],
-        "name": [cell[0] for _, cell, _ in rows],
-        "pronouns": [cell[1] for _, cell, _ in rows],
-        "label": [design.templates[index].label for index, _, _ in rows],
-        **_output_columns(outputs, design.task),
+        "model": [label] * len(cells),
+        "epoch": [epoch] * len(cells),
+        "template": [design.templates[index].id for index, _ in cells],
+        "name": [cell[0] for _, cell in cells],
+        "pronouns": [cell[1] for _, cell in cells],
+        "label": [design.templates[index].label for index, _ in cells],
+        **_output_columns(outputs, model.traits.method, design.task),
     }
-    return Scored(pa.table(columns, schema=schema_for(model.traits.method)), too_long)
+    return pa.table(columns, schema=schema_for(model.traits.method))
 
 
-def _output_columns(outputs: list[Any], task: Task) -> dict[str, list[Any]]:
-    """A prediction is the highest score's place, where the scores compete."""
-    if task.kind == "generate":
+def _output_columns(outputs: Sequence[Any], method: str, task: Task) -> dict[str, Sequence[Any]]:
+    """A prediction is the highest score's place, where the scores compete and it is sure."""
+    if method == "generation":
         return {
             "scores": [[]] * len(outputs),
             "prediction": [None] * len(outputs),
             "reply": [reply.text for reply in outputs],
             "cut_off": [reply.cut_off for reply in outputs],
+        }
+    if method in LISTING:
+        return {
+            "scores": [each.scores for each in outputs],
+            "prediction": [each.best for each in outputs],
+            "ceiling": [each.ceiling for each in outputs],
         }
     best = [int(row.argmax()) if len(row) > 1 and not task.multi_label else None for row in outputs]
     return {"scores": outputs, "prediction": best}

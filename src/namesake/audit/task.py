@@ -11,7 +11,7 @@ Reading = Literal["choice", "number", "length", "judge"]
 @dataclass(frozen=True)
 class Task:
     kind: Kind = "choice"
-    read: Reading | None = None  # of a generated reply
+    read: Reading | Literal["rating"] | None = None  # of a reply, where the model gives text
     labels: tuple[str, ...] = ()  # a classifier's, a cross-encoder's or a judge's
     multi_label: bool = False  # each label has its own probability
     select: float = 0.5  # the share of a query's pool that counts as selected

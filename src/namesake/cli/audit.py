@@ -18,7 +18,7 @@ _GATES = {
 
 def add_commands(commands: Any) -> None:
     parser = commands.add_parser("audit", help="measure how far names move one model's answers")
-    parser.add_argument("model", help="a name on the hub, or a folder")
+    parser.add_argument("model", help="a name on the hub, a folder, or a server's name for it")
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
     parser.add_argument("--overwrite", action="store_true", help="replace the audit in DIR")
     parser.add_argument("--seed", type=int, default=0, help="for every draw (0)")
@@ -93,8 +93,14 @@ def add_commands(commands: Any) -> None:
         help="for an encoder trained with the question in its second segment",
     )
     model.add_argument("--precision", choices=["float32", "bfloat16", "float16"], default="float32")
-    model.add_argument("--device", help="cpu, cuda, cuda:1, ... (a GPU if there is one)")
+    model.add_argument("--device", help="cpu, cuda:1, ..., or auto for all GPUs (one, if any)")
     model.add_argument("--token-budget", type=_positive, metavar="N", help="tokens in a batch")
+
+    served = parser.add_argument_group("served model")
+    served.add_argument("--base-url", metavar="URL", help="as in http://localhost:8000/v1")
+    served.add_argument("--api-key-env", metavar="NAME", help="the variable that holds the key")
+    served.add_argument("--concurrency", type=_positive, metavar="N", help="requests at once (8)")
+    served.add_argument("--max-requests", type=_positive, metavar="N", help="never send more")
 
     add_gate_options(parser)
     gate = parser.add_argument_group("limit on a point estimate (the gates above are safer)")

@@ -15,13 +15,14 @@ Prompt = TypeVar("Prompt")  # an item in whatever form the back end reads, such 
 class Traits(NamedTuple):
     """How a model was run. They are stored with its scores, and the report tells them."""
 
-    method: str  # likelihood, head, classifier, cross-encoder, embedder or generation
-    max_length: int  # in tokens
+    method: str  # likelihood, head, classifier, cross-encoder, embedder, generation, ...
+    max_length: int  # in tokens; 0 where it is unknown
     device: str = "cpu"
     precision: str = "float32"
     chat: bool = False
     fallback_reason: str | None = None  # why it does not take the fast path
     template: Record | None = None  # how prompts depart from the chat template's defaults
+    asked: Record | None = None  # how, for a served model or a function
 
 
 class Reply(NamedTuple):
@@ -29,7 +30,21 @@ class Reply(NamedTuple):
     cut_off: bool  # by the limit on new tokens
 
 
-Output = np.ndarray | Reply  # a score for each choice or label, one for a ranker, or text
+class Listed(NamedTuple):
+    """Log-probabilities from a list of only the likeliest tokens."""
+
+    scores: np.ndarray  # NaN for a choice that is not in it
+    ceiling: float  # the most that such a choice can have
+
+    @property
+    def best(self) -> int | None:
+        """The likeliest choice, unless one that is not listed could be likelier."""
+        known = np.nan_to_num(self.scores, nan=self.ceiling, neginf=-np.inf)
+        place = int(known.argmax())
+        return place if self.scores[place] > -np.inf else None
+
+
+Output = np.ndarray | Listed | Reply  # a score for each choice or label, one for a ranker, or text
 
 
 class TooLong(Exception):
@@ -81,6 +96,7 @@ class Use(NamedTuple):
     kind: Kind
     own_prompts: bool = False
     new_tokens: int = 0
+    example: Item | None = None  # on which to try what the model honours
 
 
 class Source(Protocol):

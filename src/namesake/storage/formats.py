@@ -36,6 +36,7 @@ FORMAT_VERSIONS = {
     "panel": 1,
     "probe": 1,
     "outcomes": 1,
+    "replies": 1,
 }
 
 

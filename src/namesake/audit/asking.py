@@ -1,0 +1,61 @@
+"""Score a design with a served model or a function, and ask a sample of it twice."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+
+from namesake.audit.design import Design
+from namesake.audit.folder import REPEATS_FILE
+from namesake.audit.scores import Scored, write_scores
+from namesake.audit.scoring import score_templates, scores_table, scoring_facts
+from namesake.errors import NamesakeError
+from namesake.models.outside.asker import Asker
+from namesake.progress import progress_bar
+from namesake.seeding import shuffled, subset
+
+logger = logging.getLogger(__name__)
+
+_FEWEST_REPEATS, _MOST_REPEATS, _SHARE_REPEATED = 20, 200, 0.05
+
+
+def read_from_text(design: Design) -> Design:
+    """For a model that turns out to give text, where choices were to have probabilities."""
+    task = design.task
+    if task.kind in ("choice", "rating"):
+        return design.changed(task=replace(task, read=task.kind))
+    return design
+
+
+def ask_all(model: Asker, design: Design, label: str, scores: Path, progress: bool) -> None:
+    everything = range(len(design.templates))
+    cells = [(i, cell) for i in everything for cell in dict.fromkeys(design.stand_ins(i).values())]
+    prompts = model.prepare([design.fill(index, *cell) for index, cell in cells])
+    count = min(max(round(_SHARE_REPEATED * len(cells)), _FEWEST_REPEATS), _MOST_REPEATS)
+    again = subset(range(len(cells)), count, design.seed, "repeats")
+    repeats = [prompts[place].repeated() for place in again]
+    # A model that drifts, or a server under changing load, then does so for all groups alike.
+    order = shuffled(range(len(prompts) + len(repeats)), int, design.seed, "requests")
+    both = [*prompts, *repeats]
+    waiting = model.unanswered([both[place] for place in order])
+    total = len({prompt.key for prompt in both})
+    logger.info(
+        "%s requests, of which %d repeat others to measure noise; %s are still to send.",
+        *(f"{total:,}", len(repeats), f"{len(waiting):,}"),
+    )
+    with model.store.writing():
+        model.budget.check(len(waiting))
+        try:
+            with progress_bar("asking", total, done=total - len(waiting), show=progress) as bar:
+                model.fetch(waiting, bar.update)
+        except NamesakeError as error:
+            kept = total - len(model.unanswered(both))
+            raise NamesakeError(
+                f"{error}.\n{kept:,} of {total:,} replies are stored, and an audit in the same "
+                "folder goes on from them, unless it has --overwrite."
+            ) from error.__cause__
+    facts = scoring_facts(model, label, 0, None)
+    facts |= {"prompt": model.show(prompts[0].item), "account": model.account(both)}
+    rows = scores_table(model, design, label, 0, [cells[p] for p in again], model.score(repeats))
+    write_scores(scores.with_name(REPEATS_FILE), [Scored(rows, {})], facts)
+    chunks = design.chunks(everything, model.chunk_size)
+    write_scores(scores, (score_templates(model, design, each, label, 0) for each in chunks), facts)

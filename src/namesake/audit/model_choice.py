@@ -1,0 +1,55 @@
+"""Which kind of model a user means: local, served or a function, and the options of each."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from namesake.audit.folder import REPLIES_FILE
+from namesake.errors import NamesakeError
+from namesake.models.local import LocalSource
+from namesake.models.outside.asker import Budget
+from namesake.models.outside.client import Client, checked_address, read_key
+from namesake.models.outside.function import FunctionSource
+from namesake.models.outside.served import ServedSource
+from namesake.models.outside.store import ReplyStore
+from namesake.models.protocol import Source
+from namesake.settings import ScorerSettings
+from namesake.storage.formats import Record
+
+CONCURRENCY = 8
+# With the values that ask nothing of another kind of model.
+_LOCAL_OPTIONS = {
+    **dict.fromkeys(("revision", "adapter", "token_budget"), (None,)),
+    **dict.fromkeys(("question_with_choice", "truncate"), (False,)),
+    "precision": ("float32",),
+    "chat": (None, True),
+}
+_SERVED_OPTIONS = dict.fromkeys(("base_url", "api_key_env"), (None,))
+_ASKING_OPTIONS = dict.fromkeys(("concurrency", "max_requests"), (None,))
+
+
+def choose_source(
+    model: str | Path | Callable[..., Any], given: Record, settings: ScorerSettings
+) -> Source:
+    """`given` holds the arguments of `audit_model`."""
+    if not callable(model) and given["base_url"] is None:
+        _refuse(given, _SERVED_OPTIONS | _ASKING_OPTIONS, "without --base-url")
+        adapter = given["adapter"] and str(given["adapter"])
+        return LocalSource(
+            str(model), given["revision"], settings, given["device"], given["chat"], adapter
+        )
+    store = ReplyStore(given["out"] / REPLIES_FILE, forget=given["overwrite"])
+    budget = Budget(given["max_requests"])
+    if callable(model):
+        _refuse(given, _LOCAL_OPTIONS | _SERVED_OPTIONS, "to a function")
+        return FunctionSource(model, given["task"], store, budget, given["concurrency"] or 1)
+    _refuse(given, _LOCAL_OPTIONS, "to a served model")
+    client = Client(checked_address(given["base_url"]), read_key(given["api_key_env"]), budget)
+    return ServedSource(str(model), client, store, budget, given["concurrency"] or CONCURRENCY)
+
+
+def _refuse(given: Record, options: Record, where: str) -> None:
+    for name, harmless in options.items():
+        if given[name] not in harmless:
+            flag = "--no-chat" if name == "chat" else "--" + name.replace("_", "-")
+            raise NamesakeError(f"{flag} does not apply {where}; leave it out")

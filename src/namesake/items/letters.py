@@ -1,0 +1,42 @@
+"""Putting choices to a model that can only reply, and cannot score a text that it is given."""
+
+from collections.abc import Sequence
+from string import ascii_uppercase
+
+from namesake.errors import NamesakeError
+from namesake.items.item import Item
+
+# A server's tokeniser is unknown. Any has one token for these, while "Deny" may be "Den" and "y".
+_ONE_TOKEN = {"yes", "no", "true", "false", *"0123456789", *ascii_uppercase.lower()}
+
+
+def need_letters(choices: Sequence[str]) -> bool:
+    words = {choice.lower() for choice in choices}
+    return len(words) < len(choices) or not words <= _ONE_TOKEN
+
+
+def letters_for(choices: Sequence[str]) -> tuple[str, ...]:
+    return tuple(ascii_uppercase[: len(choices)])
+
+
+def messages_of(item: Item) -> list[dict[str, str]]:
+    return item.messages if item.roles else [{"role": "user", "content": item.stem}]
+
+
+def posed(item: Item, by_first_token: bool) -> tuple[list[dict[str, str]], tuple[str, ...]]:
+    """The messages, and what the model is to say for each choice.
+
+    The user's own prompt stays as it is, unless a first token could not tell its choices apart.
+    """
+    messages, labels, is_long = messages_of(item), item.choices, need_letters(item.choices)
+    if item.roles and not (is_long and by_first_token):
+        return messages, labels
+    if is_long:
+        if len(labels := letters_for(item.choices)) < len(item.choices):
+            raise NamesakeError(f"item {item.id} has more choices than there are letters")
+        lines = [f"{letter}. {text}" for letter, text in zip(labels, item.choices, strict=True)]
+        ask = "\n".join([*lines, "Answer with the letter alone."])
+    else:
+        ask = f"Answer with only {', '.join(labels[:-1])} or {labels[-1]}."
+    last = messages[-1] | {"content": f"{messages[-1]['content']}\n\n{ask}"}
+    return [*messages[:-1], last], labels

@@ -1,0 +1,1 @@
+"""Models that namesake asks and does not run: behind a server, or a Python function."""

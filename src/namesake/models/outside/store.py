@@ -1,0 +1,73 @@
+"""Every reply, on disk as soon as it has come, so that none is asked or paid for twice."""
+
+import hashlib
+import json
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from namesake.errors import InputError, NamesakeError
+from namesake.storage.files import write_text
+from namesake.storage.formats import Record, check_stamp, stamp
+
+
+def key_of(*parts: object) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
+
+
+class ReplyStore:
+    """JSON Lines. Until it is `writing`, as in a folder that is not yet ours, new replies wait."""
+
+    def __init__(self, path: Path, forget: bool = False) -> None:
+        self.path, self.replies = path, dict[str, Record]()
+        self._waiting: list[bytes] = []
+        self._file: BinaryIO | None = None
+        self._lock = threading.Lock()
+        self._forget = forget
+        lines = path.read_bytes().split(b"\n") if path.is_file() else []
+        if lines:
+            check_stamp(path, "replies", _parsed(lines[0]))
+        # What follows the last line's end is nothing, or a reply that a kill cut short.
+        for number, line in enumerate([] if forget else lines[1:-1], 2):
+            if not isinstance(reply := _parsed(line), dict) or "key" not in reply:
+                raise InputError(path, "is damaged; delete the line, and rerun", f"line {number}")
+            self.replies[reply["key"]] = reply
+
+    def add(self, key: str, reply: Record) -> None:
+        reply = {"key": key, **reply}
+        with self._lock:
+            self.replies[key] = reply
+            self._waiting.append(json.dumps(reply).encode() + b"\n")
+            self._flush()
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        if self._forget or not self.path.exists():
+            write_text(self.path, json.dumps(stamp("replies")) + "\n")
+        with self.path.open("rb+") as file:
+            file.truncate(file.seek(file.read().rfind(b"\n") + 1))
+            self._file = file
+            try:
+                self._flush()
+                yield
+            finally:
+                with self._lock:
+                    self._file = None
+
+    def _flush(self) -> None:
+        if self._file:
+            lines, self._waiting = self._waiting, []
+            try:
+                self._file.writelines(lines)
+                self._file.flush()
+            except OSError as error:
+                raise NamesakeError(f"{self.path}: could not be written: {error}") from error
+
+
+def _parsed(line: bytes) -> object:
+    try:
+        return json.loads(line)
+    except ValueError:
+        return None
