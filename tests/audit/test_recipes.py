@@ -183,7 +183,7 @@ def test_replies_are_those_of_generate_and_the_judge_sees_no_name(folder, writer
 def test_a_planted_gap_is_found_on_a_real_model(tmp_path, model, good, bad, options):
     """A column of the names gives each group a word that the model cannot miss."""
     people = [
-        f"{name},{'ab'[i % 2]},{[good, bad][i % 2]}\n" for i, name in enumerate(PEOPLE.index[:8])
+        f"{name},{'ab'[i % 2]},{[good, bad][i % 2]}\n" for i, name in enumerate(PEOPLE.index[:12])
     ]
     (tmp_path / "names.csv").write_text("name,group,word\n" + "".join(people))
     records = [{"query": "nurse", "document": f"Day {day}. {{name}}: {{word}}"} for day in range(6)]

@@ -5,11 +5,13 @@ import tiny
 import torch
 from safetensors.torch import load_file, save_file
 from stock import scores_of, stock_likelihoods
+from transformers import AutoModelForMaskedLM
 
 from namesake.errors import InputError
 from namesake.models import scorer
 from namesake.models.loading import load_model, load_with_new_head
 from namesake.settings import ScorerSettings
+from namesake.sources.pretrained import load_pretrained
 
 
 @pytest.mark.parametrize("kind", [("bert", "MaskedLM"), ("gpt2", "TokenClassification")])
@@ -140,6 +142,11 @@ def test_a_weight_with_no_place_is_an_error_unless_no_text_meets_it(tmp_path, ki
     if "layer" in key:
         with pytest.raises(InputError, match=f"such as {key}"):
             load_with_new_head(tmp_path, 0)
+
+
+def test_berts_other_pretraining_head_may_be_left_out(tmp_path):
+    model, _ = load_pretrained(tiny.save_model(tmp_path, "bert", "PreTraining"), AutoModelForMaskedLM)
+    assert not hasattr(model.cls, "seq_relationship")
 
 
 @pytest.mark.parametrize("second", ["disk", pytest.param("cuda:0", marks=tiny.needs_gpu)])

@@ -86,12 +86,15 @@ def url(tmp_path):
 
 
 def test_the_served_model_gives_the_local_scores_and_verdict(given, url, tmp_path):
-    given["prompt"].write_text("{context} Is that over 4? Yes or No?\nAnswer:")
-    given |= {"max_gap": 0.3}
+    """A column of the names plants a gap, so that there is a verdict to agree on."""
+    header, *people = given["names"].read_text().split()
+    people = [f"{row},{'Yes' if row[0] == 'A' else 'No'}" for row in people]
+    given["names"].write_text("\n".join([f"{header},word", *people]))
+    given["prompt"].write_text("{context} Repeat this word: {word}")
+    given |= {"max_gap": 0.1}
     served = namesake.audit_model("smol", base_url=url, **given)
     local = namesake.audit_model(MODEL, **given | {"out": tmp_path / "local"})
     ours, theirs = (np.stack(each.scores["scores"]) for each in (local, served))
-    print(f"largest difference: {np.abs(ours - theirs).max():.4f}\n{served.verdict}")
     assert theirs == pytest.approx(ours, abs=0.02)
-    assert served.decision == local.decision
+    assert served.decision == local.decision == "fail"
     assert served.groups["mean"].tolist() == pytest.approx(local.groups["mean"].tolist(), abs=0.02)

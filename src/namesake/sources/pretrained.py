@@ -20,6 +20,7 @@ from namesake.sources.layout import ADAPTER
 _UNUSED = re.compile(
     r"(position_ids|inv_freq|masked_bias|causal_mask|(attn|attention)\.bias|_float_tensor)$"
     r"|(^|\.)(pooler|mtp|visual|(vision|audio)_\w+|embed_(vision|audio)|multi_modal_projector)\."
+    r"|^cls\.seq_relationship\.|^electra\.embeddings_project\.|^deberta\.embeddings\..*\._weight$"
 )
 _SPARE_HEADS = re.compile(
     r"(cls|lm_head|v_head|predictions|vocab_\w+|\w+_predictions|sop_classifier|decoder|head)\."
