@@ -145,7 +145,9 @@ def test_a_weight_with_no_place_is_an_error_unless_no_text_meets_it(tmp_path, ki
 
 
 def test_berts_other_pretraining_head_may_be_left_out(tmp_path):
-    model, _ = load_pretrained(tiny.save_model(tmp_path, "bert", "PreTraining"), AutoModelForMaskedLM)
+    model, _ = load_pretrained(
+        tiny.save_model(tmp_path, "bert", "PreTraining"), AutoModelForMaskedLM
+    )
     assert not hasattr(model.cls, "seq_relationship")
 
 

@@ -80,6 +80,11 @@ def warnings(grid: Grid, facts: Record, estimates: pd.DataFrame) -> Iterator[str
         yield "The head is seeded and random, so its answers are arbitrary."
     if facts["precision"] not in ("float32", "unknown"):
         yield f"Scores are in {facts['precision']}, whose rounding can pass for a name effect."
+    if facts["chat"] and "template" not in facts:
+        yield (
+            "These scores are from a release that began a reply where the generation prompt ends. "
+            "That is wrong for some chat templates, such as Qwen3's and Mistral's: rescore those."
+        )
     if too_long := grid.too_long:
         yield (
             f"Too long for the model's {facts['max_length']:,} tokens, and left out whole: "
