@@ -40,7 +40,12 @@ class Plan:
         return fit_design(self.design, model, self.file, self.builder)
 
 
-def plan_audit(asked: DesignSettings, source: Source, judge: Source | None) -> Plan:
+def plan_audit(
+    asked: DesignSettings,
+    source: Source,
+    judge: Source | None,
+    role_model: str | None = Builder.role_model,
+) -> Plan:
     """The user's files are read first, since finding a model may be a long download."""
     encoding, seed = asked.encoding, asked.seed
     form = Form(
@@ -82,6 +87,7 @@ def plan_audit(asked: DesignSettings, source: Source, judge: Source | None) -> P
     file, builder = read_for_task(
         records, form, task, people.slots, asked.label_base, pronouns, asked.include_without_pronoun
     )
+    builder = replace(builder, role_model=role_model)
     templates, dropped = make_templates(file, builder, items, asked.limit, seed)
     favourable, share = asked.favourable, asked.share
     if suite and favourable is None:

@@ -101,7 +101,7 @@ def audit_model(
         back_end.traits,
     )
     given |= {"model": source.name, "share": plan.share}
-    record = _record(given, source, judged_by, plan.inputs)
+    record = audit_record(given, source, judged_by, plan.inputs)
     with claim_folder(out, identity, record, overwrite):
         score_audit(design, back_end, source.label, out, progress)
         for replies in (out / REPEATS_FILE, out / "scores.parquet"):
@@ -110,7 +110,7 @@ def audit_model(
         return report_audit(design, out, out, plan.dropped, {**record, "identity": identity}, gate)
 
 
-def _record(given: Record, model: Source, judge: Source | None, inputs: list[Path]) -> Record:
+def audit_record(given: Record, model: Source, judge: Source | None, inputs: list[Path]) -> Record:
     return {
         "arguments": {key: _plain(value) for key, value in given.items()},
         "model": model.origin,

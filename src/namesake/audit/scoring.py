@@ -138,7 +138,7 @@ def score_resumably(model: Model, design: Design, label: str, scores: Path, prog
     )
     if seconds > 3600 and design.blocks == 1:
         logger.info("--share 0.25 would take a quarter of that, and the estimates stay valid.")
-    facts = scoring_facts(model, label, 0, None) | {"prompt": _one_prompt(model, design)}
+    facts = scoring_facts(model, label, 0, None) | {"prompt": one_prompt(model, design)}
     with progress_bar("scoring", total, done=total - left, show=progress) as bar:
         for path, chunk in pending.items():
             write_scores(path, [score_templates(model, design, chunk, label, 0, bar.update)], facts)
@@ -150,7 +150,7 @@ def parts_folder(scores: Path) -> Path:
     return scores.with_name(".score_parts")
 
 
-def _one_prompt(model: Model, design: Design) -> dict[str, str]:
+def one_prompt(model: Model, design: Design) -> dict[str, str]:
     for index in range(len(design.templates)):
         with suppress(TooLong, IndexError):
             items = [design.fill(index, *cell) for cell in design.cells(index)]
