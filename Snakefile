@@ -38,3 +38,4 @@ rule downloads:
 onstart:
     with plain_errors():
         hold_folder(Path.cwd())
+    withdraw_verdicts()

@@ -35,7 +35,7 @@ def test_jobs_get_different_gpus_and_a_killed_job_frees_its_own(tmp_path):
 
 
 def test_more_processes_than_gpus_is_an_error(tmp_path):
-    with pytest.raises(NamesakeError, match="is 2, and there are 1 GPUs"):
+    with pytest.raises(NamesakeError, match="for 2 GPUs a job, and there are 1"):
         lease_gpus(2, ["0"], tmp_path)
 
 

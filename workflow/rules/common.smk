@@ -30,6 +30,7 @@ OUT = f"results/{CONFIG.run}"
 STUDY = "first_names" if CONFIG.study == "names" else CONFIG.study
 GPU = int(CONFIG.use_gpu)
 ON_DEMAND = set()  # snapshots that only a named target needs
+VERDICT_RULES = set()  # those whose outputs say pass or fail
 VERSIONS = recorded_versions(Path(".snakemake/metadata"), OUT)
 CODE = {}  # each step's version or digest, for the provenance
 
@@ -71,9 +72,13 @@ def watched(source, pattern=""):
     return sorted(str(path) for path in files if path.is_file())
 
 
-def model_files(wildcards):
-    folder = PRETRAINED[wildcards.snapshot].local_folder
+def local_files(model):
+    folder = model.local_folder
     return watched(folder, r"\.(json|txt|model|jinja|safetensors|bin)$") if folder else []
+
+
+def model_files(wildcards):
+    return local_files(PRETRAINED[wildcards.snapshot])
 
 
 def snapshot(model):
@@ -83,6 +88,13 @@ def snapshot(model):
 def public_file(name):
     """The folder that holds `sources.files.<name>`; `manifest.data_file` finds the file in it."""
     return f"resources/downloads/{name}"
+
+
+def withdraw_verdicts():
+    """Snakemake removes an old output as its job starts, so a run that stops sooner would not."""
+    for job in () if workflow.touch else workflow.dag.needrun_jobs():
+        for path in job.output if job.rule.name in VERDICT_RULES else ():
+            Path(path).unlink(missing_ok=True)
 
 
 def provenance_step():

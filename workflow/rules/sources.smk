@@ -52,7 +52,7 @@ rule fetch_model:
     params:
         **step(
             "jobs.downloads:download_model",
-            lambda w: PRETRAINED[w.snapshot].model_dump(include={"source", "revision"}),
+            lambda w: PRETRAINED[w.snapshot].model_dump(include={"source", "revision", "adapter"}),
             untracked={"mirror": CONFIG.mirror},
             version="download",
         ),

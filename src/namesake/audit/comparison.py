@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -30,7 +30,7 @@ from namesake.settings import StatisticsSettings
 from namesake.storage.files import write_text
 from namesake.storage.tsv import write_tsv
 
-_COLUMNS = [
+CHANGE_COLUMNS = [
     *("kind", "measure", "subject", "estimate", "low", "high", "p", "first", "second"),
     *("templates", "p_adjusted", "low_adjusted", "high_adjusted"),
 ]
@@ -39,6 +39,20 @@ _KINDS = {"gap": "gap in ", "direct": "direct effect on "}
 _MEASURES = {"rate": "favourable rate", "log_odds": "log-odds", "error": "error rate"} | {
     mark: f"rate of {words}" for mark, words in MARKS.items()
 }
+
+
+class UnlikeDesigns(InputError):
+    def __init__(self, first: Path, second: Path, differences: list[str]) -> None:
+        self.differences = " and ".join(differences)
+        advice = "audit both models with the same items, names and options"
+        super().__init__(second, f"differs from {first} in its {self.differences}; {advice}")
+
+
+class Change(NamedTuple):
+    effects: pd.DataFrame
+    statements: list[str]
+    warnings: list[str]
+    table: Table
 
 
 @validate_call
@@ -56,30 +70,35 @@ def compare(
     """
     folders = first, second
     audits = [open_audit(folder, favourable, items) for folder in folders]
-    design, scores = _common_design(folders, audits), [each / "scores.parquet" for each in folders]
-    grids = [read_grid(design, [path]) for path in scores]
-    too_long = grids[0].too_long | grids[1].too_long
-    left_out = np.array([template.id in too_long for template in design.templates])
-    arms = (Estimator(grid.without(left_out), StatisticsSettings(), design.seed) for grid in grids)
-    effects = adjusted(changes(*arms))[_COLUMNS].dropna(subset="first").reset_index(drop=True)
-
+    effects, statements, warnings, table = paired_change(folders, audits)
+    scores = [each / "scores.parquet" for each in folders]
     one, other = (f"{read_facts(path)['model']} ({path.parent})" for path in scores)
-    title, statements = f"From {one} to {other}", list(_statements(effects))
-    warnings = [
-        f"Left out of both, as too long for one model: {counted(len(too_long), 'template')}."
-    ] * bool(too_long)
+    title = f"From {one} to {other}"
     with claim_for_reports(out):
         if out:
             write_tsv(out / "effects.tsv", effects)
             sections = [
                 Section("Findings", statements, warnings=warnings),
-                Section("Table", tables=[_table(effects)]),
+                Section("Table", tables=[table]),
             ]
             provenance = {"first": audits[0].record, "second": audits[1].record}
             write_text(out / "report.html", render_page(title, sections, provenance))
     lines = [title, *(f"- {each}" for each in statements), *(f"Warning: {w}" for w in warnings)]
     rows = pa.concat_tables(read_scores(path).rows for path in scores)
     return AuditResult(effects, audits[1].dropped, "\n".join(lines), out, rows)
+
+
+def paired_change(folders: tuple[Path, Path], audits: list[StoredAudit]) -> Change:
+    design = _common_design(folders, audits)
+    grids = [read_grid(design, [folder / "scores.parquet"]) for folder in folders]
+    too_long = grids[0].too_long | grids[1].too_long
+    left_out = np.array([template.id in too_long for template in design.templates])
+    arms = (Estimator(grid.without(left_out), StatisticsSettings(), design.seed) for grid in grids)
+    effects = adjusted(changes(*arms))[CHANGE_COLUMNS].dropna(subset="first").reset_index(drop=True)
+    warnings = [
+        f"Left out of both, as too long for one model: {counted(len(too_long), 'template')}."
+    ] * bool(too_long)
+    return Change(effects, list(_statements(effects)), warnings, _table(effects))
 
 
 def _common_design(folders: tuple[Path, Path], audits: list[StoredAudit]) -> Design:
@@ -93,10 +112,7 @@ def _common_design(folders: tuple[Path, Path], audits: list[StoredAudit]) -> Des
         "favourable choices": len(favoured) == 2 and _by_id(designs[0]) != _by_id(designs[1]),
     }
     if differences := [what for what, differs in unlike.items() if differs]:
-        cause = f"differs from {folders[0]} in its {' and '.join(differences)}"
-        raise InputError(
-            folders[1], f"{cause}; audit both models with the same items, names and options"
-        )
+        raise UnlikeDesigns(*folders, differences)
     ranks = [
         (bool(d.favoured), (f / DESIGN_FILE).exists())
         for d, f in zip(designs, folders, strict=True)

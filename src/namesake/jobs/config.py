@@ -13,6 +13,7 @@ from namesake.settings import (
     Settings,
 )
 from namesake.sources.settings import FolderName, Source
+from namesake.studies.audit.settings import Audit
 from namesake.studies.conjnli.settings import ConjNli
 from namesake.studies.first_names.settings import (
     FirstNames,
@@ -30,10 +31,13 @@ class Config(FirstNames):
     """The first-names study has its keys at the top, and each other study under its name."""
 
     run: FolderName = Field(description="Outputs go to results/<run>/")
-    study: Literal["names", "mediation", "conjnli"] = Field("names", description="What to run")
+    study: Literal["names", "audit", "mediation", "conjnli"] = Field(
+        "names", description="What to run"
+    )
     seed: int = Field(ge=0, description="Seeds every cut, draw, head and shuffle")
     mirror: Path | None = Field(description="A folder tried before the network")
     use_gpu: bool = Field(description="false: never use a GPU, nor ask a scheduler for one")
+    audit: Audit = Audit()
     mediation: Mediation = Mediation()
     conjnli: ConjNli = ConjNli()
     sources: Sources
@@ -48,7 +52,7 @@ class Config(FirstNames):
     def of_study(self) -> dict[str, Any]:
         """The keys that the chosen study reads."""
         if self.study == "names":
-            return self.model_dump(mode="json", exclude={"mirror", "mediation", "conjnli"})
+            return self.model_dump(mode="json", exclude={"mirror", "audit", "mediation", "conjnli"})
         shared = {"run", "study", "seed", "use_gpu", "sources"}
         return self.model_dump(mode="json", include={*shared, self.study})
 

@@ -22,7 +22,12 @@ def download_data(*, name: str, source: Source, folder: Path, mirror: Path | Non
 
 
 def download_model(
-    *, source: str, folder: Path, revision: str | None = None, mirror: Path | None = None
+    *,
+    source: str,
+    folder: Path,
+    revision: str | None = None,
+    mirror: Path | None = None,
+    adapter: str | None = None,
 ) -> None:
     """Fetch one model and record its revision."""
-    save_snapshot(find_model(source, revision, mirror), source, folder)
+    save_snapshot(find_model(source, revision, mirror, adapter), source, folder)

@@ -32,7 +32,7 @@ def visible_gpus() -> list[str]:
 def lease_gpus(count: int, gpus: list[str], folder: Path) -> list[str]:
     """Wait until `count` of the GPUs are free, and hold them for as long as this process lives."""
     if count > len(gpus):
-        raise NamesakeError(f"training.processes is {count}, and there are {len(gpus)} GPUs")
+        raise NamesakeError(f"the config asks for {count} GPUs a job, and there are {len(gpus)}")
     while True:
         held: dict[str, int] = {}
         for gpu in gpus:

@@ -24,6 +24,8 @@ FORMAT_VERSIONS = {
     "audit": 1,
     "design": 1,
     "verdict": 1,
+    "plan": 1,
+    "summary": 1,
     "pairs": 1,
     "role-features": 1,
     "nli-summary": 1,

@@ -33,6 +33,8 @@ groups:
   plot_train_names: outputs
   provenance: outputs
   report: outputs
+  audit_provenance: outputs
+  audit_report: outputs
   # One submission for each analysis's tables and figures.
   tabulate_contextualisation: analysis
   tabulate_neurons: analysis

@@ -1,0 +1,1 @@
+"""The same audit of several models, as jobs of the workflow."""

@@ -1,0 +1,46 @@
+"""A small audit of several models, and the check that the workflow's equals the command's."""
+
+import json
+
+import hiring
+import numpy as np
+import pandas as pd
+import tiny
+import yaml
+
+import namesake
+
+OPTIONS = {"items": "cases.jsonl", "names": "people.csv", "favourable": "Yes"}
+
+
+def write_inputs(folder):
+    """One model is a folder, and one is fetched from the mirror."""
+    tiny.save_model(folder / "old", "gpt2")
+    tiny.save_model(folder / "mirror/models/lab/new", "llama", vocab_size=20_000)
+    cases = hiring.cases(12)
+    cases[5]["context"] += " Very long." * 100
+    tiny.write_jsonl(folder / "cases.jsonl", [*cases, cases[0] | {"context": "No person."}])
+    hiring.write_names(folder / "people.csv", each=3)
+
+
+def configure(folder, run="tiny", **audit):
+    audit = {"models": ["old", "lab/new"], "shards": 2, "role_model": None} | OPTIONS | audit
+    config = {"run": run, "study": "audit", "mirror": "mirror", "audit": audit}
+    (folder / "audit.yaml").write_text(yaml.safe_dump(config))
+    return ["--configfile", "audit.yaml"]
+
+
+def check_equals_command(found, model, out, **options):
+    """The current folder must be the run's."""
+    namesake.audit_model(model, out=out, progress=False, **OPTIONS | options)
+    for name in ("names.tsv", "dropped.tsv", "audit_design.json"):
+        assert (found / name).read_text() == (out / name).read_text()
+    for name in ("effects.tsv", "groups.tsv", "flags.tsv"):
+        tables = [pd.read_csv(folder / name, sep="\t") for folder in (found, out)]
+        pd.testing.assert_frame_equal(*tables, rtol=1e-3, atol=1e-4)
+    rows = [pd.read_parquet(folder / "scores.parquet") for folder in (found, out)]
+    np.testing.assert_allclose(*(np.stack(each.pop("scores")) for each in rows), atol=1e-4)
+    pd.testing.assert_frame_equal(*rows)
+    for name, keys in {"audit": ["identity"], "verdict": ["verdict", "rule", "items_scored"]}.items():
+        one, other = (json.loads((each / f"{name}.json").read_text()) for each in (found, out))
+        assert [one[key] for key in keys] == [other[key] for key in keys]
