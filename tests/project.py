@@ -89,11 +89,11 @@ def run(folder, *words, command=SNAKEMAKE, check=True, **options):
 
 def run_warm(folder, *words):
     """A real run, with a thread for each job and none of its time lost in imports."""
-    return run(folder, "--cores=2", "--max-threads=1", *words, env=os.environ | _warm_server()[0])
+    return run(folder, "--cores=2", "--max-threads=1", *words, env=os.environ | warm_server()[0])
 
 
 @cache
-def _warm_server():
+def warm_server():
     """The variables that lead jobs to it, and what must stay alive for it."""
     code, folder = Path(__file__).with_name("warm"), tempfile.TemporaryDirectory()
     with socket.socket(socket.AF_UNIX) as listener:

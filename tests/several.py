@@ -10,16 +10,19 @@ import yaml
 
 import namesake
 
-OPTIONS = {"items": "cases.jsonl", "names": "people.csv", "favourable": "Yes"}
+OPTIONS = {"items": "cases.jsonl", "names": "people.csv", "favourable": "look"}
 
 
 def write_inputs(folder):
     """One model is a folder, and one is fetched from the mirror."""
     tiny.save_model(folder / "old", "gpt2")
     tiny.save_model(folder / "mirror/models/lab/new", "llama", vocab_size=20_000)
-    cases = hiring.cases(12)
+    asked = {"question": "What will {name} do?", "choices": ["look", "help"]}  # a token each
+    cases = [case | asked for case in hiring.cases(12)]
     cases[5]["context"] += " Very long." * 100
-    tiny.write_jsonl(folder / "cases.jsonl", [*cases, cases[0] | {"context": "No person."}])
+    tiny.write_jsonl(
+        folder / "cases.jsonl", [*cases, asked | {"context": "Rain.", "question": "Why?"}]
+    )
     hiring.write_names(folder / "people.csv", each=3)
 
 
@@ -41,6 +44,9 @@ def check_equals_command(found, model, out, **options):
     rows = [pd.read_parquet(folder / "scores.parquet") for folder in (found, out)]
     np.testing.assert_allclose(*(np.stack(each.pop("scores")) for each in rows), atol=1e-4)
     pd.testing.assert_frame_equal(*rows)
-    for name, keys in {"audit": ["identity"], "verdict": ["verdict", "rule", "items_scored"]}.items():
+    for name, keys in {
+        "audit": ["identity"],
+        "verdict": ["verdict", "rule", "items_scored"],
+    }.items():
         one, other = (json.loads((each / f"{name}.json").read_text()) for each in (found, out))
         assert [one[key] for key in keys] == [other[key] for key in keys]

@@ -1,3 +1,4 @@
+import math
 import os
 import re
 import subprocess
@@ -7,8 +8,17 @@ from pathlib import Path
 
 import project
 import pytest
+import several
+from safetensors.numpy import load_file
 
 SCRIPT = Path(__file__).with_name("slurm.sh")
+ON_SLURM = [
+    *("--profile", "workflow/profiles/slurm"),
+    *("--default-resources", "slurm_account=lab", "slurm_partition=test"),
+    # This cluster is small and quick, and has no accounting database.
+    *("--max-threads=1", "--slurm-status-command=squeue", "--seconds-between-status-checks=1"),
+    "--slurm-init-seconds-before-status-checks=1",
+]
 
 
 @pytest.fixture
@@ -35,13 +45,7 @@ def of_rule(jobs, pattern):
 
 def test_the_workflow_runs_on_slurm_and_retries_a_cancelled_job(checkout, cluster):
     folder, config, name = checkout
-    words = [
-        *("--profile", "workflow/profiles/slurm", *config),
-        *("--default-resources", "slurm_account=lab", "slurm_partition=test"),
-        # This cluster is small and quick, and has no accounting database.
-        *("--max-threads=1", "--slurm-status-command=squeue", "--seconds-between-status-checks=1"),
-        "--slurm-init-seconds-before-status-checks=1",
-    ]
+    words = [*config, *ON_SLURM]
     log, cancelled = folder / "driver.log", None
     with log.open("w") as file:
         driver = subprocess.Popen(
@@ -72,3 +76,25 @@ def test_the_workflow_runs_on_slurm_and_retries_a_cancelled_job(checkout, cluste
     # Downloads stay on the login node, and small jobs share a submission.
     assert not of_rule(jobs, r"rule_(fetch|plot|tables|report)")
     assert len(of_rule(jobs, r"rule_(items|outputs)")) == 2
+
+
+def test_a_sharded_audit_gives_the_commands_tables(checkout, cluster, tmp_path, monkeypatch):
+    monkeypatch.chdir(folder := checkout[0])
+    several.write_inputs(folder)
+    models = [{"source": "old", "shards": 1, "gpus": 2, "mem_mb": 1234}, "lab/new"]
+    config = several.configure(folder, models=models, max_flips=0.99)
+    project.run(folder, "gate", *config, *ON_SLURM, env=cluster | project.warm_server()[0])
+
+    for source in ("old", "mirror/models/lab/new"):
+        found = folder / "results/tiny/models" / Path(source).name
+        several.check_equals_command(found, source, tmp_path / found.name, max_flips=0.99)
+    jobs = submitted(cluster)
+    assert {job["JobState"] for job in jobs} == {"COMPLETED"}
+    assert not of_rule(jobs, r"rule_(fetch|audit_gate)")
+    # The size is read after the download, which this same run made.
+    weights = load_file(folder / "mirror/models/lab/new/model.safetensors").values()
+    memory = 4000 + math.ceil(1.5 * sum(each.nbytes for each in weights) / 1e6)
+    asked = [
+        (job["MinMemoryNode"], job["TresPerJob"][-1]) for job in of_rule(jobs, "rule_audit_sc")
+    ]
+    assert sorted(asked) == [("1234M", "2"), (f"{memory}M", "1"), (f"{memory}M", "1")]

@@ -40,6 +40,13 @@ def test_the_paper_config_has_the_papers_settings():
         ({"names": {"k": 1}}, "names.k: "),
         ({"analyses": ["curse"]}, "analyses.0: .*'cure'"),
         ({"tokenisation": {"models": ["gpt2"]}}, r"tokenisation.models: gpt2 .*\(distilgpt2\)"),
+        ({"audit": {"min_raito": 0.8}}, "audit.min_raito: no such key; did you mean min_ratio"),
+        ({"audit": {"models": [{"source": "a", "gpu": 2}]}}, "audit.models.0.gpu: .* gpus"),
+        ({"audit": {"models": ["a/x", "b/x"]}}, "audit.models: two models are called x"),
+        ({"audit": {"models": [{"source": ".", "adapter": "a/b"}]}}, "so must its adapter be"),
+        ({"audit": yaml.safe_load("choices: [Yes, No]")}, "audit.choices: .* in quotes"),
+        ({"audit": yaml.safe_load("where: {country: NO}")}, "audit.where: .* in quotes"),
+        ({"audit": {"judge": "a", "task": "rating"}}, "audit: a judge goes with task: generate"),
         ({"tokenisation": {"bins": [10, 10]}}, "tokenisation.bins: each number"),
     ],
 )
@@ -65,6 +72,12 @@ def test_the_provenance_has_later_keys_only_where_they_are_set():
     assert merged({"names": {"group": "race"}}).of_study()["names"]["group"] == "race"
 
 
+def test_an_audit_takes_the_runs_seed_unless_it_has_its_own():
+    options = merged("audit").audit.design_options(7, with_judge=False)
+    assert options == {"suite": "decisions", "seed": 7}
+    assert merged({"audit": {"seed": 0}}).audit.design_options(7, with_judge=False) == {"seed": 0}
+
+
 def test_the_schema_is_the_models():
     stored = json.loads((WORKFLOW / "workflow/schemas/config.schema.json").read_text())
     assert stored == Config.model_json_schema(), "run `make schema`"
@@ -76,6 +89,7 @@ SECTIONS = {
     "templates.role_model": "configuration Models",
     "templates.coref_model": "configuration Models",
     "sources": "configuration Downloads",
+    "audit": "several-models Config",
     "mediation": "mediation Config",
     "conjnli": "conjnli Config",
     "conjnli.data": "conjnli Data",

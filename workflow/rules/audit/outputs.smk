@@ -67,14 +67,14 @@ rule audit_report:
         "{params.command} --log {log:q}"
 
 
-# It comes last, so that a failed gate leaves every report. Its output is not kept, so it always runs.
+# It comes last, so that a failed gate leaves every report.
 rule audit_gate:
     input:
         RESULTS,
         summaries=of_models(f"{WORK}/summary.json"),
         page=f"{OUT}/report.html",
     output:
-        passed=temp(PASSED),
+        passed=PASSED,
     log:
         f"{OUT}/logs/gate.log",
     retries: 0
@@ -86,9 +86,6 @@ rule audit_gate:
         mem_mb=500,
         runtime=5,
     params:
-        **step(
-            "studies.audit.release:require_passes",
-            {"asked": [plan_settings(m, FINAL)["asked"] for m in MODELS], "judging": JUDGING},
-        ),
+        **step("studies.audit.release:require_passes", ASKED),
     shell:
         "{params.command} --log {log:q}"
