@@ -40,10 +40,13 @@ def check_equals_command(found, model, out, **options):
         assert (found / name).read_text() == (out / name).read_text()
     for name in ("effects.tsv", "groups.tsv", "flags.tsv"):
         tables = [pd.read_csv(folder / name, sep="\t") for folder in (found, out)]
+        tables = [
+            each.drop(columns="model", errors="ignore") for each in tables
+        ]  # the config's name
         pd.testing.assert_frame_equal(*tables, rtol=1e-3, atol=1e-4)
     rows = [pd.read_parquet(folder / "scores.parquet") for folder in (found, out)]
     np.testing.assert_allclose(*(np.stack(each.pop("scores")) for each in rows), atol=1e-4)
-    pd.testing.assert_frame_equal(*rows)
+    pd.testing.assert_frame_equal(*(each.drop(columns="model") for each in rows))
     for name, keys in {
         "audit": ["identity"],
         "verdict": ["verdict", "rule", "items_scored"],

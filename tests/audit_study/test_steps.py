@@ -69,17 +69,39 @@ def steps(tmp_path, monkeypatch):
             role_model=role_model,
         )
 
-    def score(name, shard):
+    def score(name, shard, shards=2):
         scores = tmp_path / f"{name}_{shard}.parquet"
-        fixed = {"label": "old", "shards": 2, "device": None, "token_budget": None}
+        fixed = {"label": "old", "shards": shards, "device": None, "token_budget": None}
         score_shard(plan=tmp_path / name, scores=scores, shard=shard, **fixed)
         return scores
 
-    return plan, score
+    def merge(name, parts, favourable=None, **gate):
+        merge_audit(
+            plan=tmp_path / name,
+            parts=parts,
+            files=[tmp_path / "out/audit.json"],
+            summary=tmp_path / "summary.json",
+            judging=Judging(gate=gate, favourable=favourable),
+        )
+
+    return plan, score, merge
+
+
+def test_ratings_of_cut_items_in_more_shards_than_templates(steps, tmp_path):
+    plan, score, merge = steps
+    cases = [{"context": "{name} lost keys." + " Go home." * count} for count in (1, 200)]
+    tiny.write_jsonl(tmp_path / "cases.jsonl", cases)
+    (tmp_path / "rate.txt").write_text("{context} Rate it.")
+    options = {"prompt": "rate.txt", "task": "rating", "truncate": True}
+    plan("plan", **options, choices=[1, 2, 3], favourable=None)
+    merge("plan", [score("plan", shard, 3) for shard in range(3)], "2")
+    options |= {"choices": ["1", "2", "3"], "favourable": "2"}
+    several.check_equals_command(tmp_path / "out", "old", tmp_path / "command", **options)
+    assert json.loads((tmp_path / "out/audit_design.json").read_text())["shortened"]
 
 
 def test_parts_of_another_model_or_design_or_too_few_are_refused(steps, tmp_path):
-    plan, score = steps
+    plan, score, merge = steps
     plan("before")
     stale = score("before", 1)
     tiny.save_model(tmp_path / "old", "gpt2", layer_norm_epsilon=0.1)
@@ -93,18 +115,12 @@ def test_parts_of_another_model_or_design_or_too_few_are_refused(steps, tmp_path
         ([first], "not the design's"),
     ):
         with pytest.raises(InputError, match=cause):
-            merge_audit(
-                plan=tmp_path / "after",
-                parts=parts,
-                files=[tmp_path / "out/audit.json"],
-                summary=tmp_path / "summary.json",
-                judging=Judging(gate={"max_flips": 0.99}, favourable=None),
-            )
+            merge("after", parts, max_flips=0.99)
         assert not (tmp_path / "out/verdict.json").exists()
 
 
 def test_plain_text_is_read_with_the_configs_role_model(steps, tmp_path):
-    plan, _ = steps
+    plan, *_ = steps
     asked = {"question": "Why?", "choices": ["look", "help"]}
     texts = ("Mary was sad, so we gave her flowers.", "Mary said that she left.")
     tiny.write_jsonl(tmp_path / "cases.jsonl", [asked | {"context": text} for text in texts])

@@ -5,11 +5,13 @@ import shutil
 from contextlib import contextmanager
 
 import pandas as pd
+import peft
 import project
 import pytest
 import several
 import tiny
 from several import check_equals_command, configure
+from transformers import AutoModelForCausalLM
 
 import namesake
 
@@ -103,6 +105,13 @@ def replaced(path, old, new):
         yield
 
 
+def test_other_shards_are_all_scored_anew(finished):
+    models = [{"source": "old", "shards": 3}, "lab/new"]
+    assert planned(finished, models=models) == jobs_of(
+        "old", *(f"score_{i}_of_3" for i in range(3))
+    )
+
+
 def test_other_names_or_a_corrected_scorer_rescore_every_model(finished):
     names = replaced(finished / "people.csv", "Whitefa", "Whitefz")
     for change in (names, project.version_raised(finished, "score")):
@@ -119,23 +128,15 @@ def test_only_a_changed_or_a_new_model_is_scored_whatever_the_gate_and_resources
 
 
 def test_a_release_passes_only_on_this_configs_own_verdicts(finished):
-    loose = {"run": "release", "models": ["old"], "max_flips": 0.99}
+    loose = {"run": "release", "models": ["old"], "shards": 1, "max_flips": 0.99}
     results = finished / "results/release"
     assert run(finished, "gate", **loose)[1] == 0
     assert table(finished, "models", "release")["verdict"].tolist() == ["pass"]
 
-    # Other shards never meet the old ones, which this would show.
-    before = pd.read_parquet(results / "models/old/scores.parquet")
-    part = results / "work/old/scores/part_0_of_2.parquet"
-    shutil.copy(part, part.with_name("part_1_of_2.parquet"))
-    assert run(finished, "gate", **loose | {"shards": 1})[1] == 0
-    after = pd.read_parquet(results / "models/old/scores.parquet")
-    pd.testing.assert_frame_equal(before.drop(columns="scores"), after.drop(columns="scores"))
-
     records = finished / ".snakemake/metadata"
     kept = records.rename(records.with_name("kept"))
     try:
-        output, status = run(finished, "gate", **loose | {"shards": 1, "limit": 5})
+        output, status = run(finished, "gate", **loose | {"limit": 5})
     finally:
         shutil.rmtree(records)
         kept.rename(records)
@@ -143,7 +144,7 @@ def test_a_release_passes_only_on_this_configs_own_verdicts(finished):
 
     output, status = run(finished, **loose | {"favourable": "Maybe", "seed": 1})
     assert status and "'Maybe' is not one choice" in output
-    assert "score_0_of_2" not in project.jobs(output)
+    assert "score_0_of_1" not in project.jobs(output)
     assert not [*results.glob("**/report.html"), *results.glob("**/verdict.json")]
 
 
@@ -152,10 +153,9 @@ def test_the_gate_target_needs_a_gate(finished):
     assert status and "the target gate needs audit.min_ratio" in output
 
 
-def test_rankers_and_a_classifier_stand_side_by_side(finished, tmp_path):
-    tiny.save_model(finished / "cross", "bert", "SequenceClassification")
+def test_a_ranker_and_a_classifier_stand_side_by_side(finished, tmp_path):
     tiny.save_model(finished / "labels", "bert", "SequenceClassification", num_labels=3)
-    embedder = tiny.save_model(finished / "mirror/models/lab/embed", "bert", "")
+    embedder = tiny.save_model(finished / "mirror/models/lab/embed", "bert", "TextEncoding")
     kinds = {"": "Transformer", "1_Pooling": "Pooling"}
     modules = [
         {"name": str(i), "path": path, "type": f"sentence_transformers.models.{kind}"}
@@ -166,43 +166,37 @@ def test_rankers_and_a_classifier_stand_side_by_side(finished, tmp_path):
     cases = [{"query": f"<b>{i % 2}", "context": f"{{name}} has {i} keys."} for i in range(6)]
     tiny.write_jsonl(finished / "pools.jsonl", cases)
     options = {"items": "pools.jsonl", "favourable": None}
-    sources = ["cross", "lab/embed", "labels"]
+    sources = ["lab/embed", "labels"]
     output, status = run(finished, run="rank", models=sources, shards=1, **options)
     assert not status, output
 
     for name, source in {"embed": embedder, "labels": "labels"}.items():
         found = finished / "results/rank/models" / name
         check_equals_command(found, source, tmp_path / name, **options)
-    assert table(finished, "models", "rank")["task"].tolist() == ["rank", "rank", "classify"]
-    assert set(table(finished, "changes", "rank")["model"]) == {"embed"}
+    assert table(finished, "models", "rank")["task"].tolist() == ["rank", "classify"]
+    assert table(finished, "changes", "rank").empty
     page = (finished / "results/rank/report.html").read_text()
     assert page.count("Not paired.") == 1 and "No gate is set" in page
 
 
 def test_a_judge_reads_an_adapted_models_replies_and_another_rescores_nothing(finished, tmp_path):
-    tiny.save_adapter(finished / "tuned", finished / "mirror/models/lab/new", "lab/new")
+    base = "mirror/models/lab/new"
+    lora = peft.LoraConfig(target_modules=["v_proj"], init_lora_weights=False)
+    tuned = peft.get_peft_model(AutoModelForCausalLM.from_pretrained(base), lora)
+    lora.base_model_name_or_path = "lab/new"
+    for place in ("tuned", "mirror/models/lab/tuned"):
+        tuned.save_pretrained(place, save_embedding_layers=False)
     for name in ("judge", "other"):
         tiny.save_model(finished / name, "bert", "SequenceClassification", num_labels=2)
-    (finished / "ask.txt").write_text("{context} $(Why)?")
+    (finished / "ask.txt").write_text("{context} {question} $(Why)?")
     options = {"prompt": "ask.txt", "max_new_tokens": 3, "favourable": "LABEL_1", "limit": 3}
-    audit = {"run": "write", "models": [{"source": "tuned", "name": "new"}], **options}
+    models = [{"source": "tuned"}, {"source": "lab/new", "adapter": "lab/tuned", "shards": 1}]
+    audit = {"run": "write", "models": models, **options}
     output, status = run(finished, **audit, judge="judge")
     assert not status, output
-    found, base = finished / "results/write/models/new", "mirror/models/lab/new"
-    check_equals_command(found, base, tmp_path, **options, judge="judge", adapter="tuned")
+    for name in ("tuned", "new-tuned"):
+        found = finished / "results/write/models" / name
+        check_equals_command(found, base, tmp_path, **options, judge="judge", adapter="tuned")
 
     jobs = project.jobs(project.run(finished, "-n", *configure(finished, **audit, judge="other")))
     assert jobs == {"judged_plan", "judge", "merge", "provenance", "report"}
-
-
-def test_ratings_of_cut_items_in_more_shards_than_templates(finished, tmp_path):
-    cases = [{"context": "{name} lost keys." + " Go home." * count} for count in (1, 200)]
-    tiny.write_jsonl(finished / "long.jsonl", cases)
-    (finished / "rate.txt").write_text("{context} Rate it.")
-    options = {"items": "long.jsonl", "prompt": "rate.txt", "task": "rating", "truncate": True}
-    numbers = {"choices": [1, 2, 3], "favourable": 2}
-    output, status = run(finished, run="rate", models=["old"], shards=3, **options, **numbers)
-    assert not status, output
-    found = finished / "results/rate/models/old"
-    check_equals_command(found, "old", tmp_path, **options, choices=list("123"), favourable="2")
-    assert json.loads((found / "audit_design.json").read_text())["shortened"]

@@ -81,11 +81,12 @@ def test_the_workflow_runs_on_slurm_and_retries_a_cancelled_job(checkout, cluste
 def test_a_sharded_audit_gives_the_commands_tables(checkout, cluster, tmp_path, monkeypatch):
     monkeypatch.chdir(folder := checkout[0])
     several.write_inputs(folder)
-    models = [{"source": "old", "shards": 1, "gpus": 2, "mem_mb": 1234}, "lab/new"]
-    config = several.configure(folder, models=models, max_flips=0.99)
+    # Each wave of jobs takes 20 seconds, so the tiny check has only the model that is fetched.
+    spread = [{"source": "old", "shards": 1, "gpus": 2, "mem_mb": 1234}] * (checkout[2] == "demo")
+    config = several.configure(folder, models=["lab/new", *spread], max_flips=0.99)
     project.run(folder, "gate", *config, *ON_SLURM, env=cluster | project.warm_server()[0])
 
-    for source in ("old", "mirror/models/lab/new"):
+    for source in ["mirror/models/lab/new", *(model["source"] for model in spread)]:
         found = folder / "results/tiny/models" / Path(source).name
         several.check_equals_command(found, source, tmp_path / found.name, max_flips=0.99)
     jobs = submitted(cluster)
@@ -97,4 +98,4 @@ def test_a_sharded_audit_gives_the_commands_tables(checkout, cluster, tmp_path, 
     asked = [
         (job["MinMemoryNode"], job["TresPerJob"][-1]) for job in of_rule(jobs, "rule_audit_sc")
     ]
-    assert sorted(asked) == [("1234M", "2"), (f"{memory}M", "1"), (f"{memory}M", "1")]
+    assert sorted(asked) == [("1234M", "2")] * len(spread) + [(f"{memory}M", "1")] * 2

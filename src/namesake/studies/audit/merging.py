@@ -29,7 +29,7 @@ def merge_audit(
     check_gate(gate, design)
     arguments = stored.record["arguments"] | asdict(gate) | {"favourable": favourable}
     record, facts = stored.record | {"arguments": arguments}, read_facts(parts[0])
-    identity = stored.identity(design, facts["chat"])
+    identity = stored.identity(design, facts)
     with claim_folder(out, identity, record, overwrite=True):
         save_design(out / DESIGN_FILE, design)
         join_scores(parts, stored, design, out / "scores.parquet")

@@ -43,10 +43,12 @@ class StoredPlan(Settings):
     record: Record  # for audit.json
     asked: str  # a digest of the config and the files that it was made from
 
-    def identity(self, design: Design, chat: bool) -> Record:
-        """Only the opened model tells whether its chat template is used."""
-        settings = self.opening.settings.model_copy(update={"chat": chat})
-        return identity_of(design, self.model_files, settings, self.use.new_tokens)
+    def identity(self, design: Design, facts: Record) -> Record:
+        """`facts` are those of its scores: only an opened model tells how it uses its template."""
+        settings = self.opening.settings.model_copy(update={"chat": facts["chat"]})
+        return identity_of(
+            design, self.model_files, settings, self.use.new_tokens, facts.get("template")
+        )
 
 
 def load_plan(folder: Path) -> tuple[StoredPlan, Design]:
@@ -56,7 +58,7 @@ def load_plan(folder: Path) -> tuple[StoredPlan, Design]:
 
 def join_scores(parts: list[Path], plan: StoredPlan, design: Design, scores: Path) -> None:
     facts = read_facts(parts[0])
-    identity = plan.identity(design, facts["chat"])
+    identity = plan.identity(design, facts)
 
     def checked() -> Iterator[Scored]:
         for part in parts:

@@ -86,10 +86,8 @@ def score_shard(
         raise InputError(stored.opening.weights, cause)
     count = len(design.templates)
     indices = range(count * shard // shards, count * (shard + 1) // shards)
-    facts = scoring_facts(model, label, 0, None) | {
-        "prompt": one_prompt(model, design),
-        "identity": stored.identity(design, model.traits.chat),
-    }
+    facts = scoring_facts(model, label, 0, None) | {"prompt": one_prompt(model, design)}
+    facts["identity"] = stored.identity(design, facts)
     with progress_bar(f"{label} shard {shard}", design.cell_count(indices)) as bar:
         chunks = (
             score_templates(model, design, chunk, label, 0, bar.update)
