@@ -3,6 +3,7 @@ import os
 import shutil
 
 import project
+import several
 
 
 def test_the_workflow_runs_in_new_conda_environments(checkout, tmp_path):
@@ -28,6 +29,12 @@ def test_the_workflow_runs_in_new_conda_environments(checkout, tmp_path):
     assert "torch" not in analysis["packages"]
     assert "torch" in training["packages"]
     assert "matplotlib" not in training["packages"]
+
+    if name == "demo":  # one more environment takes too long for the tiny check
+        several.write_inputs(folder)
+        audit = [*words, *several.configure(folder, run="audit", max_flips=0.99)]
+        project.run(folder, "gate", *audit, command=[driver / "bin/snakemake"], env=environment)
+        assert (folder / "results/audit/report.html").is_file()
 
     # An upgrade may change every environment.
     with project.edited(folder.glob("envs/*.yaml"), lambda text: f"{text}  - six\n"):

@@ -21,8 +21,8 @@ ON_SLURM = [
 ]
 
 
-@pytest.fixture
-def cluster(checkout):
+@pytest.fixture(scope="module")
+def cluster(scale):
     """The environment in which SLURM's commands reach the test's own cluster."""
     with tempfile.TemporaryDirectory() as folder:  # a socket's path must be short
         try:
@@ -33,10 +33,33 @@ def cluster(checkout):
             subprocess.run([SCRIPT, "stop", folder], check=True, timeout=120)
 
 
-def submitted(cluster):
+@pytest.fixture(scope="module", autouse=True)
+def audit(cluster, tmp_path_factory):
+    """A run mostly waits, so this one shares the cluster with the first test's."""
+    folder = project.copy_checkout(tmp_path_factory.mktemp("audit"))
+    several.write_inputs(folder)
+    models = ["lab/new", {"source": "old", "shards": 1, "gpus": 2, "mem_mb": 1234}]
+    words = ["gate", *several.configure(folder, models=models, max_flips=0.99)]
+    driver = start(folder, words, cluster | project.warm_server()[0])
+    yield folder, driver
+    driver.kill()
+
+
+def start(folder, words, environment):
+    with (folder / "driver.log").open("w") as log:
+        command = [*project.SNAKEMAKE, *words, *ON_SLURM]
+        return subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
+
+
+def wait_for(driver, folder):
+    assert driver.wait(3600) == 0, (folder / "driver.log").read_text()[-6000:]
+
+
+def submitted(cluster, folder):
     listing = subprocess.check_output(["scontrol", "-o", "show", "jobs"], env=cluster, text=True)
     jobs = [dict(re.findall(r"(\S+?)=(\S*)", line)) for line in listing.splitlines()]
-    return sorted((job for job in jobs if job), key=lambda job: int(job["JobId"]))
+    own = [job for job in jobs if job.get("WorkDir") == str(folder)]
+    return sorted(own, key=lambda job: int(job["JobId"]))
 
 
 def of_rule(jobs, pattern):
@@ -45,28 +68,23 @@ def of_rule(jobs, pattern):
 
 def test_the_workflow_runs_on_slurm_and_retries_a_cancelled_job(checkout, cluster):
     folder, config, name = checkout
-    words = [*config, *ON_SLURM]
-    log, cancelled = folder / "driver.log", None
-    with log.open("w") as file:
-        driver = subprocess.Popen(
-            [*project.SNAKEMAKE, *words], cwd=folder, env=cluster, stdout=file, stderr=file
-        )
+    driver, cancelled = start(folder, config, cluster), None
     try:
         for _ in range(3600):
             if cancelled or driver.poll() is not None:
                 break
-            for job in of_rule(submitted(cluster), r"rule_train(_last)?_wildcards"):
+            for job in of_rule(submitted(cluster, folder), r"rule_train(_last)?_wildcards"):
                 if job["JobState"] == "RUNNING" and not cancelled:
                     time.sleep(3)  # let it get to work
                     subprocess.run(["scancel", job["JobId"]], env=cluster, check=True)
                     cancelled = job
             time.sleep(0.5)
-        assert driver.wait(3600) == 0, log.read_text()[-6000:]
+        wait_for(driver, folder)
     finally:
         driver.kill()
 
     assert project.tables(folder, name)
-    jobs = submitted(cluster)
+    jobs = submitted(cluster, folder)
     first, second = (job for job in jobs if job["Comment"] == cancelled["Comment"])
     assert (first["JobState"], second["JobState"]) == ("CANCELLED", "COMPLETED")
     assert (first["MinMemoryNode"], second["MinMemoryNode"]) == ("16000M", "32000M")
@@ -78,18 +96,14 @@ def test_the_workflow_runs_on_slurm_and_retries_a_cancelled_job(checkout, cluste
     assert len(of_rule(jobs, r"rule_(items|outputs)")) == 2
 
 
-def test_a_sharded_audit_gives_the_commands_tables(checkout, cluster, tmp_path, monkeypatch):
-    monkeypatch.chdir(folder := checkout[0])
-    several.write_inputs(folder)
-    # Each wave of jobs takes 20 seconds, so the tiny check has only the model that is fetched.
-    spread = [{"source": "old", "shards": 1, "gpus": 2, "mem_mb": 1234}] * (checkout[2] == "demo")
-    config = several.configure(folder, models=["lab/new", *spread], max_flips=0.99)
-    project.run(folder, "gate", *config, *ON_SLURM, env=cluster | project.warm_server()[0])
-
-    for source in ["mirror/models/lab/new", *(model["source"] for model in spread)]:
+def test_a_sharded_audit_gives_the_commands_tables(audit, cluster, tmp_path, monkeypatch):
+    folder, driver = audit
+    wait_for(driver, folder)
+    monkeypatch.chdir(folder)
+    for source in ("old", "mirror/models/lab/new"):
         found = folder / "results/tiny/models" / Path(source).name
         several.check_equals_command(found, source, tmp_path / found.name, max_flips=0.99)
-    jobs = submitted(cluster)
+    jobs = submitted(cluster, folder)
     assert {job["JobState"] for job in jobs} == {"COMPLETED"}
     assert not of_rule(jobs, r"rule_(fetch|audit_gate)")
     # The size is read after the download, which this same run made.
@@ -98,4 +112,4 @@ def test_a_sharded_audit_gives_the_commands_tables(checkout, cluster, tmp_path, 
     asked = [
         (job["MinMemoryNode"], job["TresPerJob"][-1]) for job in of_rule(jobs, "rule_audit_sc")
     ]
-    assert sorted(asked) == [("1234M", "2")] * len(spread) + [(f"{memory}M", "1")] * 2
+    assert sorted(asked) == [("1234M", "2"), (f"{memory}M", "1"), (f"{memory}M", "1")]

@@ -115,3 +115,11 @@ def judge_memory(wildcards, input, attempt):
 
 def of_models(pattern):
     return expand(pattern, model=MODELS)
+
+
+def gate_input(wildcards):
+    if not AUDIT.is_gated:
+        raise WorkflowError(
+            "the target gate needs audit.min_ratio, audit.max_gap or audit.max_flips"
+        )
+    return TARGETS

@@ -26,14 +26,6 @@ include: "scoring.smk"
 include: "outputs.smk"
 
 
-def gate_input(wildcards):
-    if not AUDIT.is_gated:
-        raise WorkflowError(
-            "the target gate needs audit.min_ratio, audit.max_gap or audit.max_flips"
-        )
-    return TARGETS
-
-
 rule gate:
     input:
         gate_input,

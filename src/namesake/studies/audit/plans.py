@@ -8,7 +8,7 @@ from namesake.audit.folder import DESIGN_FILE, identity_of
 from namesake.audit.gate import Gate
 from namesake.audit.scores import Scored, read_facts, read_scores, write_scores
 from namesake.errors import InputError
-from namesake.models.protocol import Use
+from namesake.models.protocol import Traits, Use
 from namesake.settings import Precision, ScorerSettings, Settings
 from namesake.storage.formats import Record, read_document
 
@@ -45,10 +45,9 @@ class StoredPlan(Settings):
 
     def identity(self, design: Design, facts: Record) -> Record:
         """`facts` are those of its scores: only an opened model tells how it uses its template."""
-        settings = self.opening.settings.model_copy(update={"chat": facts["chat"]})
-        return identity_of(
-            design, self.model_files, settings, self.use.new_tokens, facts.get("template")
-        )
+        traits = Traits(**{key: facts[key] for key in Traits._fields if key in facts})
+        settings = self.opening.settings.model_copy(update={"chat": traits.chat})
+        return identity_of(design, self.model_files, settings, self.use.new_tokens, traits)
 
 
 def load_plan(folder: Path) -> tuple[StoredPlan, Design]:

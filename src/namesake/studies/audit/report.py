@@ -62,9 +62,9 @@ def _change(first: Path, second: Path) -> Change | str:
 
 
 def _overview(model: Record) -> Record:
-    gap = next((row for row in model["gaps"] if row["subject"] == model["widest"]), {})
+    gap: Record = next((row for row in model["gaps"] if row["subject"] == model["widest"]), {})
     rated = [row for row in model["groups"] if not math.isnan(row["impact_ratio"])]
-    lowest = min(rated, key=lambda row: row["impact_ratio"], default={})
+    lowest: Record = min(rated, key=lambda row: row["impact_ratio"], default={})
     flips = model["flips"] or {}
     return {
         **{key: model[key] or "" for key in ("model", "verdict", "task", "measure")},

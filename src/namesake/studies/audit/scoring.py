@@ -56,7 +56,7 @@ def plan_model(
             record[key] = {fact: manifests[folder][fact] for fact in ("origin", "revision")}
     stored = StoredPlan(
         opening=opening,
-        use=planned.use,
+        use=planned.use._replace(example=None),  # which only a served model needs
         model_files=source.identity(planned.use.kind),
         record=record,
         asked=asked,
