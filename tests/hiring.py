@@ -62,7 +62,7 @@ class Recruiter:
 def arguments(folder, monkeypatch, model, templates=100, each=10, out="out"):
     """For `audit_model`, which will then load `model`."""
     found = find_model(str(tiny_folder(folder)), None)
-    monkeypatch.setattr(local, "find_model", lambda *_: found)
+    monkeypatch.setattr(local, "find_model", lambda *_, **__: found)
     monkeypatch.setattr(local, "load_local", lambda *_, **__: model)
     return {
         "items": tiny.write_jsonl(folder / "items.jsonl", cases(templates)),

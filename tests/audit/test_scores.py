@@ -25,7 +25,8 @@ def scorer(tmp_path_factory):
 
 
 def store(path, scorer, design, indices):
-    write_scores(path, [score_templates(scorer, design, [i], "m", 0) for i in indices], {})
+    parts = [score_templates(scorer, design, [i], "m", 0) for i in indices]
+    write_scores(path, parts, scorer.traits._asdict())
     return path
 
 
