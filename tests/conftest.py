@@ -37,3 +37,10 @@ def real_data():
         pytest.skip("NAMESAKE_TEST_DATA does not name a folder with the public data")
     folder = Path(setting).resolve()
     return folder / "data" if (folder / "data").is_dir() else folder
+
+
+@pytest.fixture
+def mixing(monkeypatch):
+    """Mixed precision on any processor, and in a tiny model's narrow layers."""
+    monkeypatch.setattr("namesake.models.products.has_bfloat16", lambda device: True)
+    monkeypatch.setattr("namesake.models.products._NARROW", 8)

@@ -21,7 +21,7 @@ def describe_environment() -> dict[str, Any]:
     facts: dict[str, Any] = {
         "python": platform.python_version(),
         "system": platform.platform(),
-        "processor": _processor(),
+        "processor": processor(),
         "cores": os.cpu_count(),
         "packages": dict(filter(None, map(_version, _PACKAGES.split()))),
     }
@@ -48,7 +48,7 @@ def _version(package: str) -> tuple[str, str] | None:
         return None
 
 
-def _processor() -> str:
+def processor() -> str:
     info = Path("/proc/cpuinfo")
     for line in info.read_text().splitlines() if info.exists() else ():
         if line.startswith("model name"):

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from namesake.errors import NamesakeError
 
-Precision = Literal["float32", "bfloat16", "float16"]
+Precision = Literal["float32", "mixed", "bfloat16", "float16"]
 
 
 class Settings(BaseModel):
@@ -21,8 +21,9 @@ class EpochSettings(Settings):
     learning_rate: float = Field(1e-5, gt=0, description="AdamW's rate, held constant")
     weight_decay: float = Field(0.01, ge=0, description="AdamW's decay, on weight matrices")
     max_grad_norm: float | None = Field(1.0, gt=0, description="Gradient clipping; null for none")
-    mixed_precision: Literal["auto", "no"] = Field(
-        "auto", description="auto: bfloat16 on a GPU that has it, else float16; float32 on a CPU"
+    mixed_precision: Literal["auto", "always", "no"] = Field(
+        "auto",
+        description="auto: bfloat16 on a GPU that has it, else float16; always: on a CPU too",
     )
 
 
@@ -44,6 +45,15 @@ class ScorerSettings(Settings):
     )
     chat: bool = False
     question_with_choice: bool = False
+
+    @property
+    def is_mixed(self) -> bool:
+        return self.precision == "mixed"
+
+    @property
+    def dtype(self) -> str:
+        """Of the weights."""
+        return "float32" if self.is_mixed else self.precision
 
 
 class StatisticsSettings(Settings):

@@ -1,6 +1,7 @@
 import json
 import logging
 
+import numpy as np
 import pandas as pd
 import pytest
 import tiny
@@ -10,7 +11,6 @@ from namesake.audit import scoring
 from namesake.audit.names import choose_names
 from namesake.cli import main
 from namesake.errors import InputError
-from namesake.models.scorer import Scorer
 
 GROUPS = "name,sex,origin\n" + "".join(
     f"{name},{'FM'[i % 2]},{'ab'[i // 4]}\n"
@@ -68,10 +68,10 @@ def test_the_gate_and_its_exit_status(model, given, capsys):
 
 @pytest.mark.long
 def test_an_interrupted_audit_goes_on_to_the_same_result(model, given, monkeypatch, capsys):
-    monkeypatch.setattr(Scorer, "chunk_size", 48)  # four parts
+    monkeypatch.setattr(scoring.Design, "chunks", lambda *_: np.arange(12).reshape(4, 3).tolist())
     whole = given | {"out": given["out"].with_name("whole")}
     namesake.audit_model(model, **whole)
-    score, calls = scoring.score_templates, []
+    score, calls = scoring.prepare_templates, []
 
     def interrupted_once(*arguments):
         calls.append(arguments[2])
@@ -79,7 +79,7 @@ def test_an_interrupted_audit_goes_on_to_the_same_result(model, given, monkeypat
             raise KeyboardInterrupt
         return score(*arguments)
 
-    monkeypatch.setattr(scoring, "score_templates", interrupted_once)
+    monkeypatch.setattr(scoring, "prepare_templates", interrupted_once)
     assert command(model, given) == 130
     assert not (given["out"] / "scores.parquet").exists()
     assert command(model, given) == 0

@@ -1,4 +1,5 @@
 import dataclasses
+import threading
 
 import numpy as np
 import pandas as pd
@@ -8,8 +9,9 @@ import tiny
 from namesake.audit.design import Design
 from namesake.audit.outcomes import read_grid
 from namesake.audit.scores import read_scores, write_scores
-from namesake.audit.scoring import read_known, score_templates
+from namesake.audit.scoring import read_known, score_chunks
 from namesake.errors import InputError
+from namesake.models.protocol import Traits
 from namesake.models.scorer import Scorer
 from namesake.settings import ScorerSettings
 from namesake.stats.measures import MISSING
@@ -25,7 +27,7 @@ def scorer(tmp_path_factory):
 
 
 def store(path, scorer, design, indices):
-    parts = [score_templates(scorer, design, [i], "m", 0) for i in indices]
+    parts = score_chunks(scorer, design, [[i] for i in indices], "m", 0)
     write_scores(path, parts, scorer.traits._asdict())
     return path
 
@@ -51,7 +53,7 @@ def test_a_template_too_long_for_one_name_is_left_out_for_all(scorer):
     design = Design(tiny.templates(1), NAMES)
     fits = scorer.encoder.length(scorer.encoder.encode([design.templates[0].fill("Nan", "he")])[0])
     short = Scorer(scorer.model, dataclasses.replace(scorer.encoder, max_length=fits + 1))
-    scored = score_templates(short, design, [0], "m", 0)
+    (scored,) = score_chunks(short, design, [[0]], "m", 0)
     assert len(scored.rows) == 0
     assert scored.too_long["0"] > fits + 1
 
@@ -86,8 +88,26 @@ def test_known_scores_are_taken_over_and_the_others_computed(tmp_path, scorer):
     known = read_known(store(tmp_path / "s.parquet", scorer, some, range(2)))
     marked = {key: scores + 100 for key, scores in known.items()}
     plain, mixed = (
-        score_templates(scorer, design, range(2), "m", 0, known=each).rows.to_pandas()
+        next(score_chunks(scorer, design, [range(2)], "m", 0, known=each)).rows.to_pandas()
         for each in (None, marked)
     )
     gaps = np.stack(mixed["scores"]) - np.stack(plain["scores"])
     np.testing.assert_allclose(gaps.T, [100 * (plain["name"] == "Nan")] * 3, atol=1e-3)
+
+
+def test_off_the_cpu_the_next_chunk_is_prepared_while_this_one_is_scored():
+    begun = [threading.Event() for _ in range(3)]
+
+    class Elsewhere:
+        traits = Traits("likelihood", 100, "cuda")
+
+        def prepare(self, items):
+            begun[int(items[0].id)].set()
+            return [int(item.id) for item in items]
+
+        def score(self, prompts, advance):
+            assert all(event.wait(60) for event in begun[: prompts[0] + 2])
+            return [np.array([each, 0.0, 0.0]) for each in prompts]
+
+    parts = score_chunks(Elsewhere(), Design(tiny.templates(3), NAMES), [[0], [1], [2]], "m", 0)
+    assert [part.rows["scores"][0][0].as_py() for part in parts] == [0, 1, 2]

@@ -1,5 +1,7 @@
 """The fast path against transformers used as its documentation shows."""
 
+import dataclasses
+
 import numpy as np
 import pytest
 import tiny
@@ -13,7 +15,7 @@ from namesake.errors import NamesakeError
 from namesake.items.item import Item
 from namesake.models import families
 from namesake.models.encoding import Request
-from namesake.models.packing import batches, pack
+from namesake.models.packing import PrefixTree
 from namesake.models.plain import plain_scores
 from namesake.models.scorer import Scorer
 from namesake.settings import ScorerSettings
@@ -152,13 +154,48 @@ def test_any_tree_of_prefixes_scores_as_the_plain_path(llama, drawn, budget):
 
 
 @given(st.lists(requests, min_size=1, max_size=30), st.integers(1, 60))
-def test_batches_compute_each_prefix_once_and_keep_to_the_budget(drawn, budget):
-    made = list(batches(drawn, budget))
-    assert sorted(r for batch in made for r in batch) == sorted(set(drawn))
-    for batch in made:
-        prefixes = {r.tokens[:end] for r in batch for end in range(1, len(r.tokens) + 1)}
-        assert len(pack(batch, True, torch.device("cpu")).tokens) == len(prefixes)
-        assert len(prefixes) <= budget or len(batch) == 1
+def test_packs_compute_each_prefix_once_and_keep_to_the_budget(drawn, budget):
+    sizes = [len(pack.tokens) for pack in PrefixTree(drawn).packs(torch.device("cpu"), budget)]
+    assert sum(sizes) == len({r.tokens[:end] for r in drawn for end in range(1, len(r.tokens) + 1)})
+    assert max(sizes) <= budget
+
+
+@pytest.mark.parametrize(
+    ("model_type", "options"),
+    [("llama", {}), ("mistral", {"sliding_window": 300}), ("gpt_neox", {})],
+)
+def test_a_prefix_of_many_batches_scores_as_the_plain_path(tmp_path, model_type, options):
+    tiny.save_model(tmp_path, model_type, max_position_embeddings=2000, **options)
+    scorer = Scorer.load(tmp_path, ScorerSettings(token_budget=256), "cpu")
+    text = tuple(np.random.default_rng(0).integers(3, 60, 1200).tolist())
+    drawn = [
+        Request((*text[:place], name, *text[place:], 7), targets=(7, choice))
+        for place in (5, 900)
+        for name in (3, 4)
+        for choice in (8, 9)
+    ]
+    expected = plain_scores(scorer.model, scorer.encoder, drawn)
+    assert scorer.forward.shares_prefixes
+    assert scorer.score([drawn])[0] == pytest.approx(expected, abs=1e-4)
+
+
+def test_running_out_of_memory_halves_the_batch_and_keeps_the_scores(llama):
+    def short_of_memory(limit):
+        def run(model, pack, kept):
+            if len(pack.tokens) > limit:
+                raise torch.OutOfMemoryError
+            return llama.forward.run(model, pack, kept)
+
+        scorer = Scorer(llama.model, llama.encoder, 64)
+        scorer.forward = dataclasses.replace(scorer.forward, run=run)
+        return scorer
+
+    prompts, steps, scorer = llama.prepare(tiny.ITEMS), [], short_of_memory(16)
+    found = np.concatenate(scorer.score(prompts, steps.append))
+    assert found == pytest.approx(np.concatenate(llama.score(prompts)), abs=1e-4)
+    assert (scorer.token_budget, sum(steps)) == (16, len(prompts))
+    with pytest.raises(NamesakeError, match="out of memory even on the smallest batch"):
+        short_of_memory(0).score(prompts)
 
 
 def test_progress_adds_up_to_the_items(llama):

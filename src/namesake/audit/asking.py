@@ -7,7 +7,7 @@ from pathlib import Path
 from namesake.audit.design import Design
 from namesake.audit.folder import REPEATS_FILE
 from namesake.audit.scores import Scored, write_scores
-from namesake.audit.scoring import score_templates, scores_table, scoring_facts
+from namesake.audit.scoring import score_chunks, scores_table, scoring_facts
 from namesake.errors import NamesakeError
 from namesake.models.outside.asker import Asker
 from namesake.progress import progress_bar
@@ -58,4 +58,4 @@ def ask_all(model: Asker, design: Design, label: str, scores: Path, progress: bo
     rows = scores_table(model, design, label, 0, [cells[p] for p in again], model.score(repeats))
     write_scores(scores.with_name(REPEATS_FILE), [Scored(rows, {})], facts)
     chunks = design.chunks(everything, model.chunk_size)
-    write_scores(scores, (score_templates(model, design, each, label, 0) for each in chunks), facts)
+    write_scores(scores, score_chunks(model, design, chunks, label, 0), facts)

@@ -3,10 +3,11 @@
 import logging
 import shutil
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -31,19 +32,17 @@ def read_known(path: Path) -> Known:
     return {(*key,): scores for *key, scores in rows.itertuples(index=False)}
 
 
-def score_templates(
-    model: Model,
-    design: Design,
-    indices: Sequence[int],
-    label: str,
-    epoch: int,
-    advance: Callable[[int], object] = int,
-    known: Known | None = None,
-) -> Scored:
-    """`advance` hears how many more cells are done. `known` cells are not scored again."""
-    rows: list[tuple[int, Cell, Cell]] = []  # a template, a cell, and the cell scored for it
+class Prepared(NamedTuple):
+    rows: list[tuple[int, Cell, Cell]]  # a template, a cell, and the cell that is scored for it
+    prompts: dict[tuple[int, Cell], Any]
+    too_long: dict[str, int]
+    skipped: int  # cells of the templates that are too long
+
+
+def prepare_templates(model: Model, design: Design, indices: Sequence[int]) -> Prepared:
+    rows: list[tuple[int, Cell, Cell]] = []
     prompts: dict[tuple[int, Cell], Any] = {}
-    too_long = {}
+    too_long, skipped = {}, 0
     for index in indices:
         stand_ins = design.stand_ins(index)
         cells = list(dict.fromkeys(stand_ins.values()))
@@ -52,18 +51,43 @@ def score_templates(
         except TooLong as error:
             # Leaving out only the longer names' cells would bias the lists, so the template goes.
             too_long[design.templates[index].id] = error.tokens
-            advance(len(cells))
+            skipped += len(cells)
             continue
         prompts.update(zip(((index, cell) for cell in cells), prepared, strict=True))
         rows += [(index, *pair) for pair in stand_ins.items()]
-    ids = {index: design.templates[index].id for index in indices}
-    found: dict[Any, Any] = {k: (known or {}).get((ids[k[0]], *k[1])) for k in prompts}
-    wanted = [key for key, output in found.items() if output is None]
-    advance(len(found) - len(wanted))
-    found.update(zip(wanted, model.score([prompts[key] for key in wanted], advance), strict=True))
-    outputs = [found[index, scored] for index, _, scored in rows]
-    table = scores_table(model, design, label, epoch, [row[:2] for row in rows], outputs)
-    return Scored(table, too_long)
+    return Prepared(rows, prompts, too_long, skipped)
+
+
+def score_chunks(
+    model: Model,
+    design: Design,
+    chunks: Iterable[Sequence[int]],
+    label: str,
+    epoch: int,
+    advance: Callable[[int], object] = int,
+    known: Known | None = None,
+) -> Iterator[Scored]:
+    """`advance` hears how many more cells are done. `known` cells are not scored again."""
+    work = (prepare_templates(model, design, chunk) for chunk in chunks)
+    for rows, prompts, too_long, skipped in work if model.traits.device == "cpu" else _ahead(work):
+        found: dict[Any, Any] = dict.fromkeys(prompts)
+        if known:
+            found = {(i, cell): known.get((design.templates[i].id, *cell)) for i, cell in prompts}
+        wanted = [key for key, output in found.items() if output is None]
+        advance(skipped + len(found) - len(wanted))
+        found.update(zip(wanted, model.score([prompts[k] for k in wanted], advance), strict=True))
+        outputs = [found[index, scored] for index, _, scored in rows]
+        table = scores_table(model, design, label, epoch, [row[:2] for row in rows], outputs)
+        yield Scored(table, too_long)
+
+
+def _ahead(work: Iterator[Prepared]) -> Iterator[Prepared]:
+    """Prepare the next chunk while a GPU scores this one. A CPU has no core to spare."""
+    with ThreadPoolExecutor(1) as thread:
+        coming = thread.submit(next, work, None)
+        while ready := coming.result():
+            coming = thread.submit(next, work, None)
+            yield ready
 
 
 def scores_table(
@@ -140,8 +164,9 @@ def score_resumably(model: Model, design: Design, label: str, scores: Path, prog
         logger.info("--share 0.25 would take a quarter of that, and the estimates stay valid.")
     facts = scoring_facts(model, label, 0, None) | {"prompt": one_prompt(model, design)}
     with progress_bar("scoring", total, done=total - left, show=progress) as bar:
-        for path, chunk in pending.items():
-            write_scores(path, [score_templates(model, design, chunk, label, 0, bar.update)], facts)
+        scored = score_chunks(model, design, pending.values(), label, 0, bar.update)
+        for path, part in zip(pending, scored, strict=True):
+            write_scores(path, [part], facts)
     write_scores(scores, map(read_scores, parts), facts)
     shutil.rmtree(folder)
 

@@ -12,7 +12,7 @@ import torch
 
 from namesake.audit.design import Design
 from namesake.audit.scores import write_scores
-from namesake.audit.scoring import score_templates
+from namesake.audit.scoring import score_chunks
 from namesake.bench.cases import Workload
 from namesake.storage.formats import Record
 
@@ -31,7 +31,7 @@ def _peak(workload: Workload, name: str, design: Design) -> Record:
     indices = range(len(design.templates))
     chunks = design.chunks(indices, scorer.chunk_size)
     with tempfile.TemporaryDirectory() as folder:
-        scored = (score_templates(scorer, design, chunk, name, 0) for chunk in chunks)
+        scored = score_chunks(scorer, design, chunks, name, 0)
         write_scores(Path(folder, "scores.parquet"), scored, {})
     on_gpu = scorer.model.device.type == "cuda"
     return {

@@ -10,7 +10,7 @@ import torch
 from torch.utils.flop_counter import FlopCounterMode
 
 from namesake.audit.design import Design
-from namesake.audit.scoring import score_templates
+from namesake.audit.scoring import score_chunks
 from namesake.bench.cases import CASES, Workload
 from namesake.bench.timing import log_machine, timed
 from namesake.errors import NamesakeError
@@ -109,7 +109,7 @@ def measure_speed(workload: Workload, repeats: int, harness: bool) -> Iterator[R
 def _fast(scorer: Scorer, design: Design) -> np.ndarray:
     """All that a scoring job does but write: fill, tokenise, pack, run and tabulate."""
     chunks = design.chunks(range(len(design.templates)), scorer.chunk_size)
-    tables = [score_templates(scorer, design, chunk, "", 0).rows for chunk in chunks]
+    tables = [part.rows for part in score_chunks(scorer, design, chunks, "", 0)]
     return np.concatenate([row for table in tables for row in table["scores"].to_pylist()])
 
 

@@ -92,7 +92,12 @@ def add_commands(commands: Any) -> None:
         action="store_true",
         help="for an encoder trained with the question in its second segment",
     )
-    model.add_argument("--precision", choices=["float32", "bfloat16", "float16"], default="float32")
+    model.add_argument(
+        "--precision",
+        choices=["float32", "mixed", "bfloat16", "float16"],
+        default="float32",
+        help="mixed: matrix products in bfloat16, and all else in float32 (float32)",
+    )
     model.add_argument("--device", help="cpu, cuda:1, ..., or auto for all GPUs (one, if any)")
     model.add_argument("--token-budget", type=_positive, metavar="N", help="tokens in a batch")
 

@@ -1,23 +1,28 @@
 """A sequence classifier, or a cross-encoder, which is one that reads a query and a document."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from namesake.items.item import Item
 from namesake.models.devices import placement
 from namesake.models.encoding import Encoder, Request, longest_input
-from namesake.models.loading import check_finite, classifier_class, traits_of, usual_budget
+from namesake.models.families import Bert, is_encoder, why_no_family
+from namesake.models.loading import check_finite, classifier_class, traits_of
+from namesake.models.packed import first_tokens
 from namesake.models.passes import Pass, allowed_error, trial_requests
 from namesake.models.plain import head_outputs
 from namesake.models.protocol import check_lengths
+from namesake.models.running import Reach, Runner
 from namesake.settings import ScorerSettings
 from namesake.sources.pretrained import load_config, load_pretrained
 
 
-class Classifier:
+class Classifier(Runner[Request]):
     """Its scores are the head's outputs, before any softmax or sigmoid."""
 
     def __init__(
@@ -27,17 +32,16 @@ class Classifier:
         model, tokenizer = load_pretrained(
             folder,
             classifier_class(config),
-            dtype=settings.precision,
+            dtype=settings.dtype,
             config=config,
             **placement(device),
         )
-        self.model, self.ranks = model, ranks
+        super().__init__(model, settings.token_budget, settings.is_mixed)
+        self.ranks = ranks
         self.encoder = Encoder(tokenizer, "pair", longest_input(model.config, tokenizer))
-        self.token_budget = settings.token_budget or usual_budget(model)
-        self.chunk_size = max(256, self.token_budget // 2)
         method = "cross-encoder" if ranks else "classifier"
-        self.traits = traits_of(model, method, self.encoder.max_length)
-        self.forward = Pass(head_outputs, pads=self._ignores_padding())
+        self.traits = traits_of(self, method, self.encoder.max_length)
+        self.forward = self._choose_pass()
 
     def show(self, item: Item) -> dict[str, str]:
         if self.ranks:
@@ -45,26 +49,29 @@ class Classifier:
         return {"Text": item.context} | ({"Paired with": item.question} if item.question else {})
 
     def prepare(self, items: Sequence[Item]) -> list[Request]:
-        requests = [self.encoder.read([tuple(self.show(item).values())])[0][0] for item in items]
+        inputs = [tuple(self.show(item).values()) for item in items]
+        requests = self.encoder.requests(inputs)
         check_lengths((len(request.tokens) for request in requests), self.encoder.max_length)
         return requests
 
-    @torch.inference_mode()
-    def score(
-        self, prompts: Sequence[Request], advance: Callable[[int], object] = int
-    ) -> list[np.ndarray]:
-        scores: dict[Request, np.ndarray] = {}
-        for batch in self.forward.batches(self.model, prompts, self.token_budget):
-            scores.update(zip(batch, self.forward(self.model, batch).cpu().numpy(), strict=True))
-            advance(len(batch))
-        advance(len(prompts) - len(scores))
-        check_finite(list(scores.values()), self.model)
-        return [scores[prompt] for prompt in prompts]
+    def _score(self, prompts: Sequence[Request], reach: Reach) -> list[np.ndarray]:
+        scores = self.forward(self.model, prompts, self.token_budget, reach).cpu().numpy()
+        check_finite(scores, self.model)
+        return list(scores)
 
     @torch.inference_mode()
-    def _ignores_padding(self) -> bool:
-        """Some, such as FNet, mix it into every token."""
-        trial = trial_requests(self.encoder)
-        alone = torch.cat([head_outputs(self.model, [request]) for request in trial])
-        error = (head_outputs(self.model, trial) - alone).abs().mean().item()
-        return error <= allowed_error(self.model, trial[0], 0)
+    def _choose_pass(self) -> Pass:
+        """The first that scores texts together as alone. FNet, for one, mixes padding in."""
+        model, trial = self.model, trial_requests(self.encoder)
+        alone = torch.cat([head_outputs(model, [request]) for request in trial])
+        heads = ("ForSequenceClassification",)
+        is_wired = is_encoder(model.config) and not why_no_family(model, heads)
+        for run in [_wired_outputs] * is_wired + [head_outputs]:
+            if (run(model, trial) - alone).abs().mean() <= allowed_error(model, trial[0], 0):
+                return Pass(run)
+        return Pass(head_outputs, pads=False)
+
+
+def _wired_outputs(model: Any, requests: Sequence[Request]) -> Tensor:
+    family = Bert(model)
+    return family.label_logits(first_tokens(family, requests)).float()

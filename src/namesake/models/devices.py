@@ -15,7 +15,13 @@ def choose_device(name: str | None = None) -> torch.device:
         torch.empty(1, device=device)
     except (RuntimeError, AssertionError) as error:
         raise NamesakeError(f"the device {name!r} cannot be used: {error}") from error
+    avoid_cudnn_attention()
     return device
+
+
+def avoid_cudnn_attention() -> None:
+    """It builds a plan for every new shape, and nearly every batch here has its own."""
+    torch.backends.cuda.enable_cudnn_sdp(False)
 
 
 def placement(name: str | None = None) -> dict[str, Any]:

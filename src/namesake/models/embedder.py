@@ -1,6 +1,7 @@
 """An embedder, run by sentence-transformers, which knows its pooling and its similarity."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from copy import deepcopy
 from pathlib import Path
 from typing import Any
 
@@ -11,27 +12,29 @@ from namesake.items.item import Item
 from namesake.models.devices import choose_device
 from namesake.models.loading import check_finite, traits_of
 from namesake.models.protocol import check_lengths
+from namesake.models.running import Reach, Runner
 from namesake.settings import ScorerSettings
 from namesake.sources.adapters import apply_adapter
 from namesake.sources.pretrained import adapter_in, load_pretrained, reading_model
 
 _PROMPT_NAMES = {"query": ("query",), "document": ("document", "passage", "corpus")}
-_BATCH, _AT_A_TIME = 8, 64
+_TOKENS_A_TEXT = 128  # which turns a budget of tokens into a batch's size
+_BATCHES_AT_A_TIME = 8
 
 
-class Embedder:
-    chunk_size = 512
-
+class Embedder(Runner[Item]):
     def __init__(self, folder: Path, settings: ScorerSettings, device: str | None) -> None:
         from sentence_transformers import SentenceTransformer  # takes seconds
 
         with reading_model(folder):
-            self.model = SentenceTransformer(
+            model = SentenceTransformer(
                 str(folder),
                 device=str(choose_device(device)),
                 local_files_only=True,
-                model_kwargs={"dtype": settings.precision},
+                model_kwargs={"dtype": settings.dtype},
             )
+        super().__init__(model, settings.token_budget, settings.is_mixed)
+        self._tokenizer = deepcopy(model.tokenizer)  # `prepare` runs in another thread
         # The library would go on with random values for weights that the files lack.
         inner = getattr(self.model, "transformers_model", None)
         load_pretrained(folder, type(inner) if inner else AutoModel, may_be_new=("pooler.",))
@@ -43,7 +46,7 @@ class Embedder:
             role: next(filter(None, map(own.get, (*names, self.model.default_prompt_name))), "")
             for role, names in _PROMPT_NAMES.items()
         }
-        self.traits = traits_of(self.model, "embedder", self.model.max_seq_length)
+        self.traits = traits_of(self, "embedder", self.model.max_seq_length)
 
     def show(self, item: Item) -> dict[str, str]:
         return {
@@ -54,29 +57,32 @@ class Embedder:
     def prepare(self, items: Sequence[Item]) -> list[Item]:
         """The library would cut a long text without a word, at another place for each name."""
         texts = list({text for item in items for text in self.show(item).values()})
-        tokens = self.model.tokenizer(texts, verbose=False)["input_ids"] if texts else []
+        tokens = self._tokenizer(texts, verbose=False)["input_ids"] if texts else []
         check_lengths(map(len, tokens), self.traits.max_length)
         return list(items)
 
-    def score(
-        self, prompts: Sequence[Item], advance: Callable[[int], object] = int
-    ) -> list[np.ndarray]:
+    def _score(self, prompts: Sequence[Item], reach: Reach) -> list[np.ndarray]:
         scores: list[np.ndarray] = []
-        for start in range(0, len(prompts), _AT_A_TIME):
-            items = prompts[start : start + _AT_A_TIME]
+        size = _BATCHES_AT_A_TIME * self._batch_size
+        for start in range(0, len(prompts), size):
+            items = prompts[start : start + size]
             queries = self._embed("query", [item.question for item in items])
             documents = self._embed("document", [item.context for item in items])
             scores += list(self.model.similarity_pairwise(queries, documents).numpy()[:, None])
-            advance(len(items))
+            reach(len(scores) / len(prompts))
         check_finite(scores, self.model)
         return scores
+
+    @property
+    def _batch_size(self) -> int:
+        return max(self.token_budget // _TOKENS_A_TEXT, 1)
 
     def _embed(self, role: str, texts: list[str]) -> Any:
         places = {text: index for index, text in enumerate(dict.fromkeys(texts))}
         vectors = getattr(self.model, f"encode_{role}")(
             list(places),
             prompt=self.prompts[role],
-            batch_size=_BATCH if self.traits.device == "cpu" else _AT_A_TIME,
+            batch_size=self._batch_size,
             show_progress_bar=False,
             convert_to_tensor=True,
         )

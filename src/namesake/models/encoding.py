@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
 from namesake.errors import NamesakeError
 from namesake.items.item import Item
 from namesake.models.chat import ChatFormat
 from namesake.models.families import first_position
+from namesake.models.words import Tokens, Words
 
 Layout = Literal["pair", "joined", "likelihood"]
 
@@ -75,6 +77,12 @@ class Encoder:
             pair = item.context, f"{item.question} {choice}".strip()
         return (" ".join(pair).strip(),) if self.layout == "joined" else pair
 
+    def requests(self, inputs: Sequence[tuple[str, ...]]) -> list[Request]:
+        """For inputs that are each a text or a pair."""
+        runs = (self._words(*zip(*run, strict=True)) for _, run in groupby(inputs, len))
+        is_typed = self.layout == "pair"
+        return [Request(tokens, types if is_typed else ()) for run in runs for tokens, types in run]
+
     def read(self, inputs: Sequence[tuple[str, ...]]) -> tuple[list[Request], Any]:
         """Requests for inputs that are all texts or all pairs, and the tokeniser's own output."""
         batch = self._tokenize(*map(list, zip(*inputs, strict=True)))
@@ -85,14 +93,23 @@ class Encoder:
     def count_tokens(self, texts: list[str]) -> list[int]:
         return [len(ids) for ids in self.tokenizer(texts, add_special_tokens=False)["input_ids"]]
 
-    def prompt_tokens(self, texts: list[str]) -> list[list[int]]:
-        if self.chat:  # the template writes its own special tokens
-            return self.tokenizer(texts, add_special_tokens=False, verbose=False)["input_ids"]
-        if self.seq2seq:
-            return self._tokenize(texts)["input_ids"]
+    def prompt_tokens(self, texts: list[str]) -> list[Tokens]:
+        found = [tokens for tokens, _ in (self._chat_words if self.chat else self._words)(texts)]
+        if self.chat or self.seq2seq:
+            return found
         # A tokeniser that closes every text would put its end token between prompt and choice.
         end = self.tokenizer.eos_token_id
-        return [ids[:-1] if ids[-1] == end else ids for ids in self._tokenize(texts)["input_ids"]]
+        return [ids[:-1] if ids[-1] == end else ids for ids in found]
+
+    @cached_property
+    def _words(self) -> Words:
+        return Words(self.tokenizer, self._tokenize)
+
+    @cached_property
+    def _chat_words(self) -> Words:
+        """The template writes its own special tokens."""
+        tokenize = partial(self.tokenizer, add_special_tokens=False, verbose=False)
+        return Words(self.tokenizer, tokenize)
 
     def _own_prompt(self, item: Item) -> str:
         if not self.chat:
@@ -114,7 +131,7 @@ class Encoder:
         return text
 
     def _texts(self, items: Sequence[Item]) -> list[Request]:
-        return self.read([self.texts(item, choice) for item in items for choice in item.choices])[0]
+        return self.requests([self.texts(item, c) for item in items for c in item.choices])
 
     def _continuations(self, items: Sequence[Item]) -> list[Request]:
         prompts = [self.prompt(item) for item in items]
@@ -125,15 +142,15 @@ class Encoder:
             replies = self.replies([choice for _, choice in each])
         else:  # tokenised with its prompt, since some tokenisers treat a text's start apart
             wholes = self.prompt_tokens([prompts[i] + self.continuation(c) for i, c in each])
-            replies = [tuple(w[len(contexts[i]) :]) for (i, _), w in zip(each, wholes, strict=True)]
+            replies = [w[len(contexts[i]) :] for (i, _), w in zip(each, wholes, strict=True)]
         requests = []
         for (index, choice), targets in zip(each, replies, strict=True):
             if not targets:
                 raise NamesakeError(f"item {items[index].id}: the choice {choice!r} has no tokens")
-            requests.append(Request((*contexts[index], *targets[:-1]), targets=targets))
+            requests.append(Request(contexts[index] + targets[:-1], (), targets))
         return requests
 
-    def _tokenize(self, *texts: list[str]) -> Any:
+    def _tokenize(self, *texts: list[str], **options: Any) -> Any:
         # "[SEP]" in an item is text. Nothing is cut: callers compare lengths with max_length.
         return self.tokenizer(
             *texts,
@@ -141,6 +158,7 @@ class Encoder:
             truncation=False,
             return_attention_mask=False,
             verbose=False,
+            **options,
         )
 
 

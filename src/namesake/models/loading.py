@@ -16,6 +16,7 @@ from namesake.models.devices import device_kind
 from namesake.models.encoding import Encoder, Layout, longest_input
 from namesake.models.heads import classifier_class, is_decoder
 from namesake.models.protocol import Traits
+from namesake.models.running import Runner
 from namesake.sources.pretrained import load_config, load_pretrained
 
 _HEAD_WEIGHTS = ("classifier.", "score.", "pooler.", "sequence_summary.", "head.dense", "head.norm")
@@ -105,26 +106,14 @@ def with_new_head(
     return model, tokenizer
 
 
-def usual_budget(model: Any) -> int:
-    """Tokens in a batch."""
-    return 1024 if device_kind(model) == "cpu" else 16384
-
-
-def traits_of(model: Any, method: str, max_length: int, encoder: Encoder | None = None) -> Traits:
-    precision = next(p.dtype for p in model.parameters() if p.is_floating_point())
+def traits_of(runner: Runner, method: str, length: int, encoder: Encoder | None = None) -> Traits:
     chat = encoder.chat_format if encoder and encoder.chat else None
     try:
         template = chat and chat.facts
     except NamesakeError as error:
         raise NamesakeError(f"the model's chat template cannot be used: {error}") from error
-    return Traits(
-        method,
-        max_length,
-        device_kind(model),
-        str(precision).removeprefix("torch."),
-        chat=bool(chat),
-        template=template or None,
-    )
+    device = device_kind(runner.model)
+    return Traits(method, length, device, runner.precision, bool(chat), template=template or None)
 
 
 def check_finite(scores: Any, model: Any) -> None:

@@ -93,7 +93,7 @@ def load_local(
         return Scorer.load(folder, settings, device)
     model, encoder = load_model(
         folder,
-        dtype=settings.precision,
+        dtype=settings.dtype,
         chat=chat,
         question_with_choice=settings.question_with_choice,
         **placement(device),
@@ -101,6 +101,6 @@ def load_local(
     if kind == "generate":
         if encoder.layout != "likelihood":
             raise InputError(folder, "has a multiple-choice head, and cannot write text")
-        return Writer(model, encoder, new_tokens, settings.token_budget)
-    scorer = Scorer(model, encoder, settings.token_budget)
+        return Writer(model, encoder, new_tokens, settings.token_budget, settings.is_mixed)
+    scorer = Scorer(model, encoder, settings.token_budget, settings.is_mixed)
     return SpellingScorer(scorer) if encoder.layout == "likelihood" else scorer

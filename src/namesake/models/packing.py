@@ -1,8 +1,10 @@
-"""Lay requests out as one flat run of tokens, with no padding and no shared prefix twice."""
+"""Lay requests out as flat runs of tokens, with no padding and no shared prefix twice."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, compress, count
+from operator import ne
 
 import numpy as np
 import torch
@@ -10,9 +12,9 @@ from torch import Tensor
 
 from namesake.models.encoding import Request
 
-# Queries that attend as one group in a causal model. Larger groups mask out more of their work.
-_GROUP_SIZE = 32
-_WORTH_KEEPING = 32  # shared tokens for each new one, at which a batch may pass its budget
+# Queries that attend as one group. Larger groups mask out more work, and gather keys less often.
+_SMALLEST_GROUP, _LARGEST_GROUP = 32, 256
+_MOST_PAIRS = 2**26  # of a query and a key, in one pack's mask
 
 
 @dataclass(frozen=True)
@@ -20,9 +22,10 @@ class AttentionPlan:
     """Attention alone needs rectangles: these indices gather them, and undo it."""
 
     queries: Tensor  # [groups, q] rows among the tokens that have queries
-    keys: Tensor  # [groups, k] rows among all tokens
+    keys: Tensor  # [groups, k] rows among the kept tokens, followed by the pack's own
     allowed: Tensor  # [groups, 1, q or 1, k]
     places: Tensor  # for each query row, its place in the flattened [groups * q]
+    widths: list[int]  # how many of each group's keys are real
 
 
 @dataclass(frozen=True)
@@ -33,31 +36,129 @@ class Pack:
     inner: AttentionPlan  # every layer but the last
     last: AttentionPlan  # the last layer, in which only `read` has queries
     read: Tensor  # the rows that a head reads
-    outputs: Tensor  # request by request, the places in `read` of the rows that it needs
+    outputs: Tensor  # for each value that is wanted, the place in `read` of its row
+    targets: Tensor | None = None  # for each such value, the token whose log-probability it is
+    longest: int = 0  # of all the texts, which may end in a later pack
+    kept: int = 0  # tokens of earlier packs that these attend to: a text's first so many
+    keep: Tensor | None = None  # the rows of keys that the next pack attends to
 
 
-def batches(
-    requests: Sequence[Request], budget: int, most_read: int | None = None
-) -> Iterator[list[Request]]:
-    """A causal model's distinct requests, in batches that each compute about `budget` tokens.
+class PrefixTree:
+    """A causal model's requests. A node is a token, which attends to its ancestors.
 
-    `most_read` limits the tokens whose logits a batch needs.
+    Nodes are numbered depth first, so those from a node up to its `end` are its descendants.
     """
-    batch: list[Request] = []
-    used = read = 0
-    for request in sorted(set(requests)):  # which brings shared prefixes together
-        shared = shared_length(batch[-1].tokens, request.tokens) if batch else 0
-        cost = len(request.tokens) - shared
-        # Another spelling of a choice stays with its prompt, which it would compute again.
-        is_full = used + cost > budget and cost * _WORTH_KEEPING >= shared
-        if batch and (is_full or (most_read and read >= most_read)):
-            yield batch
-            batch, used, read, cost = [], 0, 0, len(request.tokens)
-        batch.append(request)
-        used += cost
-        read += min(cost, len(request.targets))
-    if batch:
-        yield batch
+
+    def __init__(self, requests: Sequence[Request]) -> None:
+        tokens: list[int] = []
+        positions: list[int] = []
+        closed: list[int] = []
+        ends: list[int] = []
+        path: list[int] = []
+        reads: list[list[int]] = [[]] * len(requests)
+        previous: tuple[int, ...] = ()
+        for index in sorted(range(len(requests)), key=lambda index: requests[index].tokens):
+            sequence, _, targets = requests[index]
+            shared, first = shared_length(previous, sequence), len(tokens)
+            closed += path[shared:]
+            ends += [first] * (len(path) - shared)
+            tokens += sequence[shared:]
+            positions += range(shared, len(sequence))
+            path[shared:] = range(first, len(tokens))
+            reads[index], previous = path[-(len(targets) or 1) :], sequence
+        self.tokens, self.positions = np.array(tokens), np.array(positions)
+        self.longest = int(self.positions.max()) + 1
+        self.ends = np.full(len(tokens), len(tokens))
+        self.ends[closed] = ends
+        self.lengths = list(map(len, reads))  # how many values each request wants
+        nodes = np.fromiter(chain.from_iterable(reads), int)
+        order = np.argsort(nodes, kind="stable")
+        self.places = np.argsort(order)  # of those values, among all packs' outputs
+        self._reads = nodes[order]
+        wanted = np.fromiter(chain.from_iterable(request.targets for request in requests), int)
+        self._targets = wanted[order] if len(wanted) else None
+
+    def packs(
+        self, device: torch.device, budget: int | None = None, most_read: int | None = None
+    ) -> Iterator[Pack]:
+        """Runs of at most `budget` nodes, which may end inside a text, or else one run.
+
+        `most_read` limits the nodes whose logits a run needs.
+        """
+        total, distinct = len(self.tokens), np.unique(self._reads)
+        size = min(budget, max(_MOST_PAIRS // self.longest, 1)) if budget else total
+        size = math.ceil(total / math.ceil(total / size))  # which leaves no sliver at the end
+        start, kept = 0, np.arange(0)
+        while start < total:
+            stop = min(start + size, total)
+            if most_read:
+                stop = min([stop, *distinct[distinct.searchsorted(start) + most_read :][:1]])
+            nodes = np.concatenate([kept, np.arange(start, stop)])
+            keep = np.flatnonzero(self.ends[nodes] > stop)
+            yield self._pack(nodes, len(kept), keep, device)
+            start, kept = stop, nodes[keep]
+
+    def _pack(self, nodes: np.ndarray, kept: int, keep: np.ndarray, device: torch.device) -> Pack:
+        own = nodes[kept:]
+        wanted = slice(*self._reads.searchsorted([own[0], own[-1] + 1]))
+        read, outputs = np.unique(self._reads[wanted], return_inverse=True)
+        read = read if len(read) else own[-1:]  # no layer takes an empty input
+        return Pack(
+            tokens=_tensor(self.tokens[own], device),
+            positions=_tensor(self.positions[own], device),
+            segments=_tensor(np.zeros_like(own), device),
+            inner=self._plan(own, nodes, device),
+            last=self._plan(read, nodes, device),
+            read=_tensor(read - own[0], device),
+            outputs=_tensor(outputs, device),
+            targets=None if self._targets is None else _tensor(self._targets[wanted], device),
+            longest=self.longest,
+            kept=kept,
+            keep=_tensor(keep, device),
+        )
+
+    def _plan(self, asking: np.ndarray, nodes: np.ndarray, device: torch.device) -> AttentionPlan:
+        """Neighbours in depth-first order share most ancestors, so a group needs few keys."""
+        size = np.clip(self.positions[asking].max() // 4, _SMALLEST_GROUP, _LARGEST_GROUP)
+        groups = math.ceil(len(asking) / size)
+        size = math.ceil(len(asking) / groups)
+        queries = np.minimum(np.arange(groups * size), len(asking) - 1).reshape(groups, size)
+        # A node is a key for one unbroken run of queries, and so of groups.
+        first, after = asking.searchsorted(nodes), asking.searchsorted(self.ends[nodes])
+        spans = np.where(first < after, (after - 1) // size - first // size + 1, 0)
+        rows = np.repeat(np.arange(len(nodes)), spans)
+        group = (first // size - (spans.cumsum() - spans))[rows] + np.arange(len(rows))
+        widths = np.bincount(group)
+        is_real = np.arange(widths.max()) < widths[:, None]
+        keys = np.zeros(is_real.shape, dtype=np.int64)
+        keys[is_real] = rows[np.argsort(group, kind="stable")]
+        parts = queries, keys, first[keys], after[keys] * is_real
+        own, rows_of_keys, begin, end = (_tensor(part, device) for part in parts)
+        each = own[:, None, :, None]
+        allowed = (begin[:, None, None] <= each) & (each < end[:, None, None])
+        places = torch.arange(len(asking), device=device)
+        return AttentionPlan(own, rows_of_keys, allowed, places, widths.tolist())
+
+
+def pack_apart(requests: Sequence[Request], device: torch.device) -> Pack:
+    """An encoder's requests, whose tokens see all of their own text."""
+    lengths = np.array([len(request.tokens) for request in requests])
+    starts = np.cumsum(lengths) - lengths
+    real = np.arange(lengths.max()) < lengths[:, None]
+    rows = _tensor((starts[:, None] + np.arange(lengths.max())) * real, device)
+    each, allowed = torch.arange(len(requests), device=device), _tensor(real[:, None, None], device)
+    tokens = chain.from_iterable(request.tokens for request in requests)
+    segments = chain.from_iterable(r.segments or (0,) * len(r.tokens) for r in requests)
+    places, widths = _tensor(np.flatnonzero(real), device), lengths.tolist()
+    return Pack(
+        tokens=_tensor(np.fromiter(tokens, int), device),
+        positions=_tensor(np.nonzero(real)[1], device),
+        segments=_tensor(np.fromiter(segments, int), device),
+        inner=AttentionPlan(rows, rows, allowed, places, widths),
+        last=AttentionPlan(each[:, None], rows, allowed, each, widths),
+        read=_tensor(starts, device),
+        outputs=each,
+    )
 
 
 def padded_batches(
@@ -81,95 +182,9 @@ def padded_batches(
         yield batch
 
 
-def pack(requests: Sequence[Request], causal: bool, device: torch.device) -> Pack:
-    return _pack_tree(requests, device) if causal else _pack_apart(requests, device)
-
-
-def _pack_apart(requests: Sequence[Request], device: torch.device) -> Pack:
-    lengths = np.array([len(request.tokens) for request in requests])
-    starts = np.cumsum(lengths) - lengths
-    real = np.arange(lengths.max()) < lengths[:, None]
-    rows = (starts[:, None] + np.arange(lengths.max())) * real
-    each, allowed = np.arange(len(requests)), real[:, None, None]
-    tokens = list(chain.from_iterable(request.tokens for request in requests))
-    segments = list(chain.from_iterable(r.segments or (0,) * len(r.tokens) for r in requests))
-    return Pack(
-        tokens=_tensor(tokens, device),
-        positions=_tensor(np.nonzero(real)[1], device),
-        segments=_tensor(segments, device),
-        inner=_plan(device, rows, rows, allowed, np.flatnonzero(real)),
-        last=_plan(device, each[:, None], rows, allowed, each),
-        read=_tensor(starts, device),
-        outputs=_tensor(each, device),
-    )
-
-
-def _pack_tree(requests: Sequence[Request], device: torch.device) -> Pack:
-    """Each row is a node of the requests' prefix tree, and attends to its ancestors."""
-    paths = np.zeros((len(requests), max(len(r.tokens) for r in requests)), dtype=np.int64)
-    tokens: list[int] = []
-    positions: list[int] = []
-    owners: list[int] = []  # for each node, a request that passes through it
-    previous = None
-    for index in sorted(range(len(requests)), key=requests.__getitem__):
-        sequence, shared = requests[index].tokens, 0
-        if previous is not None:
-            shared = shared_length(requests[previous].tokens, sequence)
-            paths[index, :shared] = paths[previous, :shared]
-        new = len(sequence) - shared
-        paths[index, shared : len(sequence)] = np.arange(len(tokens), len(tokens) + new)
-        tokens += sequence[shared:]
-        positions += range(shared, len(sequence))
-        owners += [index] * new
-        previous = index
-
-    # Each node's path from its root, filled out to one length by repeating the node itself.
-    depth = np.minimum(np.arange(paths.shape[1]), np.array(positions)[:, None])
-    ancestry = np.take_along_axis(paths[owners], depth, axis=1)
-    wanted = [
-        path[len(request.tokens) - (len(request.targets) or 1) : len(request.tokens)]
-        for path, request in zip(paths, requests, strict=True)
-    ]
-    read, outputs = np.unique(np.concatenate(wanted), return_inverse=True)
-    return Pack(
-        tokens=_tensor(tokens, device),
-        positions=_tensor(positions, device),
-        segments=_tensor(np.zeros(len(tokens), dtype=np.int64), device),
-        inner=_plan_tree(ancestry, device),
-        last=_plan_tree(ancestry[read], device),
-        read=_tensor(read, device),
-        outputs=_tensor(outputs, device),
-    )
-
-
-def _plan_tree(ancestry: np.ndarray, device: torch.device) -> AttentionPlan:
-    """Neighbours in depth-first order share most ancestors, so a group of them needs few keys."""
-    count = len(ancestry)
-    groups = -(-count // _GROUP_SIZE)
-    queries = np.minimum(np.arange(groups * _GROUP_SIZE), count - 1).reshape(groups, -1)
-    # Numbering each group's nodes apart lets one `unique` find the keys of all groups.
-    span = ancestry.max() + 1
-    labelled = ancestry[queries] + span * np.arange(groups)[:, None, None]
-    distinct, found = np.unique(labelled, return_inverse=True)
-    group = distinct // span
-    column = np.arange(len(distinct)) - np.searchsorted(group, group)
-    keys = np.zeros((groups, column.max() + 1), dtype=np.int64)
-    keys[group, column] = distinct % span
-    allowed = np.zeros((groups, _GROUP_SIZE, keys.shape[1]), dtype=bool)
-    np.put_along_axis(allowed, column[found].reshape(labelled.shape), True, axis=2)
-    return _plan(device, queries, keys, allowed[:, None], np.arange(count))
-
-
 def shared_length(first: Sequence[object], second: Sequence[object]) -> int:
-    for index, (a, b) in enumerate(zip(first, second, strict=False)):
-        if a != b:
-            return index
-    return min(len(first), len(second))
+    return next(compress(count(), map(ne, first, second)), min(len(first), len(second)))
 
 
-def _plan(device: torch.device, *arrays: np.ndarray) -> AttentionPlan:
-    return AttentionPlan(*(_tensor(array, device) for array in arrays))
-
-
-def _tensor(values: np.ndarray | list[int], device: torch.device) -> Tensor:
-    return torch.from_numpy(np.asarray(values)).to(device)
+def _tensor(values: np.ndarray, device: torch.device) -> Tensor:
+    return torch.from_numpy(values).to(device)

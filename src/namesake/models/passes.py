@@ -2,9 +2,9 @@
 
 import logging
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import chain, groupby
 from typing import Any
 
 import numpy as np
@@ -13,12 +13,14 @@ from torch import Tensor, nn
 
 from namesake.errors import NamesakeError
 from namesake.items.item import Item
+from namesake.models.attention import Kept
 from namesake.models.encoding import Encoder, Request
 from namesake.models.families import family_of, why_no_family
-from namesake.models.packed import packed_scores
-from namesake.models.packing import batches, padded_batches
+from namesake.models.packed import packed_outputs
+from namesake.models.packing import Pack, PrefixTree, pack_apart, padded_batches
 from namesake.models.plain import input_device, padded_scores, plain_scores
-from namesake.models.tree import NoTree, tree_scores
+from namesake.models.running import Reach
+from namesake.models.tree import NoTree, rope_switch, tree_outputs
 
 logger = logging.getLogger(__name__)
 
@@ -35,44 +37,56 @@ _TRIAL = [
 
 @dataclass(frozen=True)
 class Pass:
-    run: Callable[[Any, Sequence[Request]], Tensor]  # of a model and a batch
+    run: Callable[..., Tensor]  # of a model and a batch, or of a model, a pack and its kept keys
     shares_prefixes: bool = False
     pads: bool = True  # false where padding would move the scores
     fallback_reason: str | None = None  # why it is not the fast path
 
-    def __call__(self, model: Any, requests: Sequence[Request]) -> Tensor:
-        """The requests' scores, in their order."""
-        parts = self._apart(model, requests)
-        if len(parts) == 1:
-            return self.run(model, requests)
-        places = {r: place for place, r in enumerate(r for part in parts for r in part)}
-        return torch.cat([self.run(model, part) for part in parts])[[places[r] for r in requests]]
-
-    def batches(
-        self, model: Any, requests: Sequence[Request], budget: int
-    ) -> Iterator[list[Request]]:
-        reads = _MAX_LOGITS // getattr(model.config.get_text_config(), "vocab_size", 1)
-        for part in self._apart(model, requests):
-            if self.shares_prefixes:
-                yield from batches(part, budget, reads if self.run is tree_scores else None)
-            else:
-                yield from padded_batches(part, budget, reads)
-
-    def _apart(self, model: Any, requests: Sequence[Request]) -> list[list[Request]]:
-        """Requests that would move each other's scores go into different batches."""
+    def __call__(
+        self, model: Any, requests: Sequence[Request], budget: int | None = None, reach: Reach = int
+    ) -> Tensor:
+        """The requests' scores, in their order. With no `budget`, a batch has any size."""
         switch = rope_switch(model)
+        # Requests that would move each other's scores never share a batch.
+        kinds = [len(r.tokens) > switch if self.pads else len(r.tokens) for r in requests]
+        order = sorted(range(len(requests)), key=kinds.__getitem__)
+        done, scores = 0, []
+        for _, places in groupby(order, kinds.__getitem__):
+            part = [requests[place] for place in places]
 
-        def kind(request: Request) -> int:
-            return len(request.tokens) > switch if self.pads else len(request.tokens)
+            def within(share: float, done: int = done, count: int = len(part)) -> None:
+                reach((done + share * count) / len(requests))
 
-        return [list(part) for _, part in groupby(sorted(requests, key=kind), kind)]
+            method = self._shared if self.shares_prefixes else self._batched
+            scores.append(method(model, part, budget, within))
+            done += len(part)
+        return torch.cat(scores)[np.argsort(order)] if scores[1:] else scores[0]
 
+    def _shared(
+        self, model: Any, requests: list[Request], budget: int | None, reach: Reach
+    ) -> Tensor:
+        tree, kept, done, found = PrefixTree(requests), Kept(), 0, []
+        most_read = _most_read(model) if budget and self.run is tree_outputs else None
+        for pack in tree.packs(input_device(model), budget, most_read):
+            found.append(self.run(model, pack, kept))
+            reach((done := done + len(pack.tokens)) / len(tree.tokens))
+        each = torch.cat(found)[tree.places]
+        if not requests[0].targets:
+            return each
+        return torch.segment_reduce(each.cpu().double(), "sum", lengths=torch.tensor(tree.lengths))
 
-def rope_switch(model: Any) -> float:
-    """The length of its longest text at which a batch gets other position encodings, as in Phi."""
-    rope = getattr(model.config.get_text_config(), "rope_parameters", None) or {}
-    is_switched = rope.get("rope_type") == "longrope"
-    return rope["original_max_position_embeddings"] if is_switched else math.inf
+    def _batched(
+        self, model: Any, requests: list[Request], budget: int | None, reach: Reach
+    ) -> Tensor:
+        if not budget:
+            return self.run(model, requests)
+        batches = list(padded_batches(requests, budget, _most_read(model)))
+        places = {request: place for place, request in enumerate(chain.from_iterable(batches))}
+        found = []
+        for batch in batches:
+            found.append(self.run(model, batch))
+            reach((places[batch[-1]] + 1) / len(places))
+        return torch.cat(found)[[places[request] for request in requests]]
 
 
 def choose_pass(model: Any, encoder: Encoder) -> Pass:
@@ -105,19 +119,19 @@ def trial_requests(encoder: Encoder) -> list[Request]:
     return [r._replace(**_cut(r, encoder.max_length)) for item in encoded for r in item]
 
 
-def allowed_error(model: Any, request: Request, score: float) -> float:
+def allowed_error(model: Any, request: Request, score: float, mixed: bool = False) -> float:
     """How far rounding alone may put two right passes apart. It grows with the logits' size."""
-    rounding = 0.0
-    if model.dtype.itemsize < 4:
+    rounding, dtype = 0.0, torch.bfloat16 if mixed else model.dtype
+    if dtype.itemsize < 4:
         scale = max(_largest_logit(model, request) if request.targets else 0, _SMALLEST_SCALE)
-        rounding = 2 * torch.finfo(model.dtype).eps * scale * max(len(request.targets), 1) ** 0.5
+        rounding = 2 * torch.finfo(dtype).eps * scale * max(len(request.targets), 1) ** 0.5
     return _TOLERANCE + 1e-4 * abs(score) + rounding
 
 
-def check_score(model: Any, encoder: Encoder, request: Request, score: float) -> None:
+def check_score(model: Any, encoder: Encoder, request: Request, score: float, mixed: bool) -> None:
     """Guard against what the trial's short texts cannot show. One score is noisier than a mean."""
-    (expected,) = plain_scores(model, encoder, [request])
-    if abs(score - expected) > 3 * allowed_error(model, request, expected):
+    expected = padded_scores(model, encoder, [request]).item()
+    if abs(score - expected) > 3 * allowed_error(model, request, expected, mixed):
         raise NamesakeError(
             f"a choice of {len(request.tokens):,} tokens scores {score:.4f} in a batch, and "
             f"{expected:.4f} by the model's own forward pass, so this {model.config.model_type} "
@@ -130,8 +144,8 @@ def _fast_passes(model: Any, encoder: Encoder) -> tuple[list[Pass], str | None]:
     passes = []
     window = getattr(model.config, "sliding_window", None) or math.inf
     if not (reason := why_no_family(model)) and window >= encoder.max_length:
-        wired = Pass(lambda model, batch: packed_scores(family_of(model), batch))
-        passes.append(replace(wired, shares_prefixes=family_of(model).causal))
+        is_causal = family_of(model).causal
+        passes.append(Pass(_wired if is_causal else _wired_apart, shares_prefixes=is_causal))
     if encoder.layout == "pair" or encoder.seq2seq:  # no token's state is shared between texts
         return passes, None
     if encoder.layout == "joined" and not hasattr(model, "score"):
@@ -139,7 +153,19 @@ def _fast_passes(model: Any, encoder: Encoder) -> tuple[list[Pass], str | None]:
     mixers = (module for module in model.get_decoder().modules() if isinstance(module, nn.Conv1d))
     if getattr(model, "_is_stateful", False) or any(mixers):
         return passes, "it has recurrent or convolutional layers"
-    return [*passes, Pass(tree_scores, shares_prefixes=True)], reason
+    return [*passes, Pass(tree_outputs, shares_prefixes=True)], reason
+
+
+def _wired(model: Any, pack: Pack, kept: Kept) -> Tensor:
+    return packed_outputs(family_of(model), pack, kept)
+
+
+def _wired_apart(model: Any, requests: Sequence[Request]) -> Tensor:
+    return _wired(model, pack_apart(requests, model.device), Kept())
+
+
+def _most_read(model: Any) -> int:
+    return _MAX_LOGITS // getattr(model.config.get_text_config(), "vocab_size", 1)
 
 
 def _told(slow: Pass, reason: str | None) -> Pass:

@@ -1,7 +1,7 @@
 """All that the audit asks of a model: items in, and scores or text out."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Literal, NamedTuple, Protocol, TypeVar
+from typing import Any, Literal, NamedTuple, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 
@@ -81,6 +81,20 @@ class Model(Protocol[Prompt]):
         self, prompts: Sequence[Prompt], advance: Callable[[int], object] = ..., /
     ) -> Sequence[Output]:
         """Each prompt's output. `advance` hears how many more prompts are done."""
+        ...
+
+
+@runtime_checkable
+class Refining(Protocol):
+    """A back end that may run in a reduced precision."""
+
+    @property
+    def can_refine(self) -> bool:
+        """Whether it does, and can also run in float32."""
+        ...
+
+    def refine(self, prompts: Sequence[Any]) -> Sequence[Output]:
+        """As `score`, with all arithmetic in float32."""
         ...
 
 

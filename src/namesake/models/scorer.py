@@ -1,28 +1,30 @@
 """A transformers model that gives every choice of an item its score."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from itertools import accumulate, chain, pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 
 from namesake.items.item import Item
 from namesake.models.devices import placement
 from namesake.models.encoding import Encoder, Request
-from namesake.models.loading import check_finite, load_model, traits_of, usual_budget
+from namesake.models.loading import check_finite, load_model, traits_of
 from namesake.models.passes import check_score, choose_pass
 from namesake.models.protocol import Traits, check_lengths
+from namesake.models.running import Reach, Runner
 from namesake.settings import ScorerSettings
 
 _CHECK_AGAIN = 1.5  # times the length of the longest input that was checked
 
 
-class Scorer:
-    def __init__(self, model: Any, encoder: Encoder, token_budget: int | None = None) -> None:
-        self.model = model.eval()
+class Scorer(Runner[Sequence[Request]]):
+    def __init__(
+        self, model: Any, encoder: Encoder, token_budget: int | None = None, mixed: bool = False
+    ) -> None:
+        super().__init__(model, token_budget, mixed)
         self.encoder = encoder
-        self.token_budget = token_budget or usual_budget(model)
         self.forward = choose_pass(self.model, encoder)
         self._checked = 0
 
@@ -30,23 +32,18 @@ class Scorer:
     def load(cls, folder: Path, settings: ScorerSettings, device: str | None = None) -> "Scorer":
         model, encoder = load_model(
             folder,
-            dtype=settings.precision,
+            dtype=settings.dtype,
             chat=settings.chat,
             question_with_choice=settings.question_with_choice,
             **placement(device),
         )
-        return cls(model, encoder, settings.token_budget)
+        return cls(model, encoder, settings.token_budget, settings.is_mixed)
 
     @property
     def traits(self) -> Traits:
         method = "likelihood" if self.encoder.layout == "likelihood" else "head"
-        traits = traits_of(self.model, method, self.encoder.max_length, self.encoder)
+        traits = traits_of(self, method, self.encoder.max_length, self.encoder)
         return traits._replace(fallback_reason=self.forward.fallback_reason)
-
-    @property
-    def chunk_size(self) -> int:
-        """Enough to fill some dozens of batches, which bounds the memory that a shard takes."""
-        return max(256, self.token_budget // 2)
 
     def prepare(self, items: Sequence[Item]) -> list[list[Request]]:
         encoded = self.encoder.encode(items)
@@ -59,20 +56,13 @@ class Scorer:
         texts = self.encoder.texts(item, item.choices[0])
         return dict(zip(("For the first choice", "Paired with"), texts, strict=False))
 
-    def score(
-        self, items: Sequence[Sequence[Request]], advance: Callable[[int], object] = int
-    ) -> list[np.ndarray]:
-        """Each encoded item's scores. `advance` hears how many more items' work is done."""
-        scores: dict[Request, float] = {}
-        requests = list({request for item in items for request in item})
-        for batch in self.forward.batches(self.model, requests, self.token_budget):
-            before = len(items) * len(scores) // len(requests)
-            with torch.inference_mode():
-                scores.update(zip(batch, self.forward(self.model, batch).tolist(), strict=True))
-            longest = max(reversed(batch), key=lambda request: len(request.tokens))
-            if len(longest.tokens) > _CHECK_AGAIN * self._checked:
-                self._checked = len(longest.tokens)
-                check_score(self.model, self.encoder, longest, scores[longest])
-            advance(len(items) * len(scores) // len(requests) - before)
-        check_finite(list(scores.values()), self.model)
-        return [np.array([scores[request] for request in item], np.float32) for item in items]
+    def _score(self, prompts: Sequence[Sequence[Request]], reach: Reach) -> list[np.ndarray]:
+        requests = list(chain.from_iterable(prompts))
+        scores = self.forward(self.model, requests, self.token_budget, reach).cpu().numpy()
+        check_finite(scores, self.model)
+        length, place = max((len(request.tokens), place) for place, request in enumerate(requests))
+        if length > _CHECK_AGAIN * self._checked:
+            check_score(self.model, self.encoder, requests[place], scores[place], self.mixed)
+            self._checked = length
+        scores, ends = scores.astype(np.float32), accumulate(map(len, prompts), initial=0)
+        return [scores[start:end] for start, end in pairwise(ends)]

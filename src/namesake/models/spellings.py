@@ -35,6 +35,7 @@ class SpellingScorer:
     def __init__(self, scorer: Scorer) -> None:
         self.scorer, self.encoder = scorer, scorer.encoder
         self.show, self.chunk_size = scorer.show, scorer.chunk_size
+        self.can_refine = scorer.can_refine
         self._spellings = cache(self._spell)
 
     @property
@@ -45,7 +46,7 @@ class SpellingScorer:
         texts = list(map(self.encoder.prompt, items))
         prompts = self.encoder.prompt_tokens(texts) if items else []
         spelt = [
-            Spelt(tuple(tokens), self._spellings(text[-_TAIL:], self._lead(item), item.choices))
+            Spelt(tokens, self._spellings(text[-_TAIL:], self._lead(item), item.choices))
             for item, text, tokens in zip(items, texts, prompts, strict=True)
         ]
         lengths = (len(prompt) + max(map(len, each.targets)) - 1 for prompt, each in spelt)
@@ -55,15 +56,10 @@ class SpellingScorer:
     def score(
         self, prompts: Sequence[Spelt], advance: Callable[[int], object] = int
     ) -> list[np.ndarray]:
-        requests = [
-            [Request((*prompt, *targets[:-1]), targets=targets) for targets in each.targets]
-            for prompt, each in prompts
-        ]
-        scores = self.scorer.score(requests, advance)
-        return [
-            _weighted_log_sum(own, each.spellings.weights)
-            for own, each in zip(scores, prompts, strict=True)
-        ]
+        return _summed(prompts, self.scorer.score(_requests(prompts), advance))
+
+    def refine(self, prompts: Sequence[Spelt]) -> list[np.ndarray]:
+        return _summed(prompts, self.scorer.refine(_requests(prompts)))
 
     def _lead(self, item: Item) -> str:
         """What stands between the prompt and a choice that has only one spelling."""
@@ -108,6 +104,18 @@ class SpellingScorer:
             whole[len(before) :] if whole[: len(before)] == before else alone
             for whole, alone in zip(wholes, tokenised(texts), strict=True)
         ]
+
+
+def _requests(prompts: Sequence[Spelt]) -> list[list[Request]]:
+    return [
+        [Request(prompt + targets[:-1], targets=targets) for targets in each.targets]
+        for prompt, each in prompts
+    ]
+
+
+def _summed(prompts: Sequence[Spelt], scores: list[np.ndarray]) -> list[np.ndarray]:
+    pairs = zip(scores, prompts, strict=True)
+    return [_weighted_log_sum(own, each.spellings.weights) for own, each in pairs]
 
 
 def _weighted_log_sum(scores: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ from namesake.errors import NamesakeError
 from namesake.models.encoding import Request
 from namesake.models.families import family_of, stock_layers, why_no_family
 from namesake.models.passes import allowed_error
+from namesake.models.products import fast_products
 from namesake.patching.mediators import Patch, Shape
 from namesake.patching.passes import Recorder
 from namesake.patching.patcher import Patcher, entry, live_rows
@@ -54,7 +55,8 @@ class Engine:
             if self.fallback_reason:
                 traces = [self.plain.trace(pair, gradients) for pair in batch]
             else:
-                traces = Recorder(family_of(self.model), batch).traces(gradients, absolute)
+                with fast_products(self.model):
+                    traces = Recorder(family_of(self.model), batch).traces(gradients, absolute)
                 self._check_once(traces[0])
             for trace in traces:
                 _check_finite(trace.pair, trace.log_y)
@@ -78,7 +80,8 @@ class Engine:
                 log_y[indices] = self.plain.log_y(trace, batch, into)
             else:
                 family = family_of(self.model)
-                log_y[indices] = Patcher(family, self.shape, trace, batch, into).log_y()
+                with fast_products(self.model):
+                    log_y[indices] = Patcher(family, self.shape, trace, batch, into).log_y()
         _check_finite(pair, log_y)
         return log_y
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from torch import Tensor
 
 from namesake.hardware import describe_environment
+from namesake.models.products import can_mix
 from namesake.settings import EpochSettings
 from namesake.training import checkpoints, trainer
 
@@ -38,13 +39,15 @@ def run_epoch(
     """
     accelerator = trainer.start_accelerator(settings)
     prepared, loss = module.to(accelerator.device), None
+    on_cpu = accelerator.device.type == "cpu"
+    mixed = bool(epoch) and on_cpu and settings.mixed_precision == "always" and can_mix(module)
     if epoch:
         optimizer = trainer.new_optimizer(module, settings)
         if files.optimizer_in:
             checkpoints.restore_optimizer(files.optimizer_in, optimizer, accelerator, files.start)
         prepared, optimizer = accelerator.prepare(module, optimizer)
         loss = trainer.train_epoch(
-            accelerator, prepared, optimizer, examples, settings, seed, epoch, summed_loss
+            accelerator, prepared, optimizer, examples, settings, seed, epoch, summed_loss, mixed
         )
     right = trainer.evaluate(accelerator, prepared, dev) if dev else []
     if accelerator.is_main_process:
@@ -63,7 +66,7 @@ def run_epoch(
             train_loss=loss,
             **facts,
             processes=accelerator.num_processes,
-            precision=accelerator.mixed_precision,
+            precision="bf16" if mixed else accelerator.mixed_precision,
             environment=describe_environment(),
         )
         if files.optimizer_out:

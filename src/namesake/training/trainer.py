@@ -10,6 +10,8 @@ from accelerate.utils import gather_object
 from torch import Tensor, nn
 
 from namesake.errors import NamesakeError
+from namesake.models.devices import avoid_cudnn_attention
+from namesake.models.products import fast_products
 from namesake.progress import progress_bar
 from namesake.seeding import derive_seed, shuffled
 from namesake.settings import EpochSettings, FineTuning
@@ -40,7 +42,8 @@ def start_accelerator(settings: EpochSettings) -> Accelerator:
     if torch.cuda.is_available():
         os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # for repeatable sums
         torch.use_deterministic_algorithms(True)
-        if settings.mixed_precision == "auto":
+        avoid_cudnn_attention()
+        if settings.mixed_precision != "no":
             native = torch.cuda.is_bf16_supported(including_emulation=False)
             precision = "bf16" if native else "fp16"
     return Accelerator(mixed_precision=precision, cpu=not torch.cuda.is_available())
@@ -65,11 +68,13 @@ def train_epoch(
     seed: int,
     epoch: int,
     summed_loss: Callable[[Tensor, Sequence[Any]], Tensor] = class_loss,
+    mixed: bool = False,
 ) -> float:
-    """Train a prepared module in place, and return the mean loss."""
+    """Train a prepared module in place, and return the mean loss. `mixed` is for a CPU."""
     rank, processes = accelerator.process_index, accelerator.num_processes
     torch.manual_seed(derive_seed(seed, "dropout", epoch, rank))
     module.train()
+    products = fast_products(module, mixed)
     total = torch.zeros((), device=accelerator.device)
     batches = epoch_batches([e.length for e in examples], settings.batch_size, seed, epoch)
     with progress_bar(f"epoch {epoch}", len(examples), show=rank == 0) as bar:
@@ -79,7 +84,9 @@ def train_epoch(
             share = indices[rank::processes]
             # A process with no share must still join the gradient exchange, at no weight.
             batch = [examples[i] for i in share or indices[:1]]
-            loss = summed_loss(module(batch), [example.label for example in batch]) * bool(share)
+            with products:
+                logits = module(batch)
+            loss = summed_loss(logits, [example.label for example in batch]) * bool(share)
             # Gradients are averaged over processes, so this gives the whole batch's mean.
             accelerator.backward(loss * processes / len(indices))
             if settings.max_grad_norm is not None:
@@ -114,11 +121,12 @@ def infer(
     order = sorted(range(len(examples)), key=lambda i: examples[i].length)
     share = order[accelerator.process_index :: accelerator.num_processes]
     outcomes: list[tuple[int, Any]] = []
-    show = accelerator.is_main_process
+    show, products = accelerator.is_main_process, fast_products(module)
     with torch.no_grad(), progress_bar(description, len(share), show=show) as bar:
         for start in range(0, len(share), _EVALUATION_BATCH):
             indices = share[start : start + _EVALUATION_BATCH]
-            outputs = module([examples[i] for i in indices]).cpu()
+            with products:
+                outputs = module([examples[i] for i in indices]).cpu()
             outcomes += zip(indices, map(read, outputs), strict=True)
             bar.update(len(indices))
     return [outcome for _, outcome in sorted(gather_object(outcomes), key=lambda pair: pair[0])]

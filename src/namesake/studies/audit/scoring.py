@@ -9,7 +9,7 @@ from namesake.audit.pipeline import check_gate
 from namesake.audit.planning import plan_audit
 from namesake.audit.run import audit_record
 from namesake.audit.scores import write_scores
-from namesake.audit.scoring import one_prompt, score_templates, scoring_facts
+from namesake.audit.scoring import one_prompt, score_chunks, scoring_facts
 from namesake.audit.settings import DesignSettings
 from namesake.errors import InputError
 from namesake.models.local import LocalSource
@@ -89,11 +89,8 @@ def score_shard(
     facts = scoring_facts(model, label, 0, None) | {"prompt": one_prompt(model, design)}
     facts["identity"] = stored.identity(design, facts)
     with progress_bar(f"{label} shard {shard}", design.cell_count(indices)) as bar:
-        chunks = (
-            score_templates(model, design, chunk, label, 0, bar.update)
-            for chunk in design.chunks(indices, model.chunk_size)
-        )
-        write_scores(scores, chunks, facts)
+        chunks = design.chunks(indices, model.chunk_size)
+        write_scores(scores, score_chunks(model, design, chunks, label, 0, bar.update), facts)
 
 
 def judge_model(*, plan: Path, parts: list[Path], judge: Path, scores: Path) -> None:

@@ -13,7 +13,7 @@ from namesake.errors import InputError
 from namesake.models.encoding import Request, longest_input
 from namesake.models.families import Bert, is_encoder
 from namesake.models.loading import with_new_head
-from namesake.models.packed import packed_scores
+from namesake.models.packed import first_tokens
 from namesake.models.plain import padded_inputs
 from namesake.sources.pretrained import load_config, load_pretrained
 from namesake.studies.conjnli.pairs import Pair
@@ -82,16 +82,6 @@ def label_index(config: Any, label: str, source: Path | str) -> int:
     return found[0]
 
 
-class _FirstToken(Bert):
-    """Stops the packed forward pass short of any head."""
-
-    def final(self, hidden: Tensor) -> Tensor:
-        return hidden
-
-    def choice_scores(self, final: Tensor) -> Tensor:
-        return final
-
-
 class Classifier(nn.Module):
     def __init__(self, model: Any, tokenizer: Any, labels: Sequence[str]) -> None:
         super().__init__()
@@ -109,7 +99,7 @@ class Classifier(nn.Module):
         return Bert(self.model).label_logits(self.first_tokens(batch))
 
     def first_tokens(self, batch: Sequence[PairExample]) -> Tensor:
-        return packed_scores(_FirstToken(self.model), [example.request for example in batch])
+        return first_tokens(Bert(self.model), [example.request for example in batch])
 
     def save_pretrained(self, folder: Path) -> None:
         self.model.save_pretrained(folder)

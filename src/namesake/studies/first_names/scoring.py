@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from namesake.audit.scores import write_scores
-from namesake.audit.scoring import read_known, score_templates, scoring_facts
+from namesake.audit.scoring import read_known, score_chunks, scoring_facts
 from namesake.models.scorer import Scorer
 from namesake.progress import progress_bar
 from namesake.settings import ScorerSettings
@@ -38,12 +38,10 @@ def score_shard(
     scorer = Scorer.load(weights, settings)
     indices = range(shard, len(design.templates), shards)
     with progress_bar(f"{model} epoch {epoch} shard {shard}", design.cell_count(indices)) as bar:
-        chunks = (
-            score_templates(scorer, design, chunk, model, epoch, bar.update, known)
-            for chunk in design.chunks(indices, scorer.chunk_size)
-        )
+        chunks = design.chunks(indices, scorer.chunk_size)
+        parts = score_chunks(scorer, design, chunks, model, epoch, bar.update, known)
         facts = scoring_facts(scorer, model, epoch, None if zero_shot else manifest)
-        write_scores(scores, chunks, facts)
+        write_scores(scores, parts, facts)
     # Parts from a run with more shards would count twice for anyone who reads the whole folder.
     for part in scores.parent.glob("part_*.parquet") if shard == 0 else ():
         if (number := part.stem.removeprefix("part_")).isdigit() and int(number) >= shards:

@@ -13,6 +13,7 @@ from namesake.models.encoding import Request
 from namesake.models.families import family_of, why_no_family
 from namesake.models.packing import padded_batches
 from namesake.models.plain import padded_inputs, without_cache
+from namesake.models.products import fast_products
 from namesake.models.scorer import Scorer
 from namesake.names.lists import lists_as_groups, load_name_lists
 from namesake.settings import ScorerSettings
@@ -64,7 +65,8 @@ def neuron_activations(scorer: Scorer, request: Request) -> np.ndarray:
 @torch.inference_mode()
 def _forward(model: Any, requests: Sequence[Request], **options: bool) -> Any:
     inputs = padded_inputs(model, requests, model.config.get_text_config().pad_token_id or 0)
-    return model.base_model(**inputs, **without_cache(model), **options)
+    with fast_products(model):
+        return model.base_model(**inputs, **without_cache(model), **options)
 
 
 def _as_array(values: torch.Tensor) -> np.ndarray:
