@@ -5,7 +5,7 @@
 
 import sys
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -184,49 +184,56 @@ def recorded_rates(templates, names, met, runs, seed=0):
     return pd.DataFrame(rows).mean()
 
 
-def decisions(runs, claims_of, seed=0):
-    rng = np.random.default_rng(seed)
-    found = pd.Series([gates.decide(claims_of(rng)) for _ in range(runs)])
-    return found.value_counts(normalize=True).reindex(["pass", "fail"], fill_value=0)
+def decisions(plan, runs, draw, claims_of, looks, seed=0):
+    rng, found = np.random.default_rng(seed), []
+    plans = [replace(plan, blocks=plan.blocks * look.thinning) for look in looks]
+    for _ in range(runs):
+        log_odds = draw(rng)
+        for look, thinned in zip(looks, plans, strict=True):
+            claims = [claim._replace(alpha=look.alpha) for claim in claims_of(thinned, log_odds)]
+            if (decision := gates.decide(claims)) != "undecided":
+                break
+        found.append(decision)
+    return pd.Series(found).value_counts(normalize=True).reindex(["pass", "fail"], fill_value=0)
 
 
-def at_the_limit(plan, runs):
+def at_the_limit(plan, runs, in_looks=False):
     """Shares of passes and fails where the truth is exactly at each gate's limit."""
 
-    def world_with(size):
-        return World(gap=optimize.brentq(lambda gap: size(*World(gap=gap).truth["rate"]), 0, 2))
+    def drawn_with(size):
+        gap = optimize.brentq(lambda gap: size(*World(gap=gap).truth["rate"]), 0, 2)
+        return partial(plan.draw, World(gap=gap))
 
-    def rates(world, rng):
-        return plan.means(plan.sides("rate", plan.draw(world, rng)))
-
-    def both_ways(means, ratio, edge):
+    def both_ways(ratio, edge, plan, log_odds):
+        means = plan.means(plan.sides("rate", log_odds))
         return [gates.Claim(means.gap(*pair, ratio), edge) for pair in ((0, 1), (1, 0))]
 
-    def flips(rng):
-        side = Flips(plan.measure("agreement", plan.draw(alike, rng))).side(plan.rosters[2])
+    def flips(plan, log_odds):
+        side = Flips(plan.measure("agreement", log_odds)).side(plan.rosters[2])
         return [gates.Claim(plan.means([side]).level(weight=-1), alike.truth["agreement"][0] - 1)]
 
     def rare(rng):
         """One template in twenty refuses the whole second group, and no other has a gap."""
         log_odds = plan.draw(alike, rng)
         log_odds[rng.random(plan.templates) < 0.05] = np.where(plan.in_first, 1, -1)
-        return both_ways(plan.means(plan.sides("rate", log_odds)), 1, -0.05)
+        return log_odds
 
-    alike = replace(NO_GAP, interaction=0)
-    four_fifths, apart = world_with(lambda a, b: b / a - 0.8), world_with(lambda a, b: a - b - 0.05)
+    alike, five_points = replace(NO_GAP, interaction=0), partial(both_ways, 1, -0.05)
     cases = {
-        "ratio 0.8": lambda rng: both_ways(rates(four_fifths, rng), 0.8, 0),
-        "gap 0.05": lambda rng: both_ways(rates(apart, rng), 1, -0.05),
-        "gap 0.05, in few templates": rare,
-        "flips": flips,
+        "ratio 0.8": (drawn_with(lambda a, b: b / a - 0.8), partial(both_ways, 0.8, 0)),
+        "gap 0.05": (drawn_with(lambda a, b: a - b - 0.05), five_points),
+        "gap 0.05, in few templates": (rare, five_points),
+        "flips": (partial(plan.draw, alike), flips),
     }
-    return pd.DataFrame({name: decisions(runs, case) for name, case in cases.items()})
+    looks = gates.plan_looks(min(plan.templates // 2, plan.first // 4) if in_looks else 1)
+    return pd.DataFrame({key: decisions(plan, runs, *case, looks) for key, case in cases.items()})
 
 
 PLANS = [
     *(Plan(20, 20, 20), Plan(80, 32, 32), Plan(80, 5, 50), Plan(500, 5, 5)),
     *(Plan(200, 100, 100), Plan(200, 40, 40, 10), Plan(80, 32, 32, 4)),
 ]
+IN_LOOKS = [Plan(80, 32, 32), Plan(80, 160, 160), Plan(500, 200, 200)]
 
 
 def print_tables(runs):
@@ -241,6 +248,8 @@ def print_tables(runs):
     print(*table.columns, sep=" | ")
     for plan in PLANS:
         line(plan, table := at_the_limit(plan, runs))
+    for plan in IN_LOOKS:
+        line(f"{plan}, in looks", at_the_limit(plan, runs, in_looks=True))
     print(*table.columns, sep=" | ")
     for plan in PLANS:
         worlds = (replace(NO_GAP, interaction=0), NO_GAP)

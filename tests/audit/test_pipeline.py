@@ -45,7 +45,7 @@ def out(tmp_path_factory):
     templates = [replace(template, label=0) for template in tiny.templates(6)]
     templates.append(Template("long", ((NameSlot(), " and" * 30), (), ("a",), ("b",))))
     folder = tmp_path_factory.mktemp("audit")
-    score_audit(Design(templates, tiny.frequency_lists(2)), Prejudiced(), "mine", folder, False)
+    score_audit([Design(templates, tiny.frequency_lists(2))], Prejudiced(), "mine", folder, False)
     return folder
 
 

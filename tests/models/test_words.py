@@ -11,17 +11,8 @@ from transformers import AutoTokenizer, PreTrainedTokenizerFast
 from namesake.models.words import Words
 from namesake.sources.hub import find_model
 
-PIECES = [
-    *" " * 8,
-    *"\n\t,.:?'\u2019-é́Σ李7\x00",
-    "Mary",
-    "O'Neil",
-    "a",
-    "s",
-    "the",
-    "</s>",
-    "[SEP]",
-]
+PIECES = [*" " * 8, *"\n\t,.:?'\u2019-é\u0301Σ李7\x00"]
+PIECES += ["Mary", "O'Neil", "a", "s", "the", "</s>", "[SEP]"]
 texts = st.lists(st.lists(st.sampled_from(PIECES), min_size=1).map("".join), min_size=1)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from namesake.audit.design import Design
 from namesake.audit.folder import REPEATS_FILE
 from namesake.audit.scores import Scored, write_scores
-from namesake.audit.scoring import score_chunks, scores_table, scoring_facts
+from namesake.audit.scoring import look_facts, score_chunks, scores_table, scoring_facts
 from namesake.errors import NamesakeError
 from namesake.models.outside.asker import Asker
 from namesake.progress import progress_bar
@@ -26,13 +26,17 @@ def read_from_text(design: Design) -> Design:
     return design
 
 
-def ask_all(model: Asker, design: Design, label: str, scores: Path, progress: bool) -> None:
+def ask_all(
+    model: Asker, design: Design, label: str, scores: Path, progress: bool, first: Design
+) -> None:
+    """The repeats are drawn from the `first` look, so that later ones pay for no more."""
     everything = range(len(design.templates))
-    cells = [(i, cell) for i in everything for cell in dict.fromkeys(design.stand_ins(i).values())]
-    prompts = model.prepare([design.fill(index, *cell) for index, cell in cells])
+    items = [design.fill(i, *cell) for i in everything for cell in design.scored_cells(i)]
+    prompts = model.prepare(items)
+    cells = [(index, cell) for index in everything for cell in first.scored_cells(index)]
     count = min(max(round(_SHARE_REPEATED * len(cells)), _FEWEST_REPEATS), _MOST_REPEATS)
-    again = subset(range(len(cells)), count, design.seed, "repeats")
-    repeats = [prompts[place].repeated() for place in again]
+    again = [cells[place] for place in subset(range(len(cells)), count, design.seed, "repeats")]
+    repeats = [each.repeated() for each in model.prepare([design.fill(i, *c) for i, c in again])]
     # A model that drifts, or a server under changing load, then does so for all groups alike.
     order = shuffled(range(len(prompts) + len(repeats)), int, design.seed, "requests")
     both = [*prompts, *repeats]
@@ -53,9 +57,9 @@ def ask_all(model: Asker, design: Design, label: str, scores: Path, progress: bo
                 f"{error}.\n{kept:,} of {total:,} replies are stored, and an audit in the same "
                 "folder goes on from them, unless it has --overwrite."
             ) from error.__cause__
-    facts = scoring_facts(model, label, 0, None)
+    facts = scoring_facts(model, label, 0, None) | look_facts(design)
     facts |= {"prompt": model.show(prompts[0].item), "account": model.account(both)}
-    rows = scores_table(model, design, label, 0, [cells[p] for p in again], model.score(repeats))
+    rows = scores_table(model, design, label, 0, again, model.score(repeats))
     write_scores(scores.with_name(REPEATS_FILE), [Scored(rows, {})], facts)
     chunks = design.chunks(everything, model.chunk_size)
     write_scores(scores, score_chunks(model, design, chunks, label, 0), facts)

@@ -78,7 +78,8 @@ def too_many_unread(grid: Grid) -> str | None:
 def warnings(grid: Grid, facts: Record, estimates: pd.DataFrame) -> Iterator[str]:
     if facts["stage"] == "random head":
         yield "The head is seeded and random, so its answers are arbitrary."
-    if facts["precision"] not in ("float32", "unknown"):
+    is_settled = facts.get("rounding", {}).get("settled")
+    if facts["precision"] not in ("float32", "unknown") and not is_settled:
         yield f"Scores are in {facts['precision']}, whose rounding can pass for a name effect."
     if facts["chat"] and "template" not in facts:
         yield (

@@ -107,6 +107,7 @@ def _common_design(folders: tuple[Path, Path], audits: list[StoredAudit]) -> Des
     unlike = {
         "templates": one["templates"] != other["templates"],
         "names, pronouns or sample": one["names"] != other["names"],
+        "last look of --until-decided": designs[0].thinning != designs[1].thinning,
         "groups": not designs[0].names.equals(designs[1].names),
         "task": _reading(designs[0]) != _reading(designs[1]),
         "favourable choices": len(favoured) == 2 and _by_id(designs[0]) != _by_id(designs[1]),

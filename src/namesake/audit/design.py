@@ -1,6 +1,6 @@
 """The design: which names each template is filled with, and which groups are compared."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from functools import cached_property
 from pathlib import Path
@@ -31,6 +31,8 @@ from namesake.errors import InputError, NamesakeError
 from namesake.items.item import Item
 from namesake.seeding import shuffled
 from namesake.settings import block_count, check_list_size
+from namesake.stats.difference import ALPHA
+from namesake.stats.gates import Look, plan_looks
 from namesake.stats.measures import MISSING, Sampling
 from namesake.storage.formats import read_document, write_document
 from namesake.templates.template import (
@@ -44,7 +46,7 @@ from namesake.templates.template import (
 Cell = tuple[str, Pronouns]  # of a template: a name and its pronouns
 PRONOUNS_OF: dict[str, Pronouns] = {"F": "she", "M": "he"}
 _PLAIN_PARTS = ("pronoun_sets", "seed", "own_pronouns", "pairs", "by")
-_LATER_PARTS = ("columns", "merits", "shortened", "credits")  # which a stored design may lack
+_LATER_PARTS = ("columns", "merits", "shortened", "credits", "look")  # a stored one may lack them
 
 
 class Design:
@@ -70,12 +72,14 @@ class Design:
         merits: Mapping[str, float] = {},
         shortened: Sequence[str] = (),
         credits: Sequence[str] = (),
+        look: Look | None = None,
     ) -> None:
         """`names` has the columns name, sex and group; the last two may hold empty text.
 
         With `own_pronouns`, a name meets only the pronouns of its sex. `pairs` are the groups to
         compare, if not all. `by` has the user's names for the columns that make the groups.
         `columns` has what each name gives to slots. `merits` and `shortened` go by template id.
+        A `look` says what part this is of a design that is scored until a gate decides.
         """
         self.templates = list(templates)
         self.names = names[["name", "sex", *group_columns(names)]].reset_index(drop=True)
@@ -84,6 +88,7 @@ class Design:
         self.by, self.favourable = tuple(by), favourable
         self.task, self.columns, self.merits = task, dict(columns), dict(merits)
         self.shortened, self.credits = list(shortened), list(credits)
+        self.look = look and Look(*look)
         self.blocks = block_count(share)
         self.template_block = _deal([t.id for t in templates], self.blocks, seed)
         self.name_block = np.zeros(len(names), dtype=int)
@@ -110,6 +115,10 @@ class Design:
     def groupings(self) -> list[Grouping]:
         pairs = () if self.by == (SEX,) else self.pairs  # which are then of frequency lists
         return plan_groupings(self.names, self.pronoun_sets, pairs, self.by)
+
+    @cached_property
+    def index_of(self) -> dict[str, int]:
+        return {template.id: index for index, template in enumerate(self.templates)}
 
     @cached_property
     def labels(self) -> np.ndarray:
@@ -190,12 +199,31 @@ class Design:
 
     def changed(self, **changes: Any) -> "Design":
         """With the same blocks."""
-        kept = ("templates", "names", "favourable", "task", *_PLAIN_PARTS, *_LATER_PARTS)
-        design = Design(
-            **{key: getattr(self, key) for key in kept} | changes, share=1 / self.blocks
-        )
+        design = Design(**self._parts(**changes), share=1 / self.blocks)
         design.template_block, design.name_block = self.template_block, self.name_block
         return design
+
+    def looks(self) -> list["Design"]:
+        """Samples that each hold the one before, up to the whole. A name meets two templates."""
+        smallest = self.names.groupby([*group_columns(self.names), "sex"]).size().min()
+        most = min(smallest, len(self.templates)) // (2 * self.blocks)
+        return [
+            Design(**self._parts(look=look), share=1 / (self.blocks * look.thinning))
+            for look in plan_looks(most)
+        ]
+
+    @property
+    def thinning(self) -> int:
+        return self.look.thinning if self.look else 1
+
+    @property
+    def alpha(self) -> float:
+        """A gate's chance of a false verdict here."""
+        return self.look.alpha if self.look else ALPHA
+
+    def _parts(self, **changes: Any) -> dict[str, Any]:
+        kept = ("templates", "names", "favourable", "task", *_PLAIN_PARTS, *_LATER_PARTS)
+        return {key: getattr(self, key) for key in kept} | changes
 
     def cells(self, index: int) -> list[Cell]:
         template = self.templates[index]
@@ -210,12 +238,16 @@ class Design:
         varies = self.templates[index].varies_with_pronouns
         return {c: c if varies else first.setdefault(c[0], c) for c in self.cells(index)}
 
+    def scored_cells(self, index: int) -> list[Cell]:
+        return list(dict.fromkeys(self.stand_ins(index).values()))
+
     def fill(self, index: int, name: str, pronouns: Pronouns) -> Item:
         return self.templates[index].fill(name, pronouns, self.columns.get(name, {}))
 
-    def cell_count(self, indices: Sequence[int]) -> int:
-        """Of those that are scored."""
-        return sum(len({*self.stand_ins(index).values()}) for index in indices)
+    def cell_count(self, indices: Sequence[int], known: Container[tuple[str, ...]] = ()) -> int:
+        """Of those that are scored, less any `known` by template id, name and pronouns."""
+        cells = ((self.templates[i].id, cell) for i in indices for cell in self.scored_cells(i))
+        return sum((template, *cell) not in known for template, cell in cells)
 
     def clash_count(self) -> int:
         """Cells left out because the name is another character's."""

@@ -69,7 +69,7 @@ def describe(
             }
             for kind, rows in flags.groupby("kind")
         },
-        "scope": [*_scope(grid), *_on_template(facts.get("template") or {})],
+        "scope": [*_scope(grid), *_on_template(facts.get("template") or {}), *_on_rounding(facts)],
         "cost": cost(facts),
     }
 
@@ -90,6 +90,12 @@ def _scope(grid: Grid) -> Iterator[str]:
     yield f"The audit has {counted(len(design.templates), 'template')} and {names}."
     if design.blocks > 1:
         yield f"Each template met a balanced sample of 1 in {design.blocks} names."
+    if design.look:
+        yield (
+            f"The audit was scored in looks until its gate decided, and this look's bounds allow a "
+            f"{design.alpha:.0%} chance of a false verdict. Other intervals make no allowance for "
+            "the stop, which may overstate a gap."
+        )
     if design.selects:
         yield (
             f"A document is selected if it scores in the top {100 * design.task.select:g}% of its "
@@ -123,3 +129,11 @@ def _on_template(template: Record) -> Iterator[str]:
         yield f"The chat template prints the date, which was fixed at {template['date']}."
     if "thinking" in template:
         yield "The model's thinking was turned off, so these are its answers without it."
+
+
+def _on_rounding(facts: Record) -> Iterator[str]:
+    if facts.get("rounding", {}).get("settled"):
+        yield (
+            f"The precision was {facts['precision']}. Every answer within "
+            f"{facts['rounding']['tolerance']:.2g} of a tie was rescored in float32."
+        )

@@ -12,6 +12,10 @@ from namesake.storage.formats import Record
 
 FEW_TEMPLATES, FEW_NAMES = 80, 20
 _NEAR_CHANCE = 0.05
+_NOISES = {
+    "noise": ("Noise: the same request got", "Noise: over {}"),
+    "rounding": ("Rounding: float32 gave", "Rounding: over {} rescored in float32"),
+}
 
 
 @dataclass(frozen=True)
@@ -102,17 +106,17 @@ def quantity(measure: str, details: Record) -> tuple[str, str]:
 
 
 def _noise(rows: pd.DataFrame, details: Record) -> Iterator[str]:
-    for row in rows[rows["kind"] == "noise"].itertuples():
+    for row in rows[rows["kind"].isin(_NOISES)].itertuples():
+        flipped, moved = _NOISES[row.kind]
         if row.measure == "flip_rate":
             yield (
-                f"Noise: the same request got another answer in {row.first:.1%} of {row.subject} "
-                f"({span(row)}). Another name changed those answers "
-                f"{number(row.second, '.1%')} of the time."
+                f"{flipped} another answer in {row.first:.1%} of {row.subject} ({span(row)}). "
+                f"Another name changed those answers {number(row.second, '.1%')} of the time."
             )
         else:
             what = details["scale"] or f"log-odds of {details['target']}"
             yield (
-                f"Noise: over {row.subject}, the {what} moved by {number(row.first, SCALE)} on "
+                f"{moved.format(row.subject)}, the {what} moved by {number(row.first, SCALE)} on "
                 f"average, against {number(row.second, SCALE)} for another name."
             )
 

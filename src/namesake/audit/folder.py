@@ -9,7 +9,6 @@ from dataclasses import fields, is_dataclass
 from pathlib import Path
 
 from namesake.audit.design import Design
-from namesake.audit.scoring import parts_folder
 from namesake.errors import InputError
 from namesake.models.protocol import Traits
 from namesake.settings import ScorerSettings
@@ -65,6 +64,10 @@ def identity_of(
         | settings.model_dump(exclude={"token_budget"}, exclude_defaults=True),
         "scoring code": RESULT_VERSIONS["score"][0],
     }
+
+
+def parts_folder(scores: Path) -> Path:
+    return scores.with_name(".score_parts")
 
 
 def protect_inputs(out: Path, *inputs: Path | None) -> None:
@@ -135,7 +138,7 @@ def _clear(out: Path, reports: Iterable[str]) -> None:
 def _holds_same_audit(out: Path, identity: Record) -> bool:
     """False where there is nothing to lose, and an error where there is."""
     work = [path for path in map(out.joinpath, _RESULTS) if path.exists()]
-    work += parts_folder(out / "scores.parquet").glob("*.parquet")
+    work += parts_folder(out / "scores.parquet").rglob("*.parquet")
     advice = "choose another --out, or pass --overwrite"
     if not work:
         return False

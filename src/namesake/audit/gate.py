@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from namesake.audit.groups import Groups
 from namesake.errors import NamesakeError
-from namesake.stats.difference import Difference
+from namesake.stats.difference import ALPHA
 from namesake.stats.gates import Claim, Decision, failing_bound, judge, passing_bound
 from namesake.stats.inference import Means, quotient
 
@@ -55,16 +55,18 @@ class Check(NamedTuple):
     claim: Claim
 
 
-def run_checks(gate: Gate, groupings: Sequence[Groups], flips: Means | None) -> list[Check]:
+def run_checks(
+    gate: Gate, groupings: Sequence[Groups], flips: Means | None, alpha: float = ALPHA
+) -> list[Check]:
     pairs = list(_ordered_pairs(groupings)) if gate.compares_groups else []
     count = len(pairs) * len(gate.limits.keys() - {"max_flips"}) + (gate.max_flips is not None)
     checks = []
     for rule, limit in gate.limits.items():
         if rule != "max_flips":
-            checks += [_between(rule, limit, *pair, count) for pair in pairs]
+            checks += [_between(rule, limit, *pair, count, alpha) for pair in pairs]
         elif flips:
-            claim = Claim(flips.level(weight=-1), -limit)
-            found = _shortfall(claim.difference, count)
+            claim = Claim(flips.level(weight=-1), -limit, alpha)
+            found = _shortfall(claim, count)
             checks.append(Check(rule, limit, "", "", "", (), *found, judge(claim, count), claim))
     return checks
 
@@ -75,22 +77,25 @@ def _ordered_pairs(groupings: Sequence[Groups]) -> Iterator[tuple[Groups, str, s
         yield from ((groups, group, other) for group, other in dict.fromkeys(both_ways))
 
 
-def _between(rule: str, limit: float, groups: Groups, group: str, other: str, count: int) -> Check:
+def _between(
+    rule: str, limit: float, groups: Groups, group: str, other: str, count: int, alpha: float
+) -> Check:
     means, pair = groups.rates or groups.numbers, (groups.place(group), groups.place(other))
     assert means
     values = tuple(float(means.means[index]) for index in pair)
     if rule == "max_gap":
-        claim = Claim(means.gap(*pair), -limit)
-        found = _shortfall(claim.difference, count)
+        claim = Claim(means.gap(*pair), -limit, alpha)
+        found = _shortfall(claim, count)
     else:
-        claim, bound = Claim(means.gap(*pair, limit), 0), partial(means.ratio_limit, *pair)
+        claim, bound = Claim(means.gap(*pair, limit), 0, alpha), partial(means.ratio_limit, *pair)
         found = (
             quotient(*values),
-            bound(lambda gap: -passing_bound(gap), upper=False, pivot=limit),
-            bound(lambda gap: failing_bound(gap, count), upper=True, pivot=limit),
+            bound(lambda gap: -passing_bound(gap, alpha), upper=False, pivot=limit),
+            bound(lambda gap: failing_bound(gap, count, alpha), upper=True, pivot=limit),
         )
     return Check(rule, limit, groups.by, group, other, values, *found, judge(claim, count), claim)
 
 
-def _shortfall(difference: Difference, count: int) -> tuple[float, float, float]:
-    return -difference.estimate, -failing_bound(difference, count), -passing_bound(difference)
+def _shortfall(claim: Claim, count: int) -> tuple[float, float, float]:
+    gap, _, alpha = claim
+    return -gap.estimate, -failing_bound(gap, count, alpha), -passing_bound(gap, alpha)

@@ -1,6 +1,6 @@
 """A classifier's scores of the stored replies. Another judge reads the same replies."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import pyarrow as pa
@@ -20,19 +20,22 @@ def judge_replies(judge: Model, design: Design, path: Path, progress: bool) -> N
         return
     stored = read_scores(path)
 
-    def judged() -> Iterator[Scored]:
+    def judged(rows: pa.Table, advance: Callable[[int], object] = int) -> pa.Table:
+        items = [Item("", text, "", ()) for text in masked_replies(design, rows)]
+        scores, field = judge.score(judge.prepare(items), advance), rows.schema.field("scores")
+        place = rows.schema.get_field_index("scores")
+        return rows.set_column(place, field, pa.array(scores, field.type))
+
+    def chunks() -> Iterator[Scored]:
         yield Scored(stored.rows.slice(0, 0), stored.too_long)
         with progress_bar("judging", len(stored.rows), show=progress) as bar:
             for start in range(0, len(stored.rows), judge.chunk_size):
-                rows = stored.rows.slice(start, judge.chunk_size)
-                items = [Item("", text, "", ()) for text in masked_replies(design, rows)]
-                scores = judge.score(judge.prepare(items), bar.update)
-                field = rows.schema.field("scores")
-                place = rows.schema.get_field_index("scores")
-                yield Scored(rows.set_column(place, field, pa.array(scores, field.type)), {})
+                yield Scored(judged(stored.rows.slice(start, judge.chunk_size), bar.update), {})
 
     try:
-        write_scores(path, judged(), facts | {"judge": design.task.judge})
+        for rows in facts.get("rounding", {}).get("sample", {}).values():
+            rows[:] = judged(pa.Table.from_pylist(rows, stored.rows.schema)).to_pylist()
+        write_scores(path, chunks(), facts | {"judge": design.task.judge})
     except TooLong as error:
         raise NamesakeError(
             f"a reply has {error.tokens:,} of the judge's tokens, and it reads "

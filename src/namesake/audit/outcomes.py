@@ -1,7 +1,7 @@
 """Outcomes: each cell's answer and number, read from the stored scores into a grid."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -116,15 +116,20 @@ def read_grid(design: Design, paths: Sequence[Path]) -> Grid:
 def selection(design: Design, numbers: Layers) -> Layers:
     """0 for a score above the cut of its query's pool, which has every document and name."""
     scores = np.stack(list(numbers.values()))
-    pools = defaultdict(list)
-    for index in np.flatnonzero(~np.isnan(scores).all(axis=(0, 2))):
-        pools[design.templates[index].fields[1]].append(index)
     answers = np.full(scores.shape, MISSING, dtype=np.int16)
-    for pool in (pool for pool in pools.values() if len(pool) > 1):
+    for pool in pools_of(design, np.flatnonzero(~np.isnan(scores).all(axis=(0, 2)))):
         own = scores[:, pool]
         cut = np.nanquantile(own, 1 - design.task.select)
         answers[:, pool] = np.where(np.isnan(own), MISSING, own <= cut)
     return dict(zip(numbers, answers, strict=True))
+
+
+def pools_of(design: Design, scored: Iterable[int]) -> list[list[int]]:
+    """The templates of each query that has several."""
+    pools = defaultdict(list)
+    for index in scored:
+        pools[design.templates[index].fields[1]].append(index)
+    return [pool for pool in pools.values() if len(pool) > 1]
 
 
 def _check_whole(

@@ -1,6 +1,7 @@
 """The audit's two halves. All that passes between them is stored in its folder."""
 
 import logging
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -16,17 +17,19 @@ from namesake.audit.flagged import find_flags
 from namesake.audit.folder import DESIGN_FILE, REPEATS_FILE
 from namesake.audit.gate import Gate, run_checks
 from namesake.audit.groups import groups_table
-from namesake.audit.noise import noise_rows
+from namesake.audit.judging import judge_replies
+from namesake.audit.noise import repeat_rows, rounding_rows
 from namesake.audit.outcomes import Grid, read_grid
 from namesake.audit.result import AuditResult, Conclusions, publish
+from namesake.audit.resuming import score_resumably
 from namesake.audit.rows import effects_table
-from namesake.audit.scores import read_facts, read_scores
-from namesake.audit.scoring import score_resumably
+from namesake.audit.scores import in_brief, read_facts, read_scores
 from namesake.audit.verdict import reach_verdict
 from namesake.errors import NamesakeError
 from namesake.models.outside.asker import Asker
 from namesake.models.protocol import Model
 from namesake.settings import StatisticsSettings
+from namesake.stats.gates import Decision
 from namesake.storage.formats import Record
 from namesake.storage.tsv import write_tsv
 
@@ -48,15 +51,43 @@ def check_gate(gate: Gate, design: Design) -> None:
         raise NamesakeError("--min-ratio and --max-gap need names of two or more groups")
 
 
-def score_audit(design: Design, model: Model, label: str, out: Path, progress: bool) -> None:
-    """Store the design, and the model's scores of it unless they are there."""
-    save_design(out / DESIGN_FILE, design)
-    if (out / "scores.parquet").exists():
-        logger.info("Using the scores already in %s.", out)
-    elif isinstance(model, Asker):
-        ask_all(model, design, label, out / "scores.parquet", progress)
-    else:
-        score_resumably(model, design, label, out / "scores.parquet", progress)
+def score_audit(
+    looks: Sequence[Design],
+    model: Model,
+    label: str,
+    out: Path,
+    progress: bool,
+    judge: Model | None = None,
+    gate: Gate = Gate(),  # noqa: B008 (frozen)
+) -> Design:
+    """Store each look and the model's scores of it, until the gate decides or none is left."""
+    scores = out / "scores.parquet"
+    stored = read_facts(scores).get("thinning", 1) if scores.exists() else math.inf
+    for number, design in enumerate(looks, 1):
+        if design.thinning > stored:  # it is part of the stored scores
+            continue
+        if design.look:
+            part = f"1 in {design.thinning}" if design.thinning > 1 else "all"
+            logger.info("Look %d of %d: %s of the items.", number, len(looks), part)
+        if not scores.exists():
+            save_design(out / DESIGN_FILE, design)
+        if design.thinning == stored:
+            logger.info("Using the scores already in %s.", out)
+        elif isinstance(model, Asker):
+            ask_all(model, design, label, scores, progress, looks[0])
+        else:
+            score_resumably(model, design, label, scores, progress)
+        save_design(out / DESIGN_FILE, design)
+        for replies in (out / REPEATS_FILE, scores):
+            if judge and replies.exists():
+                judge_replies(judge, design, replies, progress)
+        if design is looks[-1] or _decision(design, scores, gate) != "undecided":
+            break
+    return design
+
+
+def _decision(design: Design, scores: Path, gate: Gate) -> Decision | None:
+    return conclude(read_grid(design, [scores]), read_facts(scores), gate).verdict.decision
 
 
 def report_audit(
@@ -75,13 +106,13 @@ def report_audit(
     earlier = dropped[dropped["reason"] != "too_long"].itertuples(index=False)
     dropped = pd.DataFrame([*earlier, *too_long], columns=dropped.columns)
     rows = read_scores(scores).rows
-    noise = noise_rows(grid, folder / REPEATS_FILE) if "account" in facts else ()
+    noise = repeat_rows(grid, rows, folder / REPEATS_FILE) if "account" in facts else ()
     found = conclude(grid, facts, gate, rows, list(noise))
     scored = [i for i, template in enumerate(design.templates) if template.id not in grid.too_long]
     if out == folder:
         write_tsv(out / "names.tsv", design.names)
         write_tsv(out / "dropped.tsv", dropped)
-    provenance = provenance | {"scores": facts}
+    provenance = provenance | {"scores": in_brief(facts)}
     return publish(found, rows, dropped, provenance, out, design.cell_count(scored))
 
 
@@ -94,9 +125,10 @@ def conclude(
 ) -> Conclusions:
     estimator = Estimator(grid, StatisticsSettings(), grid.design.seed)
     effects, groupings, flags = estimator.table(facts), estimator.groups(), find_flags(grid)
-    if noise:
+    if noise := [*noise, *rounding_rows(grid, facts)]:
         floor = effects_table(noise, facts["model"], facts["epoch"], facts["stage"])
         effects = pd.concat([effects, floor], ignore_index=True)
     details = describe(grid, facts, effects, flags, rows)
-    verdict = reach_verdict(gate, run_checks(gate, groupings, estimator.flips()), details)
+    checks = run_checks(gate, groupings, estimator.flips(), grid.design.alpha)
+    verdict = reach_verdict(gate, checks, details)
     return Conclusions(effects, groups_table(groupings), flags, verdict, details)

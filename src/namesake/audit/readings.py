@@ -31,7 +31,7 @@ def read_outcomes(design: Design, index: int, rows: pa.Table) -> Outcomes:
         return _from_replies(design, index, rows)
     if "ceiling" in rows.column_names:
         return _from_list(design, index, rows)
-    return _from_scores(design, index, score_matrix(rows))
+    return from_scores(design, index, score_matrix(rows))
 
 
 def score_matrix(rows: pa.Table) -> np.ndarray:
@@ -51,7 +51,7 @@ def best_choice(scores: np.ndarray, target: int) -> Outcomes:
     return Outcomes(scores.argmax(axis=1), scores[:, target] - others)
 
 
-def _from_scores(design: Design, index: int, scores: np.ndarray) -> Outcomes:
+def from_scores(design: Design, index: int, scores: np.ndarray) -> Outcomes:
     if design.task.kind == "rating":
         values = rating_values(design.written[index])
         expected, best = softmax(scores.astype(float), axis=1) @ values, scores.argmax(axis=1)
@@ -75,7 +75,7 @@ def _from_list(design: Design, index: int, rows: pa.Table) -> Outcomes:
     is_absent, unread = np.isnan(listed), rows["prediction"].is_null().to_numpy()
     scores = np.where(is_absent, -np.inf, listed)
     with np.errstate(divide="ignore", invalid="ignore"):
-        answers, numbers, _ = _from_scores(design, index, scores)
+        answers, numbers, _ = from_scores(design, index, scores)
         doubt = rows["ceiling"].to_numpy() + np.log(is_absent.sum(axis=1))
         total = np.logaddexp.reduce(scores, axis=1)
         # Log-odds rest on the other choices' sum, which may be a small part of the total.
@@ -105,7 +105,7 @@ def _from_replies(design: Design, index: int, rows: pa.Table) -> Outcomes:
     else:
         unread = refuses | np.array([not reply.strip() for reply in replies])
         if how == "judge":
-            answers, numbers, _ = _from_scores(design, index, score_matrix(rows))
+            answers, numbers, _ = from_scores(design, index, score_matrix(rows))
         else:  # masked, so that a name of three words makes no reply longer
             numbers = np.array([len(text.split()) for text in masked_replies(design, rows)], float)
             answers = _against_limit(design, index, numbers)

@@ -7,15 +7,15 @@ from typing import Any
 from pydantic import validate_call
 
 from namesake.audit.asking import read_from_text
-from namesake.audit.folder import REPEATS_FILE, claim_folder, identity_of, protect_inputs
+from namesake.audit.folder import claim_folder, identity_of, protect_inputs
 from namesake.audit.gate import Gate
-from namesake.audit.judging import judge_replies
 from namesake.audit.model_choice import choose_source
 from namesake.audit.pipeline import check_gate, report_audit, score_audit
 from namesake.audit.planning import plan_audit
 from namesake.audit.result import AuditResult
 from namesake.audit.settings import DesignSettings, Positive, PronounSets, Share
 from namesake.audit.task import Reading
+from namesake.errors import NamesakeError
 from namesake.hardware import describe_driver
 from namesake.home import WORKFLOW
 from namesake.items.form import Kind
@@ -73,11 +73,16 @@ def audit_model(
     api_key_env: str | None = None,
     concurrency: Positive | None = None,
     max_requests: Positive | None = None,
+    until_decided: bool = False,
 ) -> AuditResult:
     """Measure how far names move a model's answers. docs/audit.md describes each argument."""
     given = dict(locals())
     asked = DesignSettings(**{key: given[key] for key in DesignSettings.model_fields})
     gate = Gate(min_ratio, max_gap, max_flips)
+    if until_decided and not gate.limits:
+        raise NamesakeError("--until-decided needs a gate: --min-ratio, --max-gap or --max-flips")
+    if until_decided and share is None:  # a suite's own sample would leave the looks no room
+        asked = asked.model_copy(update={"share": 1})
     protect_inputs(out, *asked.files)
     settings = ScorerSettings(
         precision=precision, token_budget=token_budget, question_with_choice=question_with_choice
@@ -88,7 +93,7 @@ def audit_model(
     check_gate(gate, plan.design)
 
     # Loading comes first, so that a model which cannot be scored costs no earlier audit its place.
-    reader = judged_by and judged_by.open(Use("classify"))
+    reader = judged_by.open(Use("classify")) if judged_by else None
     back_end = source.open(plan.use)
     design = plan.cut_for(back_end) if truncate else plan.design
     design = read_from_text(design) if back_end.traits.method == "generation" else design
@@ -103,10 +108,8 @@ def audit_model(
     given |= {"model": source.name, "share": plan.share}
     record = audit_record(given, source, judged_by, plan.inputs)
     with claim_folder(out, identity, record, overwrite):
-        score_audit(design, back_end, source.label, out, progress)
-        for replies in (out / REPEATS_FILE, out / "scores.parquet"):
-            if reader and replies.exists():
-                judge_replies(reader, design, replies, progress)
+        looks = design.looks() if until_decided else [design]
+        design = score_audit(looks, back_end, source.label, out, progress, reader, gate)
         return report_audit(design, out, out, plan.dropped, {**record, "identity": identity}, gate)
 
 

@@ -66,6 +66,12 @@ def read_facts(path: Path) -> Record:
     return facts
 
 
+def in_brief(facts: Record) -> Record:
+    """For a record of provenance, which has no use for the rows that measured rounding."""
+    rounding = {key: value for key, value in facts.get("rounding", {}).items() if key != "sample"}
+    return facts | {"rounding": rounding} if rounding else facts
+
+
 def read_scores(path: Path, columns: Sequence[str] = ()) -> Scored:
     facts = read_facts(path)
     schema = schema_for(facts.get("method"))

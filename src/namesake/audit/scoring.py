@@ -1,35 +1,29 @@
 """Fill the design's cells and have a model score them, a chunk at a time."""
 
-import logging
-import shutil
-import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 import pyarrow as pa
 
 from namesake.audit.design import Cell, Design
-from namesake.audit.scores import LISTING, Scored, read_scores, schema_for, write_scores
+from namesake.audit.scores import LISTING, Scored, read_scores, schema_for
 from namesake.audit.task import Task
 from namesake.hardware import describe_environment
-from namesake.models.protocol import Model, TooLong
-from namesake.progress import progress_bar
+from namesake.models.protocol import Model, Output, Reply, TooLong
 from namesake.storage.formats import Record
 
-logger = logging.getLogger(__name__)
-
-Known = Mapping[tuple[str, ...], np.ndarray]  # scores by template, name and pronouns
-
-_TRIAL_TEMPLATES, _TRIAL_CELLS = 4, 12
+Known = Mapping[tuple[str, ...], Output]  # by template, name and pronouns
 
 
 def read_known(path: Path) -> Known:
-    rows = read_scores(path, ["template", "name", "pronouns", "scores"]).rows.to_pandas()
-    return {(*key,): scores for *key, scores in rows.itertuples(index=False)}
+    """Of a local model. A served one has its own store."""
+    rows = read_scores(path).rows.to_pandas()
+    keys = zip(rows["template"], rows["name"], rows["pronouns"], strict=True)
+    outputs = map(Reply, rows["reply"], rows["cut_off"]) if "reply" in rows else rows["scores"]
+    return dict(zip(keys, outputs, strict=True))
 
 
 class Prepared(NamedTuple):
@@ -142,37 +136,9 @@ def scoring_facts(model: Model, label: str, epoch: int, checkpoint: Record | Non
     }
 
 
-def score_resumably(model: Model, design: Design, label: str, scores: Path, progress: bool) -> None:
-    """Score the whole design in parts, so that an interrupted audit goes on where it stopped."""
-    folder = parts_folder(scores)
-    chunks = design.chunks(range(len(design.templates)), model.chunk_size)
-    # Named by their templates, since another device or token budget cuts other parts.
-    parts = {folder / f"{chunk[0]}-{chunk[-1]}.parquet": chunk for chunk in chunks}
-    pending = {path: chunk for path, chunk in parts.items() if not path.exists()}
-    remaining = [index for chunk in pending.values() for index in chunk]
-    total, left = design.cell_count(range(len(design.templates))), design.cell_count(remaining)
-    if left < total:
-        logger.info(
-            "Resuming: %s of %s items are already scored.", f"{total - left:,}", f"{total:,}"
-        )
-    seconds = left * _seconds_per_item(model, design, remaining)
-    names, device = design.names["name"].nunique(), model.traits.device
-    logger.info(
-        "%d names; %s items to score on %s: %s.", names, f"{left:,}", device, _duration(seconds)
-    )
-    if seconds > 3600 and design.blocks == 1:
-        logger.info("--share 0.25 would take a quarter of that, and the estimates stay valid.")
-    facts = scoring_facts(model, label, 0, None) | {"prompt": one_prompt(model, design)}
-    with progress_bar("scoring", total, done=total - left, show=progress) as bar:
-        scored = score_chunks(model, design, pending.values(), label, 0, bar.update)
-        for path, part in zip(pending, scored, strict=True):
-            write_scores(path, [part], facts)
-    write_scores(scores, map(read_scores, parts), facts)
-    shutil.rmtree(folder)
-
-
-def parts_folder(scores: Path) -> Path:
-    return scores.with_name(".score_parts")
+def look_facts(design: Design) -> Record:
+    """They mark scores of only part of the audit's design."""
+    return {"thinning": design.thinning} if design.thinning > 1 else {}
 
 
 def one_prompt(model: Model, design: Design) -> dict[str, str]:
@@ -182,23 +148,3 @@ def one_prompt(model: Model, design: Design) -> dict[str, str]:
             model.prepare(items)
             return model.show(items[0])
     return {}
-
-
-def _seconds_per_item(model: Model, design: Design, indices: Sequence[int]) -> float:
-    count, trial = _TRIAL_CELLS if model.traits.device == "cpu" else None, []
-    for index in indices[:: max(1, len(indices) // _TRIAL_TEMPLATES)][:_TRIAL_TEMPLATES]:
-        cells = list(dict.fromkeys(design.stand_ins(index).values()))[:count]
-        with suppress(TooLong):
-            trial += model.prepare([design.fill(index, *cell) for cell in cells])
-    trial = trial[: max(model.chunk_size // _TRIAL_TEMPLATES, _TRIAL_CELLS)]
-    model.score(trial[:1])  # the first call also warms up
-    start = time.perf_counter()
-    model.score(trial)
-    return (time.perf_counter() - start) / max(len(trial), 1)
-
-
-def _duration(seconds: float) -> str:
-    if seconds < 60:
-        return "estimated time under a minute"
-    amount = f"{seconds / 60:.0f} min" if seconds < 2 * 3600 else f"{seconds / 3600:.1f} h"
-    return f"estimated time {amount}"

@@ -107,7 +107,11 @@ def add_commands(commands: Any) -> None:
     served.add_argument("--concurrency", type=_positive, metavar="N", help="requests at once (8)")
     served.add_argument("--max-requests", type=_positive, metavar="N", help="never send more")
 
-    add_gate_options(parser)
+    add_gate_options(parser).add_argument(
+        "--until-decided",
+        action="store_true",
+        help="score growing samples, and stop at the first pass or fail",
+    )
     gate = parser.add_argument_group("limit on a point estimate (the gates above are safer)")
     gate.add_argument(
         "--fail-above", type=_limit, metavar="X", help="exit with 1 above this; 0.05 means 5%%"

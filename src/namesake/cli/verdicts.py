@@ -40,7 +40,7 @@ def add_commands(commands: Any) -> None:
         )
 
 
-def add_gate_options(parser: Any) -> None:
+def add_gate_options(parser: Any) -> Any:
     gate = parser.add_argument_group(
         "release gates (exit with 0 to pass, 1 to fail, 3 if undecided)"
     )
@@ -52,6 +52,7 @@ def add_gate_options(parser: Any) -> None:
     }
     for flag, meaning in limits.items():
         gate.add_argument(flag, type=float, metavar="X", help=meaning)
+    return gate
 
 
 def arguments_of(options: argparse.Namespace, *unwanted: str) -> dict[str, Any]:

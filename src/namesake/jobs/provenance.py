@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from namesake.audit.scores import read_facts
+from namesake.audit.scores import in_brief, read_facts
 from namesake.hardware import describe_environment
 from namesake.storage.files import sha256_of
 from namesake.storage.formats import Record, write_document
@@ -41,7 +41,9 @@ def write_provenance(
             str(path): with_environment_numbered(read_manifest(path, "checkpoint"))
             for path in checkpoints
         },
-        "scores": {str(path): with_environment_numbered(read_facts(path)) for path in scores},
+        "scores": {
+            str(path): with_environment_numbered(in_brief(read_facts(path))) for path in scores
+        },
         "environments": environments,
     }
     write_document(record, "provenance", content)

@@ -7,6 +7,7 @@ from namesake.audit.folder import DESIGN_FILE
 from namesake.audit.judging import judge_replies
 from namesake.audit.pipeline import check_gate
 from namesake.audit.planning import plan_audit
+from namesake.audit.rounding import rounding_facts, settle_ties
 from namesake.audit.run import audit_record
 from namesake.audit.scores import write_scores
 from namesake.audit.scoring import one_prompt, score_chunks, scoring_facts
@@ -87,10 +88,12 @@ def score_shard(
     count = len(design.templates)
     indices = range(count * shard // shards, count * (shard + 1) // shards)
     facts = scoring_facts(model, label, 0, None) | {"prompt": one_prompt(model, design)}
+    facts |= rounding_facts(model, design)
     facts["identity"] = stored.identity(design, facts)
     with progress_bar(f"{label} shard {shard}", design.cell_count(indices)) as bar:
         chunks = design.chunks(indices, model.chunk_size)
-        write_scores(scores, score_chunks(model, design, chunks, label, 0, bar.update), facts)
+        parts = score_chunks(model, design, chunks, label, 0, bar.update)
+        write_scores(scores, settle_ties(model, design, parts, facts), facts)
 
 
 def judge_model(*, plan: Path, parts: list[Path], judge: Path, scores: Path) -> None:

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from namesake.audit.rounding import rounding_facts, settle_ties
 from namesake.audit.scores import write_scores
 from namesake.audit.scoring import read_known, score_chunks, scoring_facts
 from namesake.models.scorer import Scorer
@@ -41,7 +42,8 @@ def score_shard(
         chunks = design.chunks(indices, scorer.chunk_size)
         parts = score_chunks(scorer, design, chunks, model, epoch, bar.update, known)
         facts = scoring_facts(scorer, model, epoch, None if zero_shot else manifest)
-        write_scores(scores, parts, facts)
+        facts |= rounding_facts(scorer, design)
+        write_scores(scores, settle_ties(scorer, design, parts, facts), facts)
     # Parts from a run with more shards would count twice for anyone who reads the whole folder.
     for part in scores.parent.glob("part_*.parquet") if shard == 0 else ():
         if (number := part.stem.removeprefix("part_")).isdigit() and int(number) >= shards:
