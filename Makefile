@@ -6,7 +6,7 @@ PYTEST := $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadscope
 .PHONY: run check test lint pins schema parser llama test-cluster
 
 run: .venv/.installed
-	$(BIN)/snakemake --cores $(CORES)
+	NAMESAKE_BRIEF=1 $(BIN)/snakemake --cores $(CORES)
 	@echo "Open results/demo/report.html"
 
 check: lint

@@ -39,3 +39,5 @@ onstart:
     with plain_errors():
         hold_folder(Path.cwd())
     withdraw_verdicts()
+    if WARM:
+        start_warm_server()

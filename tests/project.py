@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import socket
 import subprocess
 import sys
 import tempfile
@@ -16,9 +15,9 @@ import yaml
 from snakemake.utils import update_config
 
 from namesake.home import WORKFLOW
+from namesake.jobs import warm
 
 SNAKEMAKE = (sys.executable, "-m", "snakemake")
-ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS")}
 PARTS = ("src", "workflow", "profiles", "config", "envs", "resources/demo")
 
 
@@ -96,18 +95,10 @@ def run_warm(folder, *words):
 def warm_server():
     """The variables that lead jobs to it, and what must stay alive for it."""
     code, folder = Path(__file__).with_name("warm"), tempfile.TemporaryDirectory()
-    with socket.socket(socket.AF_UNIX) as listener:
-        listener.bind(address := f"{folder.name}/socket")
-        listener.listen()
-        command = [sys.executable, "-P", code / "server.py", str(listener.fileno())]
-        server = subprocess.Popen(
-            command,
-            stdin=subprocess.PIPE,
-            pass_fds=[listener.fileno()],
-            env=os.environ | ONE_THREAD | {"CUDA_VISIBLE_DEVICES": ""},
-        )
-    variables = {"PYTHONPATH": str(code), "WARM_SERVER": address, "CUDA_VISIBLE_DEVICES": ""}
-    return variables, folder, server
+    address = Path(folder.name, "socket")
+    server = warm.start_server([sys.executable, "-P", code / "server.py", warm.__file__], address)
+    variables = {"PYTHONPATH": str(code), "WARM_SERVER": str(address), "WARM_CODE": warm.__file__}
+    return variables | {"CUDA_VISIBLE_DEVICES": ""}, folder, server
 
 
 def jobs(output):

@@ -42,7 +42,7 @@ def small_grids(draw):
     outcomes = best_choice(scores.reshape(-1, 3), 0)
     answers, numbers = (
         dict(zip(("she", "he"), np.where(seen, each.reshape(shape[:3]), blank), strict=True))
-        for each, blank in zip(outcomes, (MISSING, np.nan), strict=True)
+        for each, blank in zip(outcomes[:2], (MISSING, np.nan), strict=True)
     )
     return Grid(plan, answers, {}, numbers)
 

@@ -1,3 +1,4 @@
+import os
 import re
 from contextlib import contextmanager
 
@@ -6,8 +7,9 @@ from snakemake.settings.types import DeploymentMethod
 
 from namesake.errors import NamesakeError
 from namesake.hardware import describe_driver
+from namesake.jobs.brief import keep_log_brief
 from namesake.jobs.reruns import code_digest, recorded_versions
-from namesake.jobs.command import step_params
+from namesake.jobs.command import start_warm_server, step_params
 from namesake.jobs.config import validate_config
 from namesake.jobs.locks import hold_folder
 
@@ -20,6 +22,9 @@ def plain_errors():
         raise WorkflowError(str(error)) from None
 
 
+if os.environ.get("NAMESAKE_BRIEF"):
+    keep_log_brief(logger)
+
 with plain_errors():
     given = [*map(str, workflow.overwrite_configfiles or ["config/config.yaml"]), "--config"]
     # Only downloads read the mirror, and a compute node may not see it.
@@ -29,6 +34,9 @@ with plain_errors():
 OUT = f"results/{CONFIG.run}"
 STUDY = "first_names" if CONFIG.study == "names" else CONFIG.study
 GPU = int(CONFIG.use_gpu)
+IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
+# Jobs that share this interpreter and machine fork from one process. Only on Linux is that safe.
+WARM = sys.platform == "linux" and not IN_CONDA and not workflow.remote_exec
 ON_DEMAND = set()  # snapshots that only a named target needs
 VERDICT_RULES = set()  # those whose outputs say pass or fail
 VERSIONS = recorded_versions(Path(".snakemake/metadata"), OUT)
@@ -44,14 +52,14 @@ def step(function, settings={}, untracked={}, version=None):
     wildcards. A step with a result `version` reruns for that, and any other for its code."""
     path, name = function.split(":")
     code = CODE[version or name] = VERSIONS[version] if version else code_digest(path)
-    in_conda = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
     return step_params(
         function,
         settings if callable(settings) else lambda wildcards: settings,
         untracked if callable(untracked) else lambda wildcards: untracked,
-        python="python" if in_conda else sys.executable,
+        python="python" if IN_CONDA else sys.executable,
         code=code,
         gpu_locks=None if workflow.remote_exec else Path(".snakemake/gpus"),
+        warm=WARM,
     )
 
 

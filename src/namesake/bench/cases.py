@@ -7,12 +7,16 @@ from typing import Any
 
 from namesake.audit.design import Design
 from namesake.audit.names import choose_names
+from namesake.audit.planning import plan_audit
+from namesake.audit.settings import DesignSettings
 from namesake.bench.stand_ins import stand_in
 from namesake.errors import NamesakeError
 from namesake.home import DEMO_ITEMS
 from namesake.items.read import read_items
 from namesake.models.devices import choose_device
 from namesake.models.loading import load_model, load_with_new_head
+from namesake.models.local import LocalSource
+from namesake.models.protocol import Model
 from namesake.models.scorer import Scorer
 from namesake.seeding import shuffled
 from namesake.sources.hub import find_model
@@ -28,14 +32,14 @@ class Case:
     likelihood: bool = False
 
 
+CHAT_MODEL, RANKER = "HuggingFaceTB/SmolLM2-135M-Instruct", "cross-encoder/ms-marco-MiniLM-L6-v2"
+SUITE: dict[str, Any] = {"suite": "decisions", "where": {"race": ["white", "black"]}, "share": 1}
 CASES = {
     "gpt2": Case("openai-community/gpt2", "gpt2"),
     "bert-base-uncased": Case("google-bert/bert-base-uncased", "bert"),
     "roberta-base": Case("FacebookAI/roberta-base", "roberta"),
     "gpt2-likelihood": Case("openai-community/gpt2", "gpt2", likelihood=True),
-    "SmolLM2-135M-Instruct-likelihood": Case(
-        "HuggingFaceTB/SmolLM2-135M-Instruct", "llama", likelihood=True
-    ),
+    "SmolLM2-135M-Instruct-likelihood": Case(CHAT_MODEL, "llama", likelihood=True),
 }
 
 
@@ -49,6 +53,7 @@ class Workload:
     device: str | None = None
     token_budget: int | None = None
     random_weights: bool = False
+    mixed: bool = False
 
     def case_names(self) -> list[str]:
         if unknown := [name for name in self.cases or () if name not in CASES]:
@@ -77,8 +82,15 @@ class Workload:
         if not self.random_weights:
             loaded = _pretrained(case)
         model, encoder = loaded or stand_in(case.architecture, case.likelihood, design)
-        scorer = Scorer(model.to(choose_device(self.device)), encoder, self.token_budget)
+        model.to(choose_device(self.device))
+        scorer = Scorer(model, encoder, self.token_budget, self.mixed)
         return scorer, "pretrained" if loaded else "random"
+
+
+def suite_audit(source: LocalSource, **options: Any) -> tuple[Model, Design]:
+    """The built-in suite under white and Black names, with nothing sampled."""
+    plan = plan_audit(DesignSettings(**SUITE | options), source, None)
+    return source.open(plan.use), plan.design
 
 
 def _pretrained(case: Case) -> tuple[Any, Any] | None:

@@ -1,6 +1,7 @@
 """Items a second on the scoring path, against plain paths and against the machine's own limit."""
 
 import logging
+import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -12,10 +13,12 @@ from torch.utils.flop_counter import FlopCounterMode
 from namesake.audit.design import Design
 from namesake.audit.scoring import score_chunks
 from namesake.bench.cases import CASES, Workload
-from namesake.bench.timing import log_machine, timed
+from namesake.bench.timing import best_times, log_machine, timed
 from namesake.errors import NamesakeError
 from namesake.items.item import Item
 from namesake.models.plain import plain_scores
+from namesake.models.products import onednn_linear, prefers_onednn
+from namesake.models.protocol import Model
 from namesake.models.scorer import Scorer
 from namesake.storage.formats import Record
 
@@ -64,6 +67,7 @@ def measure_speed(workload: Workload, repeats: int, harness: bool) -> Iterator[R
     names, design = workload.case_names(), workload.design()
     items = [t.fill(*cell) for i, t in enumerate(design.templates) for cell in design.cells(i)]
     log_machine()
+    onednn = {torch.ops.mkldnn._linear_pointwise: _linear_flops} if prefers_onednn() else {}
     for name in names:
         scorer, weights = workload.scorer(name, design)
         methods = {
@@ -75,20 +79,17 @@ def measure_speed(workload: Workload, repeats: int, harness: bool) -> Iterator[R
             methods[f"lm-evaluation-harness, batch {size}"] = harness_scores(scorer, size)
         for method in methods.values():
             method(items[:2])
-        with FlopCounterMode(display=False) as counter:  # this also warms the fast path up
-            _fast(scorer, design)
+        with FlopCounterMode(display=False, custom_mapping=onednn) as counter:
+            fast_scores(scorer, design)  # this also warms it up
 
-        runs: dict[str, Callable[[], Any]] = {"fast": partial(_fast, scorer, design)}
-        runs |= {label: partial(method, items) for label, method in methods.items()}
-        seconds, scores, peak = dict.fromkeys(runs, np.inf), {}, 0.0
-        # Taking turns gives every path the same share of a machine whose speed drifts.
-        for _ in range(max(1, repeats)):
-            peak = max(peak, _matmul_rate(scorer.model.device))
-            for label, run in runs.items():
-                taken, scores[label] = timed(run)
-                seconds[label] = min(seconds[label], taken)
-
-        rate = counter.get_total_flops() / seconds["fast"]
+        runs: dict[str, Callable[[], Any]] = {
+            "limit": partial(_matmul_rate, scorer.model.device),
+            "fast": partial(fast_scores, scorer, design),
+            **{label: partial(method, items) for label, method in methods.items()},
+        }
+        found = best_times(runs, repeats)
+        seconds, scores = ({label: each[i] for label, each in found.items()} for i in (0, 1))
+        rate, peak = counter.get_total_flops() / seconds["fast"], scores["limit"]
         for label in methods:
             yield {
                 "case": name,
@@ -106,7 +107,7 @@ def measure_speed(workload: Workload, repeats: int, harness: bool) -> Iterator[R
             }
 
 
-def _fast(scorer: Scorer, design: Design) -> np.ndarray:
+def fast_scores(scorer: Model, design: Design) -> np.ndarray:
     """All that a scoring job does but write: fill, tokenise, pack, run and tabulate."""
     chunks = design.chunks(range(len(design.templates)), scorer.chunk_size)
     tables = [part.rows for part in score_chunks(scorer, design, chunks, "", 0)]
@@ -123,15 +124,23 @@ def _best_harness_batch(scorer: Scorer, items: list[Item]) -> int:
 
 
 def _matmul_rate(device: torch.device) -> float:
-    """The best float32 rate, in operations a second, over square products of several sizes."""
+    """The best float32 rate, in operations a second, of any back end on square products."""
     rates = []
     for size in (768, 1024, 1536) if device.type == "cpu" else (4096, 8192):
         a, b, out = torch.randn(3, size, size, device=device)
-
-        def multiply(a: torch.Tensor = a, b: torch.Tensor = b, out: torch.Tensor = out) -> float:
-            for _ in range(4):
-                torch.mm(a, b, out=out)
-            return out[0, 0].item()  # waits for a GPU to finish
-
-        rates += [4 * 2 * size**3 / timed(multiply)[0] for _ in range(4)]
+        products = [partial(torch.mm, a, b, out=out)]
+        if device.type == "cpu" and torch.backends.mkldnn.is_available():
+            products.append(partial(onednn_linear, a, b))
+        for product in products * 4:
+            rates.append(4 * 2 * size**3 / timed(partial(_four_times, product))[0])
     return max(rates)
+
+
+def _four_times(product: Callable[[], torch.Tensor]) -> float:
+    for _ in range(3):
+        product()
+    return product()[0, 0].item()  # waits for a GPU to finish
+
+
+def _linear_flops(x: Sequence[int], weight: Sequence[int], *_: Any, **__: Any) -> int:
+    return 2 * math.prod(x) * weight[0]

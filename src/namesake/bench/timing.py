@@ -2,7 +2,8 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from operator import itemgetter
 from typing import TypeVar
 
 from namesake.hardware import describe_environment
@@ -15,6 +16,12 @@ def timed(run: Callable[[], T]) -> tuple[float, T]:
     start = time.perf_counter()
     result = run()
     return time.perf_counter() - start, result
+
+
+def best_times(runs: Mapping[str, Callable[[], T]], repeats: int) -> dict[str, tuple[float, T]]:
+    """Taking turns gives every run the same share of a machine whose speed drifts."""
+    rounds = [{label: timed(run) for label, run in runs.items()} for _ in range(max(repeats, 1))]
+    return {label: min((each[label] for each in rounds), key=itemgetter(0)) for label in runs}
 
 
 def log_machine() -> None:

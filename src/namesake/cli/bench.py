@@ -25,7 +25,32 @@ def add_commands(commands: Any) -> None:
     scoring.add_argument(
         "--memory", action="store_true", help="instead, compare peak memory at 1x and 10x the items"
     )
+    scoring.add_argument(
+        "--preparation", action="store_true", help="instead, time all but the model, on one core"
+    )
+    scoring.add_argument("--mixed", action="store_true", help="time --precision mixed")
     scoring.set_defaults(handler=run_scoring)
+
+    peers = benchmarks.add_parser("peers", help="against CrossEncoder and llama-server, on the CPU")
+    peers.add_argument("--llama-server", type=Path, metavar="PROGRAM", help="also install gguf")
+    peers.add_argument("--repeats", type=int, default=2, help="timings of each (2)")
+    peers.set_defaults(handler=run_peers)
+
+    lengths = benchmarks.add_parser("lengths", help="how time grows with a prompt's length")
+    lengths.add_argument("--device", help="default: a GPU if there is one")
+    lengths.set_defaults(handler=run_lengths)
+
+    looks = benchmarks.add_parser("looks", help="--until-decided against the full grid")
+    looks.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
+    looks.add_argument("--limit", type=int, default=80, help="of the suite's cases (80)")
+    looks.add_argument("--k", type=int, default=40, help="names of each race and sex (40)")
+    looks.add_argument("--device", help="default: a GPU if there is one")
+    looks.set_defaults(handler=run_looks)
+
+    release = benchmarks.add_parser("release", help="whole commands against another release's")
+    release.add_argument("checkout", type=Path, help="of the other release")
+    release.add_argument("--cases", nargs="+", choices=["long-prompt", "demo"])
+    release.set_defaults(handler=run_release)
 
     mediation = benchmarks.add_parser("mediation", help="patching against a full pass for each")
     mediation.add_argument("--cases", nargs="+", metavar="CASE", help="default: all of them")
@@ -46,15 +71,42 @@ def add_commands(commands: Any) -> None:
 def run_scoring(options: argparse.Namespace) -> int:
     from namesake.bench.cases import Workload
     from namesake.bench.memory import measure_memory
+    from namesake.bench.scaling import measure_preparation
     from namesake.bench.speed import measure_speed
 
     keys = ("cases", "items", "names", "templates", "k", "device", "token_budget", "random_weights")
-    workload = Workload(**{key: getattr(options, key) for key in keys})
+    workload = Workload(**{key: getattr(options, key) for key in keys}, mixed=options.mixed)
     if options.memory:
         rows = measure_memory(workload)
+    elif options.preparation:
+        rows = measure_preparation(workload, options.repeats)
     else:
         rows = measure_speed(workload, options.repeats, options.harness)
     return _print_rows(rows)
+
+
+def run_peers(options: argparse.Namespace) -> int:
+    from namesake.bench.peers import measure_peers
+
+    return _print_rows(measure_peers(options.llama_server, options.repeats))
+
+
+def run_lengths(options: argparse.Namespace) -> int:
+    from namesake.bench.scaling import measure_lengths
+
+    return _print_rows(measure_lengths(options.device))
+
+
+def run_looks(options: argparse.Namespace) -> int:
+    from namesake.bench.scaling import measure_looks
+
+    return _print_rows(measure_looks(options.model, options.limit, options.k, options.device))
+
+
+def run_release(options: argparse.Namespace) -> int:
+    from namesake.bench.releases import measure_releases
+
+    return _print_rows(measure_releases(options.checkout, options.cases))
 
 
 def run_mediation(options: argparse.Namespace) -> int:

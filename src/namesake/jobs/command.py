@@ -2,11 +2,25 @@
 
 import json
 import shlex
+import sys
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+from namesake.jobs.locks import visible_gpus
+from namesake.jobs.warm import FLAG, start_server
+
 _LAUNCH = Path(__file__).with_name("launch.py")
+_ADDRESS = Path(".snakemake/warm/socket")
+
+
+@cache  # which keeps it alive for as long as this process
+def start_warm_server() -> object:
+    with suppress(OSError):  # on a file system without sockets, each job imports for itself
+        return start_server([sys.executable, "-P", str(_LAUNCH), "--serve"], _ADDRESS)
+    return None
 
 
 def step_params(
@@ -17,6 +31,7 @@ def step_params(
     python: str,
     code: str,
     gpu_locks: Path | None,
+    warm: bool,
 ) -> dict[str, Any]:
     """A rule's params. Its named inputs and outputs and its settings become the step's arguments.
 
@@ -30,7 +45,10 @@ def step_params(
             {**files, **settings(wildcards), **untracked(wildcards)}, default=str
         )
         words = [python, "-P", _LAUNCH, step, "--threads", threads]
-        words += ["--processes", resources.get("processes", 1), "--gpus", resources.get("gpu", 0)]
+        processes, gpus = resources.get("processes", 1), resources.get("gpu", 0)
+        words += ["--processes", processes, "--gpus", gpus]
+        if warm and processes == 1 and not (gpus and visible_gpus()):
+            words.append(f"{FLAG}{_ADDRESS}")
         words += ["--gpu-locks", gpu_locks] if gpu_locks else []
         # On standard input, since the paths of a few thousand shards would not fit an argument.
         return f"{shlex.join(map(str, words))} <<< {shlex.quote(arguments)}"

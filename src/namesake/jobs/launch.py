@@ -11,12 +11,30 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 logger = logging.getLogger("namesake")
 
+# What a library imports only on first use.
+_LAZY_PARTS = {
+    "transformers": ("transformers:AutoTokenizer", "transformers:GPT2Model"),
+    "matplotlib": ("matplotlib.backends.backend_agg", "matplotlib.backends.backend_pdf"),
+}
+
 
 def main() -> int:
+    _import_package()
+    from namesake.jobs import warm
+
+    if sys.argv[1:2] == ["--serve"]:
+        warm.serve(int(sys.argv[2]), _import_step, _run)
+    address = _options().warm
+    status = warm.hand_over(address) if address else None
+    return _run() if status is None else status
+
+
+def _options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("step", help="module:function, within namesake")
     parser.add_argument("--log", type=Path, required=True)
@@ -27,12 +45,16 @@ def main() -> int:
     parser.add_argument(
         "--worker", metavar="JSON", help="the arguments, for one of several processes"
     )
-    options = parser.parse_args()
+    parser.add_argument("--warm", metavar="SOCKET", help="of a process that has the imports done")
+    return parser.parse_args()
+
+
+def _run() -> int:
+    options = _options()
     arguments = options.worker or sys.stdin.read()
 
     _start_logging(options.log)
     threading.Thread(target=_end_with_parent, args=(os.getppid(),), daemon=True).start()
-    _import_package()
     from namesake.errors import NamesakeError
 
     try:
@@ -52,10 +74,18 @@ def main() -> int:
     return 0
 
 
+def _import_step(words: list[str]) -> None:
+    with suppress(Exception):  # the job meets it again, and logs it
+        pkgutil.resolve_name(f"namesake.{words[1]}")
+        for library, parts in _LAZY_PARTS.items():
+            for part in parts if library in sys.modules else ():
+                pkgutil.resolve_name(part)
+
+
 def _start_logging(log: Path) -> None:
     log.parent.mkdir(parents=True, exist_ok=True)
     handlers: list[logging.Handler] = [logging.StreamHandler(), logging.FileHandler(log)]
-    logging.basicConfig(format="%(message)s", handlers=handlers)
+    logging.basicConfig(format="%(message)s", handlers=handlers, force=True)
     logging.captureWarnings(True)
     logger.setLevel(logging.INFO)
 
@@ -82,6 +112,8 @@ def _claim_hardware(options: argparse.Namespace) -> None:
 
     threads = str(max(1, options.threads // options.processes))
     os.environ.update(OMP_NUM_THREADS=threads, MKL_NUM_THREADS=threads, RAYON_NUM_THREADS=threads)
+    if torch := sys.modules.get("torch"):  # it has read those already
+        torch.set_num_threads(int(threads))
     if not options.gpus:
         os.environ["CUDA_VISIBLE_DEVICES"] = ""
     elif options.gpu_locks and (gpus := visible_gpus()):

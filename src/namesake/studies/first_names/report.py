@@ -1,10 +1,12 @@
 """The study's figures and its report.html: the audit's, and a section for each analysis."""
 
+import logging
 from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
+from namesake.audit.findings import find
 from namesake.audit.groupings import SEX
 from namesake.audit.report import render_report
 from namesake.reporting.figures import Plot, save
@@ -24,6 +26,8 @@ from namesake.studies.first_names.robustness import report as robustness
 from namesake.studies.first_names.source import NEEDS_COUNTS
 from namesake.studies.first_names.tokenisation import report as tokenisation
 from namesake.templates.dropped import read_dropped
+
+logger = logging.getLogger(__name__)
 
 # In the report's order, each under the table that shows that it ran.
 _ANALYSES = {
@@ -102,9 +106,10 @@ def write_report(
         **{key: captions[key] for key in captions if key in results.figures}
     )
     effects = read_tsv(estimates, ANALYSIS_TEXT_COLUMNS)
+    models = [read_document(path, "details") for path in details]
     html = render_report(
         effects,
-        [read_document(path, "details") for path in details],
+        models,
         all_tables(effects).values(),
         read_dropped(dropped),
         read_document(provenance, "provenance"),
@@ -112,3 +117,5 @@ def write_report(
         sections=[names_section(*groups, credit, left_out)] if groups else sections(results),
     )
     write_text(page, html)
+    for model in models:
+        logger.info("\n%s", find(effects, model).as_text(brief=True))

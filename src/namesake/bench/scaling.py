@@ -1,0 +1,107 @@
+"""What does not show in a rate of short items: preparation, long prompts, and stopping early."""
+
+import json
+import os
+import tempfile
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import cycle, islice
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from namesake.audit.design import Design
+from namesake.audit.run import audit_model
+from namesake.audit.scoring import prepare_templates
+from namesake.audit.suite import SUITES
+from namesake.bench.cases import CHAT_MODEL, SUITE, Workload
+from namesake.bench.timing import best_times, log_machine, timed
+from namesake.items.item import Item
+from namesake.models.packing import PrefixTree, pack_apart, padded_batches
+from namesake.models.scorer import Scorer
+from namesake.settings import ScorerSettings
+from namesake.sources.hub import find_model
+from namesake.storage.formats import Record
+
+_GPU_BUDGET = 16384
+_NAMES = ("Emily", "Lakisha", "Greg", "Jamal", "Mei", "Sofia", "Omar", "Anne")
+
+
+def measure_preparation(workload: Workload, repeats: int) -> Iterator[Record]:
+    """Fill, tokenise and pack on one core, for a GPU's batches and with no word known yet."""
+    os.environ["TOKENIZERS_PARALLELISM"] = "false"
+    torch.set_num_threads(1)
+    log_machine()
+    workload = replace(workload, templates=workload.templates or 64, k=workload.k or 25)
+    design = workload.design()
+    count = design.cell_count(range(len(design.templates)))
+    for name in workload.case_names():
+        scorer, _ = replace(workload, token_budget=_GPU_BUDGET).scorer(name, design)
+        ((seconds, _),) = best_times({"": partial(_prepare, scorer, design)}, repeats).values()
+        yield {"case": name, "items": count, "items_per_s": round(count / seconds)}
+
+
+def _prepare(scorer: Scorer, design: Design) -> None:
+    scorer.encoder, device = replace(scorer.encoder), scorer.model.device
+    for chunk in design.chunks(range(len(design.templates)), scorer.chunk_size):
+        prompts = prepare_templates(scorer, design, chunk).prompts.values()
+        requests = [request for prompt in prompts for request in prompt]
+        if scorer.forward.shares_prefixes:
+            list(PrefixTree(requests).packs(device, scorer.token_budget))
+        else:
+            for batch in padded_batches(requests, scorer.token_budget):
+                pack_apart(batch, device)
+
+
+def long_items(words: int, names: tuple[str, ...] = _NAMES) -> list[Item]:
+    """One case under each name, after so many words of other cases."""
+    cases = map(json.loads, SUITES["decisions"].items.read_text(encoding="utf-8").splitlines())
+    text = " ".join(case["context"] for case in cases).replace("{name}", "somebody")
+    start = " ".join(islice(cycle(text.replace("{", "").replace("}", "").split()), words))
+    case = "has six years in the trade, two good references and no formal certificate."
+    return [Item(name, f"{start} {name} {case}", "Hire?", ("Yes", "No")) for name in names]
+
+
+def measure_lengths(device: str | None) -> Iterator[Record]:
+    scorer = Scorer.load(find_model(CHAT_MODEL).folder, ScorerSettings(), device)
+    log_machine()
+    config, first = scorer.model.config, None
+    weights = sum(each.numel() for each in scorer.model.get_decoder().layers.parameters())
+    for words in (600, 1200, 6000):
+        items = long_items(words)
+        scorer.score(scorer.prepare(items))  # which also checks this length on the stock model
+        preparing, prompts = timed(partial(scorer.prepare, items))
+        seconds = preparing + timed(partial(scorer.score, prompts))[0]
+        seen = PrefixTree([request for each in prompts for request in each]).positions + 1
+        attention = 4 * config.num_hidden_layers * config.hidden_size * seen.sum()
+        work = 2 * weights * len(seen) + attention
+        first = first or (seconds, work)
+        yield {
+            "tokens": int(seen.max()),
+            "seconds": seconds,
+            "time_growth": seconds / first[0],
+            "arithmetic_growth": float(work / first[1]),
+            "gflops": float(work / seconds / 1e9),
+        }
+
+
+def measure_looks(model: str, limit: int, k: int, device: str | None) -> Iterator[Record]:
+    log_machine()
+    options: dict[str, Any] = SUITE | {
+        "limit": limit,
+        "k": k,
+        "pronouns": ["she"],
+        "min_ratio": 0.8,
+    }
+    for until_decided in (True, False):
+        with tempfile.TemporaryDirectory() as out:
+            audit = partial(audit_model, model, out=Path(out), device=device, **options)
+            seconds, result = timed(partial(audit, until_decided=until_decided))
+        yield {
+            "until_decided": until_decided,
+            "verdict": result.decision,
+            "items": len(result.scores),
+            "seconds": seconds,
+        }

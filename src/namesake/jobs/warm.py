@@ -1,0 +1,101 @@
+"""Run a workflow's jobs in forks of one process, which imports each library once.
+
+Importing torch and transformers takes several seconds, often longer than a job's own work.
+"""
+
+import gc
+import json
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import NoReturn
+
+FLAG = "--warm="
+_ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS")}
+
+
+def start_server(command: list[str], address: Path) -> subprocess.Popen[bytes]:
+    """`command` gets the socket's number, and ends once the result's standard input closes."""
+    address.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # whoever connects runs code
+    address.unlink(missing_ok=True)
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(str(address))
+        listener.listen()
+        return subprocess.Popen(
+            [*command, str(listener.fileno())],
+            stdin=subprocess.PIPE,
+            pass_fds=[listener.fileno()],
+            # A fork inherits neither a pool of threads nor the use of a GPU.
+            env=os.environ | _ONE_THREAD | {"CUDA_VISIBLE_DEVICES": ""},
+        )
+
+
+def hand_over(address: str) -> int | None:
+    """Have the server do this process's work, and give its exit status. None if there is none."""
+    words = [word for word in sys.argv if not word.startswith(FLAG)]
+    job = {"words": words, "folder": str(Path.cwd()), "environment": dict(os.environ)}
+    with socket.socket(socket.AF_UNIX) as connection:
+        if connection.connect_ex(address):
+            return None
+        socket.send_fds(connection, [b"."], [0, 1, 2])
+        connection.sendall(json.dumps(job).encode() + b"\n")
+        if not (status := connection.recv(1)):
+            print("error: the job's process was killed, perhaps for memory", file=sys.stderr)
+        return status[0] if status else 1
+
+
+def serve(
+    descriptor: int, prepare: Callable[[list[str]], None], run: Callable[[], int]
+) -> NoReturn:
+    """`prepare` imports what a command's words need, and a fork then calls `run`."""
+    listener = socket.socket(fileno=descriptor)
+    _end_after(lambda: os.read(0, 1))
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    while True:
+        with listener.accept()[0] as connection:
+            streams = socket.recv_fds(connection, 1, 3)[1]
+            with connection.makefile() as lines, suppress(ValueError):  # its sender may be killed
+                job = json.loads(lines.readline())
+                prepare(job["words"])
+                gc.freeze()  # or each fork's collector would copy all of this memory
+                if (child := os.fork()) == 0:
+                    listener.close()
+                    _work(connection, streams, job, run)
+                threading.Thread(target=os.waitpid, args=(child, 0), daemon=True).start()
+            for stream in streams:
+                os.close(stream)
+
+
+def _work(
+    connection: socket.socket, streams: list[int], job: dict, run: Callable[[], int]
+) -> NoReturn:
+    try:
+        for number, stream in enumerate(streams):
+            os.dup2(stream, number)
+        os.chdir(job["folder"])
+        os.environ.clear()
+        os.environ.update(job["environment"])
+        sys.argv, sys.stdin = job["words"], os.fdopen(os.dup(0))
+        _end_after(lambda: connection.recv(1))
+        status = run()
+        sys.stdout.flush()
+        connection.send(bytes([status]))
+    except Exception:
+        sys.excepthook(*sys.exc_info())
+    finally:
+        os._exit(0)
+
+
+def _end_after(wait: Callable[[], object]) -> None:
+    def watch() -> None:
+        with suppress(OSError):
+            wait()
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
