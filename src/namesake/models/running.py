@@ -21,9 +21,9 @@ Reach = Callable[[float], object]  # hears what share of the work is done
 class Runner(ABC, Generic[Prompt]):
     def __init__(self, model: Any, token_budget: int | None, mixed: bool = False) -> None:
         self.model = model.eval()
-        self.token_budget = token_budget or (1024 if device_kind(model) == "cpu" else 16384)
+        self.token_budget = token_budget or (2048 if device_kind(model) == "cpu" else 16384)
         # Enough to fill some dozens of batches, which bounds the memory that a shard takes.
-        self.chunk_size = max(256, self.token_budget // 2)
+        self.chunk_size = max(256, self.token_budget // 4)
         self.mixed = mixed and can_mix(model)
 
     @property
