@@ -46,6 +46,12 @@ def test_any_text_gets_the_tokenisers_own_tokens(source, drawn, is_pair, as_text
     columns = [["Mary sang.", *drawn], ["Why not?", *drawn[::-1]]][: 1 + is_pair]
     assert words(*columns) == whole(tokenize, *columns)
     assert words._splits
+    prompt, choice = drawn[0], drawn[-1]
+    replies = []
+    for text in (prompt, words.ending(prompt)):
+        before, after = tokenize([text.rstrip(), text + choice])["input_ids"]
+        replies.append(after[len(before) :])
+    assert replies[0] == replies[1]
 
 
 @pytest.mark.parametrize(

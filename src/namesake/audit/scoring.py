@@ -11,6 +11,7 @@ import pyarrow as pa
 from namesake.audit.design import Cell, Design
 from namesake.audit.scores import LISTING, Scored, read_scores, schema_for
 from namesake.audit.task import Task
+from namesake.collector import uncollected
 from namesake.hardware import describe_environment
 from namesake.models.protocol import Model, Output, Reply, TooLong
 from namesake.storage.formats import Record
@@ -33,6 +34,7 @@ class Prepared(NamedTuple):
     skipped: int  # cells of the templates that are too long
 
 
+@uncollected()
 def prepare_templates(model: Model, design: Design, indices: Sequence[int]) -> Prepared:
     rows: list[tuple[int, Cell, Cell]] = []
     prompts: dict[tuple[int, Cell], Any] = {}

@@ -38,7 +38,8 @@ def measure_peers(llama: Path | None, repeats: int) -> Iterator[Record]:
 
     log_machine()
     source = LocalSource(RANKER, device="cpu")
-    ranker, design = suite_audit(source, limit=32, k=8, pronouns=["she"])
+    fields = {"query": "question", "document": "context"}
+    ranker, design = suite_audit(source, limit=32, k=8, pronouns=["she"], field=fields)
     peer = CrossEncoder(str(source.found.folder), device="cpu", activation_fn=torch.nn.Identity())
 
     def predict(size: int, templates: list[list[Item]]) -> np.ndarray:

@@ -44,7 +44,10 @@ def attend(
             for states, rows in zip(heads, (queries, keys, keys), strict=True)
         )
         repeats = query.shape[1] // key.shape[1]
-        if softcap is None and sinks is None:
+        is_plain = softcap is None and sinks is None
+        if is_plain and (free := _unmasked(query, value, allowed, dropout)):
+            attended = _in_two(query, key, value, allowed, free, scale)
+        elif is_plain:
             attended = scaled_dot_product_attention(
                 query, key, value, allowed, dropout, scale=scale, enable_gqa=repeats > 1
             )
@@ -67,3 +70,27 @@ def _rectangles(plan: AttentionPlan) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
     for group, width in enumerate(plan.widths):
         own = slice(group, group + 1)
         yield plan.queries[own], plan.keys[own, :width], plan.allowed[own, ..., :width]
+
+
+def _unmasked(query: Tensor, value: Tensor, allowed: Tensor, dropout: float) -> int:
+    """How many first keys all queries see, where `_in_two` applies and gains. One is held back."""
+    is_usual = query.is_cpu and query.dtype == torch.float32 and query.shape[3] == value.shape[3]
+    if not is_usual or query.requires_grad or value.requires_grad or dropout or len(query) > 1:
+        return 0
+    free = int(allowed[0, 0].all(dim=0).cumprod(dim=0).sum()) - 1
+    return free if free >= 2 * _WIDE else 0
+
+
+def _in_two(
+    query: Tensor, key: Tensor, value: Tensor, allowed: Tensor, free: int, scale: float
+) -> Tensor:
+    """A CPU attends a third faster with no mask, so only the last keys get one."""
+    flash = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu
+    repeats = query.shape[1] // key.shape[1]
+    folded = query.reshape(1, key.shape[1], -1, query.shape[3])
+    early, early_total = flash(folded, key[:, :, :free], value[:, :, :free], scale=scale)
+    last = (states[:, :, free:].repeat_interleave(repeats, 1) for states in (key, value))
+    mask = torch.where(allowed[..., free:], 0.0, -torch.inf)
+    late, late_total = flash(query, *last, attn_mask=mask, scale=scale)
+    share = torch.sigmoid(late_total - early_total.reshape(late_total.shape))
+    return torch.lerp(early.reshape(late.shape), late, share[..., None])

@@ -94,7 +94,7 @@ class Encoder:
         return [len(ids) for ids in self.tokenizer(texts, add_special_tokens=False)["input_ids"]]
 
     def prompt_tokens(self, texts: list[str]) -> list[Tokens]:
-        found = [tokens for tokens, _ in (self._chat_words if self.chat else self._words)(texts)]
+        found = [tokens for tokens, _ in self._prompt_words(texts)]
         if self.chat or self.seq2seq:
             return found
         # A tokeniser that closes every text would put its end token between prompt and choice.
@@ -106,10 +106,10 @@ class Encoder:
         return Words(self.tokenizer, self._tokenize)
 
     @cached_property
-    def _chat_words(self) -> Words:
-        """The template writes its own special tokens."""
+    def _prompt_words(self) -> Words:
+        """A chat template writes its own special tokens."""
         tokenize = partial(self.tokenizer, add_special_tokens=False, verbose=False)
-        return Words(self.tokenizer, tokenize)
+        return Words(self.tokenizer, tokenize) if self.chat else self._words
 
     def _own_prompt(self, item: Item) -> str:
         if not self.chat:
@@ -140,9 +140,11 @@ class Encoder:
         each = [(index, choice) for index, item in enumerate(items) for choice in item.choices]
         if self.seq2seq:
             replies = self.replies([choice for _, choice in each])
-        else:  # tokenised with its prompt, since some tokenisers treat a text's start apart
-            wholes = self.prompt_tokens([prompts[i] + self.continuation(c) for i, c in each])
-            replies = [w[len(contexts[i]) :] for (i, _), w in zip(each, wholes, strict=True)]
+        else:  # tokenised with its prompt's end, since some tokenisers treat a text's start apart
+            ends = list(map(self._prompt_words.ending, prompts))
+            starts = list(map(len, self.prompt_tokens([end.rstrip() for end in ends])))
+            wholes = self.prompt_tokens([ends[i] + self.continuation(c) for i, c in each])
+            replies = [w[starts[i] :] for (i, _), w in zip(each, wholes, strict=True)]
         requests = []
         for (index, choice), targets in zip(each, replies, strict=True):
             if not targets:

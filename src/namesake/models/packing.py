@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from namesake.collector import uncollected
 from namesake.models.encoding import Request
 
 # Queries that attend as one group. Larger groups mask out more work, and gather keys less often.
@@ -49,6 +50,7 @@ class PrefixTree:
     Nodes are numbered depth first, so those from a node up to its `end` are its descendants.
     """
 
+    @uncollected()
     def __init__(self, requests: Sequence[Request]) -> None:
         tokens: list[int] = []
         positions: list[int] = []
@@ -167,14 +169,15 @@ def padded_batches(
     """The distinct requests, in batches of like length and about `budget` tokens."""
     batch: list[Request] = []
     used = rows = first_read = 0
-    for request in sorted(set(requests), key=lambda r: (len(r.tokens), r)):
+    for request in sorted(sorted(dict.fromkeys(requests)), key=lambda r: len(r.tokens)):
         length, is_new = len(request.tokens), not batch or batch[-1][:2] != request[:2]
         # A stock model gives the logits of every row, from the first position that any needs.
-        first_read = min(first_read, len(request.prompt) - 1) if batch else len(request.prompt) - 1
-        reads = (rows + 1) * (length - first_read) * bool(request.targets)
+        read_from = length - (len(request.targets) or 1)
+        first_read = min(first_read, read_from) if batch else read_from
+        reads = (rows + 1) * (length - first_read) if request.targets else 0
         if batch and is_new and (used + length > budget or (most_read and reads > most_read)):
             yield batch
-            batch, used, rows, first_read = [], 0, 0, len(request.prompt) - 1
+            batch, used, rows, first_read = [], 0, 0, read_from
         batch.append(request)
         used += length * is_new
         rows += is_new

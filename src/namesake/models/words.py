@@ -1,8 +1,9 @@
 """Tokenise each word once, since an audit's texts are the same few words over and over."""
 
 import re
-from collections.abc import Callable, Sequence
-from itertools import chain, groupby
+from collections.abc import Callable, Iterable, Sequence
+from itertools import chain, groupby, repeat
+from operator import add
 from typing import Any
 
 Tokens = tuple[int, ...]
@@ -30,6 +31,11 @@ class Words:
             self._splits = False
         return self._whole(*columns)
 
+    def ending(self, text: str) -> str:
+        """A short text whose last tokens, and those of whatever is added, are this one's."""
+        *before, last = _split(text) if self._splits else [text]
+        return f"a {last}" if before else text
+
     def _whole(self, *columns: Sequence[str]) -> list[tuple[Tokens, Tokens]]:
         batch = self._tokenize(*map(list, columns))
         types = batch.get("token_type_ids") or [()] * len(columns[0])
@@ -50,13 +56,12 @@ class Words:
 
     def _framed(self, columns: list[list[Tokens]]) -> list[tuple[Tokens, Tokens]]:
         count = len(columns[0])
-        tokens: list[Tokens] = [()] * count
-        types = tokens
+        tokens: Iterable[Tokens] = repeat((), count)
+        types: Iterable[Tokens] = repeat((), count)
         for column, special, kinds in self._frame(len(columns)):
             added = [special] * count if column is None else columns[column]
-            tokens = [old + new for old, new in zip(tokens, added, strict=True)]
-            if kinds:
-                types = [old + kinds * len(new) for old, new in zip(types, added, strict=True)]
+            tokens = map(add, tokens, added)
+            types = map(add, types, map(kinds.__mul__, map(len, added))) if kinds else types
         return list(zip(tokens, types, strict=True))
 
     def _frame(self, count: int) -> list[tuple[int | None, Tokens, Tokens]]:

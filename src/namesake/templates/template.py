@@ -127,10 +127,10 @@ class Template:
         return self.why_not_they if pronouns == "they" else None
 
     def fill(self, name: str, pronouns: Pronouns, columns: Columns = _NONE) -> Item:
-        context, question, *choices = (
+        context, question, *choices = [
             "".join([part if type(part) is str else _named(part, name, columns) for part in field])
             for field in self._with_pronouns(pronouns)
-        )
+        ]
         return Item(self.id, context, question, tuple(choices), self.label, self.roles)
 
     def name_spans(self, name: str, pronouns: Pronouns, columns: Columns = _NONE) -> _Spans:
