@@ -26,6 +26,9 @@ def serve(script):
             else:
                 send(self, answer, len(answer))
 
+        def do_HEAD(self):
+            self.do_GET()
+
         def log_message(self, *_):
             pass
 

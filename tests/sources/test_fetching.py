@@ -1,5 +1,7 @@
 import io
+import json
 import zipfile
+from contextlib import contextmanager
 from functools import partial
 
 import huggingface_hub
@@ -15,6 +17,7 @@ from namesake.names.ssa import yearly_digest
 from namesake.sources import download, hub
 from namesake.sources.data import fetch_data
 from namesake.sources.settings import Source
+from namesake.storage.files import sha256_of
 from namesake.storage.manifest import data_file, verify
 
 
@@ -121,7 +124,21 @@ def test_a_cut_off_model_file_or_an_error_page_is_refused(tmp_path, name, damage
         hub.find_model(str(tmp_path))
 
 
-def test_a_gated_model_keeps_its_advice_to_log_in(tmp_path, monkeypatch):
+@pytest.fixture
+def serve_hub(tmp_path, monkeypatch):
+    @contextmanager
+    def start(script):
+        with serve(script) as (address, asked):
+            files = address + "/{repo_id}/resolve/{revision}/{filename}"
+            monkeypatch.setattr(huggingface_hub.constants, "ENDPOINT", address)
+            monkeypatch.setattr(huggingface_hub.constants, "HUGGINGFACE_CO_URL_TEMPLATE", files)
+            monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
+            yield asked
+
+    return start
+
+
+def test_a_gated_model_keeps_its_advice_to_log_in(serve_hub):
     def gated(handler):
         handler.send_response(401)
         handler.send_header("X-Error-Code", "GatedRepo")
@@ -129,17 +146,62 @@ def test_a_gated_model_keeps_its_advice_to_log_in(tmp_path, monkeypatch):
         handler.end_headers()
 
     paths = ["/api/models/lab/big", "/api/models/lab/big/revision/main"]
-    with serve(dict.fromkeys(paths, (gated,))) as (address, _):
-        local = partial(huggingface_hub.snapshot_download, endpoint=address, cache_dir=tmp_path)
-        monkeypatch.setattr(hub, "snapshot_download", local)
-        with pytest.raises(NamesakeError, match=r"lab/big: is gated.*hf auth login"):
-            hub.find_model("lab/big")
+    with (
+        serve_hub(dict.fromkeys(paths, (gated,))),
+        pytest.raises(NamesakeError, match=r"lab/big: is gated.*hf auth login"),
+    ):
+        hub.find_model("lab/big")
 
 
-def test_a_model_that_the_hub_lacks_comes_with_advice(tmp_path, monkeypatch):
-    with serve({}) as (address, asked):
-        local = partial(huggingface_hub.snapshot_download, endpoint=address, cache_dir=tmp_path)
-        monkeypatch.setattr(hub, "snapshot_download", local)
-        with pytest.raises(NamesakeError, match=r"hf download lab/none --local-dir DIR/models/lab"):
-            hub.find_model("lab/none")
+def test_a_model_that_the_hub_lacks_comes_with_advice(serve_hub):
+    advice = r"hf download lab/none --local-dir DIR/models/lab"
+    with serve_hub({}) as asked, pytest.raises(NamesakeError, match=advice):
+        hub.find_model("lab/none")
     assert asked
+
+
+HELD, DESCRIBED = "a" * 40, "b" * 40
+LISTING = f"/api/models/lab/small/tree/{HELD}?recursive=true&expand=false"
+
+
+@pytest.fixture
+def stale_mirror(tmp_path):
+    """It describes a commit that it does not hold."""
+
+    def file(path, handler):
+        handler.send_response(200)
+        handler.send_header("X-Repo-Commit", HELD)
+        handler.send_header("ETag", sha256_of(path))
+        handler.send_header("Content-Length", str(path.stat().st_size))
+        handler.end_headers()
+        handler.wfile.write(path.read_bytes() if handler.command == "GET" else b"")
+
+    paths = list(tiny.save_model(tmp_path / "small", "gpt2").iterdir())
+    listed = [
+        {"type": "file", "oid": p.name, "size": p.stat().st_size, "path": p.name} for p in paths
+    ]
+    page = json.dumps({"id": "lab/small", "sha": DESCRIBED}).encode()
+    return {
+        "/api/models/lab/small/revision/main": [page],
+        LISTING: [json.dumps(listed).encode()],
+        **{
+            f"/lab/small/resolve/{revision}/{path.name}": [partial(file, path)]
+            for path in paths
+            for revision in ("main", HELD)
+        },
+    }
+
+
+def test_a_model_comes_from_the_commit_that_is_served(serve_hub, stale_mirror):
+    with serve_hub(stale_mirror):
+        assert hub.find_model("lab/small").revision == HELD
+    assert hub.find_model("lab/small").revision == HELD  # with the server gone
+
+
+def test_a_listing_that_fails_is_named_and_leaves_nothing_in_the_way(serve_hub, stale_mirror):
+    with serve_hub(stale_mirror):
+        listing = stale_mirror.pop(LISTING)
+        with pytest.raises(NamesakeError, match="or the hub did not list its files"):
+            hub.find_model("lab/small")
+        stale_mirror[LISTING] = listing
+        assert hub.find_model("lab/small").revision == HELD

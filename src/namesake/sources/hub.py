@@ -4,11 +4,12 @@ import json
 import logging
 import os
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from huggingface_hub import snapshot_download
+from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url, snapshot_download
 from huggingface_hub.errors import GatedRepoError, HFValidationError
 from safetensors import SafetensorError, safe_open
 
@@ -148,6 +149,7 @@ def _link(file: Path, target: Path) -> bool:
 
 def _download(source: str, revision: str | None) -> Path:
     try:
+        revision = revision or _served_commit(source)
         for weights, adapter in zip(layout.WEIGHTS, layout.ADAPTER_WEIGHTS, strict=True):
             folder = Path(
                 snapshot_download(
@@ -176,7 +178,20 @@ def _download(source: str, revision: str | None) -> Path:
         if status in (401, 403):
             message += f"\nIf the model is private, {_LOG_IN}."
         raise (http_failure(status, message) if status else TransientError(message)) from error
+    if not any(folder.glob(wanted)):  # when it cannot list files, the client gives those it has
+        raise TransientError(
+            f"{source}: has no weights in transformers' format, or the hub did not list its files"
+        )
     return folder
+
+
+def _served_commit(source: str) -> str | None:
+    """Main's, as a file gives it, since a mirror may describe another commit than it holds."""
+    for name in ("config.json", layout.ADAPTER_CONFIG):
+        with suppress(Exception):  # the download meets it again, or finds the model in the cache
+            get_hf_file_metadata(hf_hub_url(source, name))  # with no network, this fails at once
+            return Path(hf_hub_download(source, name)).parent.name
+    return None
 
 
 def _check_whole(found: FoundModel) -> None:
