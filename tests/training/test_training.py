@@ -127,6 +127,19 @@ def test_a_planted_rule_is_learnt(tmp_path, model_type):
     assert read_manifest(tmp_path / "epoch_0", "checkpoint")["head"] == "seeded random"
 
 
+@pytest.mark.long
+def test_mixed_precision_on_a_cpu_trains_float32_weights_to_nearly_the_same_loss(tmp_path, mixing):
+    prepare(tmp_path, items=40, **tiny.NO_DROPOUT)
+    for way in ("no", "always"):
+        settings = SETTINGS.model_copy(update={"mixed_precision": way})
+        train_checkpoint(**arguments(tmp_path, 1, way), settings=settings)
+    exact, mixed = (read_manifest(tmp_path / way, "checkpoint") for way in ("no", "always"))
+    assert (exact["precision"], mixed["precision"]) == ("no", "bf16")
+    assert 0 < abs(exact["train_loss"] - mixed["train_loss"]) < 0.02
+    weights = load_file(tmp_path / "always/model.safetensors")
+    assert {each.dtype for each in weights.values()} == {torch.float32}
+
+
 def test_a_job_for_each_epoch_trains_as_one_unbroken_run(tmp_path):
     prepare(tmp_path)
     for epoch in (1, 2):
