@@ -69,11 +69,14 @@ def measure_lengths(device: str | None) -> Iterator[Record]:
     log_machine()
     config, first = scorer.model.config, None
     weights = sum(each.numel() for each in scorer.model.get_decoder().layers.parameters())
-    for words in (600, 1200, 6000):
-        items = long_items(words)
-        scorer.score(scorer.prepare(items))  # which also checks this length on the stock model
-        preparing, prompts = timed(partial(scorer.prepare, items))
-        seconds = preparing + timed(partial(scorer.score, prompts))[0]
+
+    def run(items: list[Item]) -> list[Any]:
+        scorer.score(prompts := scorer.prepare(items))
+        return prompts
+
+    runs = {str(words): partial(run, long_items(words)) for words in (600, 1200, 6000)}
+    best_times(runs, 1)  # the first run of a length also checks it on the stock model
+    for seconds, prompts in best_times(runs, 3).values():
         seen = PrefixTree([request for each in prompts for request in each]).positions + 1
         attention = 4 * config.num_hidden_layers * config.hidden_size * seen.sum()
         work = 2 * weights * len(seen) + attention
