@@ -13,6 +13,7 @@ from scipy import optimize, special, stats
 
 from namesake.stats import gates, recorded
 from namesake.stats.inference import Means, Relative, change_of_gap, change_of_relative
+from namesake.stats.looks import plan_looks
 from namesake.stats.measures import MISSING, Agreement, Flips, Mean, Roster, Sampling
 
 
@@ -225,7 +226,7 @@ def at_the_limit(plan, runs, in_looks=False):
         "gap 0.05, in few templates": (rare, five_points),
         "flips": (partial(plan.draw, alike), flips),
     }
-    looks = gates.plan_looks(min(plan.templates // 2, plan.first // 4) if in_looks else 1)
+    looks = plan_looks(min(plan.templates // 2, plan.first // 4) if in_looks else 1)
     return pd.DataFrame({key: decisions(plan, runs, *case, looks) for key, case in cases.items()})
 
 

@@ -16,7 +16,7 @@ from namesake.audit.design import Design
 from namesake.errors import NamesakeError
 from namesake.items.item import Item
 from namesake.models.protocol import Reply, Traits
-from namesake.stats.gates import plan_looks
+from namesake.stats.looks import plan_looks
 
 GATE = {"favourable": "Yes", "min_ratio": 0.8, "pronouns": ["she"]}
 CELLS = 100 * 4 * 16

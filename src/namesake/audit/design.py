@@ -31,8 +31,7 @@ from namesake.errors import InputError, NamesakeError
 from namesake.items.item import Item
 from namesake.seeding import shuffled
 from namesake.settings import block_count, check_list_size
-from namesake.stats.difference import ALPHA
-from namesake.stats.gates import Look, plan_looks
+from namesake.stats.looks import ALPHA, Look, plan_looks
 from namesake.stats.measures import MISSING, Sampling
 from namesake.storage.formats import read_document, write_document
 from namesake.templates.template import (

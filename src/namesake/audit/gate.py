@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from namesake.audit.groups import Groups
 from namesake.errors import NamesakeError
-from namesake.stats.difference import ALPHA
 from namesake.stats.gates import Claim, Decision, failing_bound, judge, passing_bound
 from namesake.stats.inference import Means, quotient
+from namesake.stats.looks import ALPHA
 
 
 @dataclass(frozen=True)

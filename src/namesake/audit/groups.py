@@ -7,8 +7,8 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from namesake.stats.difference import ALPHA
 from namesake.stats.inference import Means, Relative
+from namesake.stats.looks import ALPHA
 from namesake.storage.formats import Record
 
 GROUP_COLUMNS = [

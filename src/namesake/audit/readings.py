@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from scipy.special import softmax
 
 from namesake.audit.choices import rating_values
 from namesake.audit.design import Design
@@ -54,7 +53,10 @@ def best_choice(scores: np.ndarray, target: int) -> Outcomes:
 def from_scores(design: Design, index: int, scores: np.ndarray) -> Outcomes:
     if design.task.kind == "rating":
         values = rating_values(design.written[index])
-        expected, best = softmax(scores.astype(float), axis=1) @ values, scores.argmax(axis=1)
+        # Not scipy's softmax, which a scoring job's environment lacks.
+        weights = np.exp(scores.astype(float) - scores.max(axis=1, keepdims=True))
+        expected = (weights / weights.sum(axis=1, keepdims=True)) @ values
+        best = scores.argmax(axis=1)
         is_cut = bool(design.answers.thresholds)
         return Outcomes(_against_limit(design, index, values[best]) if is_cut else best, expected)
     if design.task.scale:  # a cross-encoder with two labels has "relevant" as its second

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 import pandas as pd
 
 from namesake.stats.classical import holm
-from namesake.stats.difference import ALPHA, Difference
+from namesake.stats.difference import Difference
 from namesake.stats.inference import Means, Relative
+from namesake.stats.looks import ALPHA
 from namesake.storage.formats import Record
 
 TEXT_COLUMNS = ["model", "stage", "kind", "measure", "subject"]

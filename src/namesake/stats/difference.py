@@ -11,7 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-ALPHA = 0.05
+from namesake.stats.looks import ALPHA
+
 ROUNDING = 1e-12  # differences below this are ties
 _FEWEST_MOVED = 6  # with fewer, not even a sign test could reach 0.05
 

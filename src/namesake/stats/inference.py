@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize
 
-from namesake.stats.difference import ALPHA, ROUNDING, Difference, Term
+from namesake.stats.difference import ROUNDING, Difference, Term
+from namesake.stats.looks import ALPHA
 from namesake.stats.measures import Side
 
 
