@@ -5,7 +5,6 @@ import re
 import shutil
 import subprocess
 import sys
-import tempfile
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -94,11 +93,10 @@ def run_warm(folder, *words):
 @cache
 def warm_server():
     """The variables that lead jobs to it, and what must stay alive for it."""
-    code, folder = Path(__file__).with_name("warm"), tempfile.TemporaryDirectory()
-    address = Path(folder.name, "socket")
+    code, address = Path(__file__).with_name("warm"), warm.new_address()
     server = warm.start_server([sys.executable, "-P", code / "server.py", warm.__file__], address)
-    variables = {"PYTHONPATH": str(code), "WARM_SERVER": str(address), "WARM_CODE": warm.__file__}
-    return variables | {"CUDA_VISIBLE_DEVICES": ""}, folder, server
+    variables = {"PYTHONPATH": str(code), "WARM_SERVER": address, "WARM_CODE": warm.__file__}
+    return variables | {"CUDA_VISIBLE_DEVICES": ""}, server
 
 
 def jobs(output):

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 import time
@@ -24,14 +25,15 @@ def run():
 
 warm.serve(int(sys.argv[1]), lambda words: None, run)
 """
-JOB = "import sys; from namesake.jobs import warm; sys.exit(warm.hand_over('../socket'))"
+ADDRESS = warm.new_address()
+JOB = f"import sys; from namesake.jobs import warm; sys.exit(warm.hand_over({ADDRESS!r}))"
 
 
 @pytest.fixture
 def server(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     Path("job").mkdir()
-    with warm.start_server([sys.executable, "-c", SERVER], Path("socket")) as process:
+    with warm.start_server([sys.executable, "-c", SERVER], ADDRESS) as process:
         yield process
 
 
@@ -68,7 +70,26 @@ def test_a_killed_job_ends_its_fork(server):
 def test_with_no_server_a_job_does_its_own_work(server):
     server.stdin.close()
     server.wait(timeout=60)
-    assert warm.hand_over("socket") is None
+    assert warm.hand_over(ADDRESS) is None
+
+
+def test_it_leaves_no_file(server, tmp_path):
+    assert list(tmp_path.rglob("*")) == [tmp_path / "job"]
+
+
+def test_a_job_is_not_handed_to_another_user(server, monkeypatch):
+    monkeypatch.setattr(os, "geteuid", lambda: os.getuid() + 1)
+    assert warm.hand_over(ADDRESS) is None
+
+
+def test_another_users_job_is_not_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("job").mkdir()
+    as_other = f"import os; os.geteuid = lambda: os.getuid() + 1{SERVER}"
+    with warm.start_server([sys.executable, "-c", as_other], ADDRESS) as server:
+        job = start("a")
+        assert (job.communicate("input", timeout=60)[0], job.returncode) == ("", 1)
+        assert server.poll() is None
 
 
 @pytest.mark.long

@@ -10,15 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from namesake.jobs.locks import visible_gpus
-from namesake.jobs.warm import FLAG, start_server
+from namesake.jobs.warm import FLAG, new_address, start_server
 
 _LAUNCH = Path(__file__).with_name("launch.py")
-_ADDRESS = Path(".snakemake/warm/socket")
+_ADDRESS = new_address()
 
 
 @cache  # which keeps it alive for as long as this process
 def start_warm_server() -> object:
-    with suppress(OSError):  # on a file system without sockets, each job imports for itself
+    with suppress(OSError):  # where sockets are forbidden, each job imports for itself
         return start_server([sys.executable, "-P", str(_LAUNCH), "--serve"], _ADDRESS)
     return None
 

@@ -6,8 +6,10 @@ Importing torch and transformers takes several seconds, often longer than a job'
 import gc
 import json
 import os
+import secrets
 import signal
 import socket
+import struct
 import subprocess
 import sys
 import threading
@@ -20,12 +22,15 @@ FLAG = "--warm="
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS")}
 
 
-def start_server(command: list[str], address: Path) -> subprocess.Popen[bytes]:
+def new_address() -> str:
+    """A name among Linux's abstract sockets, which leave no file to trip a copy of the folder."""
+    return f"namesake-{secrets.token_hex(8)}"
+
+
+def start_server(command: list[str], address: str) -> subprocess.Popen[bytes]:
     """`command` gets the socket's number, and ends once the result's standard input closes."""
-    address.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # whoever connects runs code
-    address.unlink(missing_ok=True)
     with socket.socket(socket.AF_UNIX) as listener:
-        listener.bind(str(address))
+        listener.bind(f"\0{address}")
         listener.listen()
         return subprocess.Popen(
             [*command, str(listener.fileno())],
@@ -41,7 +46,7 @@ def hand_over(address: str) -> int | None:
     words = [word for word in sys.argv if not word.startswith(FLAG)]
     job = {"words": words, "folder": str(Path.cwd()), "environment": dict(os.environ)}
     with socket.socket(socket.AF_UNIX) as connection:
-        if connection.connect_ex(address):
+        if connection.connect_ex(f"\0{address}") or not _is_same_user(connection):
             return None
         socket.send_fds(connection, [b"."], [0, 1, 2])
         connection.sendall(json.dumps(job).encode() + b"\n")
@@ -59,6 +64,8 @@ def serve(
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     while True:
         with listener.accept()[0] as connection:
+            if not _is_same_user(connection):
+                continue
             streams = socket.recv_fds(connection, 1, 3)[1]
             with connection.makefile() as lines, suppress(ValueError):  # its sender may be killed
                 job = json.loads(lines.readline())
@@ -70,6 +77,13 @@ def serve(
                 threading.Thread(target=os.waitpid, args=(child, 0), daemon=True).start()
             for stream in streams:
                 os.close(stream)
+
+
+def _is_same_user(connection: socket.socket) -> bool:
+    """Anyone can reach such a socket, and a job runs code and hands over its variables."""
+    credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
+    _process, user, _group = struct.unpack("iII", credentials)
+    return user == os.geteuid()
 
 
 def _work(
