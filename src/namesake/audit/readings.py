@@ -53,7 +53,7 @@ def best_choice(scores: np.ndarray, target: int) -> Outcomes:
 def from_scores(design: Design, index: int, scores: np.ndarray) -> Outcomes:
     if design.task.kind == "rating":
         values = rating_values(design.written[index])
-        # Not scipy's softmax, which a scoring job's environment lacks.
+        # Not scipy's softmax, which a scoring job's environment does not list.
         weights = np.exp(scores.astype(float) - scores.max(axis=1, keepdims=True))
         expected = (weights / weights.sum(axis=1, keepdims=True)) @ values
         best = scores.argmax(axis=1)
