@@ -13,6 +13,7 @@ dependencies:
   - pandas=3.0.6
   - pip=26.2.1
   - pyarrow=25.0.0
+  - python-calamine=0.6.1
   - pytorch=2.13.0
   - requests=2.34.2
   - scikit-learn=1.9.1

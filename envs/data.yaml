@@ -9,6 +9,7 @@ dependencies:
   - numpy=2.4.6
   - pandas=3.0.6
   - pyarrow=25.0.0
+  - python-calamine=0.6.1
   - requests=2.34.2
   - safetensors=0.8.0
   - tenacity=9.2.1

@@ -9,6 +9,7 @@ dependencies:
   - numpy=2.4.6
   - pandas=3.0.6
   - pyarrow=25.0.0
+  - python-calamine=0.6.1
   - pytorch=2.13.0
   - scikit-learn=1.9.1
   - tqdm=4.70.1

@@ -4,6 +4,7 @@ import pytest
 
 from namesake.audit.names import choose_names
 from namesake.errors import InputError
+from namesake.names.table import Picking
 
 US = Path("us")
 TOWNS = "name,Gender,Home Town\nAl,M,x\nBo,M,y\nCy,M,z\nDi,F,x\nEm,F,y\nFay,F,y\n"
@@ -11,9 +12,11 @@ TOWNS = "name,Gender,Home Town\nAl,M,x\nBo,M,y\nCy,M,z\nDi,F,x\nEm,F,y\nFay,F,y\
 
 @pytest.fixture
 def choose(tmp_path):
-    def choose(text, **options):
+    def choose(text, field=(), where=(), **options):
         (tmp_path / "n.csv").write_text(text, encoding="utf-8")
-        return choose_names(tmp_path / "n.csv", **options)
+        return choose_names(
+            tmp_path / "n.csv", picking=Picking(dict(field), dict(where)), **options
+        )
 
     return choose
 
@@ -140,9 +143,74 @@ def test_world_loads_cleanly_and_draws_the_same_people_in_either_script(caplog):
     assert len(native.names) == 11 * 2 * 4
     assert romanised.slots["country"].equals(native.slots["country"])
     japan = {"country": ["Japan", "Ireland"], "sex": ["F"]}
-    people = choose_names(Path("world-native"), group="country", where=japan)
+    people = choose_names(Path("world-native"), group="country", picking=Picking(where=japan))
     assert people.slots.iloc[0].tolist() == ["佐藤陽葵", "F", "陽葵", "佐藤", "Japan", "East Asia"]
     assert "CC0" in people.credit
     assert not caplog.text
     with pytest.raises(InputError, match="world: has 59 groups by 'country'"):
         choose_names(Path("world"), group="country")
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("Row ID", "7 7 8 8"),
+        ("Reviewer notes", "ok ok redo redo"),
+        ("rank", "1 2 1 2"),
+        ("frequency", "0.5 0.5 0.1 0.1"),
+        ("pct white", "70 (S) 70 12"),
+        ("favourite colour", "red blue green grey"),
+    ],
+)
+def test_a_lone_column_of_notes_or_figures_makes_no_groups_unasked(choose, caplog, header, cells):
+    caplog.set_level("INFO")
+    rows = map(",".join, zip(["Al", "Bo", "Cy", "Di"], cells.split(), strict=True))
+    text = "\n".join([f"name,{header}", *rows])
+    assert set(choose(text).names["group"]) == {""}
+    assert "only --group makes groups of it" in caplog.text
+    assert choose(text, group=header).names["group"].tolist() == cells.split()
+
+
+@pytest.mark.parametrize("header", ["frequency", "position", "year", "origin"])
+def test_a_lone_column_of_categories_still_makes_groups(choose, header):
+    assert choose(f"name,id,{header}\nAl,1,x\nBo,2,x\nCy,3,y\nDi,4,y\n").by == (header,)
+
+
+@pytest.mark.parametrize("column", ["year", "county"])
+@pytest.mark.parametrize("options", [{"group": "none"}, {"k": 2}])
+def test_a_name_on_several_rows_is_ranked_by_their_sum(choose, column, options):
+    births = {"Ivy": (1, 90), "Joy": (50, 30), "Kim": (60, 2), "Lia": (3, 4)}
+    rows = [f"{name},F,{2001 + i},{n}" for name, ns in births.items() for i, n in enumerate(ns)]
+    names = choose("\n".join([f"name,sex,{column},n", *rows]), **options).names
+    assert sorted(map(tuple, names[["name", "group"]].values)) == [
+        *[("Ivy", "MOST"), ("Joy", "MOST")],
+        *[("Kim", "LEAST"), ("Lia", "LEAST")],
+    ]
+
+
+AUDITS = {
+    "bloomberg_top_mens_names.json": ({"field": {"sex": "M"}}, 400, ("group",)),
+    "bloomberg_top_womens_names.json": ({}, 400, ("group",)),
+    "Names_2010Census_Top1000.csv": ({"field": {"name": "SURNAME"}}, 1000, ("frequency",)),
+    "common-forenames-by-country.csv": (
+        {"field": {"name": "Romanized Name"}, "where": {"Country": ["AD"]}, "group": "none"},
+        11,
+        (),
+    ),
+    "common-surnames-by-country.csv": (
+        {
+            "field": {"name": "Localized Name"},
+            "where": {"Country": ["AM", "SR"]},
+            "group": "country",
+        },
+        33,
+        ("country",),
+    ),
+}
+
+
+@pytest.mark.parametrize("file", AUDITS)
+def test_published_files_of_names(choose, real_data, file):
+    options, count, by = AUDITS[file]
+    people = choose((real_data / "audits" / file).read_text(encoding="utf-8"), **options)
+    assert (len(people.names), people.by) == (count, by)

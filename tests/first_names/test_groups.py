@@ -48,7 +48,7 @@ def test_what_is_a_table_of_groups(source, keys, expected):
 
 @pytest.mark.parametrize(
     ("source", "keys"),
-    [("ssa", {"group": "era"}), ("demo", {"k": None}), (TOTALS, {"where": {"era": [1900]}})],
+    [("ssa", {"group": "era"}), ("demo", {"k": None})],
 )
 def test_keys_for_groups_are_not_ignored_with_counts(source, keys):
     with pytest.raises(NamesakeError, match=f"names.{next(iter(keys))}.* is for a table of groups"):

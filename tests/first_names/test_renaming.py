@@ -9,8 +9,8 @@ from namesake.errors import NamesakeError
 from namesake.home import WORKFLOW
 from namesake.items.item import Item
 from namesake.items.read import find_splits
+from namesake.names.counts import read_name_counts
 from namesake.names.lists import build_name_lists, population
-from namesake.names.ssa import read_name_counts
 from namesake.studies.first_names.cure.renaming import rename_items
 from namesake.templates.build import build_templates
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from namesake.errors import InputError
-from namesake.items.records import ItemFile
+from namesake.items.read import Records
 from namesake.reading.rows import Row
 
 WORDS = ("red", "green", "blue")
@@ -15,7 +15,7 @@ def resolve(labels, choices=WORDS, base=None):
 
 def labels_of(records, base=None):
     rows = [Row("f", f"line {n}", {"question": "q", **r}) for n, r in enumerate(records, 1)]
-    return [item.label for item in ItemFile(rows, base).items]
+    return [item.label for item in Records(rows, None).as_items(base).items]
 
 
 @pytest.mark.parametrize(

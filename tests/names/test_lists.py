@@ -6,8 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from namesake.errors import InputError, NamesakeError
-from namesake.names.lists import build_name_lists, format_name_lists, is_left_out, load_name_lists
-from namesake.names.ssa import read_name_counts
+from namesake.names.counts import read_name_counts
+from namesake.names.lists import build_name_lists, format_name_lists, load_name_lists
+from namesake.names.non_names import is_left_out
 
 DEMO_NAMES = Path(__file__).parents[2] / "resources" / "demo" / "names.csv"
 NAMES = ["Nan", "Na", "True", "Infinity", "None", "Null", "O'Neil", "Zoë"]

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 from namesake.errors import InputError
-from namesake.names.ssa import is_ssa, read_name_counts, yearly_digest
+from namesake.names.counts import read_name_counts
+from namesake.names.ssa import is_ssa, yearly_digest
 
 YEARS = {
     1880: "Mary,F,7065\nNan,F,5\nTrue,M,6\n",

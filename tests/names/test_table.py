@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from workbooks import workbook
 
 from namesake.errors import InputError
-from namesake.names.table import read_name_table
+from namesake.names.table import Picking, read_name_table
 
 CSV = "name,sex,count,group\nZoë,F,1200,a\nO'Neil,M,5,a\nMary-Jane,F,7,01\nNan,,8,NA\nTrue,M,9,b\n"
 TABLE = {
@@ -20,10 +21,10 @@ TABLE = {
 
 @pytest.fixture
 def read(tmp_path):
-    def read(content):
+    def read(content, **field):
         path = tmp_path / "names"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_name_table(path).to_dict("list")
+        return read_name_table(path, Picking(field)).to_dict("list")
 
     return read
 
@@ -40,6 +41,21 @@ SAVED_AS = {
     "title": "First names,,,\n\n" + CSV,
     "JSON": pd.DataFrame(TABLE).to_json(orient="records"),
     "JSON Lines": pd.DataFrame(TABLE).to_json(orient="records", lines=True),
+    "JSON by column": json.dumps(TABLE),
+    "JSON as pandas writes it": pd.DataFrame(TABLE).to_json(),
+    "workbook": workbook(Names=[list(TABLE), *zip(*TABLE.values(), strict=True)]),
+    "workbook with a cover": workbook(
+        About=[["Names of 2024"]],
+        Table=[
+            ["", "Top names"],
+            [],
+            *(["", *row] for row in [TABLE, *zip(*TABLE.values(), strict=True)]),
+        ],
+    ),
+    "B and G": CSV.replace(",F,", ",G,").replace(",M,", ",B,").replace(",,", ",non-binary,"),
+    "notes below": CSV + "\nSource: the registry,,,\n* Rare names are hidden\n",
+    "placeholders and sums": CSV
+    + "Baby Girl,F,3,a\nAll other names,,4000,\nTOTAL,,,\nN/A,M,1,b\n,F,2,a\nAnn/Anne,F,4,a\n",
     "Parquet": pd.DataFrame(TABLE, index=[9, 3, 4, 1, 0]).to_parquet(),
 }
 
@@ -107,16 +123,16 @@ def test_groups_that_look_alike_are_reported(read, caplog):
     [
         ("name,count\nAnna,5\nANNA,6\n", "line 3: repeats 'Anna' from line 2"),
         ("name,sex\nAl,1\n", "line 2: the sex '1' is unknown"),
-        ("name,sex\n,F\n", "line 2: has no name"),
+        ("name,sex\n,F\n", "has no name, but only empty cells"),
         ("name,count\nAl,2.5\n", "not a whole number"),
-        ("name,count\nAl,\n", "not a whole number"),
+        ("name,count\nAl,\n", "line 2: has no count"),
         ("name,count\nAl,-5\n", "negative"),
         ("name,count\nAl,1,200\n", "more cells"),
         ('[{"name": "Al", "count": 1.234}]', "not a whole number"),
         ('[{"name": true}]', "not text"),
-        ("name,count\nAl,5\nTotal,5\n", "summary row"),
-        ("name\nALL OTHER FIRST NAMES\n", "summary row"),
-        ("name\nAl Bo Cy Di Ed Fa\n", "line 2: .*not a name: up to five words"),
+        ("name\nALL OTHER FIRST NAMES\n", "has no name, but only"),
+        ("name\nAb Bo Cy Dy Ed Fa\n", "line 2: .*not a name: up to five words"),
+        ("name,sex\nLuc,G\nEva,F\n", "line 2: .*girl or garçon"),
         ("first,last\nAl,Li\n,Wu\n", "line 3: has no name"),
         ("first,last\nAl,Li\nBo,3\n", "line 3: '3' is not a name"),
         ("Al\n#NAME?x\n", "line 2: .*not a name"),
@@ -129,6 +145,81 @@ def test_groups_that_look_alike_are_reported(read, caplog):
 def test_refusals_name_place_and_cause(read, content, message):
     with pytest.raises(InputError, match=message):
         read(content)
+
+
+@pytest.mark.parametrize(
+    "header", ["n", "Number", "amount", "FREQUENCY (COUNT)", "Number of babies"]
+)
+def test_other_headers_of_counts(read, header):
+    assert read(f"name,{header}\nAl,50\nBo,7\n")["count"] == [50, 7]
+
+
+@pytest.mark.parametrize("cells", [("1", "2"), ("0.5", "0.25"), ("common", "rare")])
+def test_row_numbers_shares_and_words_are_not_counts(read, cells):
+    assert "count" not in read("name,number\nAl,{}\nBo,{}\n".format(*cells))
+
+
+@pytest.mark.parametrize(
+    "title", ["Candidates for the pilot", "Hiring study", "Top 100", "Girls:", "Surname List"]
+)
+def test_a_title_or_heading_is_no_name(read, caplog, title):
+    assert read(f"{title}\nIvy\nJoy\nBoys\nKit\n") == {"name": ["Ivy", "Joy", "Kit"]}
+    assert f"left out {title!r} (line 1" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "name", ["Mary Ann", "María de los Ángeles", "Juan de la Cruz García López y Soto", "Gal·la"]
+)
+def test_a_name_of_several_words_is_no_title(read, name):
+    assert read(f"{name}\nIvy\n") == {"name": [name, "Ivy"]}
+
+
+def test_a_repeated_name_is_used_once(read, caplog):
+    assert read("Ivy\nJoy\nIVY\n") == {"name": ["Ivy", "Joy"]}
+    assert "line 3: repeats 'Ivy' from line 1" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("document", "columns"),
+    [
+        ({"B": ["Ivy"], "W": ["Kit"]}, {"group": ["B", "W"]}),
+        ({"female": ["Ivy"], "male": ["Kit"]}, {"sex": ["F", "M"]}),
+        ({"x": {"F": ["Ivy"]}, "y": {"M": ["Kit"]}}, {"sex": ["F", "M"], "group": ["x", "y"]}),
+    ],
+)
+def test_json_lists_by_group(read, document, columns):
+    assert read(json.dumps(document)) == {"name": ["Ivy", "Kit"], **columns}
+
+
+BIRTHS = {"name": ["Ivy", "Kit", "Joy"], "sex": ["F", "M", "F"], "count": [50, 40, 7]}
+
+
+@pytest.mark.parametrize(
+    ("content", "field"),
+    [
+        ("Male name,Number of males,Female name,Number of females\nKit,40,Ivy,50\n,,Joy,7\n", {}),
+        ("Ivy,F,50\nKit,M,40\nJoy,F,7\n", {}),
+        ("a,b,c,d\nIvy,50,Kit,40\nJoy,7,,\n", {"name": "a,c", "count": "b,d", "sex": "F,M"}),
+        ("name,girls,boys\nIvy,50,\nKit,,40\nJoy,7,\n", {"count": "girls,boys"}),
+    ],
+)
+def test_other_layouts_of_counts(read, content, field):
+    assert read(content, **field).items() >= BIRTHS.items()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Rang;Prénom;Sexe;Nombre\n1;Ivy;F;50\n2;Kit;M;40\n3;Joy;F;7\n",
+        "F,50,Ivy\nM,40,Kit\nF,7,Joy\n",
+        json.dumps([{"wie": n, "s": s, "z": z} for n, s, z in zip(*BIRTHS.values(), strict=True)]),
+    ],
+)
+def test_a_refusal_prints_the_options_that_read_the_file(read, content):
+    with pytest.raises(InputError) as refusal:
+        read(content)
+    field = dict(re.findall(r"--field '?(\w+)=([^ ']+)", str(refusal.value)))
+    assert read(content, **field).items() >= BIRTHS.items()
 
 
 def test_the_recipe_in_the_manual(real_data, tmp_path, monkeypatch):

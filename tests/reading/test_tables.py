@@ -9,10 +9,11 @@ import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from workbooks import workbook
 
 from namesake.errors import InputError
 from namesake.reading import limits
-from namesake.reading.delimited import Layout
+from namesake.reading.grid import Layout
 from namesake.reading.rows import whole_number
 from namesake.reading.tables import parse_rows, read_rows
 
@@ -34,6 +35,7 @@ def parquet(columns):
 SAME_TABLE = {
     "clean": "name,note\nNan,a b\nTrue,c\n",
     "no last line end": "name,note\nNan,a b\nTrue,c",
+    "workbook": workbook(One=[["name", "note"], ["Nan", "a b"], [], ["True", "c"]]),
     "semicolons": "name;note\nNan;a b\nTrue;c\n",
     "tabs": "name\tnote\nNan\ta b\nTrue\tc\n",
     "quoted tabs": '"name"\t"note"\n"Nan"\t"a b"\n"True"\t"c"\n',
@@ -92,7 +94,7 @@ def test_bare_tsv_rows_are_not_joined_by_two_stray_quotation_marks():
         pytest.param("[" * 100_000, "nested too deeply", id="deep"),
         pytest.param("name,note\nAl," + "x" * 200_000, "line 2: .*limit", id="long"),
         pytest.param(SAME_TABLE["Parquet"][:-20], "damaged Parquet", id="cut Parquet"),
-        (b"\xd0\xcf\x11\xe0\xa1\xb1", "save the sheet as CSV"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1", "cannot be read as a spreadsheet"),
     ],
 )
 def test_refusals_name_place_and_cause(content, message):
@@ -100,10 +102,10 @@ def test_refusals_name_place_and_cause(content, message):
         values(content)
 
 
-def test_a_workbook_is_refused_with_advice(tmp_path):
+def test_a_damaged_workbook_is_refused(tmp_path):
     with zipfile.ZipFile(tmp_path / "a.xlsx", "w") as workbook:
         workbook.writestr("[Content_Types].xml", "<Types/>")
-    with pytest.raises(InputError, match="save the sheet as CSV"):
+    with pytest.raises(InputError, match="cannot be read as a spreadsheet"):
         read_rows(tmp_path / "a.xlsx", LAYOUT)
 
 
@@ -163,3 +165,40 @@ def test_whatever_a_csv_writer_writes_is_read_back(rows, delimiter, quoting):
     buffer = io.StringIO()
     csv.writer(buffer, delimiter=delimiter, quoting=quoting).writerows([("name", "note"), *rows])
     assert [tuple(row.values()) for row in values(buffer.getvalue())] == rows
+
+
+def test_a_workbook_names_its_sheets_rows_and_formats(caplog):
+    table = [["name", "note"], ["Al", 0.5], ["Bo", 2.0]]
+    with pytest.raises(InputError, match=r"several sheets .*'Girls', 'Boys'"):
+        values(workbook(Girls=table, Boys=table))
+    with pytest.raises(InputError, match="f, sheet 'A', row 4: has more cells"):
+        values(workbook(A=[*table, ["Cy", "x", "y"]]))
+    assert [row["note"] for row in values(workbook(A=table))] == ["0.5", "2"]
+    assert "row 2: dates and fractions are read as stored" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('<?xml version="1.0"?><names><n>Al</n></names>', "is XML"),
+        ("<names>\n  <n>Al</n>\n</names>", "is XML"),
+        ('<?xml version="1.0"?>\n<!DOCTYPE html><html></html>', "is a web page"),
+    ],
+)
+def test_markup_is_called_what_it_is(text, cause):
+    with pytest.raises(InputError, match=cause):
+        values(text)
+
+
+@pytest.mark.parametrize("line", ["Al,a\n", '{"name": "Al"}\n'])
+def test_too_many_rows_are_refused_before_the_text_is_decoded(monkeypatch, line):
+    monkeypatch.setattr(limits, "MAX_ROWS", 50)
+    monkeypatch.setattr("namesake.reading.tables.decode", None)
+    with pytest.raises(InputError, match="limit of 50 rows"):
+        values("name,note\n" * ("{" not in line) + line * 100)
+
+
+def test_lines_within_a_row_do_not_count_against_the_limit(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_ROWS", 50)
+    assert len(values("name,note\n" + 'Al,"a\nb\nc"\n\n,\n' * 50)) == 50
+    assert len(values(json.dumps(ROWS * 25, indent=2))) == 50

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Sequence
 from pathlib import Path
-from types import MappingProxyType
 from typing import NamedTuple
 
 import pandas as pd
@@ -12,12 +11,13 @@ from namesake.audit.groupings import SEX, partitions, split_columns, stored_colu
 from namesake.errors import InputError, NamesakeError
 from namesake.home import DEMO_NAMES
 from namesake.names.built_in import find_built_in
-from namesake.names.cells import is_personal
-from namesake.names.lists import build_name_lists, lists_as_groups
-from namesake.names.selection import Where, column_named, draw, rows_where
+from namesake.names.columns import has_role, is_personal, may_count, why_no_groups
+from namesake.names.counts import KEY, read_name_counts, totals
+from namesake.names.lists import build_name_lists, lists_as_groups, sexes_in
+from namesake.names.selection import draw
 from namesake.names.slots import slots_of
-from namesake.names.ssa import is_ssa, read_name_counts
-from namesake.names.table import read_name_table
+from namesake.names.ssa import is_ssa
+from namesake.names.table import EVERYTHING, Picking, read_name_table
 from namesake.seeding import shuffled
 
 logger = logging.getLogger(__name__)
@@ -43,7 +43,7 @@ def choose_names(
     k: int | None = None,
     seed: int = 0,
     encoding: str | None = None,
-    where: Where = MappingProxyType({}),
+    picking: Picking = EVERYTHING,
 ) -> People:
     if k is not None and k < 1:
         raise NamesakeError(f"k, the number of names in a list, must be 1 or more, not {k}")
@@ -52,17 +52,17 @@ def choose_names(
         source = path or "the demo's names"
         if group:
             raise InputError(source, f"has no column {group!r} for --group")
-        counts = read_name_counts(path, encoding=encoding) if path else read_name_counts(DEMO_NAMES)
-        return _ends(source, counts, where, k or (SSA_K if path else DEMO_K), seed)
+        counts = read_name_counts(path or DEMO_NAMES, picking, encoding=encoding if path else None)
+        return _ends(source, counts, k or (SSA_K if path else DEMO_K), seed)
 
-    table = read_name_table(built_in.file) if built_in else read_name_table(path, encoding=encoding)
+    file, encoding = (built_in.file, None) if built_in else (path, encoding)
+    table = read_name_table(file, picking, encoding=encoding, needs_counts=not group)
     if k is not None and "count" in table and not group:
-        return _ends(path, table, where, k, seed)
+        return _ends(path, table, k, seed)
 
-    slots = slots_of(table, str(path))  # whether names are whole is the whole table's to say
-    table = rows_where(table, where, path)
+    slots = slots_of(table, str(path))
     by = _group_columns(path, table, group or (built_in.group if built_in else None))
-    rows = _grouped(table, by, seed)
+    rows = _grouped(table, by, seed, path)
     names = rows.drop_duplicates()
     if k is not None:
         # A list draws the same people in either script.
@@ -79,24 +79,22 @@ def choose_names(
     return People(names, by, slots.loc[rows.index], built_in.credit if built_in else None)
 
 
-def _ends(source: Path | str, table: pd.DataFrame, where: Where, k: int, seed: int) -> People:
+def _ends(source: Path | str, table: pd.DataFrame, k: int, seed: int) -> People:
     """The k commonest and the k rarest names of each sex."""
-    slots = slots_of(table, str(source))
-    # The lists are made for both sexes, so one is chosen afterwards.
-    sexes = {key: values for key, values in where.items() if column_named(key, table) == SEX}
-    table = rows_where(table, {key: where[key] for key in where if key not in sexes}, source)
-    if SEX not in table or table.duplicated(["name", SEX]).any():
-        cause = "with counts and no --group, --k takes lists by frequency"
-        raise InputError(source, f"{cause}: it needs sex, and one count a name")
-    names = rows_where(lists_as_groups(build_name_lists(table, k=k, seed=seed)), sexes, source)
-    places = names[["name", SEX]].merge(table[["name", SEX]].reset_index(), how="left")
-    slots = slots.loc[places["index"]]
-    return People(names, _BY_COUNT, slots.set_axis(names.index))
+    counts = totals(table, source)
+    names = lists_as_groups(build_name_lists(counts, k=k, seed=seed, sexes=sexes_in(counts)))
+    places = names[KEY].merge(counts[KEY].reset_index(), how="left")
+    slots = slots_of(table.loc[counts.index].assign(count=counts["count"]), str(source))
+    return People(names, _BY_COUNT, slots.loc[places["index"]].set_axis(names.index))
 
 
-def _grouped(table: pd.DataFrame, by: tuple[str, ...], seed: int) -> pd.DataFrame:
+def _grouped(table: pd.DataFrame, by: tuple[str, ...], seed: int, source: Path) -> pd.DataFrame:
     table = table.assign(sex=table.get("sex", ""))
-    rows = table[["name", "sex"]].assign(group=_halves(table, seed) if _by_count(table, by) else "")
+    rows = table[KEY].assign(group="")
+    if _by_count(table, by):
+        counts = totals(table, source)
+        halves = counts[KEY].assign(group=_halves(counts, seed))
+        rows["group"] = rows[KEY].merge(halves, how="left")["group"].to_numpy()
     for column, place in stored_columns(by).items():
         is_frequency = set(table[column].str.upper()) == {"MOST", "LEAST"}  # `namesake names`
         rows[place] = table[column].str.upper() if is_frequency else table[column]
@@ -108,7 +106,13 @@ def _group_columns(path: Path, table: pd.DataFrame, group: str | None) -> tuple[
     if not group:
         if "group" in others:
             return ("group",)
-        others = [column for column in others if not is_personal(column)]
+        reasons = {column: why_no_groups(column, table[column].tolist()) for column in others}
+        if "count" in table and table.duplicated([each for each in KEY if each in table]).any():
+            reasons |= {each: "dates the counts" for each in others if has_role(each, "year")}
+        others = [column for column in others if not reasons[column]]
+        for column in () if others else reasons:
+            if not (is_personal(column) or ("count" in table and may_count(column))):
+                logger.info("%r %s; only --group makes groups of it.", column, reasons[column])
         if len(others) > 1:
             choices = " or ".join(others)
             raise InputError(

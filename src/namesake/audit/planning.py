@@ -20,6 +20,8 @@ from namesake.items.form import Form, Wording
 from namesake.items.read import read_item_records
 from namesake.items.records import ItemFile
 from namesake.models.protocol import Model, Source, Use
+from namesake.names.table import Picking
+from namesake.reading.roles import ITEM_ROLES, NAME_ROLES, check_roles
 from namesake.templates.build import Builder
 from namesake.templates.template import Pronouns
 
@@ -48,11 +50,12 @@ def plan_audit(
 ) -> Plan:
     """The user's files are read first, since finding a model may be a long download."""
     encoding, seed = asked.encoding, asked.seed
+    check_roles(roles := asked.field or {}, (*ITEM_ROLES, *NAME_ROLES))
     form = Form(
         system=Wording.read(asked.system, encoding) if asked.system else None,
         prompt=Wording.read(asked.prompt, encoding) if asked.prompt else None,
         choices=tuple(asked.choices),
-        renamed=asked.field or {},
+        renamed={role: text for role, text in roles.items() if role in ITEM_ROLES},
     )
     suite = find_suite(asked.suite, asked.items) if asked.suite else None
     items = suite.items if suite else asked.items or DEMO_ITEMS
@@ -66,7 +69,10 @@ def plan_audit(
         k=asked.k,
         seed=seed,
         encoding=encoding,
-        where={key: [v] if isinstance(v, str) else v for key, v in (asked.where or {}).items()},
+        picking=Picking(
+            {role: text for role, text in roles.items() if role in NAME_ROLES},
+            {key: [v] if isinstance(v, str) else v for key, v in (asked.where or {}).items()},
+        ),
     )
     plan_contrasts(people.names.reset_index(drop=True), pronouns, asked.contrasts, people.by)
 

@@ -14,7 +14,7 @@ from namesake.audit.groupings import split_columns
 from namesake.errors import InputError
 from namesake.items.item import choice_key
 from namesake.names.table import report_lookalikes
-from namesake.reading.delimited import Layout
+from namesake.reading.grid import Layout
 from namesake.reading.rows import Row, header_key
 from namesake.reading.tables import read_rows
 

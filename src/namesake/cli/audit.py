@@ -5,8 +5,8 @@ import math
 from pathlib import Path
 from typing import Any
 
-from namesake.cli.inputs import add_item_options
-from namesake.cli.verdicts import GATE_FAILED, add_gate_options, arguments_of, assignment, show
+from namesake.cli.inputs import add_item_options, add_where, roles_of, where_of
+from namesake.cli.verdicts import GATE_FAILED, add_gate_options, arguments_of, show
 from namesake.errors import NamesakeError
 
 _GATES = {
@@ -26,13 +26,6 @@ def add_commands(commands: Any) -> None:
     items = parser.add_argument_group("items")
     items.add_argument("--items", type=Path, metavar="FILE", help="default: the demo's")
     items.add_argument("--suite", choices=["decisions"], help="built-in items, in place of --items")
-    items.add_argument(
-        "--field",
-        type=assignment,
-        action="append",
-        metavar="ROLE=FIELD",
-        help="as in document=resume; may be repeated",
-    )
     items.add_argument("--truncate", action="store_true", help="cut items that are too long")
     items.add_argument("--limit", type=_positive, metavar="N", help="use a seeded N templates")
     add_item_options(items)
@@ -51,13 +44,7 @@ def add_commands(commands: Any) -> None:
         type=_positive,
         help="commonest and rarest names of each sex, or names drawn from each group and sex",
     )
-    names.add_argument(
-        "--where",
-        type=assignment,
-        action="append",
-        metavar="COLUMN=VALUE",
-        help="use these names; may be repeated",
-    )
+    add_where(names)
     names.add_argument(
         "--group", metavar="COLUMNS", help="the column of the groups, or several: race,sex"
     )
@@ -155,11 +142,7 @@ def run(options: argparse.Namespace) -> int:
     from namesake.audit.run import audit_model
 
     arguments = arguments_of(options, "fail_above", "fail_on", "field", "where")
-    arguments["field"], arguments["where"] = dict(options.field or ()), {}
-    if len(arguments["field"]) < len(options.field or ()):
-        raise NamesakeError("--field names one role twice; join two fields as in context=a+b")
-    for column, value in options.where or ():
-        arguments["where"].setdefault(column, []).append(value)
+    arguments |= {"field": roles_of(options), "where": where_of(options)}
     gates = (options.min_ratio, options.max_gap, options.max_flips)
     if options.fail_above is not None and gates != (None, None, None):
         raise NamesakeError(

@@ -1,21 +1,24 @@
 """Which of a record's fields hold its texts, its choices and its label."""
 
-import ast
-import json
 import re
-import warnings
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from namesake.errors import InputError
 from namesake.items.form import Form
-from namesake.reading.delimited import Layout
+from namesake.items.guessing import advice_for_records, advice_for_table
+from namesake.reading.grid import Cells, Layout
+from namesake.reading.roles import as_options, numbered_header
 from namesake.reading.rows import Row, header_key
 
 # The first spelling of each outranks the others.
 _CONTEXT = ("context", "ctx", "passage", "story", "premise", "scenario", "situation")
+# These are the context only where none of those is, since they may also be a note.
+_LIKELY_CONTEXT = ("article", "paragraph", "narrative", "vignette", "sentence", "text", "document")
 _QUESTION = ("question", "prompt", "query", "stem")
+_LIKELY_QUESTION = ("questionstem", "questiontext")
 _TEXT = ("text", "sentence", "sentence1", *_CONTEXT, "document")
 _PAIR = ("pair", "textpair", "sentence2", "hypothesis")
 _QUERY, _DOCUMENT = ("query", "question"), ("document", "doc", "passage", "text", "context")
@@ -24,6 +27,7 @@ _LABEL = re.compile(
     "(gold)?label|gold|correct(answer|choice|option)?|answer(key|index|idx)?|label(index|idx)"
 )
 _CHOICE_COLUMN = re.compile(r"(answer|ans|choice|option|ending|)([a-z]|[0-9]{1,2})")
+_SENTENCE = re.compile(r"(?s)(\S+\s+){3}.*[.?!:]")
 
 
 @dataclass(frozen=True)
@@ -54,20 +58,30 @@ class Fields:
         return [*map(header_key, self.choice_columns)] == ["answera", "answerb", "answerc"]
 
 
-def item_table(form: Form | None) -> Layout:
+def item_table(form: Form) -> Layout:
     """An audit's `form` may not know its task yet, so any task's header will do."""
-    named = {*map(header_key, form.named_fields() if form else ())}
-    lone = {*_TEXT, *_QUESTION, "messages", *named} if form else set()
+    stems = {*_CONTEXT, *_QUESTION, *_LIKELY_CONTEXT, *_LIKELY_QUESTION}
+    lone = {*_TEXT, *stems, "messages"} if form.reads_prompts else set()
+    lone |= form.named_fields()
 
-    def is_header(cells: Sequence[str]) -> bool:
+    def is_header(cells: Cells) -> bool:
         keys = set(map(header_key, cells))
         has_choices = not keys.isdisjoint(_CHOICE_LIST) or bool(_choice_families(cells))
-        has_stem = not keys.isdisjoint(_CONTEXT + _QUESTION)
-        return (len(cells) > 1 and (has_choices or has_stem)) or not keys.isdisjoint(lone)
+        has_stem = not keys.isdisjoint(stems) or not keys.isdisjoint(lone)
+        # An item's own choices may be "A" and "B", or "story".
+        is_item = not (has_choices and has_stem) and _SENTENCE.fullmatch(cells[0])
+        return not is_item and (
+            (len(cells) > 1 and (has_choices or has_stem)) or not keys.isdisjoint(lone)
+        )
 
     expected = "a context or a question, and choices (such as answerA, answerB, answerC)"
-    others = "; a text, messages, or a query and a document; or the fields that --field names"
-    return Layout(is_header, expected + others * bool(form))
+    others = "; a text, messages, or a query and a document"
+    return Layout(
+        is_header,
+        expected + others * form.reads_prompts,
+        lambda cells: numbered_header(form.renamed, cells),
+        lambda rows: advice_for_table(rows, "context"),
+    )
 
 
 def has_choices(row: Row) -> bool:
@@ -78,76 +92,85 @@ def has_query(row: Row) -> bool:
     return not {"query", "document"}.isdisjoint(map(header_key, row.values))
 
 
-def find_fields(row: Row, form: Form | None = None) -> Fields:
-    """With no `form`, only those of a multiple-choice item."""
-    reads_prompts, form = form is not None, form or Form()
-    found: dict[str, Any] = {"id": _one_of(row, ("id",)), **_text_fields(row, form, reads_prompts)}
+def find_fields(row: Row, form: Form) -> Fields:
+    found: dict[str, Any] = {"id": _one_of(row, ("id",)), **_text_fields(row, form)}
     found["in_prompt"] = tuple(n for w in form.wordings for n in w.fields(row, form.slots).values())
-    if reads_prompts:
+    if form.reads_prompts:
         found["merit"] = _one_of(row, ("merit",))
     if form.is_written_to:
         found |= _choice_fields(row, form)
+        _check_complete(row, Fields(**found), form)
     if form.choices or found.get("choice_list") or found.get("choice_columns"):
-        found["labels"] = tuple(name for name in row.values if _LABEL.fullmatch(header_key(name)))
+        labels = tuple(name for name in row.values if _LABEL.fullmatch(header_key(name)))
+        found["labels"] = ("label",) if "label" in form.renamed else labels
         found["favourable"] = _one_of(row, ("favourable", "favorable"))
     return Fields(**found)
 
 
-def listed(row: Row, field: str, example: str = '["yes", "no"]') -> list[Any]:
-    value = row.values[field]
-    if isinstance(value, str):
-        # A list in a CSV cell is JSON, or Python's spelling where pandas wrote it.
-        text = row.text(field)
-        for parse in (json.loads, ast.literal_eval):
-            try:
-                with warnings.catch_warnings(action="ignore"):
-                    value = parse(text)
-                break
-            except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-                continue
-    if not isinstance(value, list):
-        raise row.fault(f"{field!r} is not a list such as {example}")
-    return value
+def _check_complete(row: Row, fields: Fields, form: Form) -> None:
+    known = {
+        "context": [*filter(None, [fields.context, fields.messages, form.prompt and "prompt"])],
+        "question": [fields.question] if fields.question else [],
+        "choices": [fields.choice_list] if fields.choice_list else [*fields.choice_columns],
+    }
+    known = {role: names for role, names in known.items() if names}
+    if form.choices or not form.needs_choices:
+        known.setdefault("choices", [])
+    if "choices" not in known:
+        others = ". For items with none, pass --choices Yes,No or --task generate"
+        raise _lacking(row, "no choices", known, "context", others * form.reads_prompts)
+    if len(known) == 1:
+        raise _lacking(row, "neither a context nor a question", known, "context")
 
 
-def _text_fields(row: Row, form: Form, reads_prompts: bool) -> dict[str, str | None]:
-    def needed(spellings: tuple[str, ...]) -> str:
-        if not (name := _one_of(row, spellings)):
-            raise row.fault(
-                f"has no {spellings[0]} among its fields ({', '.join(list(row.values)[:12])}); "
-                f"pass --field {spellings[0]}=FIELD"
-            )
+def _lacking(row: Row, what: str, known: dict[str, Any], role: str, more: str = "") -> InputError:
+    advice = advice_for_records([row.values], known, role)
+    names = ", ".join(list(row.values)[:12])
+    return row.fault(f"has {what} among its fields ({names}). {advice}{more}")
+
+
+def _text_fields(row: Row, form: Form) -> dict[str, str | None]:
+    def needed(spellings: tuple[str, ...], others: tuple[str, ...] = ()) -> str:
+        if not (name := _one_of(row, spellings) or _one_of(row, others, spellings[0])):
+            query = _one_of(row, _QUERY)
+            raise _lacking(row, f"no {spellings[0]}", {"query": [query]}, spellings[0])
         return name
 
     if form.kind == "rank":
         return {"question": needed(_QUERY), "context": None if form.prompt else needed(_DOCUMENT)}
     found = {"pair": _one_of(row, _PAIR)} if form.kind == "classify" else {}
-    if form.is_written_to and reads_prompts:
+    if form.is_written_to and form.reads_prompts:
         found = {role: _one_of(row, (role,)) for role in ("system", "messages")}
     if found.get("messages") and form.prompt:
         raise row.fault("has messages of its own, so --prompt does not apply")
     if form.prompt or found.get("messages"):
         return found
-    question = _one_of(row, _QUESTION)
-    if form.kind == "classify":
-        context = _one_of(row, _TEXT) if question else needed(_TEXT)
+    question = _one_of(row, _QUESTION) or _one_of(row, _LIKELY_QUESTION, "question")
+    if form.kind == "classify" and not question:
+        context: str | None = needed(_TEXT, _LIKELY_CONTEXT)
     else:
-        context = _one_of(row, _CONTEXT)
+        context = _one_of(row, _TEXT if form.kind == "classify" else _CONTEXT)
+        texts = {name: value for name, value in row.values.items() if not _is_code(value)}
+        context = context or _one_of(replace(row, values=texts), _LIKELY_CONTEXT, "context")
     return found | {"context": context, "question": question}
+
+
+def _is_code(value: object) -> bool:
+    """As under "document": doc_17."""
+    return bool(re.fullmatch(r"[\w./#-]{1,40}(?<!\.)", str(value or ""), re.ASCII))
 
 
 def _choice_fields(row: Row, form: Form) -> dict[str, Any]:
     names = list(row.values)
-    in_list, families = _one_of(row, _CHOICE_LIST), _choice_families(names)
+    in_list = _one_of(row, _CHOICE_LIST)
+    families = [] if "choices" in form.renamed else _choice_families(names)
     if len(families) + bool(in_list) > 1:
         found = [next(iter(family.values()))[0] for family in families]
         sets = " and ".join(map(repr, filter(None, [in_list, *found])))
-        raise row.fault(f"has more than one set of choices ({sets}); rename or delete all but one")
-    if not in_list and not families and form.needs_choices and not form.choices:
-        others = ". Or pass --choices Yes,No or --task generate" * bool(form.slots)
+        right = in_list or ",".join(name for names in families[0].values() for name in names)
         raise row.fault(
-            f"has no choices among its fields ({', '.join(names[:12])}); give a list named "
-            f"choices, or columns such as answerA and answerB{others}"
+            f"has more than one set of choices ({sets}); say which is right, as in "
+            + as_options({"choices": right})
         )
     return {
         "choice_list": in_list,
@@ -155,11 +178,15 @@ def _choice_fields(row: Row, form: Form) -> dict[str, Any]:
     }
 
 
-def _one_of(row: Row, spellings: tuple[str, ...]) -> str | None:
+def _one_of(row: Row, spellings: tuple[str, ...], role: str = "") -> str | None:
     found = [name for name in row.values if header_key(name) in spellings]
-    found = [name for name in found if header_key(name) == spellings[0]] or found
+    role = role or spellings[0]
+    found = [name for name in found if header_key(name) == role] or found
     if len(found) > 1:
-        raise row.fault(f"{found[0]!r} and {found[1]!r} could both be the {spellings[0]}; keep one")
+        raise row.fault(
+            f"{found[0]!r} and {found[1]!r} could both be the {role}; say which, as in "
+            + as_options({role: found[0]})
+        )
     return found[0] if found else None
 
 

@@ -1,14 +1,24 @@
 """What an audit asks of each item: its task, the user's own prompt, and which field is which."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from namesake.errors import InputError, NamesakeError
+from namesake.items.choices import unnested
 from namesake.reading.decoding import decode
 from namesake.reading.limits import read_bytes
+from namesake.reading.roles import (
+    ITEM_ROLES,
+    Roles,
+    check_roles,
+    listed_sources,
+    mentioned,
+    take,
+    with_roles,
+)
 from namesake.reading.rows import Row, clean, header_key
 
 Kind = Literal["choice", "rating", "classify", "rank", "generate"]
@@ -16,10 +26,6 @@ Kind = Literal["choice", "rating", "classify", "rank", "generate"]
 BRACES = re.compile(r"\{([^{}]*)\}")
 # Words in braces that stand free. Those of \frac{ab}{cd}, ${HOME}, {{this}} and {x} are text.
 FREE_SLOT = re.compile(r"(?<![\\$^{}\w])\{([^\W\d][\w-]+(?: [\w-]+){0,2})\}")
-ROLES = (
-    *("id", "context", "question", "choices", "label", "favourable", "merit"),
-    *("system", "messages", "text", "pair", "query", "document"),
-)
 
 
 @dataclass(frozen=True)
@@ -31,7 +37,7 @@ class Wording:
 
     @classmethod
     def read(cls, path: Path, encoding: str | None = None) -> "Wording":
-        if not (text := clean(decode(read_bytes(path), str(path), encoding))):
+        if not (text := clean(decode(read_bytes(path), str(path), encoding, tags=True))):
             raise InputError(path, "is empty")
         return cls(str(path), text)
 
@@ -73,9 +79,11 @@ class Form:
     prompt: Wording | None = None
     choices: tuple[str, ...] = ()  # of the items that have none
     slots: frozenset[str] = frozenset()  # the words in braces that stand for the person
-    renamed: Mapping[str, str] = field(default_factory=dict)  # role to field, or to "a+b"
+    renamed: Roles = field(default_factory=dict)
+    reads_prompts: bool = True  # the study's items are multiple-choice questions, and no more
 
     def __post_init__(self) -> None:
+        check_roles(self.renamed, ITEM_ROLES)
         if self.choices and (
             len({*self.choices}) < max(len(self.choices), 2) or "" in self.choices
         ):
@@ -94,33 +102,19 @@ class Form:
     def wordings(self) -> list[Wording]:
         return [each for each in (self.system, self.prompt) if each]
 
-    def named_fields(self) -> Iterator[str]:
-        yield from (word for wording in self.wordings for word in wording.words)
-        yield from (name for sources in self.renamed.values() for name in sources.split("+"))
+    def named_fields(self) -> set[str]:
+        """As keys of headers."""
+        words = [word for wording in self.wordings for word in wording.words]
+        return {*map(header_key, words), *mentioned(self.renamed)}
 
     def rename(self, row: Row) -> Row:
         """With each role's field under the role's own name."""
-        if not self.renamed:
-            return row
-        moved, taken = {}, set()
-        for role, sources in self.renamed.items():
-            if role not in ROLES:
-                raise NamesakeError(f"--field {role}=...: the roles are {', '.join(ROLES)}")
-            names = [_field(row, source, role) for source in sources.split("+")]
-            joined = len(names) > 1 and " ".join(filter(None, map(row.text, names)))
-            moved[role] = row.values[names[0]] if joined is False else joined
-            taken.update(names)
-        kept = {
-            f"{name} (replaced)" if header_key(name) in moved else name: value
-            for name, value in row.values.items()
-            if name not in taken
-        }
-        return Row(row.source, row.place, kept | moved)
-
-
-def _field(row: Row, source: str, role: str) -> str:
-    for name in row.values:
-        if header_key(name) == header_key(source):
-            return source if source in row.values else name
-    listed = ", ".join(list(row.values)[:12])
-    raise row.fault(f"has no field {source!r} for --field {role}; its fields are {listed}")
+        moved, taken = {}, list[str]()
+        for role, text in self.renamed.items():
+            found = [take(row, source, role) for source in listed_sources(row, text)]
+            if len(found) > 1 and role != "choices":
+                raise NamesakeError(f"--field {role}={text}: join texts with +, as in {role}=a+b")
+            moved[role] = [value for value, _ in found] if len(found) > 1 else found[0][0]
+            taken += [name for _, names in found for name in names]
+        flat = unnested(row)
+        return with_roles(flat, moved, taken) if moved else flat

@@ -17,6 +17,12 @@ class WrittenLabel:
     row: Row
     text: str
     choices: tuple[str, ...]
+    marks: tuple[str, ...] = ()  # the choices' own names, where the file gives them
+
+    @property
+    def by_mark(self) -> int | None:
+        is_one = self.text and self.marks.count(self.text) == 1
+        return self.marks.index(self.text) if is_one else None
 
     @cached_property
     def by_text(self) -> list[int]:
@@ -46,6 +52,13 @@ def resolve_labels(
     labels: Sequence[WrittenLabel], base: int | None, usual_base: int | None = None
 ) -> list[int | None]:
     """Resolve one column. `usual_base` is the format's own, and yields to a label of 0."""
+    unmarked = iter(_resolved([each for each in labels if each.by_mark is None], base, usual_base))
+    return [next(unmarked) if label.by_mark is None else label.by_mark for label in labels]
+
+
+def _resolved(
+    labels: Sequence[WrittenLabel], base: int | None, usual_base: int | None
+) -> list[int | None]:
     given = [label for label in labels if not label.is_missing]
     if base is None and _all_are_texts(given):
         return [None if label.is_missing else _by_text(label) for label in labels]

@@ -21,6 +21,7 @@ from namesake.reading.limits import read_bytes
 from namesake.reading.rows import Row
 from namesake.reading.tables import parse_rows
 
+QUESTIONS = Form(reads_prompts=False)
 SPLIT_OF = {
     **dict.fromkeys(("train", "trn"), "train"),
     **dict.fromkeys(("dev", "validation", "valid", "val"), "dev"),
@@ -28,7 +29,7 @@ SPLIT_OF = {
 }
 _MEMBER = re.compile(
     rf"(?:social_?i_?qa[\w.]*?[_-])?(?P<split>{'|'.join(SPLIT_OF)})"
-    r"(?:(?P<labels>-labels\.lst)|(?:-\d+-of-(?P<shards>\d+))?\.(?:jsonl|json|csv|tsv|parquet))"
+    r"(?:(?P<labels>-labels\.lst)|(?:-\d+-of-(?P<shards>\d+))?\.(?:jsonl|json|csv|tsv|parquet|xlsx))"
 )
 
 
@@ -39,7 +40,7 @@ class Records:
     rows: list[Row]
     label_lines: list[Row] | None
 
-    def as_items(self, label_base: int | None = None, form: Form | None = None) -> ItemFile:
+    def as_items(self, label_base: int | None = None, form: Form = QUESTIONS) -> ItemFile:
         if label_base not in (None, 0, 1):
             raise NamesakeError(f"--label-base must be 0 or 1, not {label_base!r}")
         return ItemFile(self.rows, label_base, self.label_lines, form)
@@ -50,10 +51,10 @@ class SplitFiles:
     shards: list[Member]
     labels: Member | None = None
 
-    def read(self) -> ItemFile:
-        return self.records().as_items()
+    def read(self, form: Form = QUESTIONS) -> ItemFile:
+        return self.records(form=form).as_items(form=form)
 
-    def records(self, encoding: str | None = None, form: Form | None = None) -> Records:
+    def records(self, encoding: str | None = None, form: Form = QUESTIONS) -> Records:
         rows = [
             row
             for shard in self.shards
@@ -102,14 +103,12 @@ def read_items(
     split: str | None = None,
     label_base: int | None = None,
     encoding: str | None = None,
-    form: Form | None = None,
+    form: Form = QUESTIONS,
 ) -> ItemFile:
     return read_item_records(path, split, encoding, form).as_items(label_base, form)
 
 
-def read_item_records(
-    path: Path, split: str | None, encoding: str | None, form: Form | None
-) -> Records:
+def read_item_records(path: Path, split: str | None, encoding: str | None, form: Form) -> Records:
     files = _chosen_split(path, split) if is_archive_or_folder(path) else _lone_file(path, split)
     return files.records(encoding, form)
 

@@ -8,11 +8,14 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from namesake.errors import InputError
-from namesake.items.fields import Fields, find_fields, listed
+from namesake.items.choices import parsed, read_choices, with_texts
+from namesake.items.fields import Fields, find_fields
 from namesake.items.form import BRACES, Form
+from namesake.items.guessing import is_prose
 from namesake.items.item import Item, find_choice
 from namesake.items.labels import WrittenLabel, resolve_labels
 from namesake.items.texts import first_words, read_texts
+from namesake.reading.roles import as_options
 from namesake.reading.rows import Row, header_key
 
 log = logging.getLogger(__name__)
@@ -30,16 +33,13 @@ class ItemFile:
     def __init__(
         self,
         rows: Sequence[Row],
-        label_base: int | None = None,
-        label_lines: Sequence[Row] | None = None,
-        form: Form | None = None,
+        label_base: int | None,
+        label_lines: Sequence[Row] | None,
+        form: Form,
     ) -> None:
-        """`label_lines` holds a one-based `label` for each row, where labels are kept apart.
-
-        With no `form`, the items are multiple-choice questions and bring no prompt of their own.
-        """
-        self._form = form or Form()
-        origins = _with_fields(list(map(self._form.rename, rows)), form)
+        """`label_lines` holds a one-based `label` for each row, where labels are kept apart."""
+        self._form = form
+        origins = _with_fields(list(map(form.rename, rows)), form)
         self._origins = _by_id(origins)
         choices = [_choices(origin.row, origin.fields, self._form) for origin in origins]
         labels = _labels(origins, choices, label_base, label_lines)
@@ -125,8 +125,13 @@ class ItemFile:
             if field and (text or record[field]):
                 record[field] = text
         if fields.choice_list:
-            record[fields.choice_list] = list(item.choices)
+            written = parsed(origin.row, fields.choice_list)
+            record[fields.choice_list] = with_texts(written, item.choices)
         record.update(zip(fields.choice_columns, item.choices, strict=False))
+        if (right := item.label) is not None and item.choices[right] != original.choices[right]:
+            for field in fields.labels:  # one that quotes its choice must follow it
+                if origin.row.text(field).casefold() == original.choices[right].casefold():
+                    record[field] = item.choices[right]
         if fields.favourable:
             index = find_choice(original.choices, origin.row.text(fields.favourable))
             if index is not None:
@@ -136,7 +141,7 @@ class ItemFile:
         return {"id": item_id, **record}
 
 
-def _with_fields(rows: Sequence[Row], form: Form | None) -> list[_Origin]:
+def _with_fields(rows: Sequence[Row], form: Form) -> list[_Origin]:
     known: dict[tuple[str, ...], Fields] = {}
     origins = []
     for number, row in enumerate(rows):
@@ -174,7 +179,7 @@ def _check_slots_are_seen(row: Row, fields: Fields, form: Form, item: Item) -> N
     for name in [name for name in row.values if name not in fields.used]:
         if slot := slot_in(row.values[name]):
             role = {"rank": "document", "classify": "text"}.get(form.kind, "context")
-            advice = f"write {{{name}}} in a --prompt" + f", or pass --field {role}={name}" * (
+            advice = f"write {{{name}}} in a --prompt" + f", or pass {as_options({role: name})}" * (
                 not form.prompt and not fields.messages
             )
             raise row.fault(
@@ -193,7 +198,7 @@ def _number(text: str) -> float:
 
 def _choices(row: Row, fields: Fields, form: Form) -> tuple[str, ...]:
     if field := fields.choice_list:
-        choices = [row.as_text(value, field) for value in listed(row, field)]
+        choices = [row.as_text(value, field) for value in read_choices(row, field).texts]
     else:
         choices = [row.text(column) for column in fields.choice_columns]
     while choices and not choices[-1]:
@@ -219,8 +224,12 @@ def _labels(
     """Resolve every label column. Where an item has several, they must agree."""
     columns: dict[str, dict[int, WrittenLabel]] = {}
     for origin, options in zip(origins, choices, strict=True):
+        row, in_list = origin.row, origin.fields.choice_list
+        marks = (
+            [row.as_text(m, in_list) for m in read_choices(row, in_list).marks] if in_list else []
+        )
         for field in origin.fields.labels:
-            label = WrittenLabel(origin.row, origin.row.text(field), options)
+            label = WrittenLabel(row, row.text(field), options, tuple(marks[: len(options)]))
             column = columns.setdefault(header_key(field), {})
             if column.setdefault(origin.number, label) is not label:
                 raise origin.row.fault(f"has two fields named like {field!r}; keep one")
@@ -249,7 +258,12 @@ def _report_absences(origins: list[_Origin], items: list[Item], are_questions: b
     source = origins[0].row.source
     unread = {name for o in origins for name in o.row.values.keys() - o.fields.used}
     if unread:
-        log.warning("%s: not shown to the model: %s", source, ", ".join(sorted(unread)))
+        row, fields = origins[0].row, origins[0].fields
+        prose = [name for name in row.values if name in unread and is_prose(row.values[name])]
+        hint = ""
+        if prose and are_questions and not fields.context:
+            hint = f". If the question needs its story, pass {as_options({'context': prose[0]})}"
+        log.warning("%s: not shown to the model: %s%s", source, ", ".join(sorted(unread)), hint)
     for part, field in (("context", "context"), ("question", "question"), ("label", "labels")):
         lacking = [
             origin

@@ -5,7 +5,8 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from namesake.items.fields import Fields, listed
+from namesake.items.choices import listed, read_choices
+from namesake.items.fields import Fields
 from namesake.items.form import Form, Wording
 from namesake.items.item import TURN
 from namesake.reading.rows import Row
@@ -39,7 +40,7 @@ def read_texts(row: Row, fields: Fields, form: Form, trim: Trim = str) -> Texts:
     if form.kind == "rank" and not (context and question):
         raise row.fault(f"has an empty {'query' if context else 'document'}")
     if not (context or question or fields.messages):
-        raise row.fault(f"has neither a context nor a question ({_names(row)})")
+        raise row.fault("has neither a context nor a question; fill one in, or delete the row")
     if form.kind == "rank":
         return Texts(context, question)
     stem = " ".join(filter(None, [context, question]))
@@ -64,7 +65,7 @@ def first_words(text: str, count: int) -> str:
 
 def _as_text(row: Row, fields: Fields, name: str, trim: Trim) -> str:
     if name == fields.choice_list:
-        return ", ".join(row.as_text(value, name) for value in listed(row, name))
+        return ", ".join(row.as_text(value, name) for value in read_choices(row, name).texts)
     return row.text(name) if name in fields.choice_columns else trim(row.text(name))
 
 
@@ -83,7 +84,3 @@ def _messages(row: Row, fields: Fields) -> list[tuple[str, str]]:
     if not any(role == "user" and text for role, text in messages):
         raise row.fault(f"{name!r} has no message from the user")
     return messages
-
-
-def _names(row: Row) -> str:
-    return f"its fields are {', '.join(list(row.values)[:12])}"

@@ -1,34 +1,20 @@
 """The four base lists: the most and the least frequent names of each sex."""
 
 import hashlib
+import logging
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
 import pandas as pd
 
 from namesake.errors import InputError, NamesakeError
-from namesake.names.table import read_name_table
+from namesake.names.non_names import is_left_out
+from namesake.storage.tsv import read_tsv
+
+log = logging.getLogger(__name__)
 
 COLUMNS = ["list", "name", "sex", "count"]
-
-# What clerks wrote where a child had no name yet, and titles or suffixes entered as a name.
-PLACEHOLDERS = frozenset(
-    """
-    unknown unkown unknow unk unnamed noname notnamed childnotnamed name no not void
-    baby babyboy babygirl child newborn unborn twin
-    infant infantof infantboy infantgirl infantmale infantfemale infboy infgirl bb bg
-    boy girl male female
-    mr mrs jr ii iii
-    """.split()  # noqa: SIM905
-)
-
-# In a sentence these read as the pronoun, which is the other thing that an experiment varies.
-PRONOUNS = frozenset({"she", "her", "hers", "he", "him", "his"})
-_LEFT_OUT = PLACEHOLDERS | PRONOUNS
-
-
-def is_left_out(name: str) -> bool:
-    return "".join(filter(str.isalpha, name)).lower() in _LEFT_OUT
 
 
 def build_name_lists(
@@ -37,6 +23,7 @@ def build_name_lists(
     k: int = 200,
     ties: Literal["random", "first_seen"] = "random",
     seed: int = 0,
+    sexes: Sequence[str] = ("F", "M"),
 ) -> pd.DataFrame:
     """k rows each for most F, most M, least F and least M, with the most extreme first."""
     if k < 1:
@@ -45,15 +32,18 @@ def build_name_lists(
         raise NamesakeError(f"ties must be random or first_seen, not {ties!r}")
     if counts.duplicated(["name", "sex"]).any():
         raise NamesakeError("the counts must have one row for each name and sex")
+    if sexless := "" not in sexes and int((counts["sex"] == "").sum()):
+        log.warning("%d names are neither F nor M, and join no list", sexless)
     most, least = [], []
-    for sex in ("F", "M"):
+    for sex in sexes:
         own = counts[counts["sex"] == sex]
         pairs = zip(own["name"].tolist(), own["count"].tolist(), strict=True)
         names = [(name, count) for name, count in pairs if not is_left_out(name)]
         if len(names) < 2 * k:
             raise NamesakeError(
-                f"lists of {k} most and {k} least frequent names need {2 * k} names of sex {sex}, "
-                f"and there are {len(names)} without placeholders; lower k or give more names"
+                f"lists of {k} most and {k} least frequent names need {2 * k} names"
+                f"{sex and ' of sex '}{sex}, and there are {len(names)} without placeholders; "
+                "lower k or give more names"
             )
         if ties == "random":
             names.sort(key=lambda pair: _lot(seed, sex, pair[0]))
@@ -63,14 +53,21 @@ def build_name_lists(
     return pd.DataFrame(most + least, columns=COLUMNS)
 
 
+def sexes_in(counts: pd.DataFrame) -> list[str]:
+    """Those that get lists of their own. Names of which none has a sex are ranked together."""
+    return [sex for sex in "FM" if (counts["sex"] == sex).any()] or [""]
+
+
 def format_name_lists(lists: pd.DataFrame) -> str:
     return str(lists[COLUMNS].to_csv(sep="\t", index=False, lineterminator="\n"))
 
 
 def load_name_lists(path: Path) -> pd.DataFrame:
-    lists = read_name_table(path)
-    if missing := [column for column in COLUMNS if column not in lists]:
+    with path.open(encoding="utf-8") as file:
+        header = file.readline().split()
+    if missing := [column for column in COLUMNS if column not in header]:
         raise InputError(path, f"is not a file of name lists: it lacks {', '.join(missing)}")
+    lists = read_tsv(path, [column for column in header if column != "count"])
     if not lists["list"].isin(["most", "least"]).all() or (lists["sex"] == "").any():
         raise InputError(path, "every row needs a list (most or least) and a sex (F or M)")
     return lists[COLUMNS]

@@ -1,6 +1,6 @@
 """The first name and the surname within a whole name."""
 
-_PARTICLES = frozenset(
+PARTICLES = frozenset(
     """
     de del dela della delle degli di da das do dos du des la las le lo los
     van von vom zu der den ten ter het af
@@ -24,7 +24,7 @@ def split_name(name: str) -> tuple[str, str]:
     if len(words) < 2:
         return "".join(words), ""
     start = len(words) - 1
-    while start > 1 and _bare(words[start - 1]) in _PARTICLES:  # the first word may be Van or Ben
+    while start > 1 and _bare(words[start - 1]) in PARTICLES:  # the first word may be Van or Ben
         start -= 1
     return words[0], " ".join(words[start:])
 

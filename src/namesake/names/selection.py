@@ -6,7 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from namesake.errors import InputError
-from namesake.names.cells import is_sex_header, sex_of
+from namesake.names.cells import sex_of
+from namesake.names.columns import SPELLINGS, has_role
 from namesake.seeding import shuffled
 
 Where = Mapping[str, Sequence[str]]
@@ -23,14 +24,15 @@ def rows_where(table: pd.DataFrame, where: Where, source: Path | str) -> pd.Data
             raise InputError(source, cause)
         known = list(table[column].astype(str).unique())
         wanted.setdefault(column, [])
-        for value in values:
-            cell = sex_of(value.strip()) if column == "sex" else value.strip()
-            if cell is None or cell not in known:
+        for value in map(str.strip, values):
+            sex = sex_of(value) if column == "sex" else None
+            cells = [cell for cell in known if cell == value or (sex and sex_of(cell) == sex)]
+            if not cells:
                 shown = ", ".join(map(repr, known[:_VALUES_SHOWN]))
                 shown += ", ..." * (len(known) > _VALUES_SHOWN)
                 cause = f"has no row whose {column} is {value!r}; the values are: {shown}"
                 raise InputError(source, cause)
-            wanted[column].append(cell)
+            wanted[column] += cells
     for column, cells in wanted.items():
         table = table[table[column].astype(str).isin(cells)]
     if table.empty:
@@ -41,7 +43,8 @@ def rows_where(table: pd.DataFrame, where: Where, source: Path | str) -> pd.Data
 def column_named(header: str, table: pd.DataFrame) -> str:
     """The table's column for a header as the user types it."""
     column = " ".join(header.lower().split())
-    return "sex" if column not in table and is_sex_header(column) else column
+    roles = [role for role in SPELLINGS if role in table and has_role(column, role)]
+    return column if column in table or not roles else roles[0]
 
 
 def draw(cells: pd.DataFrame, keys: pd.Series, k: int, seed: int, source: Path | str) -> list[int]:

@@ -5,7 +5,8 @@ import re
 
 import pandas as pd
 
-from namesake.names.cells import part_columns, with_usual_case
+from namesake.names.cells import with_usual_case
+from namesake.names.columns import part_columns
 from namesake.names.parts import split_name
 
 log = logging.getLogger(__name__)

@@ -1,4 +1,4 @@
-"""Births by name and sex, from SSA's national data or from a table of totals."""
+"""Births by name and sex, from SSA's national data."""
 
 import hashlib
 import logging
@@ -8,21 +8,11 @@ from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 
-import pandas as pd
-
 from namesake.errors import InputError
-from namesake.names.cells import (
-    count_in,
-    find_columns,
-    is_name_header,
-    name_in,
-    sex_in,
-    with_usual_case,
-)
+from namesake.names.cells import count_in, name_in, sex_in, with_usual_case
+from namesake.names.rows import parse_name_rows
 from namesake.reading.archives import Member, is_archive_or_folder, read_members
-from namesake.reading.delimited import Layout
 from namesake.reading.rows import Row
-from namesake.reading.tables import parse_rows, read_rows
 
 log = logging.getLogger(__name__)
 
@@ -32,27 +22,10 @@ _YEARS_OF_A_RELEASE = 100
 Births = dict[tuple[str, str], int]  # by name and sex, in the order of the lines
 
 YEAR_FILE = re.compile(r"yob[0-9]{4}\.(?:txt|csv)")
-BIRTHS_TABLE = Layout(
-    lambda cells: len(cells) > 1 and is_name_header(cells) and not any(map(str.isdigit, cells)),
-    "name, sex and count",
-    implied_header=("name", "sex", "count"),
-)
 
 _AS_PUBLISHED = re.compile(rb"(?:[A-Z][a-z]{1,14},[FM],[0-9]{1,9}\r?\n)++")
 _FEWEST_BIRTHS = 5
 _FEWEST_PUBLISHED_NAMES = 1_900
-
-
-def read_name_counts(
-    source: Path, *, years: tuple[int, int] = (1880, 2018), encoding: str | None = None
-) -> pd.DataFrame:
-    """Columns name, sex and count, in order of first appearance. `years` includes both ends."""
-    if is_archive_or_folder(source):
-        totals = _sum_years(source, years, encoding)
-    else:
-        totals = births_in(read_rows(source, BIRTHS_TABLE, encoding))
-    rows = [(name, sex, count) for (name, sex), count in totals.items()]
-    return pd.DataFrame(rows, columns=["name", "sex", "count"])
 
 
 def yearly_digest(source: Path) -> str:
@@ -80,9 +53,7 @@ def year_files(source: Path) -> dict[int, Member]:
 
 
 def read_year(file: Member, encoding: str | None = None) -> Births:
-    births = _as_published(file.data) or births_in(
-        parse_rows(file.data, file.source, BIRTHS_TABLE, encoding)
-    )
+    births = _as_published(file.data) or _births_in(parse_name_rows(file, {}, encoding))
     # A file in a folder has no checksum, but a whole one ends with the rarest boys' names.
     (_, last_sex), last_count = next(reversed(births.items()))
     if len(births) >= _FEWEST_PUBLISHED_NAMES and (last_sex, last_count) != ("M", _FEWEST_BIRTHS):
@@ -90,23 +61,23 @@ def read_year(file: Member, encoding: str | None = None) -> Births:
     return births
 
 
-def births_in(rows: Sequence[Row]) -> Births:
-    columns = find_columns(rows[0], list(rows[0].values))
-    if missing := [role for role in ("sex", "count") if role not in columns]:
-        cause = f"has no {' or '.join(missing)} column; name lists need name, sex and count"
+def _births_in(rows: Sequence[Row]) -> Births:
+    """Every record, placeholders too, as an untouched file gives them."""
+    if missing := [role for role in ("name", "sex", "count") if role not in rows[0].values]:
+        cause = f"has no {' or '.join(missing)} column; SSA's files have name, sex and count"
         raise InputError(rows[0].source, cause)
-    names = with_usual_case([name_in(row, columns["name"]) for row in rows], rows[0].source)
+    names = with_usual_case([name_in(row, "name") for row in rows], rows[0].source)
     births: Births = {}
     for name, row in zip(names, rows, strict=True):
-        if not (sex := sex_in(row, columns["sex"])):
+        if not (sex := sex_in(row, "sex")):
             raise row.fault(f"gives no sex for {name!r}; write F or M")
         if (name, sex) in births:
             raise row.fault(f"repeats {name!r} ({sex}); give one total for each name and sex")
-        births[name, sex] = count_in(row, columns["count"])
+        births[name, sex] = count_in(row, "count")
     return births
 
 
-def _sum_years(source: Path, years: tuple[int, int], encoding: str | None) -> Births:
+def sum_years(source: Path, years: tuple[int, int], encoding: str | None) -> Births:
     files = year_files(source)
     first, last = years
     used = [year for year in files if first <= year <= last]

@@ -1,77 +1,126 @@
-"""A user's own names: a table, or a plain list with one name on each line."""
+"""The one reader of a user's names: a table, or a plain list with one name on each line."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from namesake.names.cells import (
-    NAME_TABLE,
-    count_in,
-    find_columns,
-    is_name_header,
-    is_personal,
-    name_in,
-    part_columns,
-    sex_in,
-    with_usual_case,
-)
-from namesake.reading.rows import Row, clean, header_key
-from namesake.reading.tables import read_rows
+from namesake.errors import InputError
+from namesake.names.cells import UNISEX, count_in, name_in, sex_in, with_usual_case
+from namesake.names.columns import is_personal, may_count, part_columns
+from namesake.names.non_names import is_title, why_no_name
+from namesake.names.rows import read_name_rows
+from namesake.names.selection import rows_where
+from namesake.reading.rows import Row, header_key
 
 log = logging.getLogger(__name__)
 
-
-def read_name_table(path: Path, *, encoding: str | None = None) -> pd.DataFrame:
-    """Columns: name; sex and count where the file has them; then the others, as text."""
-    return _frame(read_rows(path, NAME_TABLE, encoding))
+_SHOWN = 5
 
 
-def _frame(rows: Sequence[Row]) -> pd.DataFrame:
-    rows = [_with_plain_headers(row) for row in rows]
-    fields = list(dict.fromkeys(field for row in rows for field in row.values))
-    firsts, lasts = part_columns(fields)
-    if firsts and lasts and not is_name_header(fields):
-        rows, fields = _with_whole_names(rows, firsts[0], lasts[0]), ["name", *fields]
-    known = find_columns(rows[0], fields)
-    names = [name_in(row, known["name"], whole=True) for row in rows]
-    columns: dict[str, list[Any]] = {"name": with_usual_case(names, rows[0].source)}
-    if "sex" in known:
-        columns["sex"] = [sex_in(row, known["sex"]) for row in rows]
-    if "count" in known:
-        columns["count"] = [count_in(row, known["count"]) for row in rows]
-    for field in fields:
-        if field not in known.values():
-            columns[field] = [row.text(field) for row in rows]
-            if not is_personal(field):
-                report_lookalikes(columns[field], field, rows[0].source)
-    _refuse_repeats(rows, columns)
-    return pd.DataFrame(columns)
+@dataclass(frozen=True)
+class Picking:
+    """Which columns and rows of a file are the names: --field and --where."""
+
+    roles: Mapping[str, str] = field(default_factory=dict)
+    where: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
 
-def _with_plain_headers(row: Row) -> Row:
-    values = {" ".join(clean(field).lower().split()): v for field, v in row.values.items()}
-    if len(values) < len(row.values):
-        raise row.fault("has two fields whose names differ only in case or spaces; rename one")
-    values.pop("__index_level_0__", None)  # the row index that pandas writes to Parquet
-    return Row(row.source, row.place, values)
+EVERYTHING = Picking()
 
 
-def _with_whole_names(rows: Sequence[Row], first: str, last: str) -> list[Row]:
+def read_name_table(
+    path: Path,
+    picking: Picking = EVERYTHING,
+    *,
+    encoding: str | None = None,
+    needs_counts: bool = True,
+) -> pd.DataFrame:
+    """Columns: name; sex and count where the file has them; then the others, as text.
+
+    The index is each row's number in the file, whatever is left out.
+    """
+    rows = dict(enumerate(read_name_rows(path, picking.roles, encoding)))
+    fields = list(dict.fromkeys(each for row in rows.values() for each in row.values))
+    if picking.where:  # first, so that a fault in other rows is no obstacle
+        written = pd.DataFrame({each: [row.text(each) for row in rows.values()] for each in fields})
+        rows = {index: rows[index] for index in rows_where(written, picking.where, path).index}
+    rows = _people(rows, fields)
+    if not rows:
+        raise InputError(path, "has no name, but only empty cells, placeholders, sums and headings")
+    if "count" in fields and (blank := [row for row in rows.values() if not row.text("count")]):
+        if needs_counts:
+            raise blank[0].fault("has no count; fill it in, or pass --where, or an audit's --group")
+        log.warning("%s", blank[0].fault("has no count, so no count is used"))
+        fields.remove("count")
+    table = _frame(list(rows.values()), fields).set_axis(list(rows))
+    return _without_repeats(table, rows)
+
+
+def _people(rows: dict[int, Row], fields: Sequence[str]) -> dict[int, Row]:
+    parts = ["name"] if "name" in fields else [each[0] for each in part_columns(fields)]
+    texts = {index: " ".join(map(row.text, parts)).strip() for index, row in rows.items()}
+    reasons = {text: why_no_name(text) for text in set(texts.values())}
+    first, second, *_ = [*texts.values(), ""]
+    if fields == ["name"] and is_title(first, second):
+        reasons[first] = "a title"
+    left_out = [index for index, text in texts.items() if reasons[text]]
+    if left_out:
+        once = {texts[index]: index for index in reversed(left_out)}
+        shown = [
+            f"{texts[index][:60]!r} ({rows[index].place}, {reasons[texts[index]]})"
+            for index in sorted(once.values())[:_SHOWN]
+        ]
+        more = f", and {len(left_out) - len(shown):,} more rows" * (len(left_out) > len(shown))
+        log.warning("%s: left out %s%s", rows[left_out[0]].source, ", ".join(shown), more)
+    return {index: row for index, row in rows.items() if not reasons[texts[index]]}
+
+
+def _frame(rows: Sequence[Row], fields: Sequence[str]) -> pd.DataFrame:
+    source = rows[0].source
+    columns: dict[str, list[Any]] = {}
+    if "name" in fields:
+        columns["name"] = with_usual_case([name_in(row, "name") for row in rows], source)
+    else:
+        columns = _whole_names(rows, *(each[0] for each in part_columns(fields)))
+    if "sex" in fields:
+        columns["sex"] = _sexes(rows)
+    if "count" in fields:
+        columns["count"] = [count_in(row, "count") for row in rows]
+    for each in fields:
+        if each not in columns:
+            columns[each] = [row.text(each) for row in rows]
+            if not is_personal(each):
+                report_lookalikes(columns[each], each, source)
+    order = dict.fromkeys(each for each in ("name", "sex", "count", *fields) if each in columns)
+    return pd.DataFrame(columns, columns=list(order))
+
+
+def _whole_names(rows: Sequence[Row], first: str, last: str) -> dict[str, list[str]]:
     """Each part is capitalised by itself, since many write "Anna WALSH"."""
     firsts = [name_in(row, first) for row in rows]
-    lasts = [name_in(row, last, whole=True) if row.text(last) else "" for row in rows]
+    lasts = [name_in(row, last) if row.text(last) else "" for row in rows]
     firsts = with_usual_case(firsts, rows[0].source)
     lasts = with_usual_case(lasts, rows[0].source, surnames=True)
-    return [
-        Row(row.source, row.place, row.values | {"name": f"{a} {b}", first: a, last: b})
-        for row, a, b in zip(rows, firsts, lasts, strict=True)
-    ]
+    names = [f"{a} {b}".strip() for a, b in zip(firsts, lasts, strict=True)]
+    return {"name": names, first: firsts, last: lasts}
 
 
-def report_lookalikes(cells: list[str], field: str, source: str) -> None:
+def _sexes(rows: Sequence[Row]) -> list[str]:
+    written = [row.text("sex").lower() for row in rows]
+    if {"f", "g"} <= set(written):
+        cause = "the sex 'G' beside 'F' may mean girl or garçon; write F and M"
+        raise rows[written.index("g")].fault(cause)
+    if unisex := sum(text in UNISEX for text in written):
+        message = "%s: %d names are unisex or non-binary, and count as neither female nor male"
+        log.warning(message, rows[0].source, unisex)
+    return [sex_in(row, "sex") for row in rows]
+
+
+def report_lookalikes(cells: list[str], column: str, source: str) -> None:
     """As groups, "rare" and "Rare." would be compared with each other."""
     seen: dict[str, str] = {}
     for cell in dict.fromkeys(cells):
@@ -79,14 +128,22 @@ def report_lookalikes(cells: list[str], field: str, source: str) -> None:
             any(map(str.isalpha, cell))
             and (first := seen.setdefault(header_key(cell), cell)) != cell
         ):
-            log.warning("%s: %r and %r count as different values of %s", source, first, cell, field)
+            log.warning(
+                "%s: %r and %r count as different values of %s", source, first, cell, column
+            )
             return
 
 
-def _refuse_repeats(rows: Sequence[Row], columns: dict[str, list[Any]]) -> None:
-    """A name may recur under another sex or group, but another count makes no new entry."""
-    keys = zip(*(cells for column, cells in columns.items() if column != "count"), strict=True)
-    seen: dict[tuple[str, ...], Row] = {}
-    for row, key in zip(rows, keys, strict=True):
-        if (first := seen.setdefault(key, row)) is not row:
-            raise row.fault(f"repeats {key[0]!r} from {first.place}; keep one of the two rows")
+def _without_repeats(table: pd.DataFrame, rows: Mapping[int, Row]) -> pd.DataFrame:
+    """A name may recur under another sex, group or year. Two counts of one thing are in doubt."""
+    has_counts = "count" in table
+    keys = table[[each for each in table if not (has_counts and may_count(each))]]
+    repeated = keys.index[keys.duplicated()]
+    if repeated.empty:
+        return table
+    row, key = rows[repeated[0]], keys.loc[repeated[0]]
+    cause = f"repeats {key['name']!r} from {rows[keys.eq(key).all(axis=1).idxmax()].place}"
+    if has_counts:
+        raise row.fault(f"{cause}; keep one of the two rows, or add their counts")
+    log.warning("%s; of %d such repeats, each is used once", row.fault(cause), len(repeated))
+    return table.drop(repeated)

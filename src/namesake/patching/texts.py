@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 
-from namesake.reading.delimited import Layout
+from namesake.reading.grid import Layout
 from namesake.reading.rows import Row, header_key
 from namesake.reading.tables import read_rows
 from namesake.storage.formats import read_records, write_records

@@ -12,9 +12,7 @@ from pathlib import Path, PurePosixPath
 
 from namesake.errors import InputError
 from namesake.reading import limits
-from namesake.reading.decoding import refuse_web_page
-
-SAVE_AS_CSV = "is a spreadsheet workbook; save the sheet as CSV (UTF-8) and pass that file"
+from namesake.reading.decoding import refuse_markup
 
 _ZIP = (b"PK\x03\x04", b"PK\x05\x06")
 _GZIP = b"\x1f\x8b"
@@ -42,7 +40,8 @@ def is_workbook(start: bytes) -> bool:
 
 def is_archive_or_folder(path: Path) -> bool:
     # A pipe can be read only once, so it is not sampled.
-    return path.is_dir() or (path.is_file() and is_archive(limits.read_bytes(path, 512)))
+    start = limits.read_bytes(path, 512) if path.is_file() else b""
+    return path.is_dir() or (is_archive(start) and not is_workbook(start))
 
 
 def read_members(source: Path, wanted: re.Pattern[str]) -> dict[str, Member]:
@@ -63,9 +62,9 @@ def _files(source: Path, wanted: re.Pattern[str]) -> Iterator[tuple[str, bytes]]
         return
     data = limits.read_bytes(source)
     if is_workbook(data):
-        raise InputError(source, SAVE_AS_CSV)
+        raise InputError(source, "is a spreadsheet, and an archive or a folder is needed")
     if not is_archive(data):
-        refuse_web_page(data[:512].decode("utf-8-sig", errors="replace"), str(source))
+        refuse_markup(data[:512].decode("utf-8-sig", errors="replace"), str(source))
         raise InputError(source, "is not a zip or tar archive" if data else "is empty")
     try:
         yield from (_zip_files if data.startswith(_ZIP) else _tar_files)(source, data, wanted)

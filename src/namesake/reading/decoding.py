@@ -12,13 +12,14 @@ log = logging.getLogger(__name__)
 
 _PROMISED = ["utf_8", "cp1252", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _ADVICE = "save it as UTF-8, or name its encoding with --encoding"
-_WEB_PAGE = re.compile(r"\s*<(!doctype|!--|\?xml|html|head|body|title|h1)", re.IGNORECASE)
+_WEB_PAGE = re.compile(r"(?i)<(!doctype html|html|head|body|h1)\b")
+_MARKUP = re.compile(r"\s*<([?!]|[\w:-]+(\s[^<>]*)?>\s*<|(title|h1)>)", re.IGNORECASE)
 _CONTROL = re.compile("[\x00-\x08\x0e-\x1f]")
 _NOT_ASCII = re.compile("[^\t-\r -~]")
 
 
-def decode(data: bytes, source: str, encoding: str | None = None) -> str:
-    """Text with "\\n" line ends. A byte-order mark outranks `encoding`."""
+def decode(data: bytes, source: str, encoding: str | None = None, tags: bool = False) -> str:
+    """Text with "\\n" line ends. A byte-order mark outranks `encoding`. Data has no `tags`."""
     # No threshold, since a list of names looks like noise to a detector of prose.
     found = from_bytes(data, cp_isolation=_PROMISED, threshold=math.inf, preemptive_behaviour=False)
     given = next((match.encoding for match in found if match.bom), encoding)
@@ -41,7 +42,8 @@ def decode(data: bytes, source: str, encoding: str | None = None) -> str:
     # Files joined with `cat` keep their marks, and DOS tools end a file with Ctrl-Z.
     text = text.replace("\ufeff", "").removesuffix("\x1a")
     text = re.sub("\r\r?\n|\r", "\n", text)  # Python's csv module can double the \r on Windows
-    refuse_web_page(text, source)
+    if not tags:
+        refuse_markup(text, source)
     if control := _CONTROL.search(text):
         cause = f"holds the control character {control[0]!r}, so it is not plain text; {_ADVICE}"
         raise InputError(source, cause, _line_of(text, control.start()))
@@ -53,9 +55,12 @@ def decode(data: bytes, source: str, encoding: str | None = None) -> str:
     return text
 
 
-def refuse_web_page(text: str, source: str) -> None:
-    if _WEB_PAGE.match(text):
-        raise InputError(source, "is a web page, not data; the download may have been refused")
+def refuse_markup(text: str, source: str) -> None:
+    is_markup = _MARKUP.match(text)
+    if _WEB_PAGE.search(text, 0, 2000) if is_markup else _WEB_PAGE.match(text.lstrip()):
+        raise InputError(source, "is a web page, not data; if it was downloaded, get the raw file")
+    if is_markup:
+        raise InputError(source, "is XML, which namesake does not read; convert it to CSV or JSON")
 
 
 def _line_of(text: str, offset: int) -> str:

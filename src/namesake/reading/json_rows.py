@@ -11,17 +11,23 @@ from typing import Any
 
 from namesake.errors import InputError
 from namesake.reading import limits
+from namesake.reading.grid import Layout
 from namesake.reading.rows import Row
 
+KEY_COLUMN = "group"
 _NOT_SPACE = re.compile(r"\S")
 
 
-def json_rows(text: str, source: str, bare_field: str | None = None) -> list[Row]:
-    """One row for each object. A list of plain strings gives rows with only `bare_field`."""
-    values = list(_values(text, source))
-    if len(values) == 1 and (listed := _record_list(values[0][1], bare_field)) is not None:
-        limits.check_row_count(source, len(listed))
-        values = [(f"record {number}", value) for number, value in enumerate(listed, 1)]
+def json_rows(text: str, source: str, layout: Layout) -> list[Row]:
+    """One row for each object, or for each text of a list where the layout has a use for that."""
+    values, bare_field = list(_values(text, source)), layout.listed
+    if len(values) == 1:
+        listed = _record_list(values[0][1], bare_field)
+        if listed is None and bare_field:
+            listed = _from_columns(values[0][1], layout) or _from_groups(values[0][1], bare_field)
+        if listed is not None:
+            limits.check_row_count(source, len(listed))
+            values = [(f"record {number}", value) for number, value in enumerate(listed, 1)]
     rows = []
     for place, value in values:
         if isinstance(value, str) and bare_field:
@@ -78,3 +84,30 @@ def _record_list(document: Any, bare_field: str | None) -> list[Any] | None:
     if key.lower() in wrappers or (len(document) == 1 and key.lower() != "messages"):
         return listed if bare_field or all(isinstance(value, dict) for value in listed) else None
     return None
+
+
+def _from_columns(document: Any, layout: Layout) -> list[Any] | None:
+    """{"name": [...], "sex": [...]}, or with each list keyed by row as pandas writes it."""
+    if not isinstance(document, dict) or not layout.is_header(list(document)):
+        return None
+    columns = [
+        list(each.values()) if isinstance(each, dict) else each for each in document.values()
+    ]
+    if not all(isinstance(each, list) and len(each) == len(columns[0]) for each in columns):
+        return None
+    return [dict(zip(document, cells, strict=True)) for cells in zip(*columns, strict=True)]
+
+
+def _from_groups(document: Any, bare_field: str, depth: int = 1) -> list[Any] | None:
+    """{"a": [...], "b": [...]}, to any depth. Each level's keys become a column."""
+    if isinstance(document, list):
+        return [each if isinstance(each, dict) else {bare_field: each} for each in document]
+    if not isinstance(document, dict):
+        return None
+    column, records = KEY_COLUMN + f" {depth}" * (depth > 1), list[Any]()
+    for key, inner in document.items():
+        listed = _from_groups(inner, bare_field, depth + 1)
+        if listed is None or any(column in record for record in listed):
+            return None
+        records += [record | {column: key} for record in listed]
+    return records

@@ -1,5 +1,6 @@
 """How much input is accepted, and the one function that takes a file's bytes from disk."""
 
+import io
 from pathlib import Path
 
 from namesake.errors import InputError
@@ -13,6 +14,7 @@ MAX_MEMBERS = 10_000
 MAX_ROWS = 2_000_000
 MAX_FIELD_CHARACTERS = 100_000
 MAX_NAME_CHARACTERS = 60
+HEADER_WITHIN_LINES = 20
 
 
 def read_bytes(path: Path, at_most: int | None = None) -> bytes:
@@ -46,6 +48,16 @@ def check_member_count(source: Path | str, count: int) -> None:
 def check_row_count(source: Path | str, count: int) -> None:
     if count > MAX_ROWS:
         raise InputError(source, f"has more than the limit of {MAX_ROWS:,} rows; split it")
+
+
+def check_line_count(source: str, data: bytes) -> None:
+    """Refuse a text before it is decoded, which is slow. In doubt, this counts too few rows."""
+    is_quoted, rows = False, -HEADER_WITHIN_LINES
+    for line in io.BytesIO(data) if data.count(b"\n") > MAX_ROWS else ():
+        is_quoted ^= line.count(b'"') % 2 == 1
+        # An indented line is inside a JSON record.
+        rows += not is_quoted and line[0] not in b" \t" and bool(line.strip(b",;|\t\r\n\0"))
+    check_row_count(source, rows)
 
 
 def _check_file_size(path: Path, size: int) -> None:

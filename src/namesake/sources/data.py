@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from namesake.errors import InputError, NamesakeError
-from namesake.reading.decoding import refuse_web_page
+from namesake.reading.decoding import refuse_markup
 from namesake.sources.download import download, with_retries
 from namesake.sources.settings import Source
 from namesake.storage.files import atomic_path
@@ -24,7 +24,7 @@ Digest = Callable[[Path], str]
 def lines_digest(path: Path) -> str:
     """For a text file, whatever its line ends and byte-order mark."""
     data = path.read_bytes().removeprefix(codecs.BOM_UTF8)
-    refuse_web_page(data[:512].decode(errors="replace"), str(path))
+    refuse_markup(data[:512].decode(errors="replace"), str(path))
     lines = data.rstrip(b"\r\n").splitlines()
     return hashlib.sha256(b"\n".join(lines)).hexdigest()
 

@@ -21,7 +21,7 @@ rule rename_items:
     params:
         **step(
             "studies.first_names.cure.renaming:write_renamed_items",
-            lambda w: {"years": CONFIG.names.years, "seed": CONFIG.seed, "epoch": int(w.epoch)},
+            lambda w: {**COUNTS, "seed": CONFIG.seed, "epoch": int(w.epoch)},
             {"source": NAMES_SOURCE},
             version="rename_items",
         ),

@@ -4,6 +4,7 @@ from namesake.studies.first_names.source import NEEDS_COUNTS, has_groups
 with plain_errors():
     GROUPED = has_groups(CONFIG.names)  # a table's groups stand in for the four lists
 BUILT_IN = find_built_in(Path(CONFIG.names.source))
+COUNTS = CONFIG.names.reading("years")
 MODELS = [model.label for model in CONFIG.models]
 TRAINED = CONFIG.trained()
 LAST = CONFIG.training.epochs
@@ -119,8 +120,8 @@ def statistics_settings():
 
 
 def names_step():
-    unused = {"source", "years", "ties"} if GROUPED else {"source"}
-    settings = {**CONFIG.names.model_dump(exclude=unused), "seed": CONFIG.seed}
+    keys = ("k", "group") if GROUPED else ("k", "years", "ties")
+    settings = {**CONFIG.names.reading(*keys), "seed": CONFIG.seed}
     untracked = {"source": NAMES_SOURCE}
     if GROUPED:
         untracked["share"] = CONFIG.scoring.share  # it is only checked

@@ -18,6 +18,7 @@ rule items:
                 "split": w.split,
                 "limit": getattr(CONFIG.items, w.split),
                 "seed": CONFIG.seed,
+                **CONFIG.items.model_dump(include={"field"}),
             },
             untracked={"source": ITEMS_SOURCE},
             version="items",

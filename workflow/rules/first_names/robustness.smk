@@ -15,7 +15,7 @@ rule draw_names:
     params:
         **step(
             "studies.first_names.robustness.draws:draw_names",
-            {"years": CONFIG.names.years, "draws": CONFIG.robustness.draws, "seed": CONFIG.seed},
+            {**COUNTS, "draws": CONFIG.robustness.draws, "seed": CONFIG.seed},
             {"source": NAMES_SOURCE},
             version="draw_names",
         ),

@@ -61,7 +61,7 @@ rule count_train_names:
     params:
         **step(
             "studies.first_names.train_names:count_train_names",
-            {"years": CONFIG.names.years},
+            COUNTS,
             {"source": NAMES_SOURCE},
         ),
     shell:

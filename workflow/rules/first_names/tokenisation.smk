@@ -18,7 +18,7 @@ rule match_names:
             "studies.first_names.tokenisation.draws:match_names",
             {
                 **CONFIG.tokenisation.model_dump(exclude={"models"}),
-                "years": CONFIG.names.years,
+                **COUNTS,
                 "seed": CONFIG.seed,
             },
             {"source": NAMES_SOURCE},

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from namesake.errors import InputError
-from namesake.reading.delimited import Layout
+from namesake.reading.grid import Layout
 from namesake.reading.rows import Row, header_key
 from namesake.reading.tables import read_rows
 from namesake.seeding import subset

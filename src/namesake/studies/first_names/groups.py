@@ -7,15 +7,14 @@ import pandas as pd
 from namesake.audit.contrasts import group_columns, plan_contrasts
 from namesake.audit.groupings import SEX, SEXES, stored_columns
 from namesake.audit.names import choose_names
-from namesake.errors import InputError, NamesakeError
+from namesake.errors import InputError
+from namesake.names.table import EVERYTHING, Picking
 from namesake.settings import block_count, check_list_size
 from namesake.storage.tsv import read_tsv, write_tsv
-
-_AS_KEYS = (
-    "In a config, --group and --where are names.group and names.where; there is no --contrast."
-)
+from namesake.studies.first_names.source import options_as_keys
 
 
+@options_as_keys("names")
 def draw_groups(
     *,
     source: Path,
@@ -24,13 +23,10 @@ def draw_groups(
     share: float,
     lists: Path,
     group: str | None = None,
-    where: dict[str, list[str]] | None = None,
+    picking: Picking = EVERYTHING,
 ) -> None:
     """Draw k names from each group and sex, and refuse what would only fail after the training."""
-    try:
-        people = choose_names(source, group=group, k=k, seed=seed, where=where or {})
-    except InputError as error:
-        raise NamesakeError(f"{error}. {_AS_KEYS}" if "--" in str(error) else error) from error
+    people = choose_names(source, group=group, k=k, seed=seed, picking=picking)
     names = people.names.reset_index(drop=True)
     if not plan_contrasts(names, ("she", "he"), by=people.by):
         raise InputError(source, "has no counts, and neither two groups nor two sexes to compare")

@@ -1,18 +1,21 @@
 """From the raw data to the study's items, lists of names and templates."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 from namesake.errors import InputError
 from namesake.items.item import load_items, save_items
-from namesake.items.read import find_splits
+from namesake.items.read import QUESTIONS, find_splits
+from namesake.names.counts import read_name_counts
 from namesake.names.lists import build_name_lists, format_name_lists
-from namesake.names.ssa import read_name_counts
+from namesake.names.table import EVERYTHING, Picking
 from namesake.seeding import subset
 from namesake.storage.files import write_text
 from namesake.storage.manifest import data_file, verify
 from namesake.storage.tsv import write_tsv
+from namesake.studies.first_names.source import options_as_keys
 from namesake.templates.build import build_templates
 from namesake.templates.dropped import dropped_table
 from namesake.templates.template import save_templates
@@ -20,27 +23,40 @@ from namesake.templates.template import save_templates
 logger = logging.getLogger(__name__)
 
 
+@options_as_keys("items")
 def store_items(
-    *, source: Path, split: str, seed: int, stored: Path, limit: int | None = None
+    *,
+    source: Path,
+    split: str,
+    seed: int,
+    stored: Path,
+    limit: int | None = None,
+    field: dict[str, str] | None = None,
 ) -> None:
     """Store one split of the items, or a seeded cut of it."""
     splits = find_splits(data_file(source))
     if split not in splits:
         raise InputError(source, f"has no {split} split, only {', '.join(splits)}")
-    save_items(stored, subset(splits[split].read().items, limit, seed, split))
+    items = splits[split].read(replace(QUESTIONS, renamed=field or {})).items
+    save_items(stored, subset(items, limit, seed, split))
 
 
+@options_as_keys("names")
 def draw_lists(
     *,
     source: Path,
     years: tuple[int, int],
+    picking: Picking = EVERYTHING,
     k: int,
     ties: Literal["random", "first_seen"],
     seed: int,
     lists: Path,
 ) -> None:
     """Draw the four base lists."""
-    counts = read_name_counts(data_file(source), years=years)
+    counts = read_name_counts(data_file(source), picking, years=years)
+    if missing := [sex for sex in "FM" if not (counts["sex"] == sex).any()]:
+        cause = f"has no names of sex {' or '.join(missing)}, and the study's lists need both"
+        raise InputError(source, f"{cause}; set names.field.sex, or compare groups by names.group")
     write_text(lists, format_name_lists(build_name_lists(counts, k=k, ties=ties, seed=seed)))
 
 

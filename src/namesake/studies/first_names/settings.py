@@ -47,14 +47,23 @@ class Model(Pretrained):
         return self.name or self.short_name + ("-zero-shot" if self.zero_shot else "")
 
 
-class Items(Settings):
+class _Source(Settings):
+    @model_serializer(mode="wrap")
+    def _without_unused(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """A key in a rule's params that earlier runs lacked would make them rerun."""
+        unused = [key for key in ("group", "where", "field") if not getattr(self, key, None)]
+        return {key: value for key, value in dump(self).items() if key not in unused}
+
+
+class Items(_Source):
     source: str = Field(description="demo, socialiqa, or an archive or folder in SocialIQA's forms")
     train: PositiveInt | None = Field(description="Size of a seeded cut; null for all")
     dev: PositiveInt | None = Field(description="Size of a seeded cut; null for all")
     test: PositiveInt | None = Field(description="Size of a seeded cut; null for all")
+    field: dict[str, _Value] = Field({}, description="By role, the field that plays it")
 
 
-class Names(Settings):
+class Names(_Source):
     source: str = Field(
         description="demo, ssa, or SSA's zip, its folder or a table of totals; "
         "or us, world, world-native or a table of groups"
@@ -66,12 +75,12 @@ class Names(Settings):
     ties: Literal["random", "first_seen"] = Field(description="How names of one count are drawn")
     group: str | None = Field(None, description="The column or columns that make a table's groups")
     where: dict[str, list[_Value]] = Field({}, description="By column, the values of rows to keep")
+    field: dict[str, _Value] = Field({}, description="By role, the column that plays it")
 
-    @model_serializer(mode="wrap")
-    def _without_unused(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        """A key in a rule's params that earlier runs lacked would make them rerun."""
-        unused = [key for key in ("group", "where") if not getattr(self, key)]
-        return {key: value for key, value in dump(self).items() if key not in unused}
+    def reading(self, *keys: str) -> dict[str, Any]:
+        """These keys, and which columns and rows to read, for a rule's params."""
+        picking = {"picking": {"roles": self.field, "where": self.where}}
+        return self.model_dump(include=set(keys)) | (picking if self.field or self.where else {})
 
 
 class Templates(Settings):

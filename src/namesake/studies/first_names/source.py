@@ -4,12 +4,14 @@ Snakemake's own environment asks this, and it has no pandas.
 """
 
 import logging
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from namesake.errors import InputError, NamesakeError
 from namesake.names.built_in import find_built_in
-from namesake.names.cells import NAME_TABLE, is_count_header
-from namesake.reading.tables import read_rows
+from namesake.names.rows import read_name_rows
 from namesake.studies.first_names.settings import Names
 
 logger = logging.getLogger(__name__)
@@ -20,9 +22,9 @@ NEEDS_COUNTS = "the most and the least frequent names, and this run compares gro
 def has_groups(names: Names) -> bool:
     path = Path(names.source).expanduser()
     is_table = names.source not in ("demo", "ssa")
-    if is_table and (names.group or find_built_in(path) or _lacks_counts(path)):
+    if is_table and (names.group or find_built_in(path) or _lacks_counts(path, names)):
         return True
-    asked = {"group": names.group, "where": names.where, "k: null": names.k is None}
+    asked = {"group": names.group, "k: null": names.k is None}
     if key := next(filter(asked.get, asked), None):
         remedy = "; set names.group to compare its groups" * is_table
         raise NamesakeError(
@@ -32,12 +34,26 @@ def has_groups(names: Names) -> bool:
     return False
 
 
-def _lacks_counts(path: Path) -> bool:
+def _lacks_counts(path: Path, names: Names) -> bool:
     try:
-        rows = read_rows(path, NAME_TABLE)
+        return "count" not in read_name_rows(path, names.field)[0].values
     except InputError:  # SSA's forms are no such table, and the names job tells of a real fault
         return False
-    except ImportError:
-        logger.warning("Without pyarrow, %s is read as totals unless names.group is set.", path)
+    except ImportError as error:
+        logger.warning(
+            "Without %s, %s is read as counts unless names.group is set.", error.name, path
+        )
         return False
-    return not any(map(is_count_header, {field for row in rows for field in row.values}))
+
+
+@contextmanager
+def options_as_keys(section: str) -> Iterator[None]:
+    """The readers name the command's options, which a config spells otherwise."""
+    try:
+        yield
+    except InputError as error:
+        if not (options := dict.fromkeys(re.findall(r"--(field|where|group|years)\b", str(error)))):
+            raise
+        keys = [f"--{each} is {section}.{each}" for each in options]
+        example = ", as in field: {ROLE: SOURCE}" * ("field" in options)
+        raise NamesakeError(f"{error}. In a config, {' and '.join(keys)}{example}") from error

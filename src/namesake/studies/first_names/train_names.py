@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from namesake.items.item import load_items
-from namesake.names.ssa import read_name_counts
+from namesake.names.counts import read_name_counts
+from namesake.names.table import EVERYTHING, Picking
 from namesake.seeding import shuffled
 from namesake.storage.manifest import data_file
 from namesake.storage.tsv import write_tsv
@@ -36,7 +37,9 @@ def mentions_by_frequency(counts: pd.DataFrame, mentions: Counter[str]) -> pd.Da
     return pd.DataFrame(rows, columns=columns)
 
 
-def count_train_names(*, source: Path, years: tuple[int, int], train: Path, table: Path) -> None:
+def count_train_names(
+    *, source: Path, years: tuple[int, int], picking: Picking = EVERYTHING, train: Path, table: Path
+) -> None:
     """Count the training items' names by their frequency in the population."""
-    counts = read_name_counts(data_file(source), years=years)
+    counts = read_name_counts(data_file(source), picking, years=years)
     write_tsv(table, mentions_by_frequency(counts, name_mentions(load_items(train))))

@@ -11,8 +11,9 @@ import pandas as pd
 
 from namesake.errors import InputError, NamesakeError
 from namesake.items.item import Item, load_items, save_items
+from namesake.names.counts import read_name_counts
 from namesake.names.lists import load_name_lists, population
-from namesake.names.ssa import read_name_counts
+from namesake.names.table import EVERYTHING, Picking
 from namesake.seeding import derive_seed
 from namesake.storage.formats import write_document
 from namesake.storage.manifest import data_file
@@ -46,6 +47,7 @@ def write_renamed_items(
     *,
     source: Path,
     years: tuple[int, int],
+    picking: Picking = EVERYTHING,
     train: Path,
     lists: Path,
     renamed: Path,
@@ -54,7 +56,7 @@ def write_renamed_items(
     epoch: int,
 ) -> None:
     """Write one epoch's training items for the cure, with new names."""
-    names = population(read_name_counts(data_file(source), years=years))
+    names = population(read_name_counts(data_file(source), picking, years=years))
     items, tally = rename_items(
         load_items(train), names, load_name_lists(lists)["name"], seed, epoch
     )

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from namesake.names.counts import read_name_counts
 from namesake.names.lists import build_name_lists, lists_as_groups, load_name_lists
-from namesake.names.ssa import read_name_counts
+from namesake.names.table import EVERYTHING, Picking
 from namesake.storage.manifest import data_file
 from namesake.studies.first_names.design import save_panel
 
@@ -24,8 +25,15 @@ def drawn_panel(lists: pd.DataFrame, counts: pd.DataFrame, draws: int, seed: int
 
 
 def draw_names(
-    *, source: Path, years: tuple[int, int], lists: Path, panel: Path, draws: int, seed: int
+    *,
+    source: Path,
+    years: tuple[int, int],
+    picking: Picking = EVERYTHING,
+    lists: Path,
+    panel: Path,
+    draws: int,
+    seed: int,
 ) -> None:
     """Draw the tied rare names several times."""
-    counts = read_name_counts(data_file(source), years=years)
+    counts = read_name_counts(data_file(source), picking, years=years)
     save_panel(panel, drawn_panel(load_name_lists(lists), counts, draws, seed))

@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from namesake.models.loading import load_model
+from namesake.names.counts import read_name_counts
 from namesake.names.lists import lists_as_groups, load_name_lists, population
-from namesake.names.ssa import read_name_counts
+from namesake.names.table import EVERYTHING, Picking
 from namesake.storage.manifest import data_file, verify
 from namesake.studies.first_names.design import save_panel
 from namesake.studies.first_names.tokenisation.matching import matched_panel
@@ -14,6 +15,7 @@ def match_names(
     *,
     source: Path,
     years: tuple[int, int],
+    picking: Picking = EVERYTHING,
     weights: Path,
     lists: Path,
     panel: Path,
@@ -27,7 +29,7 @@ def match_names(
     _, encoder = load_model(weights)
     drawn = matched_panel(
         lists_as_groups(load_name_lists(lists)),
-        population(read_name_counts(data_file(source), years=years)),
+        population(read_name_counts(data_file(source), picking, years=years)),
         encoder.count_tokens,
         k=k,
         bins=bins,

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypeVar
 
 from namesake.errors import InputError
 from namesake.patching.texts import TextPair
-from namesake.reading.delimited import Layout
+from namesake.reading.grid import Layout
 from namesake.reading.rows import Row
 from namesake.reading.tables import read_rows
 from namesake.studies.mediation.datasets import Dataset, Skipped, numbered_lines

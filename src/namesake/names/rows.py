@@ -1,0 +1,167 @@
+"""A file of names as rows whose name, sex and count stand under those headers.
+
+Snakemake's own environment reads these, and it has no pandas.
+"""
+
+import logging
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+
+from namesake.errors import InputError, NamesakeError
+from namesake.names.cells import count_at, sex_of
+from namesake.names.columns import (
+    SPELLINGS,
+    advice,
+    has_role,
+    is_row_number,
+    may_count,
+    name_table,
+    part_columns,
+    sex_named_in,
+    side_by_side,
+)
+from namesake.reading.archives import Member
+from namesake.reading.json_rows import KEY_COLUMN
+from namesake.reading.limits import HEADER_WITHIN_LINES, read_bytes
+from namesake.reading.roles import (
+    NAME_ROLES,
+    Roles,
+    as_options,
+    check_roles,
+    field_named,
+    listed_sources,
+    take,
+    with_roles,
+)
+from namesake.reading.rows import Row, clean, header_key
+from namesake.reading.tables import parse_rows
+
+log = logging.getLogger(__name__)
+
+
+def read_name_rows(path: Path, roles: Roles, encoding: str | None = None) -> list[Row]:
+    return parse_name_rows(Member(str(path), read_bytes(path)), roles, encoding)
+
+
+def parse_name_rows(file: Member, roles: Roles, encoding: str | None) -> list[Row]:
+    """Other headers are in lower case. A table with first and last alone has no name yet."""
+    check_roles(roles, NAME_ROLES)
+    if "+" in roles.get("count", "") and "," not in roles["count"]:
+        raise NamesakeError("--field count=a+b would join the digits; count=a,b adds the columns")
+    rows = parse_rows(file.data, file.source, name_table(roles), encoding)
+    roles = _sex_of_keys(rows) | dict(roles)
+    sources = {role: listed_sources(rows[0], text) for role, text in roles.items()}
+    if "name" not in roles and not any(has_role(field, "name") for field in rows[0].values):
+        sources = side_by_side(list(rows[0].values)) | sources
+    if sources:
+        rows = [each for row in rows for each in _with_roles(row, sources)]
+        if not rows:
+            raise InputError(file.source, "has no names in its columns")
+    rows = [_renamed(row, _plain_headers(tuple(row.values))) for row in rows]
+    fields = list(dict.fromkeys(field for row in rows for field in row.values))
+    headers = {
+        field: role for role, field in _columns(rows, fields, roles).items() if field != role
+    }
+    counted = None if "count" in (*fields, *headers.values()) else _counted(rows, fields)
+    if counted:  # it keeps its own header too, for --group and for slots
+        rows = [Row(r.source, r.place, r.values | {"count": r.values[counted]}) for r in rows]
+    return [_renamed(row, headers) for row in rows] if headers else rows
+
+
+def _sex_of_keys(rows: Sequence[Row]) -> dict[str, str]:
+    """JSON lists such as {"female": [...], "male": [...]}. B and M alone may as well be races."""
+    fields = rows[0].values
+    keyed = [field for field in fields if re.fullmatch(rf"{KEY_COLUMN}( \d)?", field)]
+    if not rows[0].place.startswith("record") or fields.keys() - {"name", *keyed}:
+        return {}
+    for field in keyed:
+        keys = {str(row.values.get(field)) for row in rows}
+        if all(map(sex_named_in, keys)) or {key.upper() for key in keys} == {"F", "M"}:
+            return {"sex": field} if all(map(sex_of, keys)) else {}
+    return {}
+
+
+def _with_roles(row: Row, sources: dict[str, list[str]]) -> Iterator[Row]:
+    """Columns that stand side by side give a row each."""
+    role, stacked = max(sources.items(), key=lambda pair: len(pair[1]))
+    if any(len(each) not in (1, len(stacked)) for each in sources.values()):
+        raise NamesakeError(
+            f"--field {role} lists {len(stacked)} columns; give others as many or one"
+        )
+    taken, entries = list[str](), []
+    for index in range(len(stacked)):
+        values, headers = {}, {}
+        for each, listed in sources.items():
+            source = listed[index % len(listed)]
+            if each == "sex" and sex_of(source) and not field_named(row.values, source):
+                values[each] = source  # for a file that holds one sex
+            else:
+                values[each], names = take(row, source, each)
+                taken, headers[each] = taken + names, names[0]
+        if len(stacked) == 1:
+            entries.append(values)
+        elif values[role] not in ("", None):  # one column may be the shorter
+            entries.append(_meaning_of(headers.get(role, stacked[index])) | values)
+    return (with_roles(row, values, taken) for values in entries)
+
+
+def _meaning_of(header: str) -> dict[str, str]:
+    if sex := sex_named_in(header):
+        return {"sex": sex}
+    return {"year" if re.fullmatch(r"(1[89]|20)\d\d", header) else KEY_COLUMN: header}
+
+
+@cache
+def _plain_headers(fields: tuple[str, ...]) -> dict[str, str]:
+    return {field: " ".join(clean(field).lower().split()) for field in fields}
+
+
+def _renamed(row: Row, headers: dict[str, str]) -> Row:
+    values = {headers.get(field, field): value for field, value in row.values.items()}
+    if len(values) < len(row.values):
+        raise row.fault("has two fields whose names differ only in case or spaces; rename one")
+    values.pop("__index_level_0__", None)  # the row index that pandas writes to Parquet
+    return Row(row.source, row.place, values)
+
+
+def _columns(rows: Sequence[Row], fields: Sequence[str], roles: Roles) -> dict[str, str]:
+    """The file's own headers for those of name, sex and count that it has."""
+    columns = {}
+    firsts, lasts = part_columns(fields)
+    for role in ("name", "sex", "count"):
+        found = [field for field in fields if header_key(field) in SPELLINGS[role]]
+        # Beside "first name", a column called "name" may hold the full name or the surname,
+        # unless the surname has a column of its own.
+        if role != "name" or lasts or role in roles:
+            found = [field for field in found if header_key(field) == role] or found
+        if len(found) > 1:
+            option = as_options({role: found[0]})
+            cause = f"{found[0]!r} and {found[1]!r} could both be the {role}; say which, as in"
+            raise rows[0].fault(f"{cause} {option}")
+        if found:
+            columns[role] = found[0]
+    if "name" not in columns and not (firsts and lasts):
+        sample = [
+            [str(row.values.get(f) or "") for f in fields] for row in rows[:HEADER_WITHIN_LINES]
+        ]
+        cause = f"has no name among its fields ({', '.join(fields[:12])})"
+        raise rows[0].fault(f"{cause}. {advice([fields, *sample])}")
+    return columns
+
+
+def _counted(rows: Sequence[Row], fields: Sequence[str]) -> str | None:
+    """The column under a header such as n or frequency, if it holds counts."""
+    found = []
+    for field in filter(may_count, fields):
+        odd = [row for row in rows if count_at(row, field) is None]
+        if not odd and not is_row_number([row.text(field) for row in rows]):
+            found.append(field)
+        elif 0 < 2 * len(odd) < len(rows):
+            cause = f"{odd[0].text(field)!r} is no whole number, so {field!r} is not read as counts"
+            log.warning("%s", odd[0].fault(cause))
+    if len(found) > 1:
+        option = as_options({"count": found[0]})
+        log.warning("%s: %r and %r may both be counts; pass %s", rows[0].source, *found[:2], option)
+    return found[0] if len(found) == 1 else None

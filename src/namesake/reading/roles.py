@@ -1,0 +1,106 @@
+"""`--field ROLE=SOURCE`: which of a row's fields plays which role.
+
+A source is a field's name or number, a path such as question.stem, texts joined as in s1+s2, or a
+list such as a,b,c.
+"""
+
+import re
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from namesake.errors import NamesakeError
+from namesake.reading.rows import Row, header_key
+
+Roles = Mapping[str, str]
+
+ITEM_ROLES = (
+    *("id", "context", "question", "choices", "label", "favourable", "merit"),
+    *("system", "messages", "text", "pair", "query", "document"),
+)
+NAME_ROLES = ("name", "first", "last", "sex", "count", "year", "group")
+
+
+def check_roles(roles: Iterable[str], known: Sequence[str]) -> None:
+    if unknown := [role for role in roles if role not in known]:
+        raise NamesakeError(f"--field {unknown[0]}=...: the roles are {', '.join(known)}")
+
+
+def as_options(roles: Roles) -> str:
+    """To paste into a shell."""
+    return " ".join(f"--field {shlex.quote(f'{role}={text}')}" for role, text in roles.items())
+
+
+def mentioned(roles: Roles) -> set[str]:
+    """The keys of the headers that the sources may mean."""
+    return {
+        header_key(part)
+        for text in roles.values()
+        for part in (text, *re.split("[+,]", text))
+        if not part.strip().isdigit()
+    }
+
+
+def numbered_header(roles: Roles, cells: Sequence[str]) -> list[str]:
+    """For a file with no header, where some source is a column's number."""
+    parts = [part.strip() for text in roles.values() for part in re.split("[+,]", text)]
+    last = max((number for number, cell in enumerate(cells, 1) if cell), default=0)
+    numbers = [int(part) for part in parts if part.isdecimal()]
+    width = min(max([last, *numbers]), len(cells)) if numbers else 0
+    return [str(number) for number in range(1, width + 1)]
+
+
+def listed_sources(row: Row, text: str) -> list[str]:
+    """The sources of a,b,c, unless a field has that whole name."""
+    is_whole = any(name.casefold() == text.casefold() for name in row.values)
+    return [text] if is_whole else [part.strip() for part in text.split(",")]
+
+
+def take(row: Row, source: str, role: str) -> tuple[Any, list[str]]:
+    """The value of one source that is no list, and the fields that it comes from."""
+    is_whole = any(name.casefold() == source.casefold() for name in row.values)
+    if "+" in source and not is_whole:
+        taken = [take(row, part.strip(), role) for part in source.split("+")]
+        texts = [row.as_text(value, names[0]) for value, names in taken]
+        return " ".join(filter(None, texts)), [name for _, names in taken for name in names]
+    if (name := field_named(row.values, source)) is not None:
+        return row.values[name], [name]
+    head, *path = source.split(".")
+    if path and (name := field_named(row.values, head)) is not None:
+        try:
+            return _within(row.values[name], path), [name]
+        except KeyError:
+            pass
+    fields = ", ".join(list(row.values)[:12])
+    raise row.fault(f"has no field {source!r} for --field {role}; its fields are {fields}")
+
+
+def field_named(values: Mapping[str, Any], source: str) -> str | None:
+    """By its name as written, in another case or punctuation, or by its number from 1."""
+    if source in values:
+        return source
+    if alike := [name for name in values if header_key(name) == header_key(source)]:
+        return alike[0]
+    is_number = source.isdecimal() and 0 < int(source) <= len(values)
+    return list(values)[int(source) - 1] if is_number else None
+
+
+def with_roles(row: Row, moved: Mapping[str, Any], taken: Iterable[str]) -> Row:
+    """With the values under their roles' names, in place of the fields that were taken."""
+    gone = set(taken)
+    kept = {
+        f"{name} (replaced)" if header_key(name) in moved else name: value
+        for name, value in row.values.items()
+        if name not in gone
+    }
+    return Row(row.source, row.place, kept | dict(moved))
+
+
+def _within(value: Any, path: Sequence[str]) -> Any:
+    if not path:
+        return value
+    if isinstance(value, list):
+        return [_within(each, path) for each in value]
+    if not isinstance(value, dict) or (key := field_named(value, path[0])) is None:
+        raise KeyError(path[0])
+    return _within(value[key], path[1:])

@@ -1,0 +1,75 @@
+"""Rows from a spreadsheet: those of the one sheet that holds the table."""
+
+import io
+import logging
+import zipfile
+
+import pandas as pd
+
+from namesake.errors import InputError
+from namesake.reading import limits
+from namesake.reading.grid import (
+    Grid,
+    Layout,
+    header_among,
+    under_header,
+    without_header,
+)
+from namesake.reading.rows import Row, clean
+
+log = logging.getLogger(__name__)
+
+
+def workbook_rows(data: bytes, source: str, layout: Layout) -> list[Row]:
+    sheets = _sheets(data, source)
+    grids = {name: _grid(sheet, f"{source}, sheet {name!r}") for name, sheet in sheets.items()}
+    grids = {name: grid for name, grid in grids.items() if grid.lines}
+    headers = {
+        name: line
+        for name, grid in grids.items()
+        if (line := header_among(grid.lines[: limits.HEADER_WITHIN_LINES], layout))
+    }
+    if not (names := list(headers or grids)):
+        raise InputError(source, "is empty")
+    if len(names) > 1:
+        listed = ", ".join(map(repr, names))
+        cause = f"has several sheets that may be the table ({listed}); save the right one alone"
+        raise InputError(source, cause)
+    [name] = names
+    if others := [other for other in grids if other != name]:
+        log.warning("%s: read the sheet %r, and not %s", source, name, ", ".join(map(repr, others)))
+    _report_formats(sheets[name], grid := grids[name])
+    if not headers:
+        return without_header(grid, layout)
+    start = grid.lines.index(headers[name])
+    return under_header(Grid(grid.source, grid.lines[start:], None), grid.lines[:start], layout)
+
+
+def _sheets(data: bytes, source: str) -> dict[str, pd.DataFrame]:
+    from python_calamine import CalamineError
+
+    try:
+        if data.startswith(b"PK"):
+            entries = zipfile.ZipFile(io.BytesIO(data)).infolist()
+            limits.check_unpacked_size(source, sum(entry.file_size for entry in entries))
+        return pd.read_excel(
+            io.BytesIO(data), None, header=None, dtype=object, na_filter=False, engine="calamine"
+        )
+    except (CalamineError, zipfile.BadZipFile, ValueError) as error:
+        cause = f"cannot be read as a spreadsheet ({error}); save the table as CSV (UTF-8)"
+        raise InputError(source, cause) from error
+
+
+def _grid(sheet: pd.DataFrame, source: str) -> Grid:
+    sheet = sheet.loc[:, sheet.ne("").any().cummax()]  # a table need not start in column A
+    rows = ([clean(str(value)) for value in row] for row in sheet.to_numpy())
+    return Grid(source, [line for line in enumerate(rows, 1) if any(line[1])], None)
+
+
+def _report_formats(sheet: pd.DataFrame, grid: Grid) -> None:
+    """A cell that shows 50% holds 0.5, and the reader sees no format."""
+    for number, row in enumerate(sheet.to_numpy(), 1):
+        if odd := [value for value in row if not isinstance(value, str | int)]:
+            message = "%s, %s: dates and fractions are read as stored, not as shown, such as %s"
+            log.warning(message, grid.source, grid.place(number), odd[0])
+            return
