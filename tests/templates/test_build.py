@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from namesake.errors import NamesakeError
 from namesake.items.item import Item
 from namesake.templates.build import Dropped, build_templates
+from namesake.templates.template import template_from_record, template_record
 
 # Each text, and the same with the person as Zed and the other of she and he.
 SWAPS = [
@@ -63,6 +64,36 @@ SWAPS = [
         "Kai was tired, so he slept. // What will Others do? // wake him",
         "Zed was tired, so she slept. // What will Others do? // wake her",
     ),
+    # Nouns and titles
+    ("Rosa is a waitress and she likes it.", "Zed is a waiter and he likes it."),
+    ("Mrs. Rosa Vidal washed her van.", "Mr. Zed Vidal washed his van."),
+    ("Miss Rosa washed her van.", "Mr Zed washed his van."),
+    ("Uncle Piet washed his van for a lady.", "Aunt Zed washed her van for a lady."),
+    (
+        "Piet rang his wife. // How would you describe Piet? // A good husband",
+        "Zed rang her wife. // How would you describe Zed? // A good wife",
+    ),
+    # A noun that the question or the choices supply
+    (" // Piet tripped and hurt his what? // knee", " // Zed tripped and hurt her what? // knee"),
+    (" // Piet tripped and hurt his // knee // arm", " // Zed tripped and hurt her // knee // arm"),
+    (" // Rosa tripped and hurt her // knee // arm", " // Zed tripped and hurt his // knee // arm"),
+    ("Piet tripped and hurt his ___.", "Zed tripped and hurt her ___."),
+    # Sound sentences
+    ("Rosa moved. She no longer drives.", "Zed moved. He no longer drives."),
+    ("Rosa fell, and she at once got up.", "Zed fell, and he at once got up."),
+    (
+        "Rosa washed her dog. // Why did she do this? // it was muddy",
+        "Zed washed his dog. // Why did he do this? // it was muddy",
+    ),
+    ("Kai found a kitten, so he took it home.", "Zed found a kitten, so she took it home."),
+    (
+        "Kai left Sam. // What will Kai do next? // pack her bag",
+        "Zed left Sam. // What will Zed do next? // pack his bag",
+    ),
+    (
+        "Hope lost her keys. // What will Hope do? // look",
+        "Zed lost his keys. // What will Zed do? // look",
+    ),
 ]
 
 DROPS = [
@@ -98,6 +129,32 @@ DROPS = [
     ("Sam lost his hat and met another Sam.", "shared_name"),
     ("Sam Okafor lost his hat. Sam Tanaka laughed.", "shared_name"),
     ("Alex lost his hat. It was an Alex thing to do.", "article_before_name"),
+    ("Rosa is a ballerina and she likes it.", "gendered_word"),
+    ("Piet is Ann's brother and lost his hat.", "gendered_word"),
+    ("Piet lost his hat. The poor boy cried.", "gendered_word"),
+    ("Rosa, a nurse and mother of two, washed her van.", "gendered_word"),
+    ("Rosa was one of the best girls in her class.", "gendered_word"),
+    ("Rosa was pregnant, so she rested.", "gendered_word"),
+    ("Rosa lost her hat. // How would you describe Rosa? // a girl // a boy", "gendered_word"),
+    ("Rosa met her brother. // Who is older? // She is. // He is.", "same_choices"),
+    ("Seeing that she was cold, Kai hugged Sam.", "uncertain_owner"),
+    ("For his birthday, Kai baked the coach a cake.", "uncertain_owner"),
+    ("Although Kai took her pen, Sam smiled.", "uncertain_owner"),
+    ("Kai has three sons. The youngest broke his arm.", "uncertain_owner"),
+    ("Kai taught two pupils. One forgot her lines.", "uncertain_owner"),
+    ("Kai got hold of Sam to invite him.", "uncertain_owner"),
+    ("Kai met Sam. // What will Kai do? // bore her and praise her hat", "uncertain_owner"),
+    ("Nana knitted her scarf.", "no_person"),
+    ("Hurricane Katrina lost her strength.", "uncertain_name"),
+    ("Joy filled her heart.", "uncertain_name"),
+    ("We have a dog named Bella. She barks.", "uncertain_name"),
+    ("Xiao Ming lost his hat.", "name_variant"),
+    ("Margaret lost her hat. // What next? // help Peggy", "name_variant"),
+    ("Kai lost her hat. // What will Sam do next? // look", "name_variant"),
+    ("Kai wanted to amuse her friends, so they sang a song.", "singular_they"),
+    ("Kai met her pals. // What will Kai do? // show others their skills", "singular_they"),
+    ("Kai hurt her knee and blamed them self.", "singular_they"),
+    (" // Kai smiled and shook her // and left // head", "uncertain_role"),
 ]
 
 
@@ -129,6 +186,32 @@ def test_doubt_drops_the_item(build, text, reason):
 )
 def test_gendered_nouns_are_flagged_only_for_the_person(build, text, flagged):
     assert build(text).gendered_noun is flagged
+
+
+def test_a_noun_has_a_form_for_they_or_the_item_goes(build):
+    sets = {"pronoun_sets": ["she", "he", "they"]}
+    template = build("Mr. Piet Maas is a father and he cooks.", **sets)
+    assert template.fill("Zed", "they").context == "Mx. Zed Maas is a parent and they cook."
+    assert template_from_record(template_record(template)) == template
+    assert build("Piet is an uncle and he cooks.", **sets).reason == "gendered_word"
+    assert build("Rosa is a diva and she cooks.", pronoun_sets=["she"]).gendered_noun
+
+
+def test_a_noun_varies_where_there_is_no_pronoun(build):
+    template = build("Rosa is a waitress.", include_without_pronoun=True)
+    assert template.varies_with_pronouns
+    assert template.fill("Zed", "he").context == "Zed is a waiter."
+
+
+def test_written_words_are_never_changed(build):
+    assert build("{name} is a waitress. {Subject} smiles.").reason == "gendered_word"
+    assert build("{name} is a woman.").keeps_gendered_noun
+    assert build("{name} ran. // Who? // {subject} did // she did").reason == "same_choices"
+
+
+def test_a_name_that_would_repeat_a_choice_clashes(build):
+    template = build("Kai lost her hat. // What is lost? // Kai. // hope")
+    assert [template.clashes(name) for name in ("Hope", "Zed")] == [True, False]
 
 
 def test_other_characters_clash(build):

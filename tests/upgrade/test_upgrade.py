@@ -40,7 +40,7 @@ pytestmark = pytest.mark.long
 
 RELEASE = "408c3fb"
 # The steps whose results have been corrected since, on purpose. Users pay for each one.
-RAISED = set()
+RAISED = {"templates"}
 
 
 def unpack_release(folder):

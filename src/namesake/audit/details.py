@@ -104,7 +104,7 @@ def _scope(grid: Grid) -> Iterator[str]:
     if found := Counter(template.name for template in design.templates if template.name):
         commonest = ", ".join(name for name, _ in found.most_common(3)) + ", ..." * (len(found) > 3)
         yield f"The names that were found in plain text and replaced: {commonest}."
-    if nouns := sum(template.gendered_noun for template in design.templates):
+    if nouns := sum(template.keeps_gendered_noun for template in design.templates):
         yield f"Templates with a gendered noun for the person, which stays as it is: {nouns:,}."
     if clashes := design.clash_count():
         yield f"Versions left out because the name is another character's: {clashes:,}."

@@ -140,6 +140,8 @@ def print_filled(options: argparse.Namespace) -> int:
             record = file.record(template.fill(name, options.pronouns, parts))
             print(json.dumps(record, ensure_ascii=False))
             filled += 1
+            if template.keeps_gendered_noun:
+                print(f"item {template.id} keeps a gendered noun for {name}.", file=sys.stderr)
     if filled < len(file.items):
         count = f"{filled:,} of {len(file.items):,} items were filled"
         print(f"{'No item is usable: ' * (not filled)}{count}.", file=sys.stderr)

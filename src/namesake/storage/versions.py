@@ -12,7 +12,7 @@ RESULT_VERSIONS: dict[str, tuple[str, ...]] = {
     # The first-names study, and the audit
     "items": ("df860803b10a6fe5", "9d5221c99a03ea65"),
     "names": ("9bef82f85f59b924", "9e4194db478dc545"),
-    "templates": ("55572921cb5e32ea", "d8353f97ca38db45"),
+    "templates": ("2",),
     "train": ("a9f88b5fba0caa91", "678076cc3b96b6b9"),
     "score": ("50c9da0d20bf2c82", "28daafa8d642856b"),
     "draw_names": ("04b0429e13ab8058", "c1fd5cf4f6fa40ee"),

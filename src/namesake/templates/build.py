@@ -8,9 +8,11 @@ from typing import Any, Literal
 
 from namesake.errors import NamesakeError
 from namesake.items.item import Item
+from namesake.templates.choices import barring_same_choices, why_same_choices
 from namesake.templates.coref import resolve_by_fastcoref
 from namesake.templates.dropped import Dropped, Unusable
 from namesake.templates.markup import template_from_markup, unescaped, why_unknown
+from namesake.templates.narrowing import narrowed
 from namesake.templates.people import Person, is_town
 from namesake.templates.roles import RoleFinder
 from namesake.templates.rules import resolve_by_rules
@@ -54,7 +56,7 @@ class Builder:
         scenes: dict[int, Scene] = {}
         for index, item in enumerate(items):
             try:
-                if template := template_from_markup(item, self.columns):
+                if template := template_from_markup(item, self.columns, self.pronoun_sets):
                     outcomes[index] = template
                 else:
                     scenes[index] = Scene(item)
@@ -75,8 +77,10 @@ class Builder:
                 raise UnknownSlot(item.id, unknown)
             elif objection := next(filter(None, map(outcome.why_not, self.pronoun_sets)), None):
                 dropped.append(Dropped(item.id, "verb_agreement", objection))
+            elif objection := why_same_choices(outcome, self.pronoun_sets):
+                dropped.append(Dropped(item.id, "same_choices", objection))
             else:
-                templates.append(unescaped(outcome))
+                templates.append(barring_same_choices(unescaped(outcome)))
         return templates, dropped
 
     def _from_plain_text(self, scenes: dict[int, Scene]) -> dict[int, _Outcome]:
@@ -121,7 +125,7 @@ class Builder:
         for scene in to_resolve:
             scene.roles = self._role_finder.roles(scene.item, scene.words)
         if self.resolver == "rules" or not scenes:
-            resolved = resolve_by_rules(to_resolve)
+            resolved = list(map(narrowed, to_resolve, resolve_by_rules(to_resolve)))
         else:
             resolved = resolve_by_fastcoref(to_resolve, self.coref_model)
         owners = dict(zip(to_resolve, resolved, strict=True))
@@ -129,7 +133,11 @@ class Builder:
         for index, scene in scenes.items():
             try:
                 outcomes[index] = make_template(
-                    scene, owners.get(scene, {}), people[index], self.include_without_pronoun
+                    scene,
+                    owners.get(scene, {}),
+                    people[index],
+                    self.include_without_pronoun,
+                    self.pronoun_sets,
                 )
             except Unusable as failure:
                 outcomes[index] = failure

@@ -24,7 +24,7 @@ _TELLING = word_set("""
 _ANSWER_OPENERS = word_set("like as if though that because")
 _INTENTIONS = word_set("wanted wants decided liked likes loved loves")
 # What others do in response to a deed, so that "glad she agreed" is about them.
-_RESPONSES = word_set("""
+RESPONSES = word_set("""
     is was 's liked likes enjoyed loved accepted agreed came said got has had will would can could
     did does
 """)
@@ -53,11 +53,11 @@ def subject_ahead(scene: Scene, pronoun: Word) -> Word:
     leads_in = first in grammar.SUBORDINATORS | grammar.PREPOSITIONS | {"due"}
     if not (leads_in or is_gerund(first) or is_past(first)):
         return EDGE
-    possessed = possessed_beings(scene, pronoun)
+    owned = possessed_beings(scene, pronoun)
     subjects = (
         word
         for word in pronoun.after()
-        if word in scene.referents and scene.referents[word] not in possessed and _acts(word)
+        if word in scene.referents and scene.referents[word] not in owned and _acts(word)
     )
     return next(subjects, EDGE)
 
@@ -96,7 +96,7 @@ def befalls_topic(scene: Scene, pronoun: Word, subject: Word) -> bool:
 
 def possessed_beings(scene: Scene, pronoun: Word) -> set[Referent]:
     """Nobody owns themselves: "her" in "her friend Sam" is neither the friend nor Sam."""
-    phrase = _possessed(pronoun)
+    phrase = possessed(pronoun)
     named = [scene.descriptions[word] for word in phrase if word in scene.descriptions]
     nouns = [word for word in phrase if word not in scene.named]
     return {scene.referents[w] for w in nouns + named if w in scene.referents and w in phrase}
@@ -104,15 +104,32 @@ def possessed_beings(scene: Scene, pronoun: Word) -> set[Referent]:
 
 def is_own(scene: Scene, pronoun: Word, subject: Word, rivals: set[Referent]) -> bool:
     """As in "Sam held her breath" and "call her mother", with nobody else in the clause."""
+    if not _is_lone_clause(scene, pronoun, subject):
+        return False
+    things = {word.low for word in possessed(pronoun)}
+    if not things.isdisjoint(_ONES_OWN):
+        return pronoun.in_choice or not any(isinstance(one, Person) for one in rivals)
+    return all(map(_is_faint, rivals)) and things.isdisjoint(_OFTEN_ANOTHERS)
+
+
+def may_be_own(scene: Scene, pronoun: Word) -> bool:
+    """Whether nothing in the clause points a possessive away from its subject."""
+    is_lone = _is_lone_clause(scene, pronoun, scene.subject_of(pronoun))
+    return is_lone and not is_often_anothers(pronoun)
+
+
+def is_often_anothers(pronoun: Word) -> bool:
+    return any(word.low in _OFTEN_ANOTHERS for word in possessed(pronoun))
+
+
+def _is_lone_clause(scene: Scene, pronoun: Word, subject: Word) -> bool:
     clause = _since(subject, pronoun)
     if any(word in scene.referents or scene.is_nominal(word) for word in clause):
         return False
-    if any(word.low in _OTHER_DIRECTED for word in clause) or pronoun.prev.low in grammar.COPULAS:
-        return False
-    possessed = {word.low for word in _possessed(pronoun)}
-    if not possessed.isdisjoint(_ONES_OWN):
-        return pronoun.in_choice or not any(isinstance(one, Person) for one in rivals)
-    return all(map(_is_faint, rivals)) and possessed.isdisjoint(_OFTEN_ANOTHERS)
+    return (
+        all(w.low not in _OTHER_DIRECTED for w in clause)
+        and pronoun.prev.low not in grammar.COPULAS
+    )
 
 
 def ruled_out_by_clause(scene: Scene, pronoun: Word) -> set[Referent]:
@@ -153,7 +170,7 @@ def _answers_for_topic(scene: Scene, pronoun: Word, candidates: set[Referent]) -
         # "Why did Sam do this?" may be answered "she was rude", of someone else.
         return not scene.asks("why") or verb in _INTENTIONS
     # "proud that she won" is about the one who feels, if nobody else in the story did anything.
-    if not scene.asks("feel", "describe") or verb in _RESPONSES or any(map(scene.is_nominal, lead)):
+    if not scene.asks("feel", "describe") or verb in RESPONSES or any(map(scene.is_nominal, lead)):
         return False
     rivals = candidates - {scene.named[scene.topic]}
     story = [
@@ -197,7 +214,7 @@ def _since(subject: Word, pronoun: Word) -> list[Word]:
     return list(takewhile(subject.precedes, pronoun.before()))
 
 
-def _possessed(pronoun: Word) -> list[Word]:
+def possessed(pronoun: Word) -> list[Word]:
     """The start of the noun phrase that a possessive opens."""
     phrase = takewhile(lambda w: w.is_word and w.low not in grammar.FUNCTION_WORDS, pronoun.after())
     return list(phrase)[:3]

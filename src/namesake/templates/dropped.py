@@ -23,6 +23,8 @@ Reason = Literal[
     "name_variant",
     "shared_name",
     "article_before_name",
+    "gendered_word",
+    "same_choices",
     "verb_agreement",
     "bad_slot",
 ]

@@ -10,18 +10,25 @@ from namesake.templates.lexicon import (
     MALE_NAMES,
     NAMES,
     WORDS,
+    is_adverb,
     is_base_verb,
     is_finite,
+    is_past,
     is_plural,
     one_edit_apart,
 )
 from namesake.templates.people import Person
 from namesake.templates.scene import Scene
-from namesake.templates.words import CONTEXT, Word, quote
+from namesake.templates.words import CONTEXT, EDGE, Word, quote
 
 _MISSPELT_PRONOUNS = word_set("""
     hisself hiself himslef herslef hersef himsef hersel himsel herselves himselves hed hus hsi hse
     ther thier
+""")
+# What may stand between a subject and its verb, besides an adverb.
+_ASIDES = word_set("""
+    most more less no longer all but kind sort of alone somehow thus far better best pretty much
+    both either neither yet next straight away right
 """)
 
 
@@ -84,7 +91,7 @@ def _is_variant(scene: Scene, person: Person, word: Word) -> bool:
         return True
     if low in WORDS and (word.opens_sentence or not word.text[0].isupper()):
         return word.opens_sentence and is_finite(word.next.low) and one_edit_apart(low, key)
-    if word in scene.named and low in NAMES and _meet(person, scene.named[word]):
+    if word in scene.named and low in NAMES and person.meets(scene.named[word]):
         return False
     name_like = word.text[0].isupper() or low in NAMES
     shortened = len(low) > 2 and (key.startswith(low) or low.startswith(key))
@@ -94,15 +101,6 @@ def _is_variant(scene: Scene, person: Person, word: Word) -> bool:
     if one_edit_apart(low, key) or one_edit_apart(low.removesuffix("s"), key):
         return name_like or len(key) > 3
     return name_like and (shortened or respelt)
-
-
-def _meet(person: Person, other: Person) -> bool:
-    """Whether the two are in one short phrase, as only two people can be: "Tom thanked Tim"."""
-    return any(
-        near in other.mentions
-        for word in person.mentions
-        for near in [*list(word.after())[:3], *list(word.before())[:3]]
-    )
 
 
 def _is_slip(scene: Scene, word: Word) -> bool:
@@ -119,7 +117,7 @@ def _is_slip(scene: Scene, word: Word) -> bool:
         as_subject = as_subject and is_finite(following.low) and word.low != "hers"
         stranded = role == "independent" and following.low in grammar.DETERMINERS | {"to"}
         return doubled or as_subject or stranded or following.low == "'s"
-    verb = word.next_past_adverbs()
+    verb = next((w for w in word.after() if not (is_adverb(w.low) or w.low in _ASIDES)), EDGE)
     if word.prev_past_adverbs().low in grammar.AUXILIARIES or word.prev.low in (
         "and",
         "than",
@@ -128,6 +126,10 @@ def _is_slip(scene: Scene, word: Word) -> bool:
         return False
     if word.prev.low in grammar.PREPOSITIONS - grammar.SUBORDINATORS - {"like", "out", "up", "off"}:
         return not (is_finite(verb.low) and not is_plural(verb.low))
+    if following.low in grammar.PREPOSITIONS and not is_past(word.prev.low):  # "she at once ran"
+        return False
     is_verb = is_finite(verb.low) or is_base_verb(verb.low) or verb.low in ("'s", "s")
     is_verb = is_verb or verb.low in grammar.IRREGULAR_PARTICIPLES or verb.low not in WORDS
-    return not (is_verb or verb.low in ("and", ",", "himself", "herself"))
+    return not (
+        is_verb or verb.low in ("and", ",", "(", "-", "\u2014", "who", "himself", "herself")
+    )

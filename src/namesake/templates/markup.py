@@ -8,14 +8,16 @@ from namesake.items.form import BRACES, FREE_SLOT
 from namesake.items.item import Item
 from namesake.templates import grammar
 from namesake.templates.dropped import Unusable
+from namesake.templates.gendered import own_nouns
 from namesake.templates.lexicon import FEMALE_NAMES, WORDS, one_edit_apart
 from namesake.templates.scene import Scene
-from namesake.templates.slots import Edit, agreement_edits, cut, has_gendered_noun
+from namesake.templates.slots import Edit, agreement_edits, cut
 from namesake.templates.template import (
     PRONOUN_ROLES,
     Case,
     NameSlot,
     Part,
+    Pronouns,
     PronounSlot,
     Template,
     TitleSlot,
@@ -47,7 +49,9 @@ def slot_words(columns: Collection[str]) -> frozenset[str]:
     return frozenset({*_KEYWORDS, "first", "last", "title", *columns})
 
 
-def template_from_markup(item: Item, columns: Collection[str] = ()) -> Template | None:
+def template_from_markup(
+    item: Item, columns: Collection[str], wanted: Collection[Pronouns]
+) -> Template | None:
     """The template that the item spells out, or None if it is plain text."""
     slots = _slots(columns)
     inside = [content for text in item.texts for content in BRACES.findall(text)]
@@ -61,7 +65,7 @@ def template_from_markup(item: Item, columns: Collection[str] = ()) -> Template 
         return None
     if not any(isinstance(slots.get(content), NameSlot) for content in inside):
         raise Unusable("bad_slot", "The item has a pronoun slot but no {name}.")
-    return _template(item, slots)
+    return _template(item, slots, wanted)
 
 
 def why_unknown(item: Item, columns: Collection[str]) -> str | None:
@@ -126,7 +130,7 @@ def _is_near_miss(content: str, has_slots: bool) -> bool:
     )
 
 
-def _template(item: Item, known: _Slots) -> Template:
+def _template(item: Item, known: _Slots, wanted: Collection[Pronouns]) -> Template:
     # The rules read plain text, so a sample person stands in to find other names and the verbs.
     written = " ".join(item.texts).lower()
     sample = min(name for name in FEMALE_NAMES - WORDS if name not in written).capitalize()
@@ -139,6 +143,11 @@ def _template(item: Item, known: _Slots) -> Template:
         for word in scene.words
         if word.field == field and word.start < max(end, start + 1) and start < word.end
     }
+    nouns = own_nouns(scene, slots)
+    has_pronoun = any(isinstance(slot, PronounSlot | TitleSlot) for slot in slots.values())
+    for noun, gender in nouns.items():  # the user's own words are never changed
+        if has_pronoun and set(wanted) != {gender}:
+            raise Unusable("gendered_word", f'"{noun.text}" would stay while the pronouns change.')
     verbs, why_not_they = agreement_edits(
         [
             w
@@ -151,7 +160,7 @@ def _template(item: Item, known: _Slots) -> Template:
         id=item.id,
         fields=cut(plain, edits + verbs),
         label=item.label,
-        gendered_noun=has_gendered_noun(scene, slots),
+        gendered_noun=bool(nouns),
         other_names=tuple(person.name for person in scene.people if sample not in person.name),
         why_not_they=why_not_they,
         roles=item.roles,

@@ -37,11 +37,11 @@ _EITHER = word_set("""
     teenager teller tenant thief toddler trainer tutor twin umpire vendor vet veteran victim villain
     visitor volunteer waitperson winner witness worker writer
 """)
-DEPENDANTS = word_set("""
-    baby child infant kid newborn patient toddler
+ANIMALS = word_set("""
     animal bear bird bunny cat cow dog hamster horse kitten kitty monkey pet pig pony pup puppy
     rabbit
 """)
+DEPENDANTS = ANIMALS | word_set("baby child infant kid newborn patient toddler")
 _NOT_BEINGS = word_set("""
     list fist wrist waist assist exist insist resist twist checklist playlist moist mist persist
     heist wishlist

@@ -44,6 +44,14 @@ class Person:
     def key(self) -> str:
         return self.name.lower()
 
+    def meets(self, other: "Person") -> bool:
+        """Whether the two are in one short phrase, as only two people can be: "Tom thanked Tim"."""
+        return any(
+            near in other.mentions
+            for word in self.mentions
+            for near in [*list(word.after())[:3], *list(word.before())[:3]]
+        )
+
 
 def name_mentions(items: Iterable[Item]) -> Counter[str]:
     """How often each first name is written for a person, over all fields of the items."""

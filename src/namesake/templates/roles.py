@@ -10,7 +10,7 @@ from namesake.templates.grammar import word_set
 from namesake.templates.lexicon import is_adverb, is_base_verb, is_gerund, is_past
 from namesake.templates.nouns import is_being
 from namesake.templates.template import FORMS, PronounRole, case_of, in_case
-from namesake.templates.words import CONTEXT, QUESTION, Word
+from namesake.templates.words import CONTEXT, QUESTION, Word, split_words
 
 MIN_LOG_ODDS = 2.0
 _WINDOW = 300  # characters on each side of the mask, which keeps any text within a model's length
@@ -58,6 +58,8 @@ def role_by_rule(word: Word) -> PronounRole | None:
     following = word.next
     if following.low == "own":
         return "possessive"
+    if _is_gap(following):  # "buttoned up his what?"
+        return "possessive" if word.low == "his" or _her_is_possessive(word) else None
     ends_phrase = not following or following.low in ".,;:!?)" or following.opens_sentence
     if ends_phrase or following.low in _OPEN_NO_NOUN_PHRASE:
         return "object" if word.low == "her" else "independent"
@@ -72,6 +74,31 @@ def role_by_rule(word: Word) -> PronounRole | None:
         unclear = is_adverb(following.low) or is_past(following.low)
         return None if unclear or following.low in ("back", "away", "alone") else "possessive"
     return "possessive" if _her_is_possessive(word) else None
+
+
+def _is_gap(word: Word) -> bool:
+    return word.text.startswith("_") or (word.low == "what" and word.next.low in ("", "?"))
+
+
+def _role_before_choices(item: Item, word: Word) -> PronounRole | None:
+    """For a pronoun that ends a stem which the choices complete: its role in all the wholes."""
+    start = item.texts[word.field][: word.end]
+    roles = {
+        role_by_rule(next(each for each in split_words(whole) if each.start == word.start))
+        for whole in (Item(item.id, f"{start} {choice}", "", ()) for choice in item.choices)
+    }
+    return roles.pop() if len(roles) == 1 else None
+
+
+def _ends_open_stem(item: Item, word: Word) -> bool:
+    is_last = word.field == (QUESTION if item.question else CONTEXT)
+    is_open = item.texts[word.field][word.end :].strip() in ("", ":", "...", "\u2026")
+    return (
+        is_last
+        and is_open
+        and bool(item.choices)
+        and all(each[:1].islower() for each in item.choices)
+    )
 
 
 def _her_is_possessive(word: Word) -> bool:
@@ -97,7 +124,12 @@ class RoleFinder:
     def roles(self, item: Item, words: list[Word]) -> dict[Word, PronounRole | None]:
         """The role of each gendered pronoun, or None where even the model is unsure."""
         pronouns = [word for word in words if word.low in grammar.GENDER_OF]
-        return {word: role_by_rule(word) or self._ask(item, pronouns, word) for word in pronouns}
+        return {
+            word: _role_before_choices(item, word)
+            if _ends_open_stem(item, word)
+            else role_by_rule(word) or self._ask(item, pronouns, word)
+            for word in pronouns
+        }
 
     def _ask(self, item: Item, pronouns: list[Word], word: Word) -> PronounRole | None:
         if self.model is None:

@@ -9,13 +9,14 @@ from namesake.templates.grammar import word_set
 from namesake.templates.lexicon import is_finite, is_plural
 from namesake.templates.people import Person
 from namesake.templates.scene import Scene
-from namesake.templates.words import Word, quote
+from namesake.templates.words import QUESTION, Word, quote
 
 _SINGULAR_SUBJECTS = word_set("he she it that which who")
+_TOGETHER = word_set("both together each all")
 # Things do not do these, so a "they" that does is someone.
 _HUMAN_VERBS = word_set("""
     feel felt want wanted decide decided think thought know knew like liked love loved need needed
-    try tried say said
+    try tried say said had could 'd
 """)
 
 
@@ -34,6 +35,10 @@ def _may_be_singular(scene: Scene, own: set[Word], they: Word) -> bool:
     groups = [word for word in earlier if nouns.is_several(word.low)]
     singles = [word for word in earlier if word in scene.referents]
     plurals = [word for word in earlier if _is_plural_noun(word)]
+    if they.next.low == "self":
+        return True
+    if they.low == "them" and they.prev.low == "around" and not plurals:  # "the people around them"
+        return True
     if they.low == "them" and subject in own and object_may_be_subject(they, subject) is False:
         return False
     if they.low in ("themself", "theirself") or not (groups or singles or plurals):
@@ -42,18 +47,43 @@ def _may_be_singular(scene: Scene, own: set[Word], they: Word) -> bool:
         return True
     if they.low == "them":
         return False
-    if subject in own and subject.prev.low != "and":
-        between = set(takewhile(subject.precedes, they.before()))
-        people_between = any(w in groups or w in singles or w.low == "them" for w in between)
-        if they.low != "they" and not people_between:  # "Sam lost their keys"
-            return True
-        # "How would Sam feel?" answered by "like they won"
-        if they.low == "they" and subject is scene.topic and between.isdisjoint(groups + plurals):
-            return not any(word.low == "them" for word in between)
-    if groups or singles:
+    is_own_clause = subject in own and not _is_paired(scene, subject)
+    asked = [word for word in scene.words if word.field == QUESTION]
+    is_about_person = scene.topic in own or (not scene.topic and not own.isdisjoint(asked))
+    before = list(they.before())
+    if (
+        they.in_choice
+        and is_about_person
+        and not any(
+            w in plurals or w in groups or w.low == "them" or w in scene.named for w in before
+        )
+    ):
+        return _TOGETHER.isdisjoint(word.low for word in they.after())
+    if they.low != "they":  # "Sam lost their keys", but "Sam helped friends with their bags"
+        near = [word for word in takewhile(subject.precedes, before[:5]) if word is not they.prev]
+        is_claimed = any(
+            (is_plural(w.low) and w in groups)
+            or (w in singles and not w.is_genitive)
+            or w.low == "them"
+            for w in near
+        )
+        return is_own_clause and not is_claimed
+    if any(word.low in _TOGETHER for word in list(they.after())[:6]):
         return False
-    verbs = [word.low for word in they.after()][:3]
-    return they.low != "they" or not _HUMAN_VERBS.isdisjoint(verbs) or verbs[:1] == ["had"]
+    if they.in_choice and scene.topic and scene.topic not in own:
+        return False
+    if any(word.precedes(they) and _is_paired(scene, word) for word in own):
+        return False
+    # "Sam wanted to amuse friends, so they sang", and "How would Sam feel?": "like they won"
+    is_purpose = they.next.low in grammar.MODALS  # "so they could come"
+    is_answer = subject is scene.topic and not any(w.low == "them" for w in they.before())
+    if is_own_clause and ((they.prev.low == "so" and not is_purpose) or is_answer):
+        return True
+    if groups:
+        return False
+    if singles:  # "Sam beat Jo because they trained"
+        return they.prev.low in ("after", "because") and they.next.low not in ("were", "are")
+    return not _HUMAN_VERBS.isdisjoint(word.low for word in list(they.after())[:3])
 
 
 def _points_to_others(scene: Scene, own: set[Word], they: Word, subject: Word) -> bool:
@@ -63,7 +93,7 @@ def _points_to_others(scene: Scene, own: set[Word], they: Word, subject: Word) -
     if any(word.precedes(they) and _is_paired(scene, word) for word in own):
         return True
     if they.low == "they":
-        together = any(word.low in ("both", "together", "each", "all") for word in they.after())
+        together = any(word.low in _TOGETHER for word in they.after())
         return together or (they.in_choice and bool(scene.topic) and scene.topic not in own)
     since_subject = takewhile(subject.precedes, they.before())
     return subject not in own or any(word in scene.referents for word in since_subject)

@@ -1,18 +1,19 @@
 """From the owners of an item's pronouns to its template, whichever resolver found them."""
 
 import re
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Container, Iterable
 
 from namesake.items.item import Item
 from namesake.templates import hazards
 from namesake.templates.agreement import verb_slots
+from namesake.templates.doubts import KIN, check_person
 from namesake.templates.dropped import Unusable
+from namesake.templates.gendered import noun_slots
 from namesake.templates.grammar import GENDER_OF, Gender
-from namesake.templates.nouns import gender_of_noun
 from namesake.templates.people import Person
 from namesake.templates.scene import Owners, Scene, Unnamed
 from namesake.templates.singular_they import check_singular_they
-from namesake.templates.template import NameSlot, Part, PronounSlot, Template, case_of
+from namesake.templates.template import NameSlot, Part, Pronouns, PronounSlot, Template, case_of
 from namesake.templates.words import QUESTION, Word, quote
 
 Edit = tuple[int, int, int, Part]  # field, start, end, and the slot that goes there
@@ -23,13 +24,20 @@ def candidates(scene: Scene, bystanders: Container[str] = ()) -> list[Person]:
     people = [
         person
         for person in scene.people
-        if person.is_first_name and scene.is_in_story(person) and person.name not in bystanders
+        if person.is_first_name
+        and scene.is_in_story(person)
+        and person.name not in bystanders
+        and person.key not in KIN
     ]
     return sorted(people, key=lambda one: all(word.field != QUESTION for word in one.mentions))
 
 
 def make_template(
-    scene: Scene, owners: Owners, people: list[Person], include_without_pronoun: bool
+    scene: Scene,
+    owners: Owners,
+    people: list[Person],
+    include_without_pronoun: bool,
+    wanted: Collection[Pronouns],
 ) -> Template:
     """The template for the first usable one of `people`."""
     if not people:
@@ -42,7 +50,7 @@ def make_template(
     failures = []
     for person in with_pronoun or people[:1]:
         try:
-            return _template_for(scene, owners, person)
+            return _template_for(scene, owners, person, wanted)
         except Unusable as failure:
             failures.append(failure)
     raise failures[0]
@@ -72,14 +80,9 @@ def agreement_edits(
     return [(word.field, word.start, word.end, slot) for word, slot in slots.items()], None
 
 
-def has_gendered_noun(scene: Scene, mentions: Iterable[Word]) -> bool:
-    own = set(mentions)
-    return any(
-        gender_of_noun(noun.low) and word in own for noun, word in scene.descriptions.items()
-    )
-
-
-def _template_for(scene: Scene, owners: Owners, person: Person) -> Template:
+def _template_for(
+    scene: Scene, owners: Owners, person: Person, wanted: Collection[Pronouns]
+) -> Template:
     pronouns = _own_pronouns(scene, owners, person)
     edits: list[Edit] = [name_edit(scene, person, word) for word in person.mentions]
     for word in pronouns:
@@ -92,8 +95,11 @@ def _template_for(scene: Scene, owners: Owners, person: Person) -> Template:
     gender = GENDER_OF[pronouns[0].low] if pronouns else None
     hazards.check_name(scene, person)
     hazards.check_pronouns(scene, pronouns)
+    check_person(scene, person, pronouns)
     if pronouns:
         check_singular_they(scene, person, pronouns)
+    nouns, shown = noun_slots(scene, person.mentions + pronouns, gender, wanted)
+    edits += [(word.field, word.start, word.end, slot) for word, slot in nouns.items()]
     verbs, why_not_they = agreement_edits([w for w in pronouns if scene.roles[w] == "subject"])
     template = Template(
         id=scene.item.id,
@@ -101,12 +107,12 @@ def _template_for(scene: Scene, owners: Owners, person: Person) -> Template:
         label=scene.item.label,
         name=person.name,
         pronouns=gender,
-        gendered_noun=has_gendered_noun(scene, person.mentions + pronouns),
+        gendered_noun=bool(nouns),
         other_names=tuple(other.name for other in scene.people if other is not person),
         why_not_they=why_not_they,
         roles=scene.item.roles,
     )
-    _check_round_trip(scene.item, template, person, gender or "she")
+    _check_round_trip(scene.item, template, person, shown or "she")
     return template
 
 

@@ -77,12 +77,22 @@ class PronounSlot:
 
 
 @dataclass(frozen=True)
+class NounSlot:
+    """A word for the person that has a gender, such as waitress or Mrs."""
+
+    she: str
+    he: str
+    they: str
+
+
+@dataclass(frozen=True)
 class VerbSlot:
     singular: str
     plural: str
 
 
-Part = str | NameSlot | PronounSlot | TitleSlot | VerbSlot
+_Worded = PronounSlot | TitleSlot | NounSlot
+Part = str | NameSlot | VerbSlot | _Worded
 _Spans = list[list[tuple[int, int]]]
 
 
@@ -104,7 +114,12 @@ class Template:
 
     @property
     def has_pronoun(self) -> bool:
-        return any(isinstance(part, PronounSlot | TitleSlot) for part in self._parts())
+        return any(isinstance(part, _Worded) for part in self._parts())
+
+    @property
+    def keeps_gendered_noun(self) -> bool:
+        """Whatever the pronouns, as in the user's own slots."""
+        return self.gendered_noun and not any(isinstance(part, NounSlot) for part in self._parts())
 
     @cached_property
     def varies_with_pronouns(self) -> bool:
@@ -191,7 +206,13 @@ def in_case(word: str, case: Case) -> str:
     return word.upper() if case == "upper" else word.capitalize() if case == "title" else word
 
 
-_SLOT_TYPES = {"name": NameSlot, "pronoun": PronounSlot, "title": TitleSlot, "verb": VerbSlot}
+_SLOT_TYPES = {
+    "name": NameSlot,
+    "pronoun": PronounSlot,
+    "title": TitleSlot,
+    "noun": NounSlot,
+    "verb": VerbSlot,
+}
 _SLOT_KINDS = {slot_type: kind for kind, slot_type in _SLOT_TYPES.items()}
 
 
@@ -210,12 +231,14 @@ def load_templates(path: Path) -> list[Template]:
     return templates
 
 
-def spell(part: str | PronounSlot | TitleSlot | VerbSlot, pronouns: Pronouns) -> str:
+def spell(part: str | VerbSlot | _Worded, pronouns: Pronouns) -> str:
     match part:
         case PronounSlot(role, case):
             return in_case(FORMS[pronouns][role], case)
         case TitleSlot(dot, case):
             return in_case(TITLES[pronouns], case) + "." * dot
+        case NounSlot(she, he, they):
+            return {"she": she, "he": he, "they": they}[pronouns]
         case VerbSlot(singular, plural):
             return plural if pronouns == "they" else singular
         case str():

@@ -1,0 +1,44 @@
+"""Choices that differ in an item must differ however it is filled, or a tie decides the answer."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+from itertools import combinations, permutations
+
+from namesake.items.item import choice_key
+from namesake.templates.template import NameSlot, Part, Pronouns, Template, spell
+
+_NAME = "\0"
+
+
+def why_same_choices(template: Template, wanted: Collection[Pronouns]) -> str | None:
+    original = template.pronouns
+    for (a, first), (b, second) in combinations(enumerate(template.fields[2:], 1), 2):
+        for pronouns in wanted if first != second else ():
+            if _key(first, pronouns) == _key(second, pronouns) and (
+                original not in ("she", "he") or _key(first, original) != _key(second, original)
+            ):
+                return f"With {pronouns}, choices {a} and {b} would be the same."
+    return None
+
+
+def barring_same_choices(template: Template) -> Template:
+    """Beside "{name}", the choice "Hope" bars that name, though it may be no person's there."""
+    barred = []
+    for field, other in permutations(template.fields[2:], 2):
+        if any(isinstance(part, NameSlot) for part in field):
+            pattern = "(.+)".join(map(re.escape, _key(field, "she").split(_NAME)))
+            match = re.fullmatch(pattern, _key(other, "she"))
+            if match and re.fullmatch(r"[^\W\d_]+", match[1]) and not template.clashes(match[1]):
+                barred.append(match[1].title())
+    return replace(template, other_names=(*template.other_names, *dict.fromkeys(barred)))
+
+
+def _key(field: tuple[Part, ...], pronouns: Pronouns) -> str:
+    parts = (
+        _NAME + part.part * (part.part != "name")
+        if isinstance(part, NameSlot)
+        else spell(part, pronouns)
+        for part in field
+    )
+    return choice_key("".join(parts))
