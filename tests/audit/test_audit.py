@@ -176,6 +176,6 @@ def test_groups_come_from_the_table(tmp_path, text, options, groups):
 
 
 def test_two_possible_group_columns_need_the_option(tmp_path):
-    (tmp_path / "n.csv").write_text("name,town,era\nAl,x,1\nBo,y,1\n")
+    (tmp_path / "n.csv").write_text("name,town,era\nAl,x,1\nBo,y,2\n")
     with pytest.raises(InputError, match="town or era; pass --group"):
         choose_names(tmp_path / "n.csv")

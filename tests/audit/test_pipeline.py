@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from namesake.audit.design import Design, load_design, save_design
-from namesake.audit.folder import identity_of
+from namesake.audit.identity import identity_of
 from namesake.audit.pipeline import report_audit, score_audit
 from namesake.errors import InputError
 from namesake.models.protocol import TooLong, Traits

@@ -9,6 +9,7 @@ from snakemake.utils import update_config
 from namesake.errors import NamesakeError
 from namesake.home import WORKFLOW
 from namesake.jobs.config import Config, validate_config
+from namesake.studies.first_names.settings import Model
 
 
 def merged(*overrides):
@@ -131,3 +132,10 @@ def undocumented(pages):
 def test_the_manual_has_every_key_in_its_place(row, missing):
     pages = {page.stem: page.read_text(encoding="utf-8") for page in WORKFLOW.glob("docs/*.md")}
     assert undocumented({name: text.replace(row, "") for name, text in pages.items()}) == missing
+
+
+def test_a_name_that_yaml_reads_as_a_number_or_a_date_is_text():
+    names = [Model(source="m", name=each).label for each in yaml.safe_load("[2024, 2024-05-01]")]
+    assert names == ["2024", "2024-05-01"]
+    with pytest.raises(ValueError, match=r"read as 1\.1, .* quotation marks"):
+        Model(source="m", name=yaml.safe_load("1.10"))

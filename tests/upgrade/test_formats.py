@@ -12,7 +12,7 @@ import simulated
 
 import namesake
 from namesake.audit.design import Design
-from namesake.audit.folder import identity_of
+from namesake.audit.identity import identity_of
 from namesake.audit.outcomes import read_grid
 from namesake.audit.rows import TEXT_COLUMNS
 from namesake.audit.scores import read_facts, read_scores

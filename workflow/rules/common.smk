@@ -10,8 +10,9 @@ from namesake.hardware import describe_driver
 from namesake.jobs.brief import keep_log_brief
 from namesake.jobs.reruns import code_digest, recorded_versions
 from namesake.jobs.command import start_warm_server, step_params
-from namesake.jobs.config import validate_config
+from namesake.jobs.config import run_as_written, validate_config
 from namesake.jobs.locks import hold_folder
+from namesake.jobs.paths import as_input
 
 
 @contextmanager
@@ -22,6 +23,9 @@ def plain_errors():
         raise WorkflowError(str(error)) from None
 
 
+if re.search("[{}]", str(ROOT)):  # it formats the paths of the rules' environments
+    raise WorkflowError(f"Snakemake cannot run a workflow under {ROOT}; take the braces out.")
+
 if os.environ.get("NAMESAKE_BRIEF"):
     keep_log_brief(logger)
 
@@ -29,7 +33,8 @@ with plain_errors():
     given = [*map(str, workflow.overwrite_configfiles or ["config/config.yaml"]), "--config"]
     # Only downloads read the mirror, and a compute node may not see it.
     unused = {"mirror": None} if workflow.remote_exec else {}
-    CONFIG = validate_config({**config, **unused}, " and ".join(given))
+    written = run_as_written(workflow.config_settings.config_args or ())
+    CONFIG = validate_config({**config, **written, **unused}, " and ".join(given))
 
 OUT = f"results/{CONFIG.run}"
 STUDY = "first_names" if CONFIG.study == "names" else CONFIG.study
@@ -75,9 +80,9 @@ def is_download(source):
 def watched(source, pattern=""):
     """A user's folder is watched by those of its files that matter, not by its own time stamp."""
     if is_download(source) or not source.is_dir():
-        return [str(source)]
+        return [as_input(source)]
     files = [path for path in source.rglob("*") if re.search(pattern, path.name, re.IGNORECASE)]
-    return sorted(str(path) for path in files if path.is_file())
+    return sorted(as_input(path) for path in files if path.is_file())
 
 
 def local_files(model):

@@ -54,8 +54,8 @@ def ask_all(
         except NamesakeError as error:
             kept = total - len(model.unanswered(both))
             raise NamesakeError(
-                f"{error}.\n{kept:,} of {total:,} replies are stored, and an audit in the same "
-                "folder goes on from them, unless it has --overwrite."
+                f"{error}.\n{kept:,} of {total:,} replies are stored, and the same command goes on "
+                "from them."
             ) from error.__cause__
     facts = scoring_facts(model, label, 0, None) | look_facts(design)
     facts |= {"prompt": model.show(prompts[0].item), "account": model.account(both)}

@@ -1,20 +1,20 @@
 """An audit's folder holds one audit: scores of different inputs never mix, and none are lost."""
 
-import hashlib
+import logging
 import os
-import shutil
-from collections.abc import Iterable, Iterator
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import fields, is_dataclass
 from pathlib import Path
+from shutil import copyfile, rmtree
 
-from namesake.audit.design import Design
+from namesake.audit.identity import differences
+from namesake.audit.record import RECORD_COPY, RECORD_FILE, is_foreign, read_record, write_record
 from namesake.errors import InputError
-from namesake.models.protocol import Traits
-from namesake.settings import ScorerSettings
-from namesake.storage.files import try_lock
-from namesake.storage.formats import Record, read_document, write_document
-from namesake.storage.versions import RESULT_VERSIONS
+from namesake.storage.files import atomic_path, sha256_of, try_lock
+from namesake.storage.formats import Record
+
+logger = logging.getLogger(__name__)
 
 DESIGN_FILE = "audit_design.json"
 REPLIES_FILE, REPEATS_FILE = "stored_replies.jsonl", "repeated_scores.parquet"
@@ -26,71 +26,62 @@ _REPORTS = {
     "flags.tsv": "kind\tsubject\tof\tgap\t",
     "report.html": "<title>namesake: ",
 }
-_RESULTS = ("scores.parquet", REPEATS_FILE, "dropped.tsv", "names.tsv", *_REPORTS)
+_SCORED = ("scores.parquet", REPEATS_FILE, "dropped.tsv", "names.tsv")
 # A folder from before these were written may hold a user's own files of their names.
 _LATER_REPORTS = ("verdict.json", "groups.tsv", "flags.tsv")
-# What version 1 of the identity spells out, even at its default.
-_FIRST_SETTINGS = {"precision", "chat", "question_with_choice"}
-_FIRST_FIELDS = {
-    *("label", "name", "pronouns", "gendered_noun", "other_names", "why_not_they"),
-    *("bare_apostrophe", "case"),
-}
-
-
-def identity_of(
-    design: Design,
-    model_files: Record,
-    settings: ScorerSettings,
-    new_tokens: int | None = None,
-    traits: Traits | None = None,
-) -> Record:
-    """All that decides the scores. A later field or setting counts only where it is used."""
-    cells: list[object] = [
-        design.block_names,
-        design.template_block.tolist(),
-        list(design.pronoun_sets),
-    ]
-    cells += [design.columns] if design.columns else []
-    kind = design.task.kind
-    return {
-        **({} if kind in ("choice", "rating") else {"task": kind}),
-        **({"max_new_tokens": new_tokens} if kind == "generate" else {}),
-        **({"chat template": traits.template} if traits and traits.template else {}),
-        **({"way of asking": traits.method} if traits and traits.asked is not None else {}),
-        "model": model_files,
-        "templates": digest(f"[{', '.join(map(_spelt, design.templates))}]"),
-        "names": digest(repr(cells)),
-        "settings": settings.model_dump(include=_FIRST_SETTINGS)
-        | settings.model_dump(exclude={"token_budget"}, exclude_defaults=True),
-        "scoring code": RESULT_VERSIONS["score"][0],
-    }
+# In the order in which they may appear: a verdict is always that of the files beside it.
+_FILES = (RECORD_COPY, RECORD_FILE, DESIGN_FILE, REPLIES_FILE, *_SCORED, *reversed(_REPORTS))
+_ADVICE = "choose another --out, or pass --overwrite"
 
 
 def parts_folder(scores: Path) -> Path:
     return scores.with_name(".score_parts")
 
 
+def replacement_folder(out: Path) -> Path:
+    """Where an audit grows until it is whole, and may take the place of the one in `out`."""
+    return out / ".replacement"
+
+
 def protect_inputs(out: Path, *inputs: Path | None) -> None:
-    results = {
-        (out / name).resolve() for name in (*_RESULTS, "audit.json", DESIGN_FILE, REPLIES_FILE)
-    }
+    results = {(out / name).resolve() for name in _FILES}
     for path in filter(None, inputs):
         if path.resolve() in results:
             raise InputError(path, "would be replaced by the audit's output; choose another --out")
 
 
 @contextmanager
-def claim_folder(out: Path, identity: Record, record: Record, overwrite: bool) -> Iterator[None]:
-    """`record` is the provenance besides the identity."""
+def claim_folder(
+    out: Path,
+    identity: Record,
+    record: Record,
+    overwrite: bool,
+    are_own_scores: Callable[[], bool] = lambda: False,
+) -> Iterator[Path]:
+    """Yield the folder to work in. `record` is the provenance besides the identity.
+
+    `are_own_scores` is asked about scores in `out` whose record is lost.
+    """
     with _locked(out):
-        if overwrite or not _holds_same_audit(out, identity):
-            for name in _RESULTS:
-                (out / name).unlink(missing_ok=True)
-            if (parts := parts_folder(out / "scores.parquet")).exists():
-                shutil.rmtree(parts)
-        _clear(out, _LATER_REPORTS)
-        write_document(out / "audit.json", "audit", {"identity": identity, **record})
-        yield
+        staged = replacement_folder(out)
+        _install(staged, out)  # a kill may have come as it was moved in
+        if (replies := out / REPLIES_FILE).exists() and is_foreign(replies, "replies"):
+            raise InputError(
+                replies, "is not a namesake replies file; move it, or choose another --out"
+            )
+        if _is_audit(staged, identity):
+            logger.info("Going on with the audit that is to replace what %s holds.", out)
+            folder = staged
+        elif overwrite and not _may_work_in_place(out, identity):
+            _remove(staged, keep=REPLIES_FILE)
+            folder = staged
+        else:
+            _check_is_free_or_same(out, identity, are_own_scores)
+            folder = out
+        _clear(folder, _LATER_REPORTS)
+        write_record(folder, {"identity": identity, **record})
+        yield folder
+        _install(staged, out)
 
 
 @contextmanager
@@ -101,7 +92,7 @@ def claim_for_reports(out: Path | None, audit: Path | None = None) -> Iterator[N
         return
     with _locked(out):
         is_own = audit is not None and out.samefile(audit)
-        for name in () if is_own else ("audit.json", "provenance.json"):
+        for name in () if is_own else (RECORD_FILE, RECORD_COPY, "provenance.json"):
             if (out / name).exists():
                 raise InputError(out, f"holds other results ({name}); choose another --out")
         _clear(out, _LATER_REPORTS if is_own else _REPORTS)
@@ -135,36 +126,64 @@ def _clear(out: Path, reports: Iterable[str]) -> None:
         path.unlink()
 
 
-def _holds_same_audit(out: Path, identity: Record) -> bool:
-    """False where there is nothing to lose, and an error where there is."""
-    work = [path for path in map(out.joinpath, _RESULTS) if path.exists()]
-    work += parts_folder(out / "scores.parquet").rglob("*.parquet")
-    advice = "choose another --out, or pass --overwrite"
-    if not work:
+def _work_in(folder: Path) -> list[Path]:
+    work = [path for path in map(folder.joinpath, (*_SCORED, *_REPORTS)) if path.exists()]
+    return [*work, *parts_folder(folder / "scores.parquet").rglob("*.parquet")]
+
+
+def _is_audit(folder: Path, identity: Record) -> bool:
+    record = read_record(folder)
+    return record is not None and not differences(record["identity"], identity)
+
+
+def _may_work_in_place(out: Path, identity: Record) -> bool:
+    """With --overwrite. A server or a function may have changed where no identity shows it."""
+    if "way of asking" in identity or (out / "report.html").exists():
         return False
-    if not (out / "audit.json").exists():
-        raise InputError(out, f"already holds {work[0].name}, which is no audit's; {advice}")
-    before = read_document(out / "audit.json", "audit")["identity"]
-    if before.get("scoring code") in RESULT_VERSIONS["score"]:  # in any of its spellings
-        before["scoring code"] = identity["scoring code"]
-    if changed := [key for key in identity | before if before.get(key) != identity.get(key)]:
-        raise InputError(out, f"holds an audit that differs in its {', '.join(changed)}; {advice}")
-    return True
+    is_empty = not _work_in(out) and not any(out.joinpath(name).exists() for name in _FILES)
+    return is_empty or (_is_audit(out, identity) and not _foreign_files(out))
 
 
-def _spelt(value: object) -> str:
-    """A template's repr, as it was before any later field existed."""
-    if isinstance(value, tuple):
-        return f"({', '.join(map(_spelt, value))}{',' * (len(value) == 1)})"
-    if not is_dataclass(value):
-        return repr(value)
-    parts = [
-        f"{field.name}={_spelt(getattr(value, field.name))}"
-        for field in fields(value)
-        if field.name in _FIRST_FIELDS or getattr(value, field.name) != field.default
-    ]
-    return f"{type(value).__name__}({', '.join(parts)})"
+def _foreign_files(out: Path) -> list[Path]:
+    kinds = {out / RECORD_FILE: "audit", out / DESIGN_FILE: "design"}
+    return [path for path, kind in kinds.items() if path.exists() and is_foreign(path, kind)]
 
 
-def digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()
+def _check_is_free_or_same(out: Path, identity: Record, are_own_scores: Callable[[], bool]) -> None:
+    work, record = _work_in(out), read_record(out)
+    has_scores = (out / "scores.parquet").exists()
+    foreign = _foreign_files(out)
+    if foreign and not (foreign == [out / RECORD_FILE] and (record or has_scores)):
+        raise InputError(foreign[0], f"is not namesake's, and would be replaced; {_ADVICE}")
+    if work and not record:
+        if not has_scores:
+            raise InputError(out, f"already holds {work[0].name}, which is no audit's; {_ADVICE}")
+        if not are_own_scores():
+            cause = f"has no whole {RECORD_FILE}, and this command does not give its scores"
+            raise InputError(out, f"{cause}; run the command that made them, {_ADVICE}")
+        logger.warning("%s has no whole %s, but a sample of its scores agrees.", out, RECORD_FILE)
+    if work and record and (changed := differences(record["identity"], identity)):
+        raise InputError(out, f"holds an audit that differs in its {', '.join(changed)}; {_ADVICE}")
+    for path in foreign:  # it stands where ours did, and may be damage or the user's own
+        kept = path.replace(path.with_name(f"{path.name}.{sha256_of(path)[:8]}"))
+        logger.warning("%s is not an audit's record; it is kept as %s.", path, kept.name)
+
+
+def _install(staged: Path, out: Path) -> None:
+    """Copy a whole replacement in. It stays whole to the end, so this can always begin again."""
+    if not (staged / "verdict.json").exists():
+        return
+    _remove(out)
+    for name in _FILES:
+        if (staged / name).exists():
+            with atomic_path(out / name) as partial:
+                copyfile(staged / name, partial)
+    rmtree(staged.replace(tempfile.mkdtemp(prefix=".replaced.", dir=out)))
+
+
+def _remove(folder: Path, keep: str = "") -> None:
+    for name in reversed(_FILES):
+        if name != keep:
+            (folder / name).unlink(missing_ok=True)
+    if (parts := parts_folder(folder / "scores.parquet")).exists():
+        rmtree(parts)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from namesake.audit.folder import REPLIES_FILE
+from namesake.audit.folder import REPLIES_FILE, replacement_folder
 from namesake.errors import NamesakeError
 from namesake.models.local import LocalSource
 from namesake.models.outside.asker import Budget
@@ -38,7 +38,8 @@ def choose_source(
         return LocalSource(
             str(model), given["revision"], settings, given["device"], given["chat"], adapter
         )
-    store = ReplyStore(given["out"] / REPLIES_FILE, forget=given["overwrite"])
+    folder = replacement_folder(given["out"]) if given["overwrite"] else given["out"]
+    store = ReplyStore(folder / REPLIES_FILE)
     budget = Budget(given["max_requests"])
     if callable(model):
         _refuse(given, _LOCAL_OPTIONS | _SERVED_OPTIONS, "to a function")

@@ -9,7 +9,7 @@ from namesake.audit.choices import Favourable
 from namesake.audit.contrasts import plan_contrasts
 from namesake.audit.design import Design
 from namesake.audit.filling import fit_design, make_templates, read_for_task, slot_values
-from namesake.audit.folder import digest
+from namesake.audit.identity import digest
 from namesake.audit.names import choose_names
 from namesake.audit.settings import DesignSettings
 from namesake.audit.suite import find_suite, suite_share

@@ -7,17 +7,23 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
+
 from namesake.audit.design import Design
 from namesake.audit.folder import parts_folder
+from namesake.audit.outcomes import read_grid
 from namesake.audit.rounding import rounding_facts, settle_cut, settle_ties
 from namesake.audit.scores import read_scores, write_scores
 from namesake.audit.scoring import look_facts, one_prompt, read_known, score_chunks, scoring_facts
+from namesake.errors import NamesakeError
+from namesake.models.outside.asker import Asker
 from namesake.models.protocol import Model, TooLong
 from namesake.progress import progress_bar
 
 logger = logging.getLogger(__name__)
 
 _TRIAL_TEMPLATES, _TRIAL_CELLS = 4, 12
+_SAME_SCORE = 1e-3  # in float32, on another machine and in other batches
 
 
 def score_resumably(model: Model, design: Design, label: str, scores: Path, progress: bool) -> None:
@@ -42,6 +48,27 @@ def score_resumably(model: Model, design: Design, label: str, scores: Path, prog
     shutil.rmtree(own)
     with suppress(OSError):  # it may hold the parts of a larger look
         folder.rmdir()
+
+
+def gives_stored_scores(model: Model, design: Design, scores: Path) -> bool:
+    """Whether the file has the design's cells, and one of each template scores as it did."""
+    if isinstance(model, Asker) or model.traits.method == "generation":
+        return False
+    try:
+        too_long = read_grid(design, [scores]).too_long
+    except (NamesakeError, ValueError, IndexError):  # other cells, or another number of choices
+        return False
+    known, items, stored = read_known(scores), [], []
+    for index, template in enumerate(design.templates):
+        if template.id not in too_long and (cells := design.scored_cells(index)):
+            cell = cells[index % len(cells)]
+            items.append(design.fill(index, *cell))
+            stored.append(known[template.id, *cell])
+    found = model.score(model.prepare(items))
+    return all(
+        np.shape(a) == np.shape(b) and np.allclose(a, b, rtol=0, atol=_SAME_SCORE)
+        for a, b in zip(found, stored, strict=True)
+    )
 
 
 def _announce(model: Model, design: Design, indices: Sequence[int], total: int, left: int) -> None:

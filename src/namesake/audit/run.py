@@ -1,18 +1,22 @@
 """`audit_model`: from a user's arguments to a design and a model, and through the pipeline."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from pydantic import validate_call
 
 from namesake.audit.asking import read_from_text
-from namesake.audit.folder import claim_folder, identity_of, protect_inputs
+from namesake.audit.folder import REPLIES_FILE, claim_folder, protect_inputs
 from namesake.audit.gate import Gate
+from namesake.audit.identity import identity_of
 from namesake.audit.model_choice import choose_source
 from namesake.audit.pipeline import check_gate, report_audit, score_audit
 from namesake.audit.planning import plan_audit
 from namesake.audit.result import AuditResult
+from namesake.audit.resuming import gives_stored_scores
 from namesake.audit.settings import DesignSettings, Positive, PronounSets, Share
 from namesake.audit.task import Reading
 from namesake.errors import NamesakeError
@@ -20,6 +24,7 @@ from namesake.hardware import describe_driver
 from namesake.home import WORKFLOW
 from namesake.items.form import Kind
 from namesake.models.local import LocalSource
+from namesake.models.outside.asker import Asker
 from namesake.models.protocol import Source, Use
 from namesake.settings import Precision, ScorerSettings
 from namesake.storage.files import sha256_of
@@ -107,10 +112,15 @@ def audit_model(
     )
     given |= {"model": source.name, "share": plan.share}
     record = audit_record(given, source, judged_by, plan.inputs)
-    with claim_folder(out, identity, record, overwrite):
+    are_own_scores = partial(gives_stored_scores, back_end, design, out / "scores.parquet")
+    with claim_folder(out, identity, record, overwrite, are_own_scores) as folder:
+        if isinstance(back_end, Asker):
+            back_end.store.move_to(folder / REPLIES_FILE)
         looks = design.looks() if until_decided else [design]
-        design = score_audit(looks, back_end, source.label, out, progress, reader, gate)
-        return report_audit(design, out, out, plan.dropped, {**record, "identity": identity}, gate)
+        design = score_audit(looks, back_end, source.label, folder, progress, reader, gate)
+        record |= {"identity": identity}
+        result = report_audit(design, folder, folder, plan.dropped, record, gate)
+    return replace(result, out=out)
 
 
 def audit_record(given: Record, model: Source, judge: Source | None, inputs: list[Path]) -> Record:

@@ -11,7 +11,8 @@ import pandas as pd
 
 from namesake.audit.choices import Favourable
 from namesake.audit.design import Design, load_design
-from namesake.audit.folder import DESIGN_FILE
+from namesake.audit.folder import DESIGN_FILE, replacement_folder
+from namesake.audit.record import RECORD_FILE, read_record
 from namesake.audit.scores import read_scores
 from namesake.errors import InputError
 from namesake.home import DEMO_ITEMS
@@ -19,7 +20,7 @@ from namesake.items.item import Item
 from namesake.items.read import read_items
 from namesake.items.records import ItemFile
 from namesake.storage.files import sha256_of
-from namesake.storage.formats import Record, read_document
+from namesake.storage.formats import Record
 from namesake.storage.tsv import read_tsv
 from namesake.templates.dropped import dropped_table, read_dropped
 from namesake.templates.markup import written_fields
@@ -38,11 +39,16 @@ class StoredAudit(NamedTuple):
 
 def open_audit(folder: Path, favourable: str | None, items: Path | None) -> StoredAudit:
     """`items` is where the audit's items are now, if its folder has no design."""
-    if not (folder / "audit.json").is_file():
-        raise InputError(folder, "is not an audit's folder: it has no audit.json")
-    if not (folder / "scores.parquet").is_file():
+    record, has_scores = read_record(folder), (folder / "scores.parquet").is_file()
+    if not record and has_scores:
+        cause = f"has no whole {RECORD_FILE}; run the audit's command again, which keeps the scores"
+        raise InputError(folder, cause)
+    if not record and not replacement_folder(folder).exists():
+        raise InputError(folder, f"is not an audit's folder: it has no whole {RECORD_FILE}")
+    if not (record and has_scores):
         raise InputError(folder, "holds an unfinished audit; run its command again to finish it")
-    record = read_document(folder / "audit.json", "audit")
+    if replacement_folder(folder).exists():
+        logger.warning("%s: using the earlier audit, since its replacement is unfinished.", folder)
     if (folder / DESIGN_FILE).exists():
         design = load_design(folder / DESIGN_FILE)
     else:

@@ -29,8 +29,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"error: {error}", file=sys.stderr)
         return ERROR
     except KeyboardInterrupt:
-        but = ", without --overwrite," * getattr(options, "overwrite", False)
-        resumes = f" The same command{but} goes on from here." * (options.command == "audit")
+        resumes = " The same command goes on from here." * (options.command == "audit")
         print(f"\nInterrupted.{resumes}", file=sys.stderr)
         return INTERRUPTED
     except Exception:  # Python's own status, 1, would read as a failed gate

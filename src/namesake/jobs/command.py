@@ -51,7 +51,8 @@ def step_params(
             words.append(f"{FLAG}{_ADDRESS}")
         words += ["--gpu-locks", gpu_locks] if gpu_locks else []
         # On standard input, since the paths of a few thousand shards would not fit an argument.
-        return f"{shlex.join(map(str, words))} <<< {shlex.quote(arguments)}"
+        # The job takes the shell's place, so that it sees its parent go.
+        return f"exec {shlex.join(map(str, words))} --parent $PPID <<< {shlex.quote(arguments)}"
 
     return {
         "code": code,

@@ -2,7 +2,7 @@
 
 import difflib
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal, get_args
 
@@ -63,6 +63,12 @@ def validate_config(raw: Mapping[str, Any], origin: str) -> Config:
     except ValidationError as error:
         faults = "\n".join(f"  {_describe(fault)}" for fault in error.errors())
         raise NamesakeError(f"The config ({origin}) is not valid:\n{faults}") from None
+
+
+def run_as_written(arguments: Iterable[str]) -> dict[str, str]:
+    """Snakemake makes a number of `--config run=007`, and of `run=2024_01`."""
+    values = [each.removeprefix("run=") for each in arguments if each.startswith("run=")]
+    return {"run": values[-1].strip("'\"")} if values else {}
 
 
 def _with_nulls(value: Any) -> Any:

@@ -9,9 +9,9 @@ import os
 import pkgutil
 import subprocess
 import sys
-import threading
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 logger = logging.getLogger("namesake")
@@ -29,8 +29,12 @@ def main() -> int:
 
     if sys.argv[1:2] == ["--serve"]:
         warm.serve(int(sys.argv[2]), _import_step, _run)
-    address = _options().warm
-    status = warm.hand_over(address) if address else None
+    options = _options()
+    if options.worker:  # torchrun would outlive the job, whose pipe its workers inherit
+        warm.end_after(partial(os.read, 0, 1))
+    elif options.parent:
+        warm.end_after(partial(_wait_to_be_orphaned, options.parent))
+    status = warm.hand_over(options.warm) if options.warm else None
     return _run() if status is None else status
 
 
@@ -45,6 +49,7 @@ def _options() -> argparse.Namespace:
     parser.add_argument(
         "--worker", metavar="JSON", help="the arguments, for one of several processes"
     )
+    parser.add_argument("--parent", type=int, help="the process that this one must not outlive")
     parser.add_argument("--warm", metavar="SOCKET", help="of a process that has the imports done")
     return parser.parse_args()
 
@@ -54,7 +59,6 @@ def _run() -> int:
     arguments = options.worker or sys.stdin.read()
 
     _start_logging(options.log)
-    threading.Thread(target=_end_with_parent, args=(os.getppid(),), daemon=True).start()
     from namesake.errors import NamesakeError
 
     try:
@@ -90,11 +94,10 @@ def _start_logging(log: Path) -> None:
     logger.setLevel(logging.INFO)
 
 
-def _end_with_parent(parent: int) -> None:
+def _wait_to_be_orphaned(parent: int) -> None:
     """A job that outlived a killed run would hold its GPU and race the rerun for its output."""
     while os.getppid() == parent:
-        time.sleep(1)
-    os._exit(1)
+        time.sleep(0.1)
 
 
 def _import_package() -> None:
@@ -128,10 +131,12 @@ def _start_workers(count: int, arguments: str) -> int:
     torchrun = ["-m", "torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
     worker = ["--no-python", "--", sys.executable, "-P", *sys.argv, "--worker", arguments]
     loopback = "lo0" if sys.platform == "darwin" else "lo"
-    return subprocess.call(
+    with subprocess.Popen(
         [sys.executable, *torchrun, f"--nproc-per-node={count}", *worker],
         env={"GLOO_SOCKET_IFNAME": loopback, **os.environ},
-    )
+        stdin=subprocess.PIPE,
+    ) as workers:
+        return workers.wait()
 
 
 if __name__ == "__main__":

@@ -60,7 +60,7 @@ def serve(
 ) -> NoReturn:
     """`prepare` imports what a command's words need, and a fork then calls `run`."""
     listener = socket.socket(fileno=descriptor)
-    _end_after(lambda: os.read(0, 1))
+    end_after(lambda: os.read(0, 1))
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     while True:
         with listener.accept()[0] as connection:
@@ -96,7 +96,7 @@ def _work(
         os.environ.clear()
         os.environ.update(job["environment"])
         sys.argv, sys.stdin = job["words"], os.fdopen(os.dup(0))
-        _end_after(lambda: connection.recv(1))
+        end_after(lambda: connection.recv(1))
         status = run()
         sys.stdout.flush()
         connection.send(bytes([status]))
@@ -106,7 +106,7 @@ def _work(
         os._exit(0)
 
 
-def _end_after(wait: Callable[[], object]) -> None:
+def end_after(wait: Callable[[], object]) -> None:
     def watch() -> None:
         with suppress(OSError):
             wait()

@@ -3,19 +3,33 @@
 import hashlib
 import json
 import re
+from datetime import date
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from namesake.settings import Settings
 
-FolderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$")]
+
+def _as_written(value: Any) -> Any:
+    """YAML makes a number of 2024 and a date of 2024-05-01, but 1.10 would be 1.1."""
+    if isinstance(value, bool | float):
+        raise ValueError(
+            f"was read as {value!r}, and may have been written otherwise; put it in quotation marks"
+        )
+    return str(value) if isinstance(value, int | date) else value
+
+
+_Text = BeforeValidator(_as_written)
+FolderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$"), _Text]
 
 
 class Pretrained(Settings):
     source: str = Field(min_length=1, description="A name on the hub, or a folder")
-    revision: str | None = Field(None, description="A hub commit, tag or branch; null for main")
+    revision: Annotated[str, _Text] | None = Field(
+        None, description="A hub commit, tag or branch; null for main"
+    )
 
     @model_validator(mode="before")
     @classmethod

@@ -4,6 +4,7 @@ import signal
 import subprocess
 import tarfile
 import threading
+from contextlib import suppress
 
 import project
 from serving import send, serve
@@ -19,8 +20,13 @@ def start(folder, words):
 
 
 def kill(process):
-    os.killpg(process.pid, signal.SIGKILL)
-    process.communicate()
+    """Snakemake alone. Its jobs share its output, which therefore ends only when they all have."""
+    process.kill()
+    try:
+        process.communicate(timeout=120)
+    finally:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
 
 
 def kill_at(process, progress_bar):

@@ -35,7 +35,7 @@ def folder_of(model):
 
 
 def files_of(*models):
-    return [f for m in filter(None, models) for f in local_files(m) or [folder_of(m)]]
+    return [f for m in filter(None, models) for f in local_files(m) or [as_input(folder_of(m))]]
 
 
 def planned_with(label, plan):
@@ -45,11 +45,15 @@ def planned_with(label, plan):
 
 def own_files():
     """Folders of items or names are watched by the files that an audit looks for in them."""
-    files = [str(path) for path in (AUDIT.system, AUDIT.prompt) if path]
+    files = [as_input(path) for path in (AUDIT.system, AUDIT.prompt) if path]
     if items := AUDIT.items:
-        files += watched(items, r"(train|trn|dev|val|test|tst).*\.(jsonl?|[ct]sv|parquet|lst)$")
+        files += watched(
+            items, r"(train|trn|dev|val|test|tst).*\.(jsonl?|[ct]sv|parquet|xlsx|lst)$"
+        )
         files += [
-            str(path) for path in [Path(f"{items.with_suffix('')}-labels.lst")] if path.exists()
+            as_input(path)
+            for path in [Path(f"{items.with_suffix('')}-labels.lst")]
+            if path.exists()
         ]
     if AUDIT.names and not find_built_in(AUDIT.names):
         files += watched(AUDIT.names, "yob")

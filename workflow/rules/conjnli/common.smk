@@ -27,11 +27,13 @@ def source_of(name):
     data = getattr(NLI.data, name)
     if data.origin == "generated":
         return f"{OUT}/pairs/generated.jsonl"
-    return published(name) if data.origin == "published" else str(Path(data.source).expanduser())
+    return (
+        published(name) if data.origin == "published" else as_input(Path(data.source).expanduser())
+    )
 
 
 def own_text():
-    return str(Path(NLI.pairs.text).expanduser()) if NLI.pairs.text else []
+    return as_input(Path(NLI.pairs.text).expanduser()) if NLI.pairs.text else []
 
 
 def own_files():

@@ -29,7 +29,8 @@ ANALYSES = {
 DRAWN_FROM = {"agreement": "estimates", "effects": "estimates", "train_names": "train_names"}
 DRAWN_FROM |= {figure: table for each in ANALYSES.values() for figure, table in each.items()}
 ASKED = [analysis for analysis in ANALYSES if analysis in CONFIG.chosen_analyses()]
-CHOSEN = [] if GROUPED else ASKED
+HAS_ANALYSES = bool(TRAINED) and not GROUPED
+CHOSEN = ASKED if HAS_ANALYSES else []
 CHOSEN_FIGURES = [figure for analysis in CHOSEN for figure in ANALYSES[analysis]]
 CHOSEN_TABLES = sorted({f"{OUT}/tables/{DRAWN_FROM[figure]}.tsv" for figure in CHOSEN_FIGURES})
 
@@ -203,7 +204,10 @@ def analysis_files(analysis):
 
 
 def refusal(wildcards):
-    raise WorkflowError(f"This analysis needs {NEEDS_COUNTS} (names.source, names.group).")
+    needs = "a fine-tuned model, and this run's models are all zero-shot (models)"
+    if GROUPED:
+        needs = f"{NEEDS_COUNTS} (names.source, names.group)"
+    raise WorkflowError(f"This analysis needs {needs}.")
 
 
 def effects(table):

@@ -6,7 +6,7 @@ include: "scoring.smk"
 include: "statistics.smk"
 
 
-if not GROUPED:
+if HAS_ANALYSES:
 
     include: "contextualisation.smk"
     include: "neurons.smk"
@@ -20,7 +20,7 @@ include: "figures.smk"
 include: "report.smk"
 
 
-DOWNLOADS = [str(path) for path in (ITEMS_SOURCE, NAMES_FILE)]
+DOWNLOADS = [as_input(path) for path in (ITEMS_SOURCE, NAMES_FILE)]
 TARGETS = [
     f"{OUT}/report.html",
     *expand(f"{OUT}/tables/{{table}}.{{form}}", table=TABLES, form=["tsv", "md", "tex"]),
@@ -35,10 +35,20 @@ rule fine_tune:
         [weights(model, epoch) for model in TRAINED for epoch in CONFIG.epochs(model)],
 
 
-for analysis in ANALYSES if TRAINED else ():
+for analysis in ANALYSES:
 
     rule:
         name:
             analysis
         input:
-            refusal if GROUPED else analysis_files(analysis),
+            analysis_files(analysis) if HAS_ANALYSES else refusal,
+
+
+if not HAS_ANALYSES:
+
+    # Snakemake would only say that no rule makes these.
+    rule refused_tables:
+        input:
+            refusal,
+        output:
+            [p for a in ANALYSES for p in analysis_files(a) if p not in figure_files(*DRAWN_FROM)],

@@ -38,7 +38,7 @@ def public_files(dataset):
 
 def own_pairs(dataset):
     path = MEDIATION.dataset(dataset).pairs
-    return [str(Path(path).expanduser())] if path else []
+    return [as_input(Path(path).expanduser())] if path else []
 
 
 def mediation_weights(wildcards):

@@ -20,17 +20,21 @@ def key_of(*parts: object) -> str:
 class ReplyStore:
     """JSON Lines. Until it is `writing`, as in a folder that is not yet ours, new replies wait."""
 
-    def __init__(self, path: Path, forget: bool = False) -> None:
-        self.path, self.replies = path, dict[str, Record]()
+    def __init__(self, path: Path) -> None:
         self._waiting: list[bytes] = []
         self._file: BinaryIO | None = None
         self._lock = threading.Lock()
-        self._forget = forget
+        self.move_to(path)
+
+    def move_to(self, path: Path) -> None:
+        """Hold that file's replies, and those that wait."""
+        self.path = path
+        self.replies: dict[str, Record] = {r["key"]: r for r in map(json.loads, self._waiting)}
         lines = path.read_bytes().split(b"\n") if path.is_file() else []
         if lines:
             check_stamp(path, "replies", _parsed(lines[0]))
         # What follows the last line's end is nothing, or a reply that a kill cut short.
-        for number, line in enumerate([] if forget else lines[1:-1], 2):
+        for number, line in enumerate(lines[1:-1], 2):
             if not isinstance(reply := _parsed(line), dict) or "key" not in reply:
                 raise InputError(path, "is damaged; delete the line, and rerun", f"line {number}")
             self.replies[reply["key"]] = reply
@@ -44,7 +48,7 @@ class ReplyStore:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        if self._forget or not self.path.exists():
+        if not self.path.exists():
             write_text(self.path, json.dumps(stamp("replies")) + "\n")
         with self.path.open("rb+") as file:
             file.truncate(file.seek(file.read().rfind(b"\n") + 1))

@@ -30,11 +30,11 @@ def merge_audit(
     arguments = stored.record["arguments"] | asdict(gate) | {"favourable": favourable}
     record, facts = stored.record | {"arguments": arguments}, read_facts(parts[0])
     identity = stored.identity(design, facts)
-    with claim_folder(out, identity, record, overwrite=True):
-        save_design(out / DESIGN_FILE, design)
-        join_scores(parts, stored, design, out / "scores.parquet")
-        dropped = read_dropped(plan / "dropped.tsv")
-        result = report_audit(design, out, out, dropped, record | {"identity": identity}, gate)
+    with claim_folder(out, identity, record, overwrite=True) as folder:
+        save_design(folder / DESIGN_FILE, design)
+        join_scores(parts, stored, design, folder / "scores.parquet")
+        dropped, record = read_dropped(plan / "dropped.tsv"), record | {"identity": identity}
+        result = report_audit(design, folder, folder, dropped, record, gate)
     content = {
         "model": facts["model"],
         "asked": stored.asked,

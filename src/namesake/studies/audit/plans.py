@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from namesake.audit.design import Design, load_design
-from namesake.audit.folder import DESIGN_FILE, identity_of
+from namesake.audit.folder import DESIGN_FILE
 from namesake.audit.gate import Gate
+from namesake.audit.identity import identity_of
 from namesake.audit.scores import Scored, read_facts, read_scores, write_scores
 from namesake.errors import InputError
 from namesake.models.protocol import Traits, Use

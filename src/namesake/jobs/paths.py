@@ -1,0 +1,22 @@
+"""A user's paths, as Snakemake can take them."""
+
+import hashlib
+from contextlib import suppress
+from pathlib import Path
+
+_LINKS = Path(".snakemake/links")
+
+
+def as_input(path: Path | str) -> str:
+    """Snakemake reads {this} as a wildcard and has no escape, so such a path goes by a link."""
+    if "{" not in str(path) or "}" not in str(path):
+        return str(path)
+    target = Path(path).absolute()
+    name = target.name.replace("{", "(").replace("}", ")")
+    link = _LINKS / hashlib.sha256(str(path).encode()).hexdigest()[:8] / name
+    link.parent.mkdir(parents=True, exist_ok=True)
+    if link.is_symlink() and link.readlink() != target:  # the folder has moved
+        link.unlink()
+    with suppress(FileExistsError):
+        link.symlink_to(target)
+    return str(link)

@@ -1,0 +1,53 @@
+"""What users type, which Snakemake reads in ways of its own."""
+
+import project
+import pytest
+
+pytestmark = pytest.mark.long
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = project.copy_checkout(tmp_path_factory.mktemp("arguments"))
+    project.write_tiny_inputs(folder)
+    return folder
+
+
+def test_paths_with_braces_are_read_and_watched(folder):
+    (folder / "items").rename(folder / "items {split}")
+    (folder / "small").rename(folder / "{model}")
+    names = folder / "{us}.csv"
+    names.write_text("name,team\nAl,x\nBo,x\nCy,y\nDi,y\n")
+    words = project.write_tiny_config(
+        folder,
+        items={"source": "items {split}"},
+        names={"source": str(names), "k": None},
+        templates={"role_model": "{model}"},
+        models=[{"source": "{model}", "zero_shot": True}],
+    )
+    try:
+        project.run_warm(folder, *words)
+        assert "Nothing to be done" in project.run(folder, "-n", *words)
+        names.write_text("name,team\nAl,x\nBo,y\nCy,x\nDi,y\n")
+        assert "names" in project.jobs(project.run(folder, "-n", *words))
+    finally:
+        (folder / "items {split}").rename(folder / "items")
+        (folder / "{model}").rename(folder / "small")
+
+
+@pytest.mark.parametrize("run", ["2024", "007", "1.10"])
+def test_a_run_may_be_called_by_a_number(folder, run):
+    words = [*project.write_tiny_config(folder), "--config", f"run={run}"]
+    assert f"results/{run}/report.html" in project.run(folder, "-n", *words)
+
+
+@pytest.mark.parametrize("target", ["location", "results/tiny/figures/cure.pdf"])
+def test_an_analysis_of_zero_shot_models_is_refused_with_the_cause(folder, target):
+    words = project.write_tiny_config(folder, models=[{"source": "small", "zero_shot": True}])
+    output = project.run(folder, target, "-n", *words, check=False)
+    assert "needs a fine-tuned model, and this run's models are all zero-shot" in output
+
+
+def test_a_checkout_under_braces_is_refused_with_the_cause(tmp_path):
+    output = project.run(project.copy_checkout(tmp_path / "copy {2}"), "-n", check=False)
+    assert "take the braces out" in output
