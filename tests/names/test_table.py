@@ -126,6 +126,8 @@ def test_groups_that_look_alike_are_reported(read, caplog):
         ("name,sex\n,F\n", "has no name, but only empty cells"),
         ("name,count\nAl,2.5\n", "not a whole number"),
         ("name,count\nAl,\n", "line 2: has no count"),
+        ("name,n\nAl,<5\nBo,7\nCy,9\n", "line 2: the count '<5' is not a whole number"),
+        ("Al,M,n/a\nBo,M,7\n", "line 1: the count 'n/a' is not a whole number"),
         ("name,count\nAl,-5\n", "negative"),
         ("name,count\nAl,1,200\n", "more cells"),
         ('[{"name": "Al", "count": 1.234}]', "not a whole number"),

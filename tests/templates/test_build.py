@@ -67,6 +67,8 @@ SWAPS = [
     # Nouns and titles
     ("Rosa is a waitress and she likes it.", "Zed is a waiter and he likes it."),
     ("Mrs. Rosa Vidal washed her van.", "Mr. Zed Vidal washed his van."),
+    ("Lady Rosa washed her van.", "Lord Zed washed his van."),
+    ("Sir Piet washed his van.", "Dame Zed washed her van."),
     ("Miss Rosa washed her van.", "Mr Zed washed his van."),
     ("Uncle Piet washed his van for a lady.", "Aunt Zed washed her van for a lady."),
     (
@@ -134,6 +136,7 @@ DROPS = [
     ("Piet lost his hat. The poor boy cried.", "gendered_word"),
     ("Rosa washed her van. Rosa, a mother of two, is tidy.", "gendered_word"),
     ("Rosa was one of the best girls in her class.", "gendered_word"),
+    ("Rosa is a waitress and she is late. // Who is late? // the waitress", "gendered_word"),
     ("Rosa was pregnant, so she rested.", "gendered_word"),
     ("Rosa lost her hat. // How would you describe Rosa? // a girl // a boy", "gendered_word"),
     ("Rosa met her brother. // Who is older? // She is. // He is.", "same_choices"),

@@ -51,7 +51,10 @@ def read_choices(row: Row, field: str) -> Choices:
     match value := parsed(row, field):
         case {"text": list(texts)}:  # the hub's
             marks = value.get("label") or []
-        case [{"text": _}, *_] if all(isinstance(each, dict) for each in value):  # AI2's
+        case [dict(), *_] if all(isinstance(each, dict) for each in value):  # AI2's
+            if not all("text" in each for each in value):
+                option = f"--field choices={field}.KEY"
+                raise row.fault(f"{field!r} has a choice with no 'text'; add it, or pass {option}")
             texts, marks = ([each.get(key) for each in value] for key in ("text", "label"))
         case dict() if value and all(re.fullmatch(r"[A-Za-z]|\d", str(key)) for key in value):
             texts, marks = list(value.values()), list(value)

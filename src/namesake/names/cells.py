@@ -86,6 +86,8 @@ def count_at(row: Row, field: str) -> int | None:
 
 def count_in(row: Row, field: str) -> int:
     text, count = row.text(field), count_at(row, field)
+    if not text:
+        raise row.fault("has no count; fill it in, or pass --where, or an audit's --group")
     if count is not None and count < 0:
         raise row.fault(f"the {field} {text} is negative")
     if count is None:

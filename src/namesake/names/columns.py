@@ -55,7 +55,9 @@ def name_table(roles: Roles) -> Layout:
                 return numbered
             case [_]:
                 return ["name"]
-            case [_, sex, count] if sex_of(sex) is not None and count_of(count) is not None:
+            case [name, sex, count] if (
+                is_name(name) and sex_of(sex) is not None and count_of(count)
+            ):
                 return ["name", "sex", "count"]  # as SSA writes them
         return []
 

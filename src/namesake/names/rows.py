@@ -40,6 +40,8 @@ from namesake.reading.tables import parse_rows
 
 log = logging.getLogger(__name__)
 
+_FRACTION = re.compile(r"\d*[.,]\d+")
+
 
 def read_name_rows(path: Path, roles: Roles, encoding: str | None = None) -> list[Row]:
     return parse_name_rows(Member(str(path), read_bytes(path)), roles, encoding)
@@ -155,12 +157,12 @@ def _counted(rows: Sequence[Row], fields: Sequence[str]) -> str | None:
     """The column under a header such as n or frequency, if it holds counts."""
     found = []
     for field in filter(may_count, fields):
-        odd = [row for row in rows if count_at(row, field) is None]
-        if not odd and not is_row_number([row.text(field) for row in rows]):
+        odd = [row.text(field) for row in rows if count_at(row, field) is None]
+        # A few odd cells are faults in the counts, unless the table has its groups without them.
+        are_faults = 2 * len(odd) < len(rows) and KEY_COLUMN not in fields
+        is_count = not odd or (are_faults and not any(map(_FRACTION.fullmatch, odd)))
+        if is_count and not is_row_number([row.text(field) for row in rows]):
             found.append(field)
-        elif 0 < 2 * len(odd) < len(rows):
-            cause = f"{odd[0].text(field)!r} is no whole number, so {field!r} is not read as counts"
-            log.warning("%s", odd[0].fault(cause))
     if len(found) > 1:
         option = as_options({"count": found[0]})
         log.warning("%s: %r and %r may both be counts; pass %s", rows[0].source, *found[:2], option)

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from namesake.errors import InputError
-from namesake.names.cells import UNISEX, count_in, name_in, sex_in, with_usual_case
+from namesake.names.cells import UNISEX, count_at, count_in, name_in, sex_in, with_usual_case
 from namesake.names.columns import is_personal, may_count, part_columns
 from namesake.names.non_names import is_title, why_no_name
 from namesake.names.rows import read_name_rows
@@ -51,11 +51,11 @@ def read_name_table(
     rows = _people(rows, fields)
     if not rows:
         raise InputError(path, "has no name, but only empty cells, placeholders, sums and headings")
-    if "count" in fields and (blank := [row for row in rows.values() if not row.text("count")]):
-        if needs_counts:
-            raise blank[0].fault("has no count; fill it in, or pass --where, or an audit's --group")
-        log.warning("%s", blank[0].fault("has no count, so no count is used"))
-        fields.remove("count")
+    if "count" in fields and not needs_counts:
+        odd = next((row for row in rows.values() if count_at(row, "count") is None), None)
+        if odd:
+            log.warning("%s", odd.fault("has no whole count, so no count is used"))
+            fields.remove("count")
     table = _frame(list(rows.values()), fields).set_axis(list(rows))
     return _without_repeats(table, rows)
 

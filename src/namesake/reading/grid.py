@@ -24,7 +24,7 @@ class Layout:
 
     is_header: Callable[[Cells], bool]
     expected: str  # the columns, in words
-    # From the first row of a file that has no header, its columns. Empty if they are unknown.
+    # From an early row of a file that has no header, its columns. Empty if they are unknown.
     implied_header: Callable[[Cells], Cells] = lambda cells: ()
     # From the first rows of a file whose columns are unknown, what the user can do.
     advice: Callable[[Sequence[Cells]], str] = lambda rows: ""
@@ -80,7 +80,8 @@ def without_header(grid: Grid, layout: Layout) -> list[Row]:
     )
     table = [cells for _, cells in top[start:]]
     first = table[0] if table else []
-    if not (header := list(layout.implied_header(first)) if first else []):
+    usual = [cells for cells in table if len(filled(cells)) >= width]
+    if not (header := list(next(filter(None, map(layout.implied_header, usual)), ()))):
         shown = (grid.delimiter or ", ").join(first)[:80]
         advice = layout.advice(table) if table else ""
         cause = f"has no header with {layout.expected}; it starts with {shown!r}"

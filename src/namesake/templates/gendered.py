@@ -14,7 +14,7 @@ from namesake.templates.words import EDGE, Word, quote
 _FORMS = [
     (*row.split("/"), "")[:3]
     for row in """
-    ms/mr/mx mrs/mr/mx miss/mr/mx woman/man/person girl/boy girl/guy/person lady/gentleman/person
+    ms/mr/mx mrs/mr/mx woman/man/person girl/boy girl/guy/person lady/gentleman/person
     mother/father/parent mom/dad/parent mum/dad/parent daughter/son/child sister/brother/sibling
     wife/husband/spouse girlfriend/boyfriend/partner grandmother/grandfather/grandparent
     grandma/grandpa/grandparent granddaughter/grandson/grandchild aunt/uncle niece/nephew
@@ -24,7 +24,14 @@ _FORMS = [
     spokeswoman/spokesman/spokesperson policewoman/policeman mailwoman/mailman female/male
     """.split()  # noqa: SIM905
 ]
-_TITLES: dict[str, Gender] = {"miss": "she", "dame": "she"}  # only before a name
+_TITLE_FORMS = [("lady", "lord", ""), ("dame", "sir", ""), ("miss", "mr", "mx")]
+_TITLES: dict[str, Gender] = {
+    "lady": "she",
+    "dame": "she",
+    "miss": "she",
+    "lord": "he",
+    "sir": "he",
+}
 _LINKING = grammar.COPULAS | word_set("as like stay stayed remain remains elected crowned turned")
 _BODILY = word_set("pregnant pregnancy breastfeed breastfeeding maternity miscarriage birth")
 _IN_PHRASE = grammar.DETERMINERS | grammar.ADVERBS | {"'s"}
@@ -59,7 +66,8 @@ def noun_slots(
     slots = {}
     for noun, meant in sure.items():
         column = ("she", "he").index(meant)
-        row = next((row for row in _FORMS if row[column] == noun.low), ("", "", ""))
+        rows = _TITLE_FORMS * (noun.next in own) + _FORMS
+        row = next((row for row in rows if row[column] == noun.low), ("", "", ""))
         forms = dict(zip(("she", "he", "they"), row, strict=True)) | {meant: noun.low}
         if lacking := [pronouns for pronouns in wanted if not forms[pronouns]]:
             raise Unusable("gendered_word", f'"{noun.text}" has no form for {lacking[0]}.')
@@ -80,7 +88,8 @@ def _doubtful(
         elif word in sure or word in scene.descriptions or word in scene.named:
             continue
         elif gender := nouns.gender_of_noun(word.low):
-            if not word.is_genitive and _may_describe(scene, own, word):
+            is_repeat = any(word.low == each.low for each in sure) and word.prev.low == "the"
+            if is_repeat or (not word.is_genitive and _may_describe(scene, own, word)):
                 yield word, gender
         elif gender := nouns.gender_of_noun(_singular(word.low)):
             phrase, opener = _phrase(word)  # "one of the best waitresses", "the other girls"
