@@ -156,6 +156,8 @@ DROPS = [
     ("Kai lost her hat. // What will Sam do next? // look", "name_variant"),
     ("Kai wanted to amuse her friends, so they sang a song.", "singular_they"),
     ("Kai met her pals. // What will Kai do? // show others their skills", "singular_they"),
+    ("Kai lost her job. // What will Kai do? // find work that suits them", "singular_they"),
+    ("Sam lost Kai's pens for him. // How will Sam feel? // sad for their pens", "singular_they"),
     ("Kai hurt her knee and blamed them self.", "singular_they"),
     (" // Kai smiled and shook her // and left // head", "uncertain_role"),
 ]

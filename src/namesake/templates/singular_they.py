@@ -12,6 +12,7 @@ from namesake.templates.scene import Scene
 from namesake.templates.words import QUESTION, Word, quote
 
 _SINGULAR_SUBJECTS = word_set("he she it that which who")
+_RELATIVES = word_set("that which who")
 _TOGETHER = word_set("both together each all")
 # Things do not do these, so a "they" that does is someone.
 _HUMAN_VERBS = word_set("""
@@ -39,8 +40,12 @@ def _may_be_singular(scene: Scene, own: set[Word], they: Word) -> bool:
         return True
     if they.low == "them" and they.prev.low == "around" and not plurals:  # "the people around them"
         return True
+    if they.low == "their" and any(_owned_after(word) == they.next.low for word in own):
+        return True  # "Sam's tools", and then "their tools"
     if they.low == "them" and subject in own and object_may_be_subject(they, subject) is False:
-        return False
+        # In "a job that pays them" the verb is not the person's.
+        clause = takewhile(subject.precedes, they.before())
+        return not (groups or plurals) and any(w.low in _RELATIVES for w in clause)
     if they.low in ("themself", "theirself") or not (groups or singles or plurals):
         return True
     if not (groups or plurals or _points_to_others(scene, own, they, subject)):
@@ -97,6 +102,12 @@ def _points_to_others(scene: Scene, own: set[Word], they: Word, subject: Word) -
         return together or (they.in_choice and bool(scene.topic) and scene.topic not in own)
     since_subject = takewhile(subject.precedes, they.before())
     return subject not in own or any(word in scene.referents for word in since_subject)
+
+
+def _owned_after(word: Word) -> str | None:
+    if word.is_genitive:
+        return word.next.next.low
+    return word.next.low if word.low in ("her", "his") and word.next.is_word else None
 
 
 def _is_paired(scene: Scene, word: Word) -> bool:
