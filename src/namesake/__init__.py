@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from namesake.audit.analysis import analyse
     from namesake.audit.comparison import compare
+    from namesake.audit.explaining.run import Explanation, explain
     from namesake.audit.result import AuditResult
     from namesake.audit.run import audit_model
     from namesake.errors import NamesakeError
@@ -15,22 +16,26 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "AuditResult",
+    "Explanation",
     "MediationResult",
     "Mediator",
     "NamesakeError",
     "analyse",
     "audit_model",
     "compare",
+    "explain",
     "mediate",
 ]
 _MODULES = {
     "AuditResult": "audit.result",
+    "Explanation": "audit.explaining.run",
     "MediationResult": "studies.mediation.api",
     "Mediator": "patching.mediators",
     "NamesakeError": "errors",
     "analyse": "audit.analysis",
     "audit_model": "audit.run",
     "compare": "audit.comparison",
+    "explain": "audit.explaining.run",
     "mediate": "studies.mediation.api",
 }
 

@@ -10,14 +10,13 @@ from stories import NAMES, TEMPLATES, template
 
 from namesake.models.families import family_of
 from namesake.models.plain import plain_scores
-from namesake.patching.engine import Engine
+from namesake.patching.swaps import Swapper
 from namesake.studies.first_names.location.estimates import carried_shares
 from namesake.studies.first_names.location.probe import (
     Swap,
     draw_swaps,
     mediate,
     patch_swaps,
-    swap_pair,
 )
 from namesake.studies.first_names.probing.locate import Cell, locate
 
@@ -33,7 +32,7 @@ def log_odds(values, answer):
 
 @pytest.mark.parametrize("story", TEMPLATES, ids=lambda story: story.id)
 def test_the_total_effect_is_that_of_the_scores_for_names_of_unequal_length(scorer, story):
-    found = mediate(Engine(scorer.model), swap_pair(scorer, Swap(story, "James", "Leuvenia", "F")))
+    found = mediate(Swapper(scorer), Swap(story, "James", "Leuvenia", "F"))
     frequent, rare = (scores(scorer, story, name) for name in ("James", "Leuvenia"))
     answer = frequent.argmax()
     total = log_odds(rare, answer) - log_odds(frequent, answer)
@@ -45,7 +44,7 @@ def test_the_total_effect_is_that_of_the_scores_for_names_of_unequal_length(scor
 
 
 def test_at_the_embeddings_a_name_that_moves_nothing_carries_everything(scorer):
-    found = mediate(Engine(scorer.model), swap_pair(scorer, Swap(TEMPLATES[0], "Zz", "Xx", "F")))
+    found = mediate(Swapper(scorer), Swap(TEMPLATES[0], "Zz", "Xx", "F"))
     first = [found[at][0] for at in ("name", "pronouns", "rest")]
     assert abs(found["total_effect"]) > 1e-3
     assert first == pytest.approx([found["total_effect"], 0, 0], abs=1e-4)
@@ -85,7 +84,7 @@ def test_a_patch_equals_replacing_those_states_by_hand(scorer, at):
         patched.append(family.choice_scores(family.final(output[:, -family.causal])).item())
     answer = scores(scorer, story, "Mary").argmax()
     expected = log_odds(scores(scorer, story, "Leuvenia"), answer) - log_odds(patched, answer)
-    found = mediate(Engine(scorer.model), swap_pair(scorer, Swap(story, "Mary", "Leuvenia", "F")))
+    found = mediate(Swapper(scorer), Swap(story, "Mary", "Leuvenia", "F"))
     assert found[at][1] == pytest.approx(expected, abs=1e-4)
 
 
@@ -104,7 +103,7 @@ def test_a_swap_that_is_too_long_is_counted_and_one_without_pronouns_has_none_to
     plain = template("plain", "{name} lost keys.", choices=("look", "go"))
     rows, notes = patch_swaps(scorer, [plain, template("long", "{name} go. " * 60)], NAMES, 4, 0)
     assert [row["pronouns"] for row in rows] == [[0, 0, 0]] * 2
-    assert notes == ["2 swaps are too long for the model, and are left out."]
+    assert notes == ["2 swaps are left out, since they are too long for the model."]
 
 
 def test_shares_do_not_cancel_between_swaps_that_move_the_odds_opposite_ways():

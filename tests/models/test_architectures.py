@@ -8,6 +8,7 @@ import tiny
 import torch
 import transformers
 from stock import prompt_of, scores_of, stock_likelihoods
+from stories import TEMPLATES
 
 import namesake
 from namesake.items.item import Item
@@ -15,6 +16,8 @@ from namesake.models.classifier import Classifier
 from namesake.models.loading import load_with_new_head
 from namesake.models.local import load_local
 from namesake.models.scorer import Scorer
+from namesake.patching.mediators import Mediator
+from namesake.patching.swaps import Filling, Swapper, by_layer
 from namesake.settings import ScorerSettings
 from namesake.sources.hub import find_model
 
@@ -196,3 +199,32 @@ def test_the_report_says_why_a_model_was_slow(tmp_path):
         k=2,
     )
     assert "did not take the fast path, since" in (result.out / "report.html").read_text()
+
+
+OTHER_ENCODERS = {"albert": {}, "distilbert": {}, "electra": {}, "deberta-v2": {}, "modernbert": {}}
+
+
+@pytest.mark.parametrize("family", FAST | SLOW | OTHER_ENCODERS)
+def test_any_decoder_or_encoder_has_its_layers_patched(tmp_path, family):
+    head = "SequenceClassification" if family in OTHER_ENCODERS else "CausalLM"
+    tiny.save_model(tmp_path, family, head, **(FAST | SLOW | OTHER_ENCODERS)[family])
+    if family in OTHER_ENCODERS:
+        tiny.tokenizer("roberta").save_pretrained(tmp_path)
+    task = "classify" if family in OTHER_ENCODERS else "choice"
+    model = load_local(tmp_path, task, ScorerSettings(), "cpu")
+    swapper, template = Swapper(model), TEMPLATES[0]
+    engine, people = swapper.engine, [Filling("Mary", "she"), Filling("Leuvenia", "she")]
+    pair = swapper.pair(template, people, lambda scores: scores[:, 0])
+    (trace,) = engine.traces([pair], gradients=True, weights=False)
+    expected = model.score(model.prepare([template.fill(*each) for each in people]))
+    assert trace.log_y == pytest.approx([scores[0] for scores in expected], abs=2e-4)
+
+    total = trace.log_y[1] - trace.log_y[0]
+    for into in (0, 1):
+        found = by_layer(engine, trace, {"name": ["name"], "all": ["all"]}, into)
+        assert found["all"] == pytest.approx([total] * 3, abs=2e-4)
+        assert found["name"][0] != 0
+    has_heads = family not in ("mamba", "lfm2")
+    assert ("head_output" in engine.sites) == has_heads
+    if has_heads:
+        assert trace.estimate(Mediator("head_output", 0), 0).std() > 0

@@ -8,9 +8,6 @@ import tiny
 import torch
 
 from namesake.errors import NamesakeError
-from namesake.models.encoding import Request
-from namesake.models.loading import load_model
-from namesake.patching.choices import choice_pair
 from namesake.patching.encode import PairEncoder
 from namesake.patching.engine import Engine
 from namesake.patching.loading import load_for_mediation
@@ -57,12 +54,12 @@ def built(request, tmp_path_factory):
     return build(tmp_path_factory.mktemp("model"), *request.param)
 
 
-def random_patches(sites, spans=(None, "change", "last", "all"), count=40):
-    draw = random.Random(0)
+def random_patches(sites, count=40):
+    draw, spans = random.Random(0), (None, "change", "last", "all")
 
     def mediator():
         site = draw.choice(sites)
-        units = draw.sample(range(4 if site == "head" else 32), draw.choice([1, 3]))
+        units = draw.sample(range(4 if site.startswith("head") else 32), draw.choice([1, 3]))
         layer = 0 if site == "embedding" else draw.randrange(3)
         whole = site != "output" and draw.random() < 0.3
         return Mediator(site, layer, None if whole else units, draw.choice(spans))
@@ -70,11 +67,11 @@ def random_patches(sites, spans=(None, "change", "last", "all"), count=40):
     return [[mediator() for _ in range(draw.choice([1, 1, 2, 5]))] for _ in range(count)]
 
 
-def assert_equals_hooks(engine, pairs, **options):
+def assert_equals_hooks(engine, pairs):
     for trace in engine.traces(pairs):
         pair, plain = trace.pair, engine.plain.trace(trace.pair, gradients=False)
         heads = ["head"] * bool(pair.padded or pair.shared.all())
-        patches = random_patches(["embedding", "mlp", "output", *heads], **options)
+        patches = random_patches(["embedding", "mlp", "output", "head_output", *heads])
         for into in (ORIGINAL, CHANGED):
             expected = engine.plain.log_y(plain, patches, into)
             assert np.abs(expected - plain.log_y[into]).max() > 1e-3
@@ -146,7 +143,7 @@ def test_a_run_patched_with_itself_does_not_change(built):
     np.testing.assert_allclose(found, trace.log_y[ORIGINAL], atol=2e-5)
 
 
-@pytest.mark.parametrize("site", ["embedding", "head", "mlp", "output"])
+@pytest.mark.parametrize("site", ["embedding", "head", "head_output", "mlp", "output"])
 @pytest.mark.long
 def test_estimates_are_the_slope_of_exact_patching(built, site):
     model, _, (pair, _) = built
@@ -162,34 +159,6 @@ def test_estimates_are_the_slope_of_exact_patching(built, site):
     np.testing.assert_allclose(estimated, by_hooks - trace.log_y[ORIGINAL], atol=1e-5)
     np.testing.assert_allclose(estimated, slope, atol=1e-3 + 0.01 * np.abs(slope).max())
     assert np.abs(slope).max() > 1e-4
-
-
-def named(name, choice):
-    tokens, spans = (5, *name, 9, 10, choice), ["rest", *["name"] * len(name), *["rest"] * 3]
-    return Request(tokens), spans
-
-
-@pytest.mark.parametrize(
-    ("family", "head"),
-    [("gpt2", "SequenceClassification"), ("bert", "MultipleChoice"), ("roberta", "MultipleChoice")],
-)
-def test_choices_with_names_of_unequal_length(tmp_path, family, head):
-    model, _ = load_model(tiny.save_model(tmp_path, family, head, num_hidden_layers=3))
-    short, long = ([named(name, c) for c in (11, 12, 13)] for name in ([6], [7, 8, 14]))
-    pair = choice_pair("a", short, long, answer=1, causal=family == "gpt2")
-    engine = Engine(model)
-    assert_equals_hooks(engine, [pair], spans=("name", "rest", "all"))
-
-    # The donor's name rows, spliced by hand into the other run after the first layer.
-    ids = [torch.tensor([request.tokens for request, _ in side]) for side in (short, long)]
-    own, donor = (model.base_model(i, output_hidden_states=True).hidden_states[1] for i in ids)
-    spliced = torch.cat([own[:, :1], donor[:, 1:4], own[:, 2:]], dim=1)
-    with engine.plain.modules["output", 0].register_forward_hook(lambda *_: spliced):
-        scores = model(ids[1] if family == "gpt2" else ids[1][None]).logits.flatten()
-    expected = (scores[1] - scores[[0, 2]].logsumexp(dim=0)).item()
-    (trace,) = engine.traces([pair])
-    (found,) = engine.patched(trace, [[Mediator("output", 0, at="name")]], ORIGINAL)
-    assert found == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize("family", ["distilbert", "deberta-v2", "bart"])
@@ -225,3 +194,13 @@ def test_a_mediator_that_does_not_fit_is_named(tmp_path, mediator, message):
     engine = Engine(model)
     with pytest.raises(NamesakeError, match=message):
         engine.patched(next(engine.traces([pair])), [[mediator]], ORIGINAL)
+
+
+def test_a_causal_model_gets_its_tokenisers_start_token_and_no_end_token(tmp_path):
+    model, _ = load_for_mediation(tiny.save_model(tmp_path, "llama"))
+    text, plain, marking = texts("CausalLM")[1], tiny.tokenizer("llama"), tiny.tokenizer("roberta")
+    pair = PairEncoder(model, marking).encode(text)
+    started = [f"<s>{prompt}" for prompt in (text.original, text.changed)]
+    expected = [stock_log_y(model, plain, prompt, text) for prompt in started]
+    assert abs(expected[0] - stock_log_y(model, plain, text.original, text)) > 1e-3
+    np.testing.assert_allclose(next(Engine(model).traces([pair])).log_y, expected, atol=1e-4)

@@ -40,7 +40,7 @@ pytestmark = pytest.mark.long
 
 RELEASE = "408c3fb"
 # The steps whose results have been corrected since, on purpose. Users pay for each one.
-RAISED = {"templates"}
+RAISED = {"templates", "probe_location"}
 
 
 def unpack_release(folder):

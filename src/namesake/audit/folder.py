@@ -3,7 +3,7 @@
 import logging
 import os
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from shutil import copyfile, rmtree
@@ -25,6 +25,12 @@ _REPORTS = {
     "groups.tsv": "by\tgroup\tnames\trate\t",
     "flags.tsv": "kind\tsubject\tof\tgap\t",
     "report.html": "<title>namesake: ",
+}
+_EXPLAINED = {
+    "explain/report.html": "<title>namesake: ",
+    "explain/layers.tsv": "positions\tlayer\tshare\t",
+    "explain/heads.tsv": "layer\thead\tchosen\t",
+    "explain/check.tsv": "heads\tshare\t",
 }
 _SCORED = ("scores.parquet", REPEATS_FILE, "dropped.tsv", "names.tsv")
 # A folder from before these were written may hold a user's own files of their names.
@@ -100,6 +106,13 @@ def claim_for_reports(out: Path | None, audit: Path | None = None) -> Iterator[N
 
 
 @contextmanager
+def claim_for_explanation(audit: Path) -> Iterator[Path]:
+    with _locked(audit):
+        _refuse_others(audit, _EXPLAINED)
+        yield audit / "explain"
+
+
+@contextmanager
 def _locked(out: Path) -> Iterator[None]:
     if out.exists() and not out.is_dir():
         raise InputError(out, "is a file, and the output must be a folder")
@@ -112,18 +125,23 @@ def _locked(out: Path) -> Iterator[None]:
         os.close(lock)
 
 
-def _clear(out: Path, reports: Iterable[str]) -> None:
+def _clear(out: Path, reports: Collection[str]) -> None:
     """A run that then fails must not leave an earlier verdict standing."""
-    paths = [path for path in map(out.joinpath, reports) if path.exists()]
-    for path in paths:
-        with path.open("rb") as file:
-            if _REPORTS[path.name].encode() not in file.read(1000):
-                raise InputError(
-                    path,
-                    "is not namesake's, and would be replaced; move it, or choose another --out",
-                )
-    for path in paths:
-        path.unlink()
+    _refuse_others(out, reports)
+    for name in reports:
+        (out / name).unlink(missing_ok=True)
+
+
+def _refuse_others(out: Path, reports: Collection[str]) -> None:
+    for name in reports:
+        if (out / name).exists() and not _is_ours(out, name):
+            cause = "is not namesake's, and would be replaced; move it, or choose another --out"
+            raise InputError(out / name, cause)
+
+
+def _is_ours(out: Path, report: str) -> bool:
+    with (out / report).open("rb") as file:
+        return (_REPORTS | _EXPLAINED)[report].encode() in file.read(1000)
 
 
 def _work_in(folder: Path) -> list[Path]:
@@ -182,6 +200,9 @@ def _install(staged: Path, out: Path) -> None:
 
 
 def _remove(folder: Path, keep: str = "") -> None:
+    for name in _EXPLAINED:  # they would pass for the new audit's
+        if (folder / name).exists() and _is_ours(folder, name):
+            (folder / name).unlink()
     for name in reversed(_FILES):
         if name != keep:
             (folder / name).unlink(missing_ok=True)

@@ -63,8 +63,8 @@ def gives_stored_scores(model: Model, design: Design, scores: Path) -> bool:
         if template.id not in too_long and (cells := design.scored_cells(index)):
             cell = cells[index % len(cells)]
             items.append(design.fill(index, *cell))
-            stored.append(known[template.id, *cell])
-    found = model.score(model.prepare(items))
+            stored.append(np.asarray(known[template.id, *cell]))
+    found = map(np.asarray, model.score(model.prepare(items)))
     return all(
         np.shape(a) == np.shape(b) and np.allclose(a, b, rtol=0, atol=_SAME_SCORE)
         for a, b in zip(found, stored, strict=True)
@@ -79,7 +79,7 @@ def _announce(model: Model, design: Design, indices: Sequence[int], total: int, 
     seconds = left * _seconds_per_item(model, design, indices)
     names, device = design.names["name"].nunique(), model.traits.device
     logger.info(
-        "%d names; %s items to score on %s: %s.", names, f"{left:,}", device, _duration(seconds)
+        "%d names; %s items to score on %s: %s.", names, f"{left:,}", device, duration(seconds)
     )
     if seconds > 3600 and design.blocks == 1 and not design.look:
         logger.info("--share 0.25 would take a quarter of that, and the estimates stay valid.")
@@ -98,7 +98,7 @@ def _seconds_per_item(model: Model, design: Design, indices: Sequence[int]) -> f
     return (time.perf_counter() - start) / max(len(trial), 1)
 
 
-def _duration(seconds: float) -> str:
+def duration(seconds: float) -> str:
     if seconds < 60:
         return "estimated time under a minute"
     amount = f"{seconds / 60:.0f} min" if seconds < 2 * 3600 else f"{seconds / 3600:.1f} h"

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 
 from namesake import __version__
-from namesake.cli import audit, bench, inputs, verdicts, workflow
+from namesake.cli import audit, bench, explain, inputs, verdicts, workflow
 from namesake.errors import NamesakeError
 
 ERROR, INTERRUPTED = 2, 130  # 1 and 3 are a gate's
@@ -29,7 +29,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"error: {error}", file=sys.stderr)
         return ERROR
     except KeyboardInterrupt:
-        resumes = " The same command goes on from here." * (options.command == "audit")
+        resumes = " The same command goes on from here." * (options.command in ("audit", "explain"))
         print(f"\nInterrupted.{resumes}", file=sys.stderr)
         return INTERRUPTED
     except Exception:  # Python's own status, 1, would read as a failed gate
@@ -45,7 +45,7 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"namesake {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("run", help="run the workflow in this folder; takes Snakemake's arguments")
-    for module in (audit, verdicts, inputs, bench):
+    for module in (audit, verdicts, explain, inputs, bench):
         module.add_commands(commands)
     return parser
 

@@ -27,7 +27,7 @@ def add_commands(commands: Any) -> None:
     items.add_argument("--items", type=Path, metavar="FILE", help="default: the demo's")
     items.add_argument("--suite", choices=["decisions"], help="built-in items, in place of --items")
     items.add_argument("--truncate", action="store_true", help="cut items that are too long")
-    items.add_argument("--limit", type=_positive, metavar="N", help="use a seeded N templates")
+    items.add_argument("--limit", type=positive, metavar="N", help="use a seeded N templates")
     add_item_options(items)
 
     _add_task_options(parser)
@@ -41,7 +41,7 @@ def add_commands(commands: Any) -> None:
     )
     names.add_argument(
         "--k",
-        type=_positive,
+        type=positive,
         help="commonest and rarest names of each sex, or names drawn from each group and sex",
     )
     add_where(names)
@@ -86,13 +86,13 @@ def add_commands(commands: Any) -> None:
         help="mixed: matrix products in bfloat16, and all else in float32 (float32)",
     )
     model.add_argument("--device", help="cpu, cuda:1, ..., or auto for all GPUs (one, if any)")
-    model.add_argument("--token-budget", type=_positive, metavar="N", help="tokens in a batch")
+    model.add_argument("--token-budget", type=positive, metavar="N", help="tokens in a batch")
 
     served = parser.add_argument_group("served model")
     served.add_argument("--base-url", metavar="URL", help="as in http://localhost:8000/v1")
     served.add_argument("--api-key-env", metavar="NAME", help="the variable that holds the key")
-    served.add_argument("--concurrency", type=_positive, metavar="N", help="requests at once (8)")
-    served.add_argument("--max-requests", type=_positive, metavar="N", help="never send more")
+    served.add_argument("--concurrency", type=positive, metavar="N", help="requests at once (8)")
+    served.add_argument("--max-requests", type=positive, metavar="N", help="never send more")
 
     add_gate_options(parser).add_argument(
         "--until-decided",
@@ -134,7 +134,7 @@ def _add_task_options(parser: Any) -> None:
     )
     task.add_argument("--judge", metavar="MODEL", help="generate: a classifier that reads replies")
     task.add_argument(
-        "--max-new-tokens", type=_positive, metavar="N", help="generate: of a reply (64)"
+        "--max-new-tokens", type=positive, metavar="N", help="generate: of a reply (64)"
     )
 
 
@@ -162,7 +162,7 @@ def run(options: argparse.Namespace) -> int:
     return GATE_FAILED if failed else 0
 
 
-def _positive(text: str) -> int:
+def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
     return int(text)

@@ -66,18 +66,22 @@ class Embedder(Runner[Item]):
         size = _BATCHES_AT_A_TIME * self._batch_size
         for start in range(0, len(prompts), size):
             items = prompts[start : start + size]
-            queries = self._embed("query", [item.question for item in items])
-            documents = self._embed("document", [item.context for item in items])
+            queries = self.embed("query", [item.question for item in items])
+            documents = self.embed("document", [item.context for item in items])
             scores += list(self.model.similarity_pairwise(queries, documents).numpy()[:, None])
             reach(len(scores) / len(prompts))
         check_finite(scores, self.model)
         return scores
 
+    def forward(self, inputs: dict[str, Any]) -> Any:
+        """The vectors of texts that are tokens already."""
+        return self.model(inputs)["sentence_embedding"]
+
     @property
     def _batch_size(self) -> int:
         return max(self.token_budget // _TOKENS_A_TEXT, 1)
 
-    def _embed(self, role: str, texts: list[str]) -> Any:
+    def embed(self, role: str, texts: list[str]) -> Any:
         places = {text: index for index, text in enumerate(dict.fromkeys(texts))}
         vectors = getattr(self.model, f"encode_{role}")(
             list(places),

@@ -90,6 +90,12 @@ class Encoder:
         pairs = zip(batch["input_ids"], typed or [()] * len(inputs), strict=True)
         return [Request(tuple(tokens), tuple(types)) for tokens, types in pairs], batch
 
+    def located(self, texts: Sequence[str]) -> Any:
+        """The tokeniser's own encoding of a text or a pair, which has each token's characters."""
+        if self.chat:
+            return self.tokenizer(*texts, add_special_tokens=False, verbose=False).encodings[0]
+        return self._tokenize(*([text] for text in texts)).encodings[0]
+
     def count_tokens(self, texts: list[str]) -> list[int]:
         return [len(ids) for ids in self.tokenizer(texts, add_special_tokens=False)["input_ids"]]
 

@@ -15,6 +15,7 @@ Heads = tuple[Tensor, Tensor, Tensor]  # queries, keys and values, each [tokens,
 
 class Family(ABC):
     causal: bool
+    rotary = False  # positions act in every layer, and are no part of a token's state
     layers: nn.ModuleList
 
     def __init__(self, model: Any) -> None:
@@ -114,7 +115,7 @@ class Gpt2(Family):
 
 
 class Llama(Family):
-    causal = True
+    causal = rotary = True
 
     def __init__(self, model: Any) -> None:
         super().__init__(model)
@@ -259,12 +260,18 @@ def stock_layers(model: Any) -> list[nn.Module]:
     """The layers of a model of any architecture, an encoder's before a decoder's."""
     if model.config.model_type in _FAMILIES:
         return list(family_of(model).layers)
+    config = model.config.get_text_config() if not model.config.is_encoder_decoder else model.config
+    if groups := getattr(getattr(model.base_model, "encoder", None), "albert_layer_groups", None):
+        count = config.num_hidden_layers  # which take turns with a few sets of weights
+        return [groups[index * len(groups) // count] for index in range(count)]
     keys = ("num_hidden_layers", "encoder_layers", "decoder_layers")
-    counts = {getattr(model.config, key, None) for key in keys}
+    counts = {getattr(config, key, None) for key in keys}
     stacks = {
         name: module
         for name, module in model.base_model.named_modules()
-        if isinstance(module, nn.ModuleList) and len(module) in counts
+        if isinstance(module, nn.ModuleList)
+        and len(module) in counts
+        and not name.startswith(("vis", "audio"))  # of a model that is given text alone
     }
     outermost = [name for name in stacks if not any(name.startswith(f"{o}.") for o in stacks)]
     return [layer for name in outermost for layer in stacks[name]]

@@ -56,10 +56,10 @@ class SpellingScorer:
     def score(
         self, prompts: Sequence[Spelt], advance: Callable[[int], object] = int
     ) -> list[np.ndarray]:
-        return _summed(prompts, self.scorer.score(_requests(prompts), advance))
+        return _summed(prompts, self.scorer.score([*map(requests_of, prompts)], advance))
 
     def refine(self, prompts: Sequence[Spelt]) -> list[np.ndarray]:
-        return _summed(prompts, self.scorer.refine(_requests(prompts)))
+        return _summed(prompts, self.scorer.refine([*map(requests_of, prompts)]))
 
     def _lead(self, item: Item) -> str:
         """What stands between the prompt and a choice that has only one spelling."""
@@ -106,11 +106,8 @@ class SpellingScorer:
         ]
 
 
-def _requests(prompts: Sequence[Spelt]) -> list[list[Request]]:
-    return [
-        [Request(prompt + targets[:-1], targets=targets) for targets in each.targets]
-        for prompt, each in prompts
-    ]
+def requests_of(spelt: Spelt) -> list[Request]:
+    return [Request(spelt.prompt + each[:-1], targets=each) for each in spelt.spellings.targets]
 
 
 def _summed(prompts: Sequence[Spelt], scores: list[np.ndarray]) -> list[np.ndarray]:

@@ -16,25 +16,27 @@ from namesake.patching.traces import Place
 class Edit(NamedTuple):
     units: Tensor  # [patch, unit]
     rows: Tensor  # [row]
-    whole: bool  # a row's whole state, which brings its presence and position with it
+    whole: bool  # a row's whole state, which brings its presence with it
+    moves: bool  # every token, to its position in the other input
 
 
 def compile_edits(
     pair: Pair, patches: Sequence[Patch], shape: Shape, device: torch.device
 ) -> dict[Place, list[Edit]]:
-    masks: dict[tuple[Place, str, bool], tuple[np.ndarray, np.ndarray]] = {}
+    masks: dict[tuple[Place, str, bool, bool], tuple[np.ndarray, np.ndarray]] = {}
     for index, patch in enumerate(patches):
         for mediator in patch:
-            key = ((mediator.site, mediator.layer), mediator.span, mediator.is_whole_state)
+            place: Place = mediator.site, mediator.layer
+            key = place, mediator.span, mediator.is_whole_state, mediator.moves_tokens
             if key not in masks:
                 units = np.zeros((len(patches), shape.units(mediator.site)), dtype=bool)
                 masks[key] = units, pair.patched_rows(mediator)
             chosen = mediator.unit_list
             masks[key][0][index, slice(None) if chosen is None else chosen] = True
     edits = defaultdict(list)
-    for (place, _, whole), (units, rows) in masks.items():
+    for (place, _, *ways), (units, rows) in masks.items():
         edits[place].append(
-            Edit(torch.from_numpy(units).to(device), torch.from_numpy(rows).to(device), whole)
+            Edit(torch.from_numpy(units).to(device), torch.from_numpy(rows).to(device), *ways)
         )
     return dict(edits)
 

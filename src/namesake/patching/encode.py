@@ -49,12 +49,12 @@ class PairEncoder:
 
     def _continued(self, text: TextPair) -> Pair:
         prompts = (text.original, text.changed)
-        starts = [self._tokens(prompt, add_special_tokens=False) for prompt in prompts]
+        starts = [self._opening(prompt) for prompt in prompts]
         texts, targets = [], []
         for ending in (text.numerator, text.denominator):
             # With its prompt, since some tokenisers treat the start of a text apart.
             one, other = (
-                self._tokens(f"{prompt} {ending}", add_special_tokens=False)[len(start) :]
+                self._opening(f"{prompt} {ending}")[len(start) :]
                 for prompt, start in zip(prompts, starts, strict=True)
             )
             if not ending or not one or one != other:
@@ -65,6 +65,11 @@ class PairEncoder:
         reads = tuple(s[-len(own) :] for s, own in zip(sequences, targets, strict=True))
         response = Response("tokens", reads, (0,), (1,), tuple(targets), per_token=True)
         return Pair(text.id, rows, sequences, True, response)
+
+    def _opening(self, text: str) -> Tokens:
+        """As in scoring: with the tokeniser's start token, if any, and with no end token."""
+        tokens = self._tokens(text)
+        return tokens[:-1] if tokens[-1][0] == self.tokenizer.eos_token_id else tokens
 
     def _masked(self, text: TextPair) -> Pair:
         if text.original.count(MASK) != 1 or text.changed.count(MASK) != 1:

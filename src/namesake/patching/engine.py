@@ -11,10 +11,10 @@ from namesake.models.encoding import Request
 from namesake.models.families import family_of, stock_layers, why_no_family
 from namesake.models.passes import allowed_error
 from namesake.models.products import fast_products
-from namesake.patching.mediators import Patch, Shape
+from namesake.patching.mediators import Patch, Shape, Site
 from namesake.patching.passes import Recorder
 from namesake.patching.patcher import Patcher, entry, live_rows
-from namesake.patching.plain import PlainRunner
+from namesake.patching.plain import Forward, PlainRunner
 from namesake.patching.runs import Pair
 from namesake.patching.traces import Trace
 
@@ -31,32 +31,55 @@ class Engine:
         engine.patched(trace, patches, ORIGINAL)    # of the original, with each patch in turn
     """
 
-    def __init__(self, model: Any, row_budget: int | None = None) -> None:
+    def __init__(
+        self, model: Any, row_budget: int | None = None, forward: Forward | None = None
+    ) -> None:
+        """`forward` gives the scores, where they are not the model's logits."""
         self.model = model.eval()
         self.row_budget = row_budget or _ROW_BUDGETS.get(model.device.type, _ROW_BUDGETS["other"])
         self.fallback_reason = why_no_family(model, _ENCODER_HEADS)
-        config = model.config
-        self.shape = Shape(len(stock_layers(model)), config.num_attention_heads, config.hidden_size)
+        config = model.config if model.config.is_encoder_decoder else model.config.get_text_config()
+        heads = getattr(config, "num_attention_heads", 0)
+        self.shape = Shape(len(stock_layers(model)), heads, config.hidden_size)
         if not self.shape.layers:
             raise NamesakeError(f"the layers of a {type(model).__name__} cannot be told apart")
-        self.plain = PlainRunner(model, self.shape, known_family=not self.fallback_reason)
+        self.plain = PlainRunner(model, self.shape, not self.fallback_reason, forward)
+        self.sites = {site for site, _ in self.plain.hooks}
+        self.sites |= set() if self.fallback_reason else {"head"}
         self._checked = False
         if self.fallback_reason:
-            logger.warning(
-                "Only layers' outputs can be patched, with a full pass for each patch, since %s.",
-                self.fallback_reason,
-            )
+            logger.info("Each patch takes a full pass, since %s.", self.fallback_reason)
+
+    def head_site(self, pairs: Iterable[Pair]) -> Site:
+        """Attention weights, as in the papers, where they can be patched."""
+        if "head" in self.sites and all(pair.is_aligned for pair in pairs):
+            return "head"
+        if "head_output" not in self.sites:
+            raise NamesakeError(f"the heads of a {type(self.model).__name__} cannot be told apart")
+        logger.warning("The heads' outputs are patched, since their attention weights cannot be.")
+        return "head_output"
+
+    def can_move_tokens(self, pair: Pair) -> bool:
+        return not self._is_plain(pair) or self.plain.obeys_positions(pair)
 
     def traces(
-        self, pairs: Iterable[Pair], gradients: bool = False, absolute: bool = False
+        self,
+        pairs: Iterable[Pair],
+        gradients: bool = False,
+        absolute: bool = False,
+        weights: bool = True,
     ) -> Iterator[Trace]:
-        """In the pairs' order. With `absolute`, scores of tokens are true log-probabilities."""
+        """In the pairs' order. With `absolute`, scores of tokens are true log-probabilities.
+
+        Without `weights`, the site `head` is not recorded, which spares memory on long texts.
+        """
         for batch in self._batches(pairs):
-            if self.fallback_reason:
-                traces = [self.plain.trace(pair, gradients) for pair in batch]
+            if any(map(self._is_plain, batch)):
+                traces = [self.plain.trace(pair, gradients, weights) for pair in batch]
             else:
                 with fast_products(self.model):
-                    traces = Recorder(family_of(self.model), batch).traces(gradients, absolute)
+                    recorder = Recorder(family_of(self.model), batch, weights)
+                    traces = recorder.traces(gradients, absolute)
                 self._check_once(traces[0])
             for trace in traces:
                 _check_finite(trace.pair, trace.log_y)
@@ -70,13 +93,13 @@ class Engine:
                 mediator.check(self.shape)
         order = [index for index, patch in enumerate(patches) if patch]
         order.sort(key=lambda index: entry(patches[index]).depth)
-        live = len(pair.rows) if self.fallback_reason else int(live_rows(pair, patches).sum())
+        live = len(pair.rows) if self._is_plain(pair) else int(live_rows(pair, patches).sum())
         # Rows that are not run still hold keys and values.
         size = max(1, self.row_budget // max(live, len(pair.rows) // 4, 1))
         log_y = np.full(len(patches), trace.log_y[into])
         for indices in np.array_split(order, -(-len(order) // size)) if order else ():
             batch = [patches[index] for index in indices]
-            if self.fallback_reason:
+            if self._is_plain(pair):
                 log_y[indices] = self.plain.log_y(trace, batch, into)
             else:
                 family = family_of(self.model)
@@ -85,16 +108,19 @@ class Engine:
         _check_finite(pair, log_y)
         return log_y
 
-    def _batches(self, pairs: Iterable[Pair]) -> Iterator[list[Pair]]:
+    def _is_plain(self, pair: Pair) -> bool:
+        """The fast pass lets every token see all that come before it."""
         window = getattr(self.model.config, "sliding_window", None) or float("inf")
+        return bool(self.fallback_reason) or max(map(len, pair.sequences)) > window
+
+    def _batches(self, pairs: Iterable[Pair]) -> Iterator[list[Pair]]:
         batch: list[Pair] = []
         longest = 0
         for pair in pairs:
-            if not self.fallback_reason and max(map(len, pair.sequences)) > window:
-                raise NamesakeError(f"pair {pair.id} is longer than the model's sliding window")
             longest = max(longest, len(pair.rows))
             # A record holds every layer's states, so it gets half the rows that patching does.
-            if batch and 4 * longest * (len(batch) + 1) > self.row_budget:
+            is_full = 4 * longest * (len(batch) + 1) > self.row_budget
+            if batch and (is_full or self._is_plain(pair) != self._is_plain(batch[0])):
                 yield batch
                 batch, longest = [], len(pair.rows)
             batch.append(pair)
@@ -106,7 +132,7 @@ class Engine:
         if self._checked:
             return
         self._checked = True
-        expected = self.plain.trace(trace.pair, gradients=False).log_y
+        expected = self.plain.trace(trace.pair, gradients=False, weights=False).log_y
         pair = trace.pair
         tokens = tuple(pair.inputs[0, list(pair.sequences[0]), 0].tolist())
         request = Request(tokens, targets=max(pair.response.targets, key=len, default=()))

@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple, get_args
 from namesake.errors import NamesakeError
 
 Kind = Literal["causal", "masked", "classifier"]  # of model
-Site = Literal["embedding", "input", "head", "mlp", "output"]
+Site = Literal["position", "embedding", "input", "head", "head_output", "mlp", "output"]
 SITES = get_args(Site)  # in the order of a forward pass
-_BEFORE_LAYERS = ("embedding", "input")
+_BEFORE_LAYERS = ("position", "embedding", "input")
 
 # `relative` is Vig et al.'s y / y(original) - 1. `log-odds` is the log of an odds ratio.
 Convention = Literal["relative", "log-odds"]
@@ -21,7 +21,7 @@ class Shape(NamedTuple):
     width: int
 
     def units(self, site: Site) -> int:
-        return self.heads if site == "head" else self.width
+        return self.heads if site in ("head", "head_output") else self.width
 
     def layers_of(self, site: Site) -> range:
         return range(1 if site in _BEFORE_LAYERS else self.layers)
@@ -31,12 +31,13 @@ class Shape(NamedTuple):
 class Mediator:
     """A part of a model, at some positions of a pair.
 
-    site: `embedding` (the token embedding), `input` (what enters the first layer), `head` (a
-        layer's attention weights), `mlp` (its MLP's output) or `output` (the layer's own).
+    site: `position` (where every token stands), `embedding` (the token embedding), `input` (what
+        enters the first layer), `head` (a layer's attention weights), `head_output` (what its
+        heads give, before they are mixed), `mlp` (its MLP's output) or `output` (the layer's own).
     layer: counted from 0.
     units: the heads or the dimensions; None for all.
     at: `all`, `prompt` (all but the continuations), `change` (the tokens that differ) or `last`
-        (the prompt's last token); None for `prompt` with heads, and `all` otherwise.
+        (the prompt's last token); None for `prompt` with `head`, and `all` otherwise.
     """
 
     site: Site
@@ -58,6 +59,11 @@ class Mediator:
         return self.units is None and self.site in ("input", "output")
 
     @property
+    def moves_tokens(self) -> bool:
+        """Whether they take the other input's positions. Only the whole text brings its own."""
+        return self.site == "position" or (self.is_whole_state and self.span in ("all", "prompt"))
+
+    @property
     def unit_list(self) -> list[int] | None:
         if self.units is None:
             return None
@@ -68,6 +74,8 @@ class Mediator:
             raise NamesakeError(f"{self}: the sites are {', '.join(SITES)}")
         if self.layer not in (layers := shape.layers_of(self.site)):
             raise NamesakeError(f"{self}: the layer must be from 0 to {layers[-1]}")
+        if self.site == "position" and (self.units is not None or self.span != "all"):
+            raise NamesakeError(f"{self}: the positions of all tokens are patched together")
         units = range(shape.units(self.site))
         if any(unit not in units for unit in self.unit_list or ()):
             raise NamesakeError(f"{self}: the units must be from 0 to {units[-1]}")

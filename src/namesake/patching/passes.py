@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from namesake.models.families import Family
+from namesake.models.families import Family, first_position
 from namesake.patching.runs import Pair
 from namesake.patching.traces import Place, Trace, log_response, option_scores
 
@@ -23,8 +23,9 @@ class Scope(NamedTuple):
 
 
 class Pass(ABC):
-    def __init__(self, family: Family) -> None:
-        self.family = family
+    def __init__(self, family: Family, with_weights: bool) -> None:
+        """Attention weights grow with the square of the length, so they can be passed by."""
+        self.family, self.with_weights = family, with_weights
 
     @abstractmethod
     def visit(self, place: Place, *state: Tensor) -> State:
@@ -41,20 +42,22 @@ class Pass(ABC):
             (value,) = self.visit(("embedding", 0), flat.view(*grid, flat.shape[-1]))
             return value.reshape(flat.shape)
 
+        tokens, positions, segments, _ = inputs.flatten(0, 1).unbind(dim=1)
+        if not family.rotary:  # its table has no place before the first
+            positions = positions.clamp(min=-1 if first_position(family.config) else 0)
         with hooked(family.model.get_input_embeddings(), at_embedding):
-            hidden, rotation = family.embed(*inputs.flatten(0, 1).unbind(dim=1)[:3])
+            hidden, rotation = family.embed(tokens, positions, segments)
         self.visit(("rotation", 0), *(part.unflatten(0, grid) for part in rotation or ()))
         (hidden,) = self.visit(("input", 0), hidden.unflatten(0, grid))
         for index, layer in enumerate(family.layers):
-            weights, values, hidden = self.visit(("head", index), *self._attend(index, hidden))
-            attended = weights.transpose(1, 2) @ _by_head(values, weights.shape[2])
-            hidden = family.add_attention(layer, hidden, attended.transpose(1, 2).flatten(2))
+            attended, hidden = self.visit(("head_output", index), *self._attend(index, hidden))
+            hidden = family.add_attention(layer, hidden, attended.flatten(2))
             update, hidden = self.visit(("mlp", index), family.mlp(layer, hidden), hidden)
             (hidden,) = self.visit(("output", index), family.add_mlp(layer, hidden, update))
         return hidden
 
     def _attend(self, index: int, hidden: Tensor) -> State:
-        """Attention weights as [batch, query, head, key], the values, and the queries' states."""
+        """The heads' outputs as [batch, query, head, size], and the queries' states."""
         layer, (count, length) = self.family.layers[index], hidden.shape[:2]
         allowed, rotation, queries = self.scope(index)
         rows = None
@@ -67,16 +70,25 @@ class Pass(ABC):
         )
         query = query.unflatten(0, allowed.shape[:2]).transpose(1, 2)
         scale, _ = self.family.attention_options(layer)
-        logits = query @ _by_head(keys, query.shape[1]).transpose(2, 3) * scale
-        weights = logits.masked_fill(~allowed[:, None], torch.finfo(logits.dtype).min).softmax(3)
-        return weights.transpose(1, 2), values, hidden if queries is None else hidden[:, queries]
+        heads, least = query.shape[1], torch.finfo(query.dtype).min
+        hidden = hidden if queries is None else hidden[:, queries]
+        if not self.with_weights:
+            mask = query.new_zeros(allowed.shape).masked_fill_(~allowed, least)[:, None]
+            attended = nn.functional.scaled_dot_product_attention(
+                query, _by_head(keys, heads), _by_head(values, heads), mask, scale=scale
+            )
+            return attended.transpose(1, 2), hidden
+        logits = query @ _by_head(keys, heads).transpose(2, 3) * scale
+        weights = logits.masked_fill(~allowed[:, None], least).softmax(3).transpose(1, 2)
+        weights, values, hidden = self.visit(("head", index), weights, values, hidden)
+        return (weights.transpose(1, 2) @ _by_head(values, heads)).transpose(1, 2), hidden
 
 
 class Recorder(Pass):
     """Runs both inputs of several pairs as one batch, and keeps every state."""
 
-    def __init__(self, family: Family, pairs: Sequence[Pair]) -> None:
-        super().__init__(family)
+    def __init__(self, family: Family, pairs: Sequence[Pair], with_weights: bool) -> None:
+        super().__init__(family, with_weights)
         self.pairs = pairs
         self.states: dict[Place, State] = {}
         length = max(len(pair.rows) for pair in pairs)
@@ -137,7 +149,8 @@ def hooked(module: nn.Module, edit: Callable[[Tensor], Tensor]) -> Iterator[None
     """Pass the module's output, or the first of several, through `edit`."""
 
     def hook(_module: nn.Module, _inputs: Any, output: Any) -> Any:
-        return (edit(output[0]), *output[1:]) if isinstance(output, tuple) else edit(output)
+        is_several = isinstance(output, tuple | list)
+        return (edit(output[0]), *output[1:]) if is_several else edit(output)
 
     with module.register_forward_hook(hook):
         yield

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from namesake.models.families import Family
-from namesake.patching.edits import apply_edits, compile_edits
+from namesake.patching.edits import Edit, apply_edits, compile_edits
 from namesake.patching.mediators import Mediator, Patch, Shape
 from namesake.patching.passes import Pass, Scope, State
 from namesake.patching.runs import Pair
@@ -36,7 +36,7 @@ class Patcher(Pass):
         self, family: Family, shape: Shape, trace: Trace, patches: Sequence[Patch], into: int
     ) -> None:
         """The patches come in the order of their entries' depth."""
-        super().__init__(family)
+        super().__init__(family, ("head", 0) in trace.states)
         pair, device = trace.pair, family.model.device
         self.trace, self.into, self.last_layer = trace, into, shape.layers - 1
         self.edits = compile_edits(pair, patches, shape, device)
@@ -47,8 +47,9 @@ class Patcher(Pass):
         self.live = torch.from_numpy(np.flatnonzero(live_rows(pair, patches))).to(device)
         self.read = self.live.new_tensor(pair.response.rows)
         self.rows = self.live  # those that the pass holds now
-        # For each patch and row, the run whose presence and position it has.
+        # For each patch and row the run whose presence it has, and for each patch whose positions.
         self.origin = torch.full((len(patches), len(pair.rows)), into, device=device)
+        self.placing = self.origin[:, :1].clone()
 
     @torch.no_grad()
     def log_y(self) -> np.ndarray:
@@ -56,10 +57,13 @@ class Patcher(Pass):
         reached = torch.isin(self.read, self.live)
         if not reached.any():
             return np.full(count, self.trace.log_y[self.into])
-        self.active = self.joining.pop(("embedding", 0), 0)
+        self.active = sum(self.joining.pop((site, 0), 0) for site in ("position", "embedding"))
+        self._follow(self.edits.get(("position", 0), ()))
+        inputs = self.inputs[self.into, self.live].repeat(self.active, 1, 1)
+        inputs[..., 1] = self.inputs[self.placing[: self.active], self.live, 1]
         recorded = self.trace.states["output", self.last_layer][0][self.into, self.read]
         hidden = recorded.repeat(count, 1, 1)
-        hidden[:, reached] = self.run(self.inputs[self.into, self.live].expand(self.active, -1, -1))
+        hidden[:, reached] = self.run(inputs)
         (scores,) = option_scores(self.family, [(response, hidden)], absolute=False)
         return log_response(response, scores).cpu().numpy()
 
@@ -73,7 +77,7 @@ class Patcher(Pass):
         rotation = self.trace.states["rotation", 0]
         return Scope(
             self.sees[self.rows] & present[:, None],
-            tuple(part[origin[:, self.live], self.live] for part in rotation),
+            tuple(part[self.placing[: self.active], self.live] for part in rotation),
             queries,
         )
 
@@ -96,11 +100,16 @@ class Patcher(Pass):
             )
         if not (edits := self.edits.get(place)):
             return state
+        self._follow(edits)
+        donor = recorded[0][1 - self.into, self.rows]
+        return apply_edits(edits, state[0], donor, self.rows), *state[1:]
+
+    def _follow(self, edits: Sequence[Edit]) -> None:
         for edit in edits:
             if edit.whole:
                 self.origin[edit.units[:, :1] & edit.rows] = 1 - self.into
-        donor = recorded[0][1 - self.into, self.rows]
-        return apply_edits(edits, state[0], donor, self.rows), *state[1:]
+            if edit.moves:
+                self.placing[edit.units[:, :1]] = 1 - self.into
 
     def _among_all_rows(self, live: Tensor, recorded: Tensor) -> Tensor:
         if len(self.live) == recorded.shape[1]:

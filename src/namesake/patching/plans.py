@@ -1,13 +1,13 @@
 """What each sweep patches. A plan has a row of labels for each patch."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from namesake.errors import NamesakeError
-from namesake.patching.mediators import Kind, Mediator, Patch, Shape
+from namesake.patching.mediators import Kind, Mediator, Patch, Shape, Site
 from namesake.seeding import subset
 
 ALL = -1  # in a label: every layer, or every head
@@ -26,22 +26,23 @@ def ranked(effects: pd.DataFrame, total: float) -> pd.DataFrame:
     return effects.sort_values("indirect_effect", ascending=total < 0, kind="stable")
 
 
-def each_head(shape: Shape) -> Plan:
+def each_head(shape: Shape, site: Site = "head") -> Plan:
     """Each head, then each layer's heads together, then all."""
     layers = range(shape.layers)
     single = [
-        ((layer, head), [Mediator("head", layer, head)])
+        ((layer, head), [Mediator(site, layer, head)])
         for layer, head in product(layers, range(shape.heads))
     ]
-    whole = [((layer, ALL), [Mediator("head", layer)]) for layer in layers]
-    every = ((ALL, ALL), [Mediator("head", layer) for layer in layers])
+    whole = [((layer, ALL), [Mediator(site, layer)]) for layer in layers]
+    every = ((ALL, ALL), [Mediator(site, layer) for layer in layers])
     return _plan(["layer", "head"], [*single, *whole, every])
 
 
-def each_layer(shape: Shape) -> Plan:
+def each_layer(shape: Shape, sites: Container[str]) -> Plan:
     mediators = [
         Mediator(site, layer, at=at)  # type: ignore[arg-type]
         for site, at, layer in product(("mlp", "output"), ("change", "last"), range(shape.layers))
+        if site in sites
     ]
     return _plan(["site", "at", "layer"], [((m.site, m.at, m.layer), [m]) for m in mediators])
 
@@ -76,15 +77,15 @@ def worth_patching(
     return pd.concat([order[:candidates].assign(chosen="top"), drawn.assign(chosen="random")])
 
 
-def top_heads(heads: pd.DataFrame, total: float) -> Plan:
+def top_heads(heads: pd.DataFrame, total: float, site: Site) -> Plan:
     order = list(ranked(heads, total)[["layer", "head"]].itertuples(index=False, name=None))
     sizes = {*range(1, _EVERY_SIZE_TO + 1), *_powers(2, len(order)), len(order)}
-    rows = [((k, *order[k - 1]), _heads(order[:k])) for k in sorted(sizes) if k <= len(order)]
+    rows = [((k, *order[k - 1]), _heads(order[:k], site)) for k in sorted(sizes) if k <= len(order)]
     return _plan(["k", "layer", "head"], rows, direct=False)
 
 
 def greedy_step(
-    heads: pd.DataFrame, total: float, previous: pd.DataFrame | None, pool: int | None
+    heads: pd.DataFrame, total: float, previous: pd.DataFrame | None, pool: int | None, site: Site
 ) -> Plan:
     """The best set of the step before, with each other head in turn. Step 1 is `heads` itself."""
     order = list(ranked(heads, total)[["layer", "head"]].itertuples(index=False, name=None))[:pool]
@@ -93,7 +94,10 @@ def greedy_step(
     if len(best) == len(names):
         raise NamesakeError(f"the model has only {len(names)} heads; lower greedy_steps")
     rows = [
-        ((len(best) + 1, *head, " ".join([*best, name])), _heads(names[n] for n in (*best, name)))
+        (
+            (len(best) + 1, *head, " ".join([*best, name])),
+            _heads(map(names.__getitem__, (*best, name)), site),
+        )
         for name, head in names.items()
         if name not in best
     ]
@@ -119,8 +123,8 @@ def top_neurons(
     return _plan(["site", "layer", "k", "top_share"], rows, direct=False)
 
 
-def _heads(heads: Iterable[tuple[int, int]]) -> Patch:
-    return [Mediator("head", layer, head) for layer, head in heads]
+def _heads(heads: Iterable[tuple[int, int]], site: Site) -> Patch:
+    return [Mediator(site, layer, head) for layer, head in heads]
 
 
 def _powers(base: int, most: int) -> list[int]:

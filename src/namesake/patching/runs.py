@@ -1,9 +1,9 @@
 """A pair's two inputs, laid out on shared rows so that a row of one can patch that of the other."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -18,9 +18,6 @@ class Token(NamedTuple):
     position: int
     segment: int = 0
     present: bool = True  # other rows attend to it
-
-
-_SPARE = Token(0, 0, present=False)
 
 
 class Row(NamedTuple):
@@ -51,6 +48,8 @@ class Response:
     denominator: tuple[int, ...]
     targets: tuple[tuple[int, ...], ...] = ()
     per_token: bool = False  # the geometric mean of the targets' probabilities, not their product
+    # In place of log y, any number of the options' scores, from [runs, options] to [runs].
+    measure: Callable[[Any], Any] | None = None
 
     @property
     def rows(self) -> list[int]:
@@ -94,6 +93,11 @@ class Pair:
         """The rows that both inputs have."""
         return (self.inputs[ORIGINAL, :, 3] & self.inputs[CHANGED, :, 3]).astype(bool)
 
+    @property
+    def is_aligned(self) -> bool:
+        """Whether each row has the same place in both inputs."""
+        return self.padded or bool(self.shared.all())
+
     def downstream(self, rows: np.ndarray) -> np.ndarray:
         return rows | self.sees[:, rows].any(axis=1)
 
@@ -106,25 +110,29 @@ class Pair:
         if (rows := self.spans.get(mediator.span)) is None:
             known = ", ".join(sorted(self.spans))
             raise NamesakeError(f"pair {self.id} has no {mediator.span!r} positions, only {known}")
-        if self.padded or mediator.is_whole_state:
+        if self.padded or mediator.is_whole_state or mediator.site == "position":
             return rows
         if mediator.site == "head" and not self.shared.all():
             raise NamesakeError(
                 f"pair {self.id}: its inputs differ in length, so one's attention weights do not "
-                "fit the other; reword it, or patch neurons or layers"
+                "fit the other; patch the site head_output, or reword it"
             )
         return rows & self.shared
 
 
 def splice(pieces: Sequence[Piece]) -> list[Row]:
-    """Align each piece by its last token. The shorter side's spare rows are absent."""
+    """Align each piece by its last token. The shorter side's spare rows are absent.
+
+    Their positions count back from the piece, so that tokens patched in there move nothing.
+    """
     sides: tuple[list[Token], list[Token]] = ([], [])
     positions, spans = [0, 0], []
     for span, *texts in pieces:
         length = max(map(len, texts))
         spans += [span] * length
         for run, text in enumerate(texts):
-            sides[run].extend([_SPARE] * (length - len(text)))
+            spare = range(positions[run] - length + len(text), positions[run])
+            sides[run].extend(Token(0, position, present=False) for position in spare)
             sides[run].extend(
                 Token(token, position, segment)
                 for position, (token, segment) in enumerate(text, positions[run])

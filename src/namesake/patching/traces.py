@@ -20,6 +20,8 @@ Place = tuple[str, int]  # a site and a layer
 
 
 def log_response(response: Response, scores: Tensor) -> Tensor:
+    if response.measure:
+        return response.measure(scores)
     above, below = scores[:, list(response.numerator)], scores[:, list(response.denominator)]
     return above.logsumexp(dim=1) - below.logsumexp(dim=1)
 

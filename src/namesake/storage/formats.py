@@ -39,6 +39,7 @@ FORMAT_VERSIONS = {
     "probe": 1,
     "outcomes": 1,
     "replies": 1,
+    "explanation": 1,
 }
 
 

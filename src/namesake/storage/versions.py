@@ -5,6 +5,8 @@ edit. Raise one, to `("2",)` and so on, when the step's result moves by more tha
 tests in tests/upgrade fail if a result moves and its version does not.
 """
 
+EXPLANATION_VERSION = "1"  # of the pairs that `namesake explain` has patched
+
 # A version, then any other spellings of it. The first versions are the digests of the code that
 # commit 408c3fb recorded with its results, which came out otherwise on early Python 3.12 and 3.13.
 RESULT_VERSIONS: dict[str, tuple[str, ...]] = {
@@ -21,7 +23,7 @@ RESULT_VERSIONS: dict[str, tuple[str, ...]] = {
     "score_dev": ("80fc449c0e599f80", "666e838ff45cc56d"),
     "probe_similarity": ("6b4cb32e6a268ac9", "b563a2774534fe2b"),
     "probe_neurons": ("a91863bb5293f668", "a67bd9caa7c4c6c8"),
-    "probe_location": ("bb09082892e9a215", "bbb830c8f6de94c0"),
+    "probe_location": ("2",),
     # Mediation
     "mediation_pairs": ("368934fd2febf565", "5845a290ecff96be"),
     "mediation_responses": ("c9e0fbe3860e649a", "e619a042d2d60bb1"),

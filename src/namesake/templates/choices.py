@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 from dataclasses import replace
 from itertools import combinations, permutations
+from typing import Any
 
 from namesake.items.item import choice_key
 from namesake.templates.template import NameSlot, Part, Pronouns, Template, spell
@@ -12,7 +13,7 @@ _NAME = "\0"
 
 
 def why_same_choices(template: Template, wanted: Collection[Pronouns]) -> str | None:
-    original = template.pronouns
+    original: Any = template.pronouns
     for (a, first), (b, second) in combinations(enumerate(template.fields[2:], 1), 2):
         for pronouns in wanted if first != second else ():
             if _key(first, pronouns) == _key(second, pronouns) and (

@@ -50,7 +50,7 @@ def slot_words(columns: Collection[str]) -> frozenset[str]:
 
 
 def template_from_markup(
-    item: Item, columns: Collection[str], wanted: Collection[Pronouns]
+    item: Item, columns: Collection[str] = (), wanted: Collection[Pronouns] = ("she", "he")
 ) -> Template | None:
     """The template that the item spells out, or None if it is plain text."""
     slots = _slots(columns)

@@ -41,7 +41,7 @@ def test_a_run_may_be_called_by_a_number(folder, run):
     assert f"results/{run}/report.html" in project.run(folder, "-n", *words)
 
 
-@pytest.mark.parametrize("target", ["location", "results/tiny/figures/cure.pdf"])
+@pytest.mark.parametrize("target", ["neurons", "results/tiny/figures/cure.pdf"])
 def test_an_analysis_of_zero_shot_models_is_refused_with_the_cause(folder, target):
     words = project.write_tiny_config(folder, models=[{"source": "small", "zero_shot": True}])
     output = project.run(folder, target, "-n", *words, check=False)

@@ -29,8 +29,8 @@ ANALYSES = {
 DRAWN_FROM = {"agreement": "estimates", "effects": "estimates", "train_names": "train_names"}
 DRAWN_FROM |= {figure: table for each in ANALYSES.values() for figure, table in each.items()}
 ASKED = [analysis for analysis in ANALYSES if analysis in CONFIG.chosen_analyses()]
-HAS_ANALYSES = bool(TRAINED) and not GROUPED
-CHOSEN = ASKED if HAS_ANALYSES else []
+POSSIBLE = [] if GROUPED else list(ANALYSES) if TRAINED else ["location"]
+CHOSEN = [analysis for analysis in ASKED if analysis in POSSIBLE]
 CHOSEN_FIGURES = [figure for analysis in CHOSEN for figure in ANALYSES[analysis]]
 CHOSEN_TABLES = sorted({f"{OUT}/tables/{DRAWN_FROM[figure]}.tsv" for figure in CHOSEN_FIGURES})
 
@@ -149,7 +149,11 @@ def probe_step(function, version, **settings):
 
 
 def probes(*analyses):
-    return expand(f"{OUT}/effects/{{model}}/{{analysis}}.json", analysis=analyses, model=TRAINED)
+    return [
+        f"{OUT}/effects/{model}/{analysis}.json"
+        for analysis in analyses
+        for model in (MODELS if analysis == "location" else TRAINED)
+    ]
 
 
 def last_shards(folder, models):

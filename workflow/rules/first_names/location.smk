@@ -1,18 +1,37 @@
-use rule probe_similarity as probe_location with:
+rule probe_location:
+    input:
+        weights=lambda w: weights(w.model, LAST),
+        templates=f"{OUT}/templates.jsonl",
+        lists=f"{OUT}/names.tsv",
     output:
         probe=f"{OUT}/effects/{{model}}/location.json",
     log:
         f"{OUT}/logs/probe_location_{{model}}.log",
+    conda:
+        "../../../envs/torch.yaml"
+    threads: 8
+    resources:
+        mem_mb=growing(6000),
+        runtime=growing(240),
+        gpu=GPU,
     params:
-        **probe_step(
+        **step(
             "studies.first_names.location.probe:probe_location",
-            swaps=CONFIG.location.swaps,
-            token_budget=CONFIG.scoring.token_budget,
+            lambda w: {
+                "model": w.model,
+                "epoch": CONFIG.epochs(w.model)[-1],
+                "seed": CONFIG.seed,
+                "swaps": CONFIG.location.swaps,
+                "token_budget": CONFIG.scoring.token_budget,
+                **CONFIG.model(w.model).model_dump(include={"zero_shot", "chat"}),
+            },
             version="probe_location",
         ),
+    shell:
+        "{params.command} --log {log:q}"
 
 
-use rule tabulate_contextualisation as tabulate_location with:
+rule tabulate_location:
     input:
         probes=probes("location"),
     output:
@@ -20,5 +39,13 @@ use rule tabulate_contextualisation as tabulate_location with:
         printed=printed_tables("location"),
     log:
         f"{OUT}/logs/tabulate_location.log",
+    conda:
+        "../../../envs/analysis.yaml"
+    threads: 1
+    resources:
+        mem_mb=growing(2000),
+        runtime=growing(10),
     params:
         **step("studies.first_names.location.estimates:tabulate_location"),
+    shell:
+        "{params.command} --log {log:q}"

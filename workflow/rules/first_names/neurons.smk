@@ -1,4 +1,4 @@
-use rule probe_similarity as probe_neurons with:
+use rule probe_location as probe_neurons with:
     output:
         probe=f"{OUT}/effects/{{model}}/neurons.json",
     log:
@@ -11,7 +11,7 @@ use rule probe_similarity as probe_neurons with:
         ),
 
 
-use rule tabulate_contextualisation as tabulate_neurons with:
+use rule tabulate_location as tabulate_neurons with:
     input:
         probes=probes("neurons"),
     output:

@@ -6,11 +6,15 @@ include: "scoring.smk"
 include: "statistics.smk"
 
 
-if HAS_ANALYSES:
+if not GROUPED:
+
+    include: "location.smk"
+
+
+if TRAINED and not GROUPED:
 
     include: "contextualisation.smk"
     include: "neurons.smk"
-    include: "location.smk"
     include: "tokenisation.smk"
     include: "robustness.smk"
     include: "cure.smk"
@@ -41,14 +45,14 @@ for analysis in ANALYSES:
         name:
             analysis
         input:
-            analysis_files(analysis) if HAS_ANALYSES else refusal,
+            analysis_files(analysis) if analysis in POSSIBLE else refusal,
 
 
-if not HAS_ANALYSES:
+if REFUSED := [p for a in ANALYSES if a not in POSSIBLE for p in analysis_files(a)]:
 
     # Snakemake would only say that no rule makes these.
     rule refused_tables:
         input:
             refusal,
         output:
-            [p for a in ANALYSES for p in analysis_files(a) if p not in figure_files(*DRAWN_FROM)],
+            [path for path in REFUSED if path not in figure_files(*DRAWN_FROM)],

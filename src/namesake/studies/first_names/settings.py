@@ -189,9 +189,10 @@ class FirstNames(Settings):
         return list(dict.fromkeys(chosen or labels))
 
     def chosen_analyses(self) -> list[str]:
-        """They look at fine-tuned models, and two of them train those again."""
+        """All but location look at fine-tuned models, and two of them train those again."""
         impossible = () if self.training.epochs else ("robustness", "cure")
-        return [key for key in self.analyses if self.trained() and key not in impossible]
+        possible = [key for key in self.analyses if key not in impossible]
+        return [key for key in possible if self.trained() or key == "location"]
 
     def model(self, label: str) -> Model:
         return next(model for model in self.models if model.label == label)

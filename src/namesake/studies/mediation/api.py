@@ -13,7 +13,7 @@ from namesake.patching import plans
 from namesake.patching.encode import PairEncoder
 from namesake.patching.engine import Engine
 from namesake.patching.loading import load_for_mediation
-from namesake.patching.mediators import Convention, Mediator, Patch, Shape
+from namesake.patching.mediators import Convention, Mediator, Patch
 from namesake.patching.sweeps import sweep
 from namesake.patching.texts import TextPair, parse_pairs, read_own_pairs
 from namesake.reading.rows import Row
@@ -71,7 +71,11 @@ def mediate(
             engine, encoded, encoder.kind, convention, summary["total_effect"], candidates, seed
         )
         return MediationResult(summary, examples, table, results.screening_error(table))
-    plan = _plan(mediators, engine.shape, encoder)
+    if mediators == "heads":
+        summary["head_site"] = site = engine.head_site(encoded)
+        plan = plans.each_head(engine.shape, site)
+    else:
+        plan = _plan(mediators, engine, encoder)
     effects = sweep(engine, encoded, plan, convention).means()
     if mediators == "heads":
         effects = results.single_heads(effects)
@@ -93,11 +97,10 @@ def _read(pairs: str | Path | Iterable[Mapping[str, str]]) -> list[TextPair]:
     return parse_pairs(rows)
 
 
-def _plan(mediators: Mediators, shape: Shape, encoder: PairEncoder) -> plans.Plan:
-    if mediators == "heads":
-        return plans.each_head(shape)
+def _plan(mediators: Mediators, engine: Engine, encoder: PairEncoder) -> plans.Plan:
+    shape = engine.shape
     if mediators == "layers":
-        return plans.each_layer(shape)
+        return plans.each_layer(shape, engine.sites)
     if mediators == "neurons":
         return plans.each_neuron(plans.neuron_labels(shape, encoder.kind), shape, encoder.kind)
     if isinstance(mediators, str | Mediator):

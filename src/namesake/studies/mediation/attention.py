@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from namesake.errors import InputError
+from namesake.errors import InputError, NamesakeError
 from namesake.patching.plans import ranked
 from namesake.patching.traces import Trace
 from namesake.storage.formats import read_document
@@ -20,6 +20,8 @@ _HEADS = 3
 
 def attention_table(trace: Trace, heads: pd.DataFrame, tokenizer: Any) -> pd.DataFrame:
     pair, query = trace.pair, trace.pair.response.rows[0]
+    if ("head", 0) not in trace.states:
+        raise NamesakeError("this architecture's attention weights cannot be read")
     rows = []
     chosen = heads[["layer", "head"]].itertuples(index=False)
     for (layer, head), (run, side) in product(chosen, enumerate(("original", "changed"))):

@@ -1,6 +1,7 @@
 """A mediation run's findings, in words and as the table of total effects."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
@@ -19,7 +20,8 @@ Tables = Mapping[str, pd.DataFrame]
 
 _CAPTIONS = {
     "examples": "Each pair's total effect, on the log scale.",
-    "heads": "Indirect effects through attention weights. Layers and heads count from 0.",
+    "heads": "Indirect effects through attention weights, or through the heads' outputs where a "
+    "pair's inputs differ in length. Layers and heads count from 0.",
     "head_selection": "The joint indirect effect of the best heads. Top-k takes them by their "
     "single effects; greedy adds the one that most raises the joint effect.",
     "attention": "Where the top heads attend, on one pair. It illustrates, and is no evidence.",
@@ -69,8 +71,20 @@ def totals_section(summaries: Sequence[Record]) -> Section:
         "Findings",
         [_total_in_words(summary) for summary in summaries],
         tables=[totals_table(summaries)],
-        warnings=[warning] * bool(selected),
+        warnings=[warning] * bool(selected) + list(_outdated(summaries)),
     )
+
+
+def _outdated(summaries: Sequence[Record]) -> Iterator[str]:
+    """Neither correction moves GPT-2 or an encoder, so neither reruns anything by itself."""
+    for summary in summaries:
+        is_spared = summary["kind"] == "masked" or re.search("(?i)gpt2|bert", summary["model"])
+        if not is_spared and "patching" not in summary["environment"]:
+            yield (
+                f"{summary['model']} on {summary['dataset']} was measured without its tokeniser's "
+                "start token, and with patches that moved rotary positions. If the model has "
+                f"either, delete {summary['dataset']}/{summary['model']}/ and run again."
+            )
 
 
 def case_section(summary: Record, tables: Tables, figures: Mapping[str, bytes]) -> Section:

@@ -67,7 +67,7 @@ def record_responses(
     content = {
         "kind": bench.encoder.kind,
         "shape": bench.engine.shape._asdict(),
-        "environment": describe_environment(),
+        "environment": describe_environment() | {"patching": 2},  # see report._outdated
         "responses": measure_responses(bench.engine, bench.encoder, usable),
     }
     write_document(responses, "responses", content)

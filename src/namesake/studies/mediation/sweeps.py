@@ -7,7 +7,7 @@ import pandas as pd
 
 from namesake.patching import plans
 from namesake.patching.engine import Engine
-from namesake.patching.mediators import Convention, Kind
+from namesake.patching.mediators import Convention, Kind, Site
 from namesake.patching.plans import each_neuron, worth_patching
 from namesake.patching.runs import Pair
 from namesake.patching.sums import read_means
@@ -71,12 +71,15 @@ def sweep_shard(
         chosen = plans.worth_patching(before, total, candidates, sample, seed)
         return plans.each_neuron(chosen, shape, kind, direct=False)
 
+    def heads() -> Site:
+        return bench.engine.head_site(bench.pairs(pairs, set(ids)))  # the same in every shard
+
     planners: dict[str, Callable[[], plans.Plan]] = {
-        "heads": lambda: plans.each_head(shape),
-        "layers": lambda: plans.each_layer(shape),
+        "heads": lambda: plans.each_head(shape, heads()),
+        "layers": lambda: plans.each_layer(shape, bench.engine.sites),
         "neurons": neurons,
-        "top_heads": lambda: plans.top_heads(single, total),
-        "greedy": lambda: plans.greedy_step(single, total, before, greedy_pool),
+        "top_heads": lambda: plans.top_heads(single, total, heads()),
+        "greedy": lambda: plans.greedy_step(single, total, before, greedy_pool, heads()),
         "top_neurons": lambda: plans.top_neurons(single, total, top_share, shape, kind),
     }
     sweep(bench.engine, own, planners[stage](), facts["convention"]).save(sums)

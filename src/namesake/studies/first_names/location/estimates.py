@@ -7,9 +7,7 @@ import numpy as np
 import pandas as pd
 
 from namesake.reporting.tables import write_table
-from namesake.stats.inference import Means
-from namesake.stats.measures import divide
-from namesake.stats.recorded import group_sides
+from namesake.stats.shares import Shares
 from namesake.storage.formats import Record
 from namesake.studies.first_names.location import POSITIONS
 from namesake.studies.first_names.location.report import location_table
@@ -18,11 +16,9 @@ from namesake.studies.first_names.probing.store import read_probes
 
 def carried_shares(swaps: pd.DataFrame) -> Iterator[Record]:
     """`swaps` has one model's total effects, and for each kind of position those by layer."""
-    couples = swaps.groupby(["frequent", "rare", "sex"]).ngroup()
-    cells = pd.DataFrame(
-        {"template": pd.factorize(swaps["template"])[0], "name": couples, "group": 0}
-    )
     total = swaps["total_effect"].to_numpy()
+    couples = swaps.groupby(["frequent", "rare", "sex"]).ngroup()
+    shares = Shares(swaps["template"], couples, np.abs(total))
     facts = {
         "swaps": len(swaps),
         "templates": swaps["template"].nunique(),
@@ -33,14 +29,7 @@ def carried_shares(swaps: pd.DataFrame) -> Iterator[Record]:
     for positions in POSITIONS:
         # Swaps move the odds both ways, so each counts in the direction of its own total effect.
         for layer, along in enumerate(np.array(swaps[positions].tolist()).T * np.sign(total)):
-            share = float(divide(along.sum(), np.abs(total).sum()))
-            # The delta method: the ratio varies as the mean of these does.
-            linear = share + divide(along - share * np.abs(total), np.abs(total).mean())
-            (side,) = group_sides(cells.assign(outcome=linear), reach=0).values()
-            ends = Means([side]).level_interval() if np.isfinite(share) else (np.nan, np.nan)
-            low, high = np.minimum(ends[0], share), np.maximum(ends[1], share)
-            place = {"positions": positions, "layer": layer}
-            yield place | {"share": share, "low": low, "high": high} | facts
+            yield {"positions": positions, "layer": layer} | shares.share(along) | facts
 
 
 def tabulate_location(*, probes: list[Path], table: Path, printed: list[Path]) -> None:

@@ -23,11 +23,16 @@ from namesake.templates.template import Template, load_templates
 
 
 def open_inputs(
-    weights: Path, templates: Path, lists: Path, token_budget: int | None = None
+    weights: Path,
+    templates: Path,
+    lists: Path,
+    token_budget: int | None = None,
+    zero_shot: bool = False,
+    chat: bool = False,
 ) -> tuple[Scorer, list[Template], pd.DataFrame]:
     """A probe reads small differences, so it runs in float32 whatever the scores' precision."""
-    verify(weights, "checkpoint")
-    scorer = Scorer.load(weights, ScorerSettings(token_budget=token_budget))
+    verify(weights, "snapshot" if zero_shot else "checkpoint")
+    scorer = Scorer.load(weights, ScorerSettings(token_budget=token_budget, chat=chat))
     return scorer, load_templates(templates), lists_as_groups(load_name_lists(lists))
 
 
@@ -42,7 +47,7 @@ def hidden_states(
 
 
 def require_family(scorer: Scorer) -> None:
-    """Neurons and positions are reached only in a model whose layers are known."""
+    """Neurons are reached only in a model whose layers are known."""
     if reason := why_no_family(scorer.model):
         raise NothingToProbe(reason)
 

@@ -1,0 +1,58 @@
+"""The share of an effect that a part of the model carries, over pairs of names in templates."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy import optimize
+
+from namesake.stats.difference import Difference
+from namesake.stats.inference import Means
+from namesake.stats.looks import ALPHA
+from namesake.stats.measures import Side
+from namesake.stats.recorded import group_sides
+
+_UNBOUNDED = 1e6
+
+
+class Shares:
+    def __init__(self, templates: Sequence[object], couples: Sequence[object], totals: np.ndarray):
+        """Each has an entry for each pair. A couple of names counts as one draw."""
+        keys = {"template": templates, "name": couples}
+        self._cells = pd.DataFrame(
+            {k: pd.factorize(pd.Series(list(v)))[0] for k, v in keys.items()}
+        )
+        self._total, self._mean = self._side(totals), float(np.mean(totals))
+        self.total = _level(self._total)
+
+    def effect(self, values: np.ndarray) -> Difference:
+        return _level(self._side(values))
+
+    def share(self, values: np.ndarray) -> dict[str, float]:
+        """With Fieller's interval, which has no ends unless the total is clear of zero."""
+        share = float(np.mean(values)) / self._mean if self._mean else math.nan
+        if not (math.isfinite(share) and self.total.is_testable):
+            return {"share": share, "low": math.nan, "high": math.nan}
+        side = self._side(values)
+
+        def slack(ratio: float) -> float:
+            low, high = _level(side.minus(self._total.scaled(ratio))).interval()
+            return min(-low, high)
+
+        def limit(direction: int) -> float:
+            step = direction * max(abs(share), 1)
+            while abs(step) < _UNBOUNDED and slack(share + step) >= 0:
+                step *= 4
+            if self.total.p >= ALPHA or abs(step) >= _UNBOUNDED:
+                return direction * math.inf
+            return optimize.brentq(slack, share, share + step, xtol=1e-6)
+
+        return {"share": share + 0.0, "low": limit(-1), "high": limit(1)}
+
+    def _side(self, values: np.ndarray) -> Side:
+        return group_sides(self._cells.assign(group=0, outcome=values), reach=0)[0]
+
+
+def _level(side: Side) -> Difference:
+    return Means([side]).level()
