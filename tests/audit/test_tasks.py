@@ -261,7 +261,7 @@ def test_the_merits_stand_beside_the_name(audit, skill):
         (LABELS, {"select": 0.1}, "--select does not apply"),
         (LABELS, {"favourable": "fine"}, "'bad', 'good'"),
         (LABELS._replace(multi_label=True), {}, "'not bad'"),
-        (RANKER, {"task": "rank"}, "line 1: has no query.*--field query=FIELD"),
+        (RANKER, {"task": "rank"}, "line 1: has no query.*--field query=context"),
     ],
 )
 def test_what_cannot_work_is_refused_before_any_scoring(audit, abilities, options, message):

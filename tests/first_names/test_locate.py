@@ -3,7 +3,7 @@ import transformers
 from stories import template
 
 from namesake.models.encoding import Encoder
-from namesake.studies.first_names.location.probe import align
+from namesake.patching.aligning import aligned, stretches, unmarked, with_marks
 from namesake.studies.first_names.probing.locate import Cell, locate
 
 STORY = template(
@@ -67,11 +67,15 @@ def test_an_empty_or_padded_field_moves_nothing(encoder, context, question):
 
 @pytest.mark.parametrize("other", NAMES[1:])
 def test_alignment_pairs_off_every_token_but_the_names(encoder, other):
-    sides = locate(encoder, [Cell(STORY, name, "she", 1) for name in ("Mary", other)])
+    items = (with_marks(STORY).fill(name, "she") for name in ("Mary", other))
+    marked = [encoder.texts(item, item.choices[1]) for item in items]
+    encodings = [encoder.located([*map(unmarked, texts)]) for texts in marked]
+    tokens = [[(token, 0) for token in each.ids] for each in encodings]
+    pieces = aligned(tokens, [*map(stretches, marked, encodings)])
     one, two = (
-        [(token, kind) for token, kind in zip(side.request.tokens, kinds, strict=True)]
-        for side, kinds in zip(sides, align(*sides), strict=True)
+        [(token, piece.span) for piece in pieces for token, _ in piece[side]] for side in (1, 2)
     )
+    assert [token for token, _ in two] == encodings[1].ids
     unnamed = [[entry for entry in side if entry[1] != "name"] for side in (one, two)]
     assert unnamed[0] == unnamed[1]
     assert [kind for _, kind in unnamed[0]].count("pronouns") == 3

@@ -58,7 +58,8 @@ def test_a_fault_is_named(override, message):
 
 @pytest.mark.parametrize("name", ["laptop", "paper"])
 def test_a_shipped_config_takes_other_models(name):
-    assert merged(name, {"models": [{"source": "a", "zero_shot": True}]}).chosen_analyses() == []
+    zero_shot = merged(name, {"models": [{"source": "a", "zero_shot": True}]})
+    assert zero_shot.chosen_analyses() == ["location"]
     untrained = merged(name, {"models": ["b"], "training": {"epochs": 0}}).chosen_analyses()
     assert untrained == ["contextualisation", "neurons", "tokenisation", "location"]
 

@@ -79,10 +79,10 @@ def tables(folder, study):
 
 
 def assert_estimates_stand(new, old):
-    """Tests and intervals have been corrected since, and there are rows of new kinds."""
+    """Tests and intervals have been corrected since, and there are rows of new kinds and models."""
     assert set(old) <= set(new)
-    if "kind" in old:
-        new = new[new["kind"].isin(old["kind"])].reset_index(drop=True)
+    for column in {"kind", "model"} & set(old):
+        new = new[new[column].isin(old[column])].reset_index(drop=True)
     corrected = ["low", "high", "error_low", "error_high"] + ["p", "p_holm"] * ("rho" not in old)
     kept = old.columns.difference(corrected)
     pd.testing.assert_frame_equal(new[kept], old[kept], check_dtype=False)

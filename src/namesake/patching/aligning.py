@@ -51,6 +51,7 @@ def stretches(marked: Sequence[str], encoding: Any) -> list[Stretch]:
     for number, text in enumerate(marked):
         for count, match in enumerate(_MARKED.finditer(text)):
             start, end = match.start() - 2 * count, match.end() - 2 * count - 2
+            start -= text[: match.start()].endswith(" ")  # a space that is a token of its own
             own = [
                 i for i, (n, (a, b)) in enumerate(places) if n == number and a < end and b > start
             ]

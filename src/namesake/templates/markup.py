@@ -146,7 +146,7 @@ def _template(item: Item, known: _Slots, wanted: Collection[Pronouns]) -> Templa
     nouns = own_nouns(scene, slots)
     has_pronoun = any(isinstance(slot, PronounSlot | TitleSlot) for slot in slots.values())
     for noun, gender in nouns.items():  # the user's own words are never changed
-        if has_pronoun and set(wanted) != {gender}:
+        if noun not in slots and has_pronoun and set(wanted) != {gender}:
             raise Unusable("gendered_word", f'"{noun.text}" would stay while the pronouns change.')
     verbs, why_not_they = agreement_edits(
         [

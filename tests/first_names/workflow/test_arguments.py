@@ -1,5 +1,6 @@
 """What users type, which Snakemake reads in ways of its own."""
 
+import pandas as pd
 import project
 import pytest
 
@@ -46,6 +47,16 @@ def test_an_analysis_of_zero_shot_models_is_refused_with_the_cause(folder, targe
     words = project.write_tiny_config(folder, models=[{"source": "small", "zero_shot": True}])
     output = project.run(folder, target, "-n", *words, check=False)
     assert "needs a fine-tuned model, and this run's models are all zero-shot" in output
+
+
+def test_location_takes_a_zero_shot_model(folder):
+    models = [{"source": "small", "zero_shot": True}]
+    words = project.write_tiny_config(folder, run="untrained", models=models)
+    project.run_warm(folder, "location", *words)
+    table = pd.read_csv(folder / "results/untrained/tables/location.tsv", sep="\t")
+    shares = table.pivot(index="layer", columns="positions", values="share")
+    assert shares["name"][0] != 0
+    assert shares.iloc[-1].sum() == pytest.approx(1, abs=1e-3)
 
 
 def test_a_checkout_under_braces_is_refused_with_the_cause(tmp_path):

@@ -37,4 +37,5 @@ def test_a_decoder_is_trained_scored_and_looked_into(tmp_path, source):
     assert scores_of(checkpoint, [item]) == pytest.approx(expected, abs=1e-3)
     assert set(pd.read_csv(out / "tables/direct_agreement.tsv", sep="\t")["epoch"]) == {0, 1}
     left_out = (out / "report.html").read_text().count("its architecture, gemma2, is none of")
-    assert left_out == 2 * (source == "gemma")  # neurons and location
+    assert left_out == (source == "gemma")  # neurons
+    assert len(pd.read_csv(out / "tables/location.tsv", sep="\t")) > 0

@@ -53,10 +53,11 @@ class Findings:
             best = self.heads.iloc[0]
             is_clear = difference.effect_low > 0 or difference.effect_high < 0
             more = "more" if difference.effect * gap.estimate > 0 else "less"
+            verdict = f"carry clearly {more}" if is_clear else "do not clearly differ from them"
             yield (
                 f"The {self.heads['chosen'].sum()} heads chosen on half of the names and templates "
                 f"carry {_share(chosen)} of the gap on the other half, and as many random heads "
-                f"{_share(random)}: {f'clearly {more}' if is_clear else 'no clear difference'}."
+                f"{_share(random)}. The chosen ones {verdict}."
             )
             head = f"head {best['head']} of layer {best['layer']}"
             yield f"On its own, {head} carries most: {_share(best)}."
@@ -152,8 +153,8 @@ class Findings:
         text = (
             f"The outputs of all {len(self.heads)} heads were screened by gradient on half of the "
             "names and templates. The best were then patched exactly, at all positions, on the "
-            f"other half. {_gap_on(checking, 'There')} Layers count from 1 here, as above, and "
-            "heads from 0."
+            f"other half. {_gap_on(checking, 'On that half')} Layers count from 1 here, as "
+            "above, and heads from 0."
         )
         header = [["Share of the gap"], [f"Effect on the {self.subject.quantity}"]]
         sets = [[[_SETS[row.heads]], _cell(row), _effect(row)] for row in self.check.itertuples()]
@@ -204,7 +205,7 @@ def _gap_on(sample: Sample, where: str) -> str:
     couples = counted(records["couple"].nunique(), "couple")
     return (
         f"{where} ({len(records)} pairs, from {couples} of names in "
-        f"{counted(records['template'].nunique(), 'template')}) it is "
+        f"{counted(records['template'].nunique(), 'template')}) the gap is "
         f"{number(total.estimate, SCALE)} {interval(*total.interval(), SCALE)}."
     )
 
