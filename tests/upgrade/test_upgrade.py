@@ -85,7 +85,8 @@ def assert_estimates_stand(new, old):
         new = new[new[column].isin(old[column])].reset_index(drop=True)
     corrected = ["low", "high", "error_low", "error_high"] + ["p", "p_holm"] * ("rho" not in old)
     kept = old.columns.difference(corrected)
-    pd.testing.assert_frame_equal(new[kept], old[kept], check_dtype=False)
+    rounding = 1e-4 if "positions" in old else 1e-8  # location is patched again, in float32
+    pd.testing.assert_frame_equal(new[kept], old[kept], check_dtype=False, atol=rounding)
 
 
 @pytest.fixture(scope="module")
