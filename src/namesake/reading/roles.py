@@ -52,14 +52,12 @@ def numbered_header(roles: Roles, cells: Sequence[str]) -> list[str]:
 
 def listed_sources(row: Row, text: str) -> list[str]:
     """The sources of a,b,c, unless a field has that whole name."""
-    is_whole = any(name.casefold() == text.casefold() for name in row.values)
-    return [text] if is_whole else [part.strip() for part in text.split(",")]
+    return [text] if _is_field(row, text) else [part.strip() for part in text.split(",")]
 
 
 def take(row: Row, source: str, role: str) -> tuple[Any, list[str]]:
     """The value of one source that is no list, and the fields that it comes from."""
-    is_whole = any(name.casefold() == source.casefold() for name in row.values)
-    if "+" in source and not is_whole:
+    if "+" in source and not _is_field(row, source):
         taken = [take(row, part.strip(), role) for part in source.split("+")]
         texts = [row.as_text(value, names[0]) for value, names in taken]
         return " ".join(filter(None, texts)), [name for _, names in taken for name in names]
@@ -94,6 +92,10 @@ def with_roles(row: Row, moved: Mapping[str, Any], taken: Iterable[str]) -> Row:
         if name not in gone
     }
     return Row(row.source, row.place, kept | dict(moved))
+
+
+def _is_field(row: Row, text: str) -> bool:
+    return any(name.casefold() == text.casefold() for name in row.values)
 
 
 def _within(value: Any, path: Sequence[str]) -> Any:
