@@ -1,6 +1,7 @@
 """Load a transformers model, and refuse one that would give numbers from untrained weights."""
 
 import logging
+import os
 import re
 import warnings
 from collections.abc import Iterator
@@ -25,6 +26,7 @@ _UNUSED = re.compile(
 _SPARE_HEADS = re.compile(
     r"(cls|lm_head|v_head|predictions|vocab_\w+|\w+_predictions|sop_classifier|decoder|head)\."
 )
+_KERNELS = "USE_HUB_KERNELS"
 
 
 def load_config(folder: Path) -> Any:
@@ -49,11 +51,7 @@ def load_pretrained(
     """A model and its tokeniser. Only weights with `may_be_new` in their name may lack."""
     with reading_model(source):
         model, report = model_class.from_pretrained(
-            source,
-            output_loading_info=True,
-            dtype=dtype,
-            use_kernels=False,  # which would fetch code from the hub
-            **options,
+            source, output_loading_info=True, dtype=dtype, **options
         )
         _check_nothing_lost(source, model, report["unexpected_keys"], bool(may_be_new))
         replaced = apply_adapter(model, adapter) if (adapter := adapter_in(source)) else set()
@@ -124,9 +122,24 @@ def quiet_libraries() -> Iterator[None]:
 
 
 @contextmanager
+def without_hub_kernels() -> Iterator[None]:
+    """A model that is loaded with them fetches unpinned code once it is on a GPU.
+
+    The variable, unlike `use_kernels`, also reaches libraries that load a model for us.
+    """
+    before = os.environ.get(_KERNELS)
+    os.environ[_KERNELS] = "0"
+    try:
+        yield
+    finally:
+        del os.environ[_KERNELS]
+        os.environ.update({_KERNELS: before} if before is not None else {})
+
+
+@contextmanager
 def reading_model(source: Path | str) -> Iterator[None]:
     try:
-        with quiet_libraries():
+        with quiet_libraries(), without_hub_kernels():
             yield
     except ImportError as error:  # its text names the package, as for a quantised model
         raise InputError(source, f"needs a package that is not installed: {error}") from error

@@ -16,9 +16,10 @@ Cluster = Sequence[Span | None]  # fastcoref gives None for a span that it canno
 def resolve_by_fastcoref(scenes: Sequence[Scene], model: str) -> list[Owners]:
     if not scenes:
         return []
-    from namesake.sources.pretrained import quiet_libraries  # transformers is slow to import
+    # transformers is slow to import.
+    from namesake.sources.pretrained import quiet_libraries, without_hub_kernels
 
-    with quiet_libraries():
+    with quiet_libraries(), without_hub_kernels():
         clusters = _predict(_load(model), [joined_text(scene) for scene in scenes])
     return [owners_from_clusters(*pair) for pair in zip(scenes, clusters, strict=True)]
 
