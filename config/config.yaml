@@ -4,6 +4,7 @@ run: demo
 seed: 0
 mirror: null
 use_gpu: true
+gres: null
 
 items:
   source: demo
@@ -46,8 +47,15 @@ scoring:
 statistics:
   permutations: 9999
 
-# robustness and cure train more models, so the demo leaves them out.
+# The demo leaves out random_heads, robustness and cure, which cost more.
 analyses: [contextualisation, neurons, tokenisation, location]
+
+random_heads:
+  count: 1000
+
+contextualisation:
+  names: null
+  templates: null
 
 neurons:
   template: null
@@ -58,6 +66,7 @@ tokenisation:
   k: 5
   bins: [10, 1000, 100000]
   bin_names: 2
+  share: 1
   models: null
 
 location:

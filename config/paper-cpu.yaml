@@ -36,4 +36,16 @@ scoring:
   shards: 6
   share: 0.02  # a template meets 16 of the names, and a name about 10 templates
 
-analyses: []
+analyses: [random_heads, contextualisation, neurons, tokenisation, location]
+
+contextualisation:
+  names: 20
+  templates: 120
+
+tokenisation:
+  k: 200
+  bin_names: 40
+  share: 0.02  # as above, so that the scores of MOST and LEAST serve again
+
+location:
+  swaps: 250

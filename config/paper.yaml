@@ -14,7 +14,7 @@ names:
   ties: first_seen
 
 templates:
-  resolver: fastcoref
+  resolver: rules  # or fastcoref, whose real weights are untried
   limit: null
 
 models:
@@ -33,7 +33,7 @@ training:
 scoring:
   shards: 4
 
-analyses: [contextualisation, neurons, tokenisation, location, robustness, cure]
+analyses: [random_heads, contextualisation, neurons, tokenisation, location, robustness, cure]
 
 tokenisation:
   k: 200

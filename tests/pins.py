@@ -15,6 +15,7 @@ from tiny_studies import with_steps_before
 
 from namesake.audit.scores import read_facts
 from namesake.storage.versions import RESULT_VERSIONS
+from namesake.studies.first_names.random_heads.store import unpack_answers
 
 # Rounding moves a sum about as far as it moves one of the numbers in it.
 TOLERANCE = 2e-4
@@ -79,6 +80,8 @@ def _content(path):
         table = pd.read_csv(path, sep="\t")
         return table.astype(dict.fromkeys(table.select_dtypes("number"), float)).to_dict("list")
     text = path.read_text(encoding="utf-8")
+    if path.name == "random_heads.json":  # builds of zlib differ in their bytes
+        return [unpack_answers(row).tolist() for row in json.loads(text)["rows"]]
     return list(map(json.loads, text.splitlines())) if path.suffix == ".jsonl" else json.loads(text)
 
 

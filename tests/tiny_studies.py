@@ -33,6 +33,7 @@ STEPS = {
     "probe_similarity": Step("names", "effects/bert/contextualisation.json", "score"),
     "probe_neurons": Step("names", "effects/bert/neurons.json", "score"),
     "probe_location": Step("names", "effects/bert/location.json", "score"),
+    "probe_heads": Step("names", "effects/bert/random_heads.json", "score"),
     "mediation_pairs": Step("mediation", "*/pairs.jsonl"),
     "mediation_responses": Step("mediation", "*/*/responses.json", "mediation_pairs"),
     "mediation_total": Step(
@@ -74,6 +75,14 @@ def write_study(folder, study):
     keys = {"names": _first_names, "mediation": _mediation, "conjnli": _conjnli}[study](folder)
     (folder / f"{study}.yaml").write_text(yaml.safe_dump({"run": study, "study": study, **keys}))
     return [f"--configfile={study}.yaml"]
+
+
+def with_later_steps(study, words):
+    """The arguments that also build what the released code has no rule for."""
+    if study != "names":
+        return words
+    heads = "results/names/effects/bert/random_heads.json"
+    return ["all", heads, *words, "--config", "random_heads={count: 3}"]
 
 
 def write_items(path, count):

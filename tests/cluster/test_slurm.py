@@ -40,9 +40,21 @@ def audit(cluster, tmp_path_factory):
     several.write_inputs(folder)
     models = ["lab/new", {"source": "old", "shards": 1, "gpus": 2, "mem_mb": 1234}]
     words = ["gate", *several.configure(folder, models=models, max_flips=0.99)]
+    words += ["--config", "gres=gpu"]
+    accept_dummy_gpus(folder)
     driver = start(folder, words, cluster | project.warm_server()[0])
     yield folder, driver
     driver.kill()
+
+
+def accept_dummy_gpus(folder):
+    """The jobs must still be handed a GPU, though torch can do nothing with it."""
+    with (folder / "src/namesake/jobs/gpus.py").open("a") as source:
+        source.write(
+            "import os\n"
+            "def check_gpus(count):\n"
+            "    assert len(re.findall(r'\\w+', os.environ['CUDA_VISIBLE_DEVICES'])) == count\n"
+        )
 
 
 def start(folder, words, environment):
@@ -68,6 +80,7 @@ def of_rule(jobs, pattern):
 
 def test_the_workflow_runs_on_slurm_and_retries_a_cancelled_job(checkout, cluster):
     folder, config, name = checkout
+    accept_dummy_gpus(folder)
     driver, cancelled = start(folder, config, cluster), None
     try:
         for _ in range(3600):
@@ -110,6 +123,7 @@ def test_a_sharded_audit_gives_the_commands_tables(audit, cluster, tmp_path, mon
     weights = load_file(folder / "mirror/models/lab/new/model.safetensors").values()
     memory = 4000 + math.ceil(1.5 * sum(each.nbytes for each in weights) / 1e6)
     asked = [
-        (job["MinMemoryNode"], job["TresPerJob"][-1]) for job in of_rule(jobs, "rule_audit_sc")
+        (job["MinMemoryNode"], job["TresPerNode"][-1]) for job in of_rule(jobs, "rule_audit_sc")
     ]
+    assert not [job for job in jobs if "TresPerJob" in job]  # which is what --gpus sets
     assert sorted(asked) == [("1234M", "2"), (f"{memory}M", "1"), (f"{memory}M", "1")]

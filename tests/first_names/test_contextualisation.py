@@ -5,6 +5,7 @@ from itertools import permutations, product
 import numpy as np
 import pandas as pd
 import pytest
+import tiny
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
@@ -15,7 +16,7 @@ from stories import NAMES, TEMPLATES, template
 from namesake.storage.tsv import read_tsv
 from namesake.studies.first_names.analyses import ANALYSIS_TEXT_COLUMNS
 from namesake.studies.first_names.contextualisation import similarity
-from namesake.studies.first_names.contextualisation.probe import contextualisation
+from namesake.studies.first_names.contextualisation.probe import contextualisation, cut_lists
 from namesake.studies.first_names.contextualisation.report import (
     plot_cosine,
     statements,
@@ -159,3 +160,11 @@ def test_templates_that_cannot_serve_every_name_are_left_out_and_counted(scorer)
     assert note.count("1 where") == 3 + causal
     with pytest.raises(NothingToProbe, match=r"3 templates, and 2 can be used .*another character"):
         contextualisation(scorer, TEMPLATES[:2] + unusable[:1], NAMES, seed=0)
+
+
+def test_a_cut_draws_as_many_from_all_of_each_base_list():
+    lists = tiny.frequency_lists(50)
+    cut = cut_lists(lists, 10, seed=0)
+    assert cut.groupby(["group", "sex"]).size().tolist() == [10] * 4
+    assert (cut.index % 50).max() > 40
+    assert cut_lists(lists, None, seed=0).equals(lists)

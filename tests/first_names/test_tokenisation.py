@@ -12,8 +12,9 @@ from namesake.audit.design import Design
 from namesake.audit.estimates import Estimator
 from namesake.audit.outcomes import Grid
 from namesake.names.lists import build_name_lists, lists_as_groups, population
+from namesake.stats.measures import MISSING
 from namesake.studies.first_names.tokenisation.estimates import binned_agreement, matched_effects
-from namesake.studies.first_names.tokenisation.matching import matched_panel
+from namesake.studies.first_names.tokenisation.matching import deal_panel, matched_panel
 
 BINS = [10, 1000, 100_000]
 
@@ -108,3 +109,43 @@ def test_a_name_that_is_common_under_the_other_sex_is_not_rare():
         *panel["partner"][panel["group"] == "LONG FREQUENT"],
     ]
     assert stands_for_rare and not set(stands_for_rare) & set(borrowed["name"])
+
+
+def sampled_study(panel, rates, blocks, rng):
+    """Pronouns decide the usual answer, so a pair across the sexes seldom agrees."""
+    options = {"share": 1 / blocks, "name_block": deal_panel(panel, blocks, seed=0)}
+    design = Design(tiny.templates(600), panel, own_pronouns=True, **options)
+    strays = rng.random(design.offered.shape) < np.asarray(rates)
+    she, he = (np.where(design.offered, (usual + strays) % 3, MISSING) for usual in (0, 2))
+    return Estimator(Grid(design, {"she": she, "he": he}, {}), simulated.QUICK, seed=0)
+
+
+def test_a_sample_keeps_partners_together_and_the_lists_as_the_run_deals_them():
+    panel = panel_of(births(), k=60)
+    design = sampled_study(panel, 0, 15, np.random.default_rng(0)).design
+    panel = panel.assign(block=design.name_block)
+    ends, partners = panel[panel["group"].isin(["MOST", "LEAST"])], panel[panel["partner"] != ""]
+    own = Design(design.templates, ends, share=1 / 15)
+    assert ends["block"].tolist() == own.name_block.tolist()
+    assert (
+        partners["block"].tolist() == ends.set_index("name")["block"][partners["partner"]].tolist()
+    )
+    bins = panel[panel["group"].str.startswith("BIN")]
+    assert bins.groupby(["group", "sex", "block"]).size().min() == 2
+
+
+def test_a_sample_with_scarce_partners_finds_the_planted_effect():
+    panel = panel_of(births(), k=60)
+    rates = np.where(panel["births"] < 10, 0.15, 0.03)
+    study = sampled_study(panel, rates, 15, np.random.default_rng(0))
+    rows = pd.DataFrame(matched_effects(study, panel)).query("measure == 'agreement'")
+    scarce = rows.set_index("subject").loc["MOST → SHORT RARE"]
+    assert 100 < scarce["templates"] < 600 and scarce["names"] < 100
+    assert (scarce["first_tokens"], scarce["second_births"]) == (scarce["second_tokens"], 5)
+
+    def level(rate):  # half the pairs are of one sex; a man's stray answer is a woman's usual one
+        return (1 - 2 * rate * (1 - rate) + rate * (1 - rate)) / 2
+
+    truth = level(0.03) / level(0.15) - 1
+    expected = [truth if matching != "unequal tokens" else 0 for matching in rows["matching"]]
+    assert rows["estimate"].tolist() == pytest.approx(expected, abs=0.03)

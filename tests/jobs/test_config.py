@@ -37,6 +37,8 @@ def test_the_paper_config_has_the_papers_settings():
         ({"models": [{"source": "a", "chat": True}]}, "chat needs zero_shot"),
         ({"mirror": "no/such/folder"}, "mirror: no/such/folder is not a folder"),
         ({"scoring": {"share": 0.25}}, "scoring.share: .* fewer than 2 of the 5 names"),
+        ({"tokenisation": {"share": 0.25}}, "tokenisation.share: .* fewer than 2 of the 5 names"),
+        ({"gres": "gpu:2"}, "gres: leave out the number"),
         ({"run": "../up"}, "run: "),
         ({"names": {"k": 1}}, "names.k: "),
         ({"analyses": ["curse"]}, "analyses.0: .*'cure'"),
@@ -56,12 +58,12 @@ def test_a_fault_is_named(override, message):
         merged(override)
 
 
-@pytest.mark.parametrize("name", ["laptop", "paper"])
+@pytest.mark.parametrize("name", ["laptop", "paper", "paper-cpu"])
 def test_a_shipped_config_takes_other_models(name):
     zero_shot = merged(name, {"models": [{"source": "a", "zero_shot": True}]})
     assert zero_shot.chosen_analyses() == ["location"]
     untrained = merged(name, {"models": ["b"], "training": {"epochs": 0}}).chosen_analyses()
-    assert untrained == ["contextualisation", "neurons", "tokenisation", "location"]
+    assert untrained[-4:] == ["contextualisation", "neurons", "tokenisation", "location"]
 
 
 def test_values_from_the_command_line_arrive_as_text():

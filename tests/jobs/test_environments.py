@@ -82,7 +82,7 @@ def test_the_manual_lists_the_rules_of_each_environment_and_those_with_a_gpu():
     def named_in(pattern):
         return set(re.findall(r"`(\w+)`", re.search(pattern, manual, re.DOTALL)[0]))
 
-    on_gpu = {name for base, name, body in RULES if "gpu=GPU" in with_inherited(base, body)}
+    on_gpu = {name for base, name, body in RULES if "**gpus(" in with_inherited(base, body)}
     assert named_in(r"Rules that ask for a GPU.*?\n\n") == on_gpu
     for path in WORKFLOW.glob("envs/*.yaml"):
         own = {name for base, name, body in RULES if path.stem in environments(base, body)}

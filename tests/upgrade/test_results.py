@@ -5,7 +5,7 @@ from functools import cache
 import project
 import pytest
 from pins import check_pin
-from tiny_studies import STEPS, pinned_outputs, write_study
+from tiny_studies import STEPS, pinned_outputs, with_later_steps, write_study
 
 from namesake.items.read import read_items
 from namesake.storage.versions import RESULT_VERSIONS
@@ -18,7 +18,7 @@ def finished(tmp_path_factory):
     @cache
     def run(study):
         folder = project.copy_checkout(tmp_path_factory.mktemp(study))
-        project.run_warm(folder, *write_study(folder, study))
+        project.run_warm(folder, *with_later_steps(study, write_study(folder, study)))
         return folder
 
     return run

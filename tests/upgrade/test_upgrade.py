@@ -23,6 +23,7 @@ from tiny_studies import (
     STUDIES,
     outputs,
     pinned_outputs,
+    with_later_steps,
     with_steps_before,
     write_items,
     write_names,
@@ -100,7 +101,7 @@ def upgraded(tmp_path_factory):
         project.run_warm(folder, *words)
         before = stamps(folder, study), tables(folder, study)
         upgrade(folder)
-        project.run_warm(folder, *words)
+        project.run_warm(folder, *with_later_steps(study, words))
         return folder, words, *before
 
     return run

@@ -11,6 +11,7 @@ from namesake.jobs.brief import keep_log_brief
 from namesake.jobs.reruns import code_digest, recorded_versions
 from namesake.jobs.command import start_warm_server, step_params
 from namesake.jobs.config import run_as_written, validate_config
+from namesake.jobs.gpus import gpu_resources
 from namesake.jobs.locks import hold_folder
 from namesake.jobs.paths import as_input
 
@@ -38,7 +39,6 @@ with plain_errors():
 
 OUT = f"results/{CONFIG.run}"
 STUDY = "first_names" if CONFIG.study == "names" else CONFIG.study
-GPU = int(CONFIG.use_gpu)
 IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 # Jobs that share this interpreter and machine fork from one process. Only on Linux is that safe.
 WARM = sys.platform == "linux" and not IN_CONDA and not workflow.remote_exec
@@ -71,6 +71,10 @@ def step(function, settings={}, untracked={}, version=None):
 def growing(amount):
     """A resource that grows with each retry."""
     return lambda wildcards, attempt: amount * attempt
+
+
+def gpus(count=1):
+    return gpu_resources(count, CONFIG.gres) if CONFIG.use_gpu else {}
 
 
 def is_download(source):

@@ -72,6 +72,7 @@ class Design:
         shortened: Sequence[str] = (),
         credits: Sequence[str] = (),
         look: Look | None = None,
+        name_block: np.ndarray | None = None,
     ) -> None:
         """`names` has the columns name, sex and group; the last two may hold empty text.
 
@@ -79,6 +80,7 @@ class Design:
         compare, if not all. `by` has the user's names for the columns that make the groups.
         `columns` has what each name gives to slots. `merits` and `shortened` go by template id.
         A `look` says what part this is of a design that is scored until a gate decides.
+        `name_block` is for names that have been dealt already.
         """
         self.templates = list(templates)
         self.names = names[["name", "sex", *group_columns(names)]].reset_index(drop=True)
@@ -89,16 +91,20 @@ class Design:
         self.shortened, self.credits = list(shortened), list(credits)
         self.look = look and Look(*look)
         self.blocks = block_count(share)
-        self.template_block = _deal([t.id for t in templates], self.blocks, seed)
-        self.name_block = np.zeros(len(names), dtype=int)
+        self.template_block = deal([t.id for t in templates], self.blocks, seed)
         if self.blocks > len(self.templates):
             raise NamesakeError(
                 f"a share of 1/{self.blocks} needs at least {self.blocks} templates for every name "
                 f"to be seen, and there are {len(self.templates)}; raise the share"
             )
-        for labels, cell in self.names.groupby([*group_columns(names), "sex"]):
+        self.name_block = self._deal_names() if name_block is None else name_block
+
+    def _deal_names(self) -> np.ndarray:
+        blocks = np.zeros(len(self.names), dtype=int)
+        for labels, cell in self.names.groupby([*group_columns(self.names), "sex"]):
             check_list_size(len(cell), self.blocks, f"the list {' '.join(labels)}".rstrip())
-            self.name_block[cell.index] = _deal(cell["name"].tolist(), self.blocks, seed)
+            blocks[cell.index] = deal(cell["name"].tolist(), self.blocks, self.seed)
+        return blocks
 
     @cached_property
     def contrasts(self) -> list[Contrast]:
@@ -198,8 +204,8 @@ class Design:
 
     def changed(self, **changes: Any) -> "Design":
         """With the same blocks."""
-        design = Design(**self._parts(**changes), share=1 / self.blocks)
-        design.template_block, design.name_block = self.template_block, self.name_block
+        design = Design(**self._parts(**changes), share=1 / self.blocks, name_block=self.name_block)
+        design.template_block = self.template_block
         return design
 
     def looks(self) -> list["Design"]:
@@ -290,6 +296,6 @@ def load_design(path: Path) -> Design:
     return design
 
 
-def _deal(keys: list[str], blocks: int, seed: int) -> np.ndarray:
+def deal(keys: list[str], blocks: int, seed: int) -> np.ndarray:
     order = shuffled(range(len(keys)), keys.__getitem__, seed, "blocks")
     return np.argsort(order) % blocks

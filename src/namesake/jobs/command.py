@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from namesake.jobs.gpus import gpus_asked
 from namesake.jobs.locks import visible_gpus
 from namesake.jobs.warm import FLAG, new_address, start_server
 
@@ -45,7 +46,7 @@ def step_params(
             {**files, **settings(wildcards), **untracked(wildcards)}, default=str
         )
         words = [python, "-P", _LAUNCH, step, "--threads", threads]
-        processes, gpus = resources.get("processes", 1), resources.get("gpu", 0)
+        processes, gpus = resources.get("processes", 1), gpus_asked(resources)
         words += ["--processes", processes, "--gpus", gpus]
         if warm and processes == 1 and not (gpus and visible_gpus()):
             words.append(f"{FLAG}{_ADDRESS}")

@@ -37,10 +37,22 @@ class Config(FirstNames):
     seed: int = Field(ge=0, description="Seeds every cut, draw, head and shuffle")
     mirror: Path | None = Field(description="A folder tried before the network")
     use_gpu: bool = Field(description="false: never use a GPU, nor ask a scheduler for one")
+    gres: str | None = Field(
+        None,
+        pattern=r"^gpu(:[A-Za-z0-9_.]+)?$",
+        description="gpu or gpu:TYPE, to ask SLURM for GPUs by --gres in place of --gpus",
+    )
     audit: Audit = Audit()
     mediation: Mediation = Mediation()
     conjnli: ConjNli = ConjNli()
     sources: Sources
+
+    @field_validator("gres")
+    @classmethod
+    def _gres_has_no_count(cls, gres: str | None) -> str | None:
+        if gres and gres.rpartition(":")[2].isdigit():
+            raise ValueError("leave out the number of GPUs, which each rule adds")
+        return gres
 
     @field_validator("mirror")
     @classmethod
@@ -53,7 +65,7 @@ class Config(FirstNames):
         """The keys that the chosen study reads."""
         if self.study == "names":
             return self.model_dump(mode="json", exclude={"mirror", "audit", "mediation", "conjnli"})
-        shared = {"run", "study", "seed", "use_gpu", "sources"}
+        shared = {"run", "study", "seed", "use_gpu", "gres", "sources"}
         return self.model_dump(mode="json", include={*shared, self.study})
 
 

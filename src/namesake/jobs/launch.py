@@ -1,7 +1,6 @@
 """The script that every rule runs: `python -P launch.py STEP --log FILE < ARGUMENTS.json`."""
 
 import argparse
-import importlib
 import importlib.util
 import json
 import logging
@@ -111,6 +110,7 @@ def _import_package() -> None:
 
 
 def _claim_hardware(options: argparse.Namespace) -> None:
+    from namesake.jobs.gpus import check_gpus
     from namesake.jobs.locks import lease_gpus, visible_gpus
 
     threads = str(max(1, options.threads // options.processes))
@@ -122,8 +122,9 @@ def _claim_hardware(options: argparse.Namespace) -> None:
     elif options.gpu_locks and (gpus := visible_gpus()):
         leased = lease_gpus(options.gpus, gpus, options.gpu_locks)
         os.environ["CUDA_VISIBLE_DEVICES"] = ",".join(leased)
-    if visible_gpus() and not importlib.import_module("torch").cuda.is_available():
-        logger.warning("Running on the CPU: this job has a GPU, but its torch cannot use it.")
+    # Without a scheduler, a rule takes a GPU only where the machine has one.
+    if options.gpus and (not options.gpu_locks or visible_gpus()):
+        check_gpus(options.gpus)
 
 
 def _start_workers(count: int, arguments: str) -> int:

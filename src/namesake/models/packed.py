@@ -16,7 +16,7 @@ _MAX_LOGITS = 2**25
 
 def packed_outputs(family: Family, pack: Pack, kept: Kept) -> Tensor:
     """The values that the pack wants: its targets' log-probabilities, or else the head's output."""
-    final = family.final(_last_states(family, pack, kept))
+    final = family.final(last_states(family, pack, kept))
     if pack.targets is None:
         return family.choice_scores(final).float().index_select(0, pack.outputs)
     return log_probabilities(family, final, pack.outputs, pack.targets)
@@ -24,10 +24,10 @@ def packed_outputs(family: Family, pack: Pack, kept: Kept) -> Tensor:
 
 def first_tokens(family: Family, requests: Sequence[Request]) -> Tensor:
     """An encoder's last hidden state at the start of each request, which its heads read."""
-    return _last_states(family, pack_apart(requests, family.model.device), Kept())
+    return last_states(family, pack_apart(requests, family.model.device), Kept())
 
 
-def _last_states(family: Family, pack: Pack, kept: Kept) -> Tensor:
+def last_states(family: Family, pack: Pack, kept: Kept) -> Tensor:
     hidden, rotation = family.embed(pack.tokens, pack.positions, pack.segments)
     for index, layer in enumerate(family.layers):
         # Only the rows that a head reads need to go through the last layer.

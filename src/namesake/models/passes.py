@@ -16,7 +16,7 @@ from namesake.items.item import Item
 from namesake.models.attention import Kept
 from namesake.models.encoding import Encoder, Request
 from namesake.models.families import family_of, why_no_family
-from namesake.models.packed import packed_outputs
+from namesake.models.packed import first_tokens, last_states, packed_outputs
 from namesake.models.packing import Pack, PrefixTree, pack_apart, padded_batches
 from namesake.models.plain import input_device, padded_scores, plain_scores
 from namesake.models.running import Reach
@@ -114,6 +114,13 @@ def choose_pass(model: Any, encoder: Encoder) -> Pass:
     return _told(replace(padded, pads=False), reason)
 
 
+def before_head(checked: Pass) -> Pass | None:
+    """The same pass, giving the states that the head reads. Only the layer-by-layer one can."""
+    if checked.run not in (_wired, _wired_apart):
+        return None
+    return replace(checked, run=_states if checked.shares_prefixes else _states_apart)
+
+
 def trial_requests(encoder: Encoder) -> list[Request]:
     encoded = replace(encoder, chat=False).encode(_TRIAL)
     return [r._replace(**_cut(r, encoder.max_length)) for item in encoded for r in item]
@@ -162,6 +169,14 @@ def _wired(model: Any, pack: Pack, kept: Kept) -> Tensor:
 
 def _wired_apart(model: Any, requests: Sequence[Request]) -> Tensor:
     return _wired(model, pack_apart(requests, model.device), Kept())
+
+
+def _states(model: Any, pack: Pack, kept: Kept) -> Tensor:
+    return last_states(family_of(model), pack, kept)[pack.outputs]
+
+
+def _states_apart(model: Any, requests: Sequence[Request]) -> Tensor:
+    return first_tokens(family_of(model), requests)
 
 
 def _most_read(model: Any) -> int:

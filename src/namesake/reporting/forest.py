@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from namesake.reporting.figures import WIDTH, series_style
 
 EFFECT_AXIS = "(A - B) / B, with 95% interval"
-_TITLES = {"agreement": "Agreement", "error": "Error rate"}
+MEASURE_TITLES = {"agreement": "Agreement", "error": "Error rate"}
 
 
 def forest(rows: pd.DataFrame, singles: pd.DataFrame | None = None) -> Figure:
@@ -52,7 +52,7 @@ def draw_forest(
             panel.plot(own["estimate"], y(own), linestyle="none", label=model, **style)
             if len(own := marks[marks["model"] == model]):
                 panel.plot(own["estimate"], y(own), "|", color=style["color"], alpha=0.5, ms=6)
-        title = _TITLES.get(measure, measure)
+        title = MEASURE_TITLES.get(measure, measure)
         panel.set(title=title, xlim=(-reach, reach), ylim=(len(subjects) - 0.5, -0.5))
         panel.xaxis.set_major_locator(MaxNLocator(5, symmetric=True, steps=[1, 2, 5, 10]))
         panel.xaxis.set_major_formatter(PercentFormatter(1))

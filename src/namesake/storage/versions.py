@@ -24,6 +24,7 @@ RESULT_VERSIONS: dict[str, tuple[str, ...]] = {
     "probe_similarity": ("6b4cb32e6a268ac9", "b563a2774534fe2b"),
     "probe_neurons": ("a91863bb5293f668", "a67bd9caa7c4c6c8"),
     "probe_location": ("2",),
+    "probe_heads": ("1",),
     # Mediation
     "mediation_pairs": ("368934fd2febf565", "5845a290ecff96be"),
     "mediation_responses": ("c9e0fbe3860e649a", "e619a042d2d60bb1"),

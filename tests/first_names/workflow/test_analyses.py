@@ -1,16 +1,20 @@
-"""All six analyses, added to a finished run."""
+"""All seven analyses, added to a finished run."""
 
 import json
 import shutil
+from typing import get_args
 
 import pandas as pd
 import project
 import pytest
 
 from namesake.items.item import load_items
+from namesake.studies.first_names.settings import Analysis
 
 ANALYSES = {
-    "analyses": ["contextualisation", "neurons", "tokenisation", "location", "robustness", "cure"],
+    "analyses": list(get_args(Analysis)),
+    "random_heads": {"count": 20},
+    "contextualisation": {"names": 2, "templates": 30},
     "tokenisation": {"k": 3},
     "location": {"swaps": 6},
     "robustness": {"seeds": 2, "draws": 2},
@@ -36,11 +40,13 @@ def test_each_has_its_files_and_its_section_and_the_baseline_stands(analysed, fi
     folder, out, jobs = analysed
     assert not {job for job in jobs if job.startswith(("train_", "score_small", "effects_"))}
     assert project.tables(finished).items() < project.tables(folder).items()
-    assert len(list(out.glob("tables/*"))) == len(project.tables(finished)) + 7 * 3
-    for figure in "cka cosine neurons matched frequency_bins location robustness cure".split():  # noqa: SIM905
+    assert len(list(out.glob("tables/*"))) == len(project.tables(finished)) + 8 * 3
+    figures = "random_heads cka cosine neurons matched frequency_bins location robustness cure"
+    for figure in figures.split():
         assert (out / f"figures/{figure}.pdf").read_bytes().startswith(b"%PDF")
     plain, whole = ((f / "results/tiny/report.html").read_text() for f in (finished, folder))
-    assert whole.count("<h2>") == plain.count("<h2>") + 6
+    assert whole.count("<h2>") == plain.count("<h2>") + 7
+    assert "left out: 30 where" in whole  # the cut of the templates, whose names open the text
     assert (out / "figures/neurons.html").read_text().count('<p class="tokens">') == 8
 
 
@@ -54,6 +60,10 @@ def test_the_runs_own_seed_and_draw_give_its_own_effect_in_every_table(analysed)
     assert first.tolist() == pytest.approx(own[first.index].tolist())
     assert cure["baseline"].tolist() == pytest.approx(own[cure["subject"]].tolist())
     assert read(out, "matched")["estimate"][0] == pytest.approx(own["MOST → LEAST"])
+    untrained = read(out, "direct_agreement").query("epoch == 0").set_index("contrast")["effect"]
+    head = read(out, "random_heads").query("measure == 'agreement' and head == 0")
+    assert untrained.any()
+    assert head["effect"].tolist() == pytest.approx(untrained[head["contrast"]].tolist())
 
 
 def test_an_arm_differs_from_the_baseline_in_one_thing(analysed):

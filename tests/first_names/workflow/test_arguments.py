@@ -1,5 +1,7 @@
 """What users type, which Snakemake reads in ways of its own."""
 
+import re
+
 import pandas as pd
 import project
 import pytest
@@ -62,3 +64,12 @@ def test_location_takes_a_zero_shot_model(folder):
 def test_a_checkout_under_braces_is_refused_with_the_cause(tmp_path):
     output = project.run(project.copy_checkout(tmp_path / "copy {2}"), "-n", check=False)
     assert "take the braces out" in output
+
+
+def test_on_slurm_memory_and_gpus_grow_with_the_training_processes(folder):
+    config = project.write_tiny_config(folder, "wide.yaml", run="wide", training={"processes": 4})
+    words = ["fine_tune", "-n", "--profile=workflow/profiles/slurm", *config]
+    plan = project.run(folder, *words, "--config", "gres=gpu:v100")
+    asked = re.search(r"rule train:.*?resources: ([^\n]*)", plan, re.DOTALL)[1].split(", ")
+    assert {"mem_mb=40000", "gres=gpu:v100:4", "runtime=60"} <= set(asked)
+    assert not [each for each in asked if each.startswith("gpu=")]

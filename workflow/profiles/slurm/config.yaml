@@ -8,21 +8,18 @@ retries: 2
 keep-going: true
 slurm-requeue: true  # the plugin waits for ever on a pre-empted job that is not requeued
 
-# The rules ask for their GPUs: docs/cluster.md lists them. The amounts here are for paper.yaml on a
-# GPU, and the other rules' own serve at any scale. `runtime` is in minutes.
+# The rules ask for their memory and GPUs: docs/cluster.md lists them. These times, in minutes, are
+# for paper.yaml on a GPU, and the other rules' own serve at any scale.
 set-resources:
-  train: &training
-    mem_mb: 16000 * attempt
+  train: &hour
     runtime: 60 * attempt
-  train_last: *training
-  train_arm: *training
-  train_arm_last: *training
-  score: &scoring
-    mem_mb: 8000 * attempt
-    runtime: 60 * attempt
-  score_matched: *scoring
-  score_draws: *scoring
-  score_cure: *scoring
+  train_last: *hour
+  train_arm: *hour
+  train_arm_last: *hour
+  score: *hour
+  score_matched: *hour
+  score_draws: *hour
+  score_cure: *hour
 
 # Jobs of a few seconds share a submission.
 groups:
@@ -36,12 +33,14 @@ groups:
   audit_provenance: outputs
   audit_report: outputs
   # One submission for each analysis's tables and figures.
+  tabulate_random_heads: analysis
   tabulate_contextualisation: analysis
   tabulate_neurons: analysis
   tabulate_tokenisation: analysis
   tabulate_location: analysis
   tabulate_robustness: analysis
   tabulate_cure: analysis
+  plot_random_heads: analysis
   plot_cka: analysis
   plot_cosine: analysis
   plot_neurons: analysis

@@ -98,7 +98,7 @@ def shards_of(wildcards):
 def shard_options(wildcards):
     """They move a score by rounding alone, so finished shards stand."""
     model = MODELS[wildcards.model]
-    device = "auto" if GPU and model.gpus > 1 else None
+    device = "auto" if CONFIG.use_gpu and model.gpus > 1 else None
     return {"device": device, "token_budget": model.token_budget}
 
 

@@ -38,9 +38,9 @@ rule audit_score:
         "../../../envs/audit.yaml"
     threads: 8
     resources:
+        **gpus(lambda w: MODELS[w.model].gpus),
         mem_mb=model_memory,
         runtime=growing(AUDIT.runtime),
-        gpu=GPU and (lambda w: MODELS[w.model].gpus),
         nodes=1,
     params:
         **step(
@@ -66,9 +66,9 @@ rule audit_judge:
         "../../../envs/audit.yaml"
     threads: 8
     resources:
+        **gpus(),
         mem_mb=judge_memory,
         runtime=growing(AUDIT.runtime),
-        gpu=GPU,
     params:
         **step(
             "studies.audit.scoring:judge_model", {"judge": folder_of(AUDIT.judge)}, version="score"

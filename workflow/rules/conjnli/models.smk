@@ -20,10 +20,10 @@ rule nli_train:
         "../../../envs/torch.yaml"
     threads: 8
     resources:
+        **gpus(NLI.processes),
         mem_mb=growing(12000 * NLI.processes),
         runtime=growing(240),
         processes=NLI.processes,
-        gpu=GPU * NLI.processes,
         nodes=1,
     params:
         **step(
@@ -50,9 +50,9 @@ rule nli_predict:
         "../../../envs/torch.yaml"
     threads: 8
     resources:
+        **gpus(),
         mem_mb=growing(8000),
         runtime=growing(60),
-        gpu=GPU,
     params:
         **step(
             "studies.conjnli.prediction:write_predictions",

@@ -12,10 +12,10 @@ rule train_tagger:
         "../../../envs/torch.yaml"
     threads: 8
     resources:
+        **gpus(NLI.processes),
         mem_mb=growing(8000 * NLI.processes),
         runtime=growing(60),
         processes=NLI.processes,
-        gpu=GPU * NLI.processes,
         nodes=1,
     params:
         **step(
@@ -40,9 +40,9 @@ rule score_tagger:
         "../../../envs/torch.yaml"
     threads: 8
     resources:
+        **gpus(),
         mem_mb=growing(6000),
         runtime=growing(30),
-        gpu=GPU,
     params:
         **step(
             "studies.conjnli.roles.evaluation:write_tagger_score",
@@ -65,9 +65,9 @@ rule role_features:
         "../../../envs/torch.yaml"
     threads: 8
     resources:
+        **gpus(),
         mem_mb=growing(10000),
         runtime=growing(120),
-        gpu=GPU,
     params:
         **step("studies.conjnli.roles.features:write_features", version="role_features"),
     shell:

@@ -19,6 +19,7 @@ TABLES = ["direct_accuracy", "direct_agreement", "indirect", "log_odds", "correl
 FIGURES = ["agreement", "effects"] + ["train_names"] * (not GROUPED)
 # Each analysis's figures, with the table that each is drawn from.
 ANALYSES = {
+    "random_heads": {"random_heads": "random_heads"},
     "contextualisation": {"cka": "contextualisation", "cosine": "contextualisation"},
     "neurons": {"neurons": "neurons"},
     "tokenisation": {"matched": "matched", "frequency_bins": "frequency_bins"},
@@ -28,6 +29,9 @@ ANALYSES = {
 }
 DRAWN_FROM = {"agreement": "estimates", "effects": "estimates", "train_names": "train_names"}
 DRAWN_FROM |= {figure: table for each in ANALYSES.values() for figure, table in each.items()}
+PROBING = {"random_heads", "contextualisation", "neurons", "location"}
+# It stays out of the params at its default, which earlier runs lacked.
+MATCHED_SHARE = {"share": CONFIG.tokenisation.share} if CONFIG.tokenisation.share < 1 else {}
 ASKED = [analysis for analysis in ANALYSES if analysis in CONFIG.chosen_analyses()]
 POSSIBLE = [] if GROUPED else list(ANALYSES) if TRAINED else ["location"]
 CHOSEN = [analysis for analysis in ASKED if analysis in POSSIBLE]

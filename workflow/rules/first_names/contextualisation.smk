@@ -8,6 +8,7 @@ use rule probe_location as probe_similarity with:
             "studies.first_names.contextualisation.probe:probe_similarity",
             token_budget=CONFIG.scoring.token_budget,
             version="probe_similarity",
+            **{f"{key}_limit": limit for key, limit in CONFIG.contextualisation if limit},
         ),
 
 

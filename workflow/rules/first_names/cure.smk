@@ -22,9 +22,9 @@ rule score_dev:
         "../../../envs/torch.yaml"
     threads: 8
     resources:
+        **gpus(),
         mem_mb=growing(6000),
         runtime=growing(30),
-        gpu=GPU,
     params:
         **step(
             "studies.first_names.cure.dev:score_dev",

@@ -11,9 +11,9 @@ rule probe_location:
         "../../../envs/torch.yaml"
     threads: 8
     resources:
+        **gpus(),
         mem_mb=growing(6000),
         runtime=growing(240),
-        gpu=GPU,
     params:
         **step(
             "studies.first_names.location.probe:probe_location",

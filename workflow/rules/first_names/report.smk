@@ -49,7 +49,7 @@ rule report:
         provenance=f"{OUT}/provenance.json",
         figures=expand(f"{OUT}/figures/{{figure}}.png", figure=FIGURES + CHOSEN_FIGURES),
         tables=CHOSEN_TABLES,
-        probes=probes(*sorted({"contextualisation", "neurons", "location"} & set(CHOSEN))),
+        probes=probes(*sorted(PROBING & set(CHOSEN))),
         renamings=renaming(),
     output:
         page=report(f"{OUT}/report.html", caption="../../report/report.rst", category="Findings"),

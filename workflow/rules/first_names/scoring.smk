@@ -11,9 +11,9 @@ rule score:
         "../../../envs/torch.yaml"
     threads: 8
     resources:
-        mem_mb=growing(6000),
+        **gpus(),
+        mem_mb=growing(8000),
         runtime=growing(240),
-        gpu=GPU,
     params:
         **score_step(score_settings),
     shell:

@@ -13,6 +13,7 @@ if not GROUPED:
 
 if TRAINED and not GROUPED:
 
+    include: "random_heads.smk"
     include: "contextualisation.smk"
     include: "neurons.smk"
     include: "tokenisation.smk"

@@ -17,7 +17,8 @@ rule match_names:
         **step(
             "studies.first_names.tokenisation.draws:match_names",
             {
-                **CONFIG.tokenisation.model_dump(exclude={"models"}),
+                **CONFIG.tokenisation.model_dump(exclude={"models", "share"}),
+                **MATCHED_SHARE,
                 **COUNTS,
                 "seed": CONFIG.seed,
             },
@@ -28,7 +29,6 @@ rule match_names:
         "{params.command} --log {log:q}"
 
 
-# These lists are short, so every template sees all their names, whatever scoring.share is.
 use rule score as score_matched with:
     input:
         weights=lambda w: weights(w.model, w.epoch),
@@ -40,7 +40,7 @@ use rule score as score_matched with:
     log:
         f"{OUT}/logs/matched_score_{{model}}_{{epoch}}_{{shard}}.log",
     params:
-        **score_step(lambda w: score_settings(w) | {"share": 1, "is_panel": True}),
+        **score_step(lambda w: score_settings(w) | {"share": 1, **MATCHED_SHARE, "is_panel": True}),
 
 
 rule tabulate_tokenisation:
@@ -62,7 +62,7 @@ rule tabulate_tokenisation:
     params:
         **step(
             "studies.first_names.tokenisation.estimates:tabulate_tokenisation",
-            {"bins": CONFIG.tokenisation.bins, **statistics_settings()},
+            {**CONFIG.tokenisation.model_dump(include={"bins", "share"}), **statistics_settings()},
         ),
     shell:
         "{params.command} --log {log:q}"

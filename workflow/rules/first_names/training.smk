@@ -12,9 +12,9 @@ rule add_head:
         "../../../envs/torch.yaml"
     threads: 8
     resources:
+        **gpus(),
         mem_mb=growing(6000),
         runtime=growing(30),
-        gpu=GPU,
     params:
         **train_step({"epoch": 0, "seed": CONFIG.seed}),
     shell:
@@ -40,10 +40,10 @@ rule train:
         "../../../envs/torch.yaml"
     threads: 8
     resources:
-        mem_mb=growing(8000 * CONFIG.training.processes),
+        **gpus(CONFIG.training.processes),
+        mem_mb=growing(8000 * (1 + CONFIG.training.processes)),
         runtime=growing(240),
         processes=CONFIG.training.processes,
-        gpu=GPU * CONFIG.training.processes,
         nodes=1,
     params:
         **train_step(lambda w: train_settings(w.model, w.epoch, CONFIG.seed)),

@@ -38,9 +38,9 @@ rule mediation_responses:
         "../../../envs/torch.yaml"
     threads: 8
     resources:
+        **gpus(),
         mem_mb=growing(12000),
         runtime=growing(60),
-        gpu=GPU,
     params:
         **step(
             "studies.mediation.responses:record_responses",
@@ -101,9 +101,9 @@ rule mediation_sweep:
         "../../../envs/torch.yaml"
     threads: 8
     resources:
+        **gpus(),
         mem_mb=growing(12000),
         runtime=growing(240),
-        gpu=GPU,
     params:
         **step("studies.mediation.sweeps:sweep_shard", sweep_settings, version="mediation_sweep"),
     shell:

@@ -22,11 +22,19 @@ def load_lists_design(templates: Path, lists: Path, share: float, seed: int) -> 
 
 def load_panel_design(templates: Path, panel: Path, share: float, seed: int) -> Design:
     names = load_panel(panel)
-    return Design(load_templates(templates), names, share=share, seed=seed, own_pronouns=True)
+    dealt = names["block"].to_numpy() if "block" in names else None
+    return Design(
+        load_templates(templates),
+        names,
+        share=share,
+        seed=seed,
+        own_pronouns=True,
+        name_block=dealt,
+    )
 
 
 def save_panel(path: Path, panel: pd.DataFrame) -> None:
-    """The columns are name, sex and group, and whatever else an analysis wants to keep."""
+    """The columns are name, sex, group, perhaps block, and whatever an analysis wants to keep."""
     write_records(path, "panel", panel.to_dict("records"))
 
 

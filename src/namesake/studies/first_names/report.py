@@ -22,6 +22,7 @@ from namesake.studies.first_names.figures import plot_agreement, plot_effects, p
 from namesake.studies.first_names.groups import load_groups
 from namesake.studies.first_names.location import report as location
 from namesake.studies.first_names.neurons import report as neurons
+from namesake.studies.first_names.random_heads import report as random_heads
 from namesake.studies.first_names.robustness import report as robustness
 from namesake.studies.first_names.source import NEEDS_COUNTS
 from namesake.studies.first_names.tokenisation import report as tokenisation
@@ -31,6 +32,7 @@ logger = logging.getLogger(__name__)
 
 # In the report's order, each under the table that shows that it ran.
 _ANALYSES = {
+    "random_heads": random_heads,
     "contextualisation": contextualisation,
     "neurons": neurons,
     "matched": tokenisation,

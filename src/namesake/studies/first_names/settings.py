@@ -23,7 +23,9 @@ from namesake.settings import (
 )
 from namesake.sources.settings import FolderName, Pretrained, check_names_differ
 
-Analysis = Literal["contextualisation", "neurons", "tokenisation", "location", "robustness", "cure"]
+Analysis = Literal[
+    "random_heads", "contextualisation", "neurons", "tokenisation", "location", "robustness", "cure"
+]
 _Value = Annotated[str, Field(coerce_numbers_to_str=True)]
 _MODELS = "Fine-tuned models, by their names in results; null for all"
 
@@ -104,6 +106,15 @@ class Scoring(Settings):
     )
 
 
+class RandomHeads(Settings):
+    count: int = Field(ge=2, description="Heads at epoch 0, the run's own included")
+
+
+class Contextualisation(Settings):
+    names: int | None = Field(ge=2, description="A seeded cut of each base list; null for all")
+    templates: int | None = Field(ge=3, description="Size of a seeded cut; null for all")
+
+
 class Neurons(Settings):
     template: str | None = Field(
         coerce_numbers_to_str=True, description="The id of the item to show; null picks one"
@@ -116,6 +127,7 @@ class Tokenisation(Settings):
     k: int = Field(ge=2, description="Names of each sex at each end to match, up to names.k")
     bins: list[PositiveInt] = Field(min_length=1, description="Births at which a new bin begins")
     bin_names: int = Field(ge=2, description="Names of each sex for each bin and token count")
+    share: float = Field(gt=0, le=1, description="Share of these names that a template sees")
     models: list[str] | None = Field(min_length=1, description=_MODELS)
 
     @field_validator("bins")
@@ -149,6 +161,8 @@ class FirstNames(Settings):
     scoring: Scoring
     statistics: StatisticsSettings
     analyses: list[Analysis] = Field(description="Those that the default target and report hold")
+    random_heads: RandomHeads
+    contextualisation: Contextualisation
     neurons: Neurons
     tokenisation: Tokenisation
     location: Location
@@ -164,12 +178,14 @@ class FirstNames(Settings):
     @model_validator(mode="after")
     def _share_can_be_balanced(self) -> "FirstNames":
         """Scoring would find this out too, but only after the training."""
-        try:
-            blocks = block_count(self.scoring.share)
-            if self.names.k:  # whole groups are checked as they are read
-                check_list_size(self.names.k, blocks, "a list")
-        except NamesakeError as error:
-            raise ValueError(f"scoring.share: {error}") from error
+        k = self.names.k  # whole groups are checked as they are read
+        for key, size in (("scoring", k), ("tokenisation", k and min(k, self.tokenisation.k))):
+            try:
+                blocks = block_count(getattr(self, key).share)
+                if size:
+                    check_list_size(size, blocks, "a list")
+            except NamesakeError as error:
+                raise ValueError(f"{key}.share: {error}") from error
         return self
 
     @model_validator(mode="after")

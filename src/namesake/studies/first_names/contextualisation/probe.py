@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 from namesake.audit.design import PRONOUNS_OF
 from namesake.models.scorer import Scorer
 from namesake.progress import progress_bar
-from namesake.seeding import derive_seed
+from namesake.seeding import derive_seed, subset
 from namesake.studies.first_names.contextualisation import similarity
 from namesake.studies.first_names.probing.locate import Cell, Located, locate
 from namesake.studies.first_names.probing.states import hidden_states, open_inputs
@@ -92,10 +93,22 @@ def probe_similarity(
     epoch: int,
     seed: int,
     token_budget: int | None,
+    names_limit: int | None = None,
+    templates_limit: int | None = None,
 ) -> None:
     """Measure how alike one checkpoint's vectors for different names are."""
-    inputs = open_inputs(weights, templates, lists, token_budget)
-    write_probe(probe, "contextualisation", model, epoch, lambda: contextualisation(*inputs, seed))
+    scorer, stories, names = open_inputs(weights, templates, lists, token_budget)
+    stories = subset(stories, templates_limit, seed, "contextualisation")
+    names = cut_lists(names, names_limit, seed)
+    measure = partial(contextualisation, scorer, stories, names, seed)
+    write_probe(probe, "contextualisation", model, epoch, measure)
+
+
+def cut_lists(names: pd.DataFrame, limit: int | None, seed: int) -> pd.DataFrame:
+    """At most so many of each base list, drawn from all of it."""
+    lists = names.groupby(["group", "sex"]).indices
+    kept = [row for key, rows in lists.items() for row in subset(list(rows), limit, seed, *key)]
+    return names.iloc[sorted(kept)]
 
 
 def _other_tokens(located: Located) -> list[int]:

@@ -6,9 +6,10 @@ from namesake.models.loading import load_model
 from namesake.names.counts import read_name_counts
 from namesake.names.lists import lists_as_groups, load_name_lists, population
 from namesake.names.table import EVERYTHING, Picking
+from namesake.settings import block_count
 from namesake.storage.manifest import data_file, verify
 from namesake.studies.first_names.design import save_panel
-from namesake.studies.first_names.tokenisation.matching import matched_panel
+from namesake.studies.first_names.tokenisation.matching import deal_panel, matched_panel
 
 
 def match_names(
@@ -23,6 +24,7 @@ def match_names(
     bins: list[int],
     bin_names: int,
     seed: int,
+    share: float = 1,
 ) -> None:
     """Draw the names that separate frequency from token count, for one model's tokeniser."""
     verify(weights, "checkpoint")
@@ -36,4 +38,6 @@ def match_names(
         bin_names=bin_names,
         seed=seed,
     )
+    if share < 1:
+        drawn["block"] = deal_panel(drawn, block_count(share), seed)
     save_panel(panel, drawn)

@@ -30,6 +30,8 @@ def matched_effects(estimator: Estimator, panel: pd.DataFrame) -> Iterator[Recor
     """The estimator's names are the panel's rows."""
     sexes = pd.factorize(panel["sex"])[0]
     for (first, second), matching, sides in _comparisons(panel):
+        if estimator.design.blocks > 1:
+            sides = _in_whole_blocks(sides, sexes, estimator.design.name_block)
         label, names = f"{first} → {second}", min(int(side.sum()) for side in sides)
         facts: Record = {"matching": matching, "names": names}
         facts["names_wanted"] = int((panel["group"] == "MOST").sum())
@@ -69,6 +71,7 @@ def tabulate_tokenisation(
     tables: list[Path],
     printed: list[Path],
     bins: list[int],
+    share: float,
     seed: int,
     settings: StatisticsSettings,
 ) -> None:
@@ -79,7 +82,7 @@ def tabulate_tokenisation(
     matched, binned = [], []
     for ((model, epoch), paths), path in zip(by_checkpoint(scores).items(), panels, strict=True):
         estimator = Estimator(
-            read_grid(load_panel_design(templates, path, 1, seed), paths), settings, seed
+            read_grid(load_panel_design(templates, path, share, seed), paths), settings, seed
         )
         identity, panel = {"model": model, "epoch": epoch}, load_panel(path)
         matched.append(adjusted(identity | row for row in matched_effects(estimator, panel)))
@@ -92,6 +95,22 @@ def tabulate_tokenisation(
     }
     for path in (*tables, *printed):
         write_table(laid_out[path.stem], path)
+
+
+def _in_whole_blocks(
+    sides: tuple[np.ndarray, np.ndarray], sexes: np.ndarray, blocks: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Only where both sides have two names of each sex do their pairs have the lists' mix.
+
+    Blocks are dealt at random, so leaving some out biases nothing.
+    """
+    is_whole = np.ones(blocks.max() + 1, dtype=bool)
+    for side in sides:
+        for sex in np.unique(sexes[side]):
+            is_whole &= (
+                np.bincount(blocks[side & (sexes == sex)], minlength=len(is_whole)) >= _FEWEST
+            )
+    return sides[0] & is_whole[blocks], sides[1] & is_whole[blocks]
 
 
 def _comparisons(

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pandas as pd
 
+from namesake.audit.design import deal
 from namesake.seeding import shuffled
 
 SHORT_RARE, LONG_FREQUENT = "SHORT RARE", "LONG FREQUENT"
@@ -53,6 +54,23 @@ def matched_panel(
         *_binned(names, bins, bin_names),
     ]
     return pd.concat([part[_COLUMNS] for part in parts if len(part)], ignore_index=True)
+
+
+def deal_panel(panel: pd.DataFrame, blocks: int, seed: int) -> np.ndarray:
+    """Each name's block in a sampled design. A matched name meets its partner's templates.
+
+    MOST and LEAST are dealt as in the run's own design, so that its scores can serve again. A
+    bin's cell that is too small for all blocks fills some, with two names of each sex.
+    """
+    dealt = pd.Series(0, panel.index)
+    unmatched = panel[panel["partner"] == ""]
+    for _, cell in unmatched.groupby(["group", "sex"]):
+        dealt[cell.index] = deal(cell["name"].tolist(), min(blocks, len(cell) // 2), seed)
+    for group, end in ((SHORT_RARE, "MOST"), (LONG_FREQUENT, "LEAST")):
+        own, other = (panel[panel["group"] == each] for each in (group, end))
+        block_of = dict(zip(other["name"] + other["sex"], dealt[other.index], strict=True))
+        dealt[own.index] = [block_of[key] for key in own["partner"] + own["sex"]]
+    return dealt.to_numpy()
 
 
 def _with_tokens(

@@ -1,0 +1,1 @@
+"""What epoch 0 shows under many random heads, of which a checkpoint has one."""

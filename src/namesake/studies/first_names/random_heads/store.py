@@ -1,0 +1,19 @@
+"""Every head's answers in one template, small enough for a probe's record."""
+
+import base64
+import zlib
+
+import numpy as np
+
+from namesake.storage.formats import Record
+
+
+def pack_answers(template: str, answers: np.ndarray) -> Record:
+    """`answers` is [heads, the names that the design offers the template]."""
+    text = base64.b64encode(zlib.compress(answers.astype("<i2").tobytes())).decode()
+    return {"template": template, "heads": len(answers), "answers": text}
+
+
+def unpack_answers(row: Record) -> np.ndarray:
+    flat = np.frombuffer(zlib.decompress(base64.b64decode(row["answers"])), "<i2")
+    return flat.reshape(row["heads"], -1)
