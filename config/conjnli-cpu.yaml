@@ -1,4 +1,4 @@
-# ConjNLI's four models, cut to what one core does in about twenty minutes.
+# ConjNLI's four models, cut to what 2 cores do in under an hour.
 run: conjnli-cpu
 study: conjnli
 
@@ -12,11 +12,11 @@ conjnli:
 
   data:
     test: null
-    mnli_train: {limit: 4000}
-    mnli_matched: {limit: 600}
+    mnli_train: {limit: 10000}
+    mnli_matched: {limit: 2000}
     mnli_mismatched: null
-    adversarial: {limit: 500}
-    roles_train: {limit: 1000}
+    adversarial: {limit: 2000}
+    roles_train: {limit: 2000}
     roles_test: {limit: 500}
 
   training:
@@ -28,11 +28,11 @@ conjnli:
     epochs: 2
     learning_rate: 1.0e-4
     warmup: 0.1
-    curve: [250]
+    curve: [250, 500, 1000]
 
   tagger:
     encoder: *minilm
-    epochs: 1
-    batch_size: 8  # at 32 it takes too few steps to learn any argument
-    learning_rate: 4.0e-4
+    epochs: 4
+    batch_size: 8  # at 32 it takes too few steps
+    learning_rate: 3.0e-4
     warmup: 0.1

@@ -12,16 +12,17 @@ mediation:
       revision: 2290a62682d06624634c1f46a6ad5be0f47f38aa
     - source: openai-community/gpt2
       revision: 607a30d783dfa663caf39e06633721c8d4cfcd7e
+    - source: openai-community/gpt2-medium
+      revision: 6dcaa7a952f72f9298047fd5137cd6e4f05f41da
     - source: FacebookAI/roberta-large-mnli
       revision: 2a8f12d27941090092df78e4ba6f0928eb5eac98
     # Fetched only when a data set below lists them, or a target names them.
-    - openai-community/gpt2-medium
     - openai-community/gpt2-large
     - openai-community/gpt2-xl
 
   datasets:
     winobias-dev:
-      models: &sizes [gpt2-random, distilgpt2, gpt2]
+      models: &sizes [gpt2-random, distilgpt2, gpt2, gpt2-medium]
       heads: [gpt2]
       greedy_pool: 20
     winogender-bls:
