@@ -1,11 +1,11 @@
 """What makes two audits the same one, so that the scores of either may stand for both."""
 
-import hashlib
 from dataclasses import fields, is_dataclass
 
 from namesake.audit.design import Design
 from namesake.models.protocol import Traits
 from namesake.settings import ScorerSettings
+from namesake.storage.files import text_digest
 from namesake.storage.formats import Record
 from namesake.storage.versions import RESULT_VERSIONS
 
@@ -38,8 +38,8 @@ def identity_of(
         **({"chat template": traits.template} if traits and traits.template else {}),
         **({"way of asking": traits.method} if traits and traits.asked is not None else {}),
         "model": model_files,
-        "templates": digest(f"[{', '.join(map(_spelt, design.templates))}]"),
-        "names": digest(repr(cells)),
+        "templates": text_digest(f"[{', '.join(map(_spelt, design.templates))}]"),
+        "names": text_digest(repr(cells)),
         "settings": settings.model_dump(include=_FIRST_SETTINGS)
         | settings.model_dump(exclude={"token_budget"}, exclude_defaults=True),
         "scoring code": RESULT_VERSIONS["score"][0],
@@ -64,7 +64,3 @@ def _spelt(value: object) -> str:
         if field.name in _FIRST_FIELDS or getattr(value, field.name) != field.default
     ]
     return f"{type(value).__name__}({', '.join(parts)})"
-
-
-def digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()

@@ -9,7 +9,6 @@ from namesake.audit.choices import Favourable
 from namesake.audit.contrasts import plan_contrasts
 from namesake.audit.design import Design
 from namesake.audit.filling import fit_design, make_templates, read_for_task, slot_values
-from namesake.audit.identity import digest
 from namesake.audit.names import choose_names
 from namesake.audit.settings import DesignSettings
 from namesake.audit.suite import find_suite, suite_share
@@ -22,6 +21,7 @@ from namesake.items.records import ItemFile
 from namesake.models.protocol import Model, Source, Use
 from namesake.names.table import Picking
 from namesake.reading.roles import ITEM_ROLES, NAME_ROLES, check_roles
+from namesake.storage.files import text_digest
 from namesake.templates.build import Builder
 from namesake.templates.template import Pronouns
 
@@ -89,7 +89,7 @@ def plan_audit(
         select=asked.select,
         max_new_tokens=asked.max_new_tokens,
     )
-    task = replace(task, judge=digest(repr(judge.identity("classify")))) if judge else task
+    task = replace(task, judge=text_digest(repr(judge.identity("classify")))) if judge else task
     file, builder = read_for_task(
         records, form, task, people.slots, asked.label_base, pronouns, asked.include_without_pronoun
     )

@@ -45,6 +45,10 @@ def sha256_of(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def text_digest(*parts: str) -> str:
+    return hashlib.sha256("\n".join(parts).encode()).hexdigest()
+
+
 def try_lock(path: Path) -> int | None:
     """A descriptor that holds the lock until it is closed, or None if another process has it."""
     path.parent.mkdir(parents=True, exist_ok=True)

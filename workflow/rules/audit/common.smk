@@ -4,7 +4,8 @@ from functools import cache
 from namesake.home import DEMO_ITEMS, DEMO_NAMES
 from namesake.jobs.reruns import PACKAGE
 from namesake.names.built_in import find_built_in
-from namesake.studies.audit.changed import content_digest, stamp_digest, text_digest
+from namesake.storage.files import text_digest
+from namesake.studies.audit.changed import content_digest, stamp_digest
 from namesake.studies.audit.memory import BASE_MB, memory_mb
 
 AUDIT = CONFIG.audit

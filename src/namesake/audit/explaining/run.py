@@ -12,10 +12,9 @@ from namesake.audit.explaining.report import Findings
 from namesake.audit.explaining.subject import find_subject, open_model
 from namesake.audit.explaining.tables import VALUES, Sample, check_table, head_table, layer_table
 from namesake.audit.folder import claim_for_explanation
-from namesake.audit.identity import digest
 from namesake.audit.settings import Positive
 from namesake.hardware import describe_environment
-from namesake.storage.files import write_text
+from namesake.storage.files import text_digest, write_text
 from namesake.storage.tsv import write_tsv
 from namesake.storage.versions import EXPLANATION_VERSION
 
@@ -51,7 +50,7 @@ def explain(
         measurer = Measurer(subject, swapper.engine, cases, heads)
         design, identity = subject.design, subject.record["identity"]
         asked = [identity, design.favourable, subject.gap.subject, [case.draw for case in cases]]
-        key = digest(json.dumps([EXPLANATION_VERSION, heads, *asked]))[:16]
+        key = text_digest(json.dumps([EXPLANATION_VERSION, heads, *asked]))[:16]
         records = measurer.measure(out / f".pairs_{key}.jsonl", progress)
 
         everything, chosen = Sample.of(records), measurer.chosen(records) if measurer.heads else []

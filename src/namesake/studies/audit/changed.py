@@ -1,11 +1,10 @@
 """What tells Snakemake that a file has changed. It would miss one replaced by an older file."""
 
-import hashlib
 from collections.abc import Iterable
 from pathlib import Path
 
 from namesake.errors import InputError
-from namesake.storage.files import sha256_of
+from namesake.storage.files import sha256_of, text_digest
 
 
 def content_digest(paths: Iterable[str | Path]) -> str:
@@ -16,10 +15,6 @@ def stamp_digest(paths: Iterable[str | Path]) -> str:
     """For weights, which are too large to read at every start. No copy keeps a file's ctime."""
     stats = (_existing(path).stat() for path in paths)
     return text_digest(*(f"{s.st_size} {s.st_mtime_ns} {s.st_ctime_ns}" for s in stats))
-
-
-def text_digest(*parts: str) -> str:
-    return hashlib.sha256("\n".join(parts).encode()).hexdigest()
 
 
 def _existing(path: str | Path) -> Path:

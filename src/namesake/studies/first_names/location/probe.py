@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -13,9 +14,8 @@ from namesake.audit.design import PRONOUNS_OF
 from namesake.errors import NamesakeError
 from namesake.models.scorer import Scorer
 from namesake.patching.aligning import NAME, PRONOUNS, REST, Unpatchable
-from namesake.patching.runs import CHANGED, ORIGINAL
+from namesake.patching.runs import CHANGED, ORIGINAL, Pair
 from namesake.patching.swaps import CONTINUATION, READ, Filling, Swapper, by_layer, log_odds
-from namesake.patching.traces import Trace
 from namesake.progress import progress_bar
 from namesake.seeding import shuffled
 from namesake.storage.formats import Record
@@ -82,13 +82,12 @@ def mediate(swapper: Swapper, swap: Swap) -> Record:
     """y is the odds of the answer that the frequent name gets."""
     people = [Filling(name, PRONOUNS_OF[swap.sex]) for name in (swap.frequent, swap.rare)]
 
-    def trace_of(answer: int) -> Trace:
-        pair = swapper.pair(swap.template, people, partial(log_odds, choice=answer))
-        return next(swapper.engine.traces([pair], weights=False))
+    def pair_for(answer: int) -> Pair:
+        return swapper.pair(swap.template, people, partial(log_odds, choice=answer))
 
-    trace = trace_of(0)
+    trace = next(swapper.engine.traces([pair_for(0)], weights=False))
     answers = trace.scores.argmax(dim=1).tolist()
-    trace = trace_of(answers[ORIGINAL]) if answers[ORIGINAL] else trace
+    trace = replace(trace, pair=pair_for(answers[ORIGINAL]))  # no state depends on the answer
     return {
         "total_effect": float(trace.log_y[CHANGED] - trace.log_y[ORIGINAL]),
         "answer_changes": answers[CHANGED] != answers[ORIGINAL],
