@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
 
 from namesake.storage.files import atomic_path
 
@@ -58,6 +60,26 @@ def save(plot: Plot, table: pd.DataFrame, *paths: Path) -> None:
 def series_style(index: int) -> dict[str, Any]:
     """Shape as well as colour, so that a figure survives printing in grey."""
     return {"color": COLOURS[index % len(COLOURS)], "marker": MARKERS[index % len(MARKERS)]}
+
+
+def draw_intervals(
+    panel: Axes, places: ArrayLike, rows: pd.DataFrame, *, upright: bool = True, **style: Any
+) -> None:
+    """A bare estimate would read as a precise one, so one with no interval says so."""
+    (panel.vlines if upright else panel.hlines)(places, rows["low"], rows["high"], **style)
+    for place, row in zip(np.asarray(places), rows.itertuples(), strict=True):
+        if np.isfinite(row.estimate) and np.isnan(row.low):
+            panel.annotate(
+                "no interval",
+                (place, row.estimate) if upright else (row.estimate, place),
+                xytext=(0, -4) if upright else (4, 0),
+                textcoords="offset points",
+                ha="center" if upright else "left",
+                va="top" if upright else "center",
+                rotation=90 * upright,
+                size=6,
+                color=style["color"],
+            )
 
 
 def by_model(

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure, FigureBase
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from namesake.reporting.figures import WIDTH, series_style
+from namesake.reporting.figures import WIDTH, draw_intervals, series_style
 
 EFFECT_AXIS = "(A - B) / B, with 95% interval"
 MEASURE_TITLES = {"agreement": "Agreement", "error": "Error rate"}
@@ -47,8 +47,8 @@ def draw_forest(
         for index, model in enumerate(models):
             own, style = rows[rows["model"] == model], series_style(index)
             # An unbounded interval runs off the panel.
-            low, high = (own[end].clip(-reach, reach) for end in ("low", "high"))
-            panel.hlines(y(own), low, high, color=style["color"])
+            clipped = own.assign(**own[["low", "high"]].clip(-reach, reach))
+            draw_intervals(panel, y(own), clipped, upright=False, color=style["color"])
             panel.plot(own["estimate"], y(own), linestyle="none", label=model, **style)
             if len(own := marks[marks["model"] == model]):
                 panel.plot(own["estimate"], y(own), "|", color=style["color"], alpha=0.5, ms=6)

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator, StrMethodFormatter
 
 from namesake.audit.groupings import SEXES
-from namesake.reporting.figures import COLOURS, WIDTH, by_model, series_style
+from namesake.reporting.figures import COLOURS, WIDTH, by_model, draw_intervals, series_style
 from namesake.reporting.forest import forest
 
 _LISTS = {"MOST": "Most frequent names", "LEAST": "Least frequent names"}
@@ -70,7 +70,7 @@ def _draw_agreement(labels: dict[str, str], panel: Axes, rows: pd.DataFrame) -> 
         series = rows[rows["subject"] == name]
         style = series_style(index)
         x = series["epoch"] + step * (index - (len(labels) - 1) / 2)
-        panel.vlines(x, series["low"], series["high"], color=style["color"], alpha=0.45)
+        draw_intervals(panel, x, series, color=style["color"], alpha=0.45)
         panel.plot(x, series["estimate"], label=label, linestyle=("-", "--")[index % 2], **style)
     panel.set_xlim(-0.4, rows["epoch"].max() + 0.4)
     if (rows["stage"] == "zero-shot").all():

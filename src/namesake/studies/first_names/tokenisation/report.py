@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from namesake.audit.findings import FEW_NAMES, effect_statement
 from namesake.audit.tables import TESTS_NOTE, tested_cell
-from namesake.reporting.figures import by_model, series_style
+from namesake.reporting.figures import by_model, draw_intervals, series_style
 from namesake.reporting.forest import forest
 from namesake.reporting.numbers import births_range, counted, interval, number
 from namesake.reporting.page import Section
@@ -110,7 +110,7 @@ def plot_frequency_bins(table: pd.DataFrame) -> Figure:
 def _draw_bins(panel: Axes, rows: pd.DataFrame) -> None:
     for index, (tokens, own) in enumerate(rows.groupby("tokens")):
         x, style = np.arange(len(own)) + 0.12 * (index - 1), series_style(index)
-        panel.vlines(x, own["low"], own["high"], color=style["color"], alpha=0.45)
+        draw_intervals(panel, x, own, color=style["color"], alpha=0.45)
         panel.plot(x, own["estimate"], label=f"{tokens} token{'s' * (tokens > 1)}", **style)
     labels = map(births_range, own["births_from"], own["births_below"])
     panel.set_xticks(range(len(own)), [label.replace(" ", "\n", 1) for label in labels], size=7)
