@@ -7,10 +7,12 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 from statsmodels.stats.contingency_tables import mcnemar
 from statsmodels.stats.proportion import proportion_confint
 
 from namesake.errors import NamesakeError
+from namesake.stats.classical import bonett_price
 from namesake.storage.tsv import read_tsv, write_tsv
 from namesake.studies.conjnli import estimates
 from namesake.studies.conjnli.accuracy import compare, proportion, read_predictions, summarise
@@ -40,9 +42,25 @@ def test_intervals_and_paired_tests_match_statsmodels(outcomes):
     assert (result["low"], result["high"]) == pytest.approx(expected, abs=1e-9)
     counts = Counter(outcomes)
     square = [[counts[a, b] for b in (True, False)] for a in (True, False)]
+    padded = np.array([a - b for a, b in outcomes] + [1, -1])
+    low, high = np.clip(stats.norm.interval(0.95, padded.mean(), stats.sem(padded, ddof=0)), -1, 1)
     assert compare(scored(first), scored(second)) == pytest.approx(
-        {"difference": np.mean(first) - np.mean(second), "p": mcnemar(square, exact=True).pvalue}
+        {
+            "difference": np.mean(first) - np.mean(second),
+            "p": mcnemar(square, exact=True).pvalue,
+            "difference_low": low,
+            "difference_high": high,
+        }
     )
+
+
+@pytest.mark.parametrize(("up", "down"), [(0.01, 0.0), (0.02, 0.02), (0.1, 0.03), (0.35, 0.1)])
+def test_the_interval_of_a_change_covers_the_true_one(up, down):
+    total = 60
+    counts = [(a, b, total - a - b) for a in range(total + 1) for b in range(total + 1 - a)]
+    ends = np.array([bonett_price(won, lost, total)[1:] for won, lost, _ in counts])
+    chances = stats.multinomial.pmf(counts, total, [up, down, 1 - up - down])
+    assert chances[(ends[:, 0] <= up - down) & (up - down <= ends[:, 1])].sum() > 0.94
 
 
 def test_answers_on_different_pairs_are_not_compared():

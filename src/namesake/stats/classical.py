@@ -20,6 +20,14 @@ def wilson(count: int, total: int) -> tuple[float, float, float]:
     return count / total, low, high
 
 
+def bonett_price(won: int, lost: int, total: int) -> tuple[float, float, float]:
+    """The change in a share over the same cases, and the ends of its 95% interval."""
+    # One more case each way keeps the level where few cases change.
+    up, down = (won + 1) / (total + 2), (lost + 1) / (total + 2)
+    reach = stats.norm.ppf(0.975) * math.sqrt((up + down - (up - down) ** 2) / (total + 2))
+    return (won - lost) / total, max(up - down - reach, -1.0), min(up - down + reach, 1.0)
+
+
 def welch(first: np.ndarray, second: np.ndarray) -> tuple[float, float, float]:
     """The gap between two samples' means, and its 95% interval. That is NaN if neither varies."""
     gap = float(first.mean() - second.mean())

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import stats
 
 from namesake.errors import NamesakeError
-from namesake.stats.classical import wilson
+from namesake.stats.classical import bonett_price, wilson
 from namesake.storage.files import write_text
 from namesake.storage.formats import Record, write_document
 from namesake.storage.tsv import read_tsv
@@ -52,13 +52,14 @@ def summarise(predictions: pd.DataFrame) -> Record:
 
 
 def compare(first: pd.DataFrame, second: pd.DataFrame) -> Record:
-    """First minus second on the same pairs, with McNemar's exact two-sided p."""
+    """First minus second on the same pairs, with its interval and McNemar's exact two-sided p."""
     if not first[["id", "label"]].equals(second[["id", "label"]]):
         raise NamesakeError("two models' predictions are of different pairs; delete them and rerun")
     change = is_right(first).astype(int) - is_right(second).astype(int)
     won, lost = int((change > 0).sum()), int((change < 0).sum())
     p = stats.binomtest(won, won + lost).pvalue if won + lost else 1.0
-    return {"difference": (won - lost) / len(change), "p": float(p)}
+    difference, low, high = bonett_price(won, lost, len(change))
+    return {"difference": difference, "p": float(p), "difference_low": low, "difference_high": high}
 
 
 def write_summary(*, model: str, predictions: Path, summary: Path) -> None:

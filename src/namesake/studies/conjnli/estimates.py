@@ -96,6 +96,6 @@ def write_estimates(
 
 def _adjusted(rows: list[dict]) -> pd.DataFrame:
     table = as_table(rows)
-    if "p" not in table:
-        table = table.assign(difference=float("nan"), p=float("nan"))
-    return table.assign(p_holm=holm(table["p"]))
+    change = table.reindex(columns=["difference", "p", "difference_low", "difference_high"])
+    change.insert(2, "p_holm", holm(change["p"]))
+    return table.drop(columns=change.columns, errors="ignore").join(change)

@@ -120,7 +120,8 @@ def _findings(models: pd.DataFrame, dev: Sequence[Pair]) -> list[str]:
         verdict = "a clear difference" if row.p_holm <= LEVEL else "which chance could explain"
         findings.append(
             f"The {row.model} model gets {row.accuracy:.1%}, {100 * row.difference:+.1f} points "
-            f"from the baseline, {verdict} (Holm's p {p_value(row.p_holm)})."
+            f"from the baseline (95% interval {100 * row.difference_low:+.1f} to "
+            f"{100 * row.difference_high:+.1f}), {verdict} (Holm's p {p_value(row.p_holm)})."
         )
     return findings
 

@@ -19,8 +19,9 @@ SET_TITLES = {
 }
 _ACCURACY = "Accuracy in percent, with Wilson's 95% interval."
 _PAIRED = (
-    "The change is in points; p is McNemar's exact test on the same pairs, with Holm's adjustment "
-    "over this table. Neither p nor an interval allows for another training seed."
+    "The change is in points, with Bonett and Price's 95% interval; p is McNemar's exact test on "
+    "the same pairs, with Holm's adjustment over this table. Neither p nor an interval allows for "
+    "another training seed."
 )
 
 
@@ -124,4 +125,8 @@ def _accuracy(row: Any) -> Cell:
 def _change(row: Any) -> Cell:
     if pd.isna(row.p):
         return [""]
-    return [number(100 * row.difference, "+.1f"), f"p {p_value(row.p)}, Holm {p_value(row.p_holm)}"]
+    return [
+        number(100 * row.difference, "+.1f"),
+        interval(100 * row.difference_low, 100 * row.difference_high, "+.1f"),
+        f"p {p_value(row.p)}, Holm {p_value(row.p_holm)}",
+    ]
