@@ -1,4 +1,4 @@
-"""Textbook statistics: Wilson's and Welch's intervals, Holm's adjustment and Spearman's rho."""
+"""Textbook statistics: intervals of shares and means, Holm's adjustment and Spearman's rho."""
 
 import math
 

@@ -96,6 +96,7 @@ def write_estimates(
 
 def _adjusted(rows: list[dict]) -> pd.DataFrame:
     table = as_table(rows)
+    # A lone model has these columns too, and the interval goes last so that no column moves.
     change = table.reindex(columns=["difference", "p", "difference_low", "difference_high"])
     change.insert(2, "p_holm", holm(change["p"]))
     return table.drop(columns=change.columns, errors="ignore").join(change)
