@@ -46,6 +46,8 @@ ON_DEMAND = set()  # snapshots that only a named target needs
 VERDICT_RULES = set()  # those whose outputs say pass or fail
 VERSIONS = recorded_versions(Path(".snakemake/metadata"), OUT)
 CODE = {}  # each step's version or digest, for the provenance
+# Epochs run one after another, so an epoch that waits leaves cores idle later. Other jobs have 0.
+TRAINING_PRIORITY = 1
 
 
 def one_of(names):

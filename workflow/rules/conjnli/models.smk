@@ -16,6 +16,7 @@ rule nli_train:
         f"{OUT}/logs/train_{{model}}_{{epoch}}.log",
     wildcard_constraints:
         model=one_of(RECIPES),
+    priority: TRAINING_PRIORITY
     conda:
         "../../../envs/torch.yaml"
     threads: 8

@@ -8,6 +8,7 @@ rule train_tagger:
         optimizer_out=temp(directory(f"{OUT}/optimizer/tagger/epoch_{{epoch}}")),
     log:
         f"{OUT}/logs/train_tagger_{{epoch}}.log",
+    priority: TRAINING_PRIORITY
     conda:
         "../../../envs/torch.yaml"
     threads: 8

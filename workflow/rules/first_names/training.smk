@@ -8,6 +8,7 @@ rule add_head:
         f"{OUT}/logs/train_{{model}}_0.log",
     wildcard_constraints:
         model=one_of(TRAINED),
+    priority: TRAINING_PRIORITY
     conda:
         "../../../envs/torch.yaml"
     threads: 8
@@ -36,6 +37,7 @@ rule train:
     wildcard_constraints:
         model=one_of(TRAINED),
         epoch=one_of(map(str, range(1, CONFIG.training.epochs))),
+    priority: TRAINING_PRIORITY
     conda:
         "../../../envs/torch.yaml"
     threads: 8
