@@ -113,3 +113,11 @@ def test_the_paper_config_plans_the_whole_study(finished):
     assert sum(bool(re.match(r"seed_\d_train_", job)) for job in planned) == 4 * 33
     plots = {f"plot_{figure}" for figure in ("cka", "cosine", "neurons", "robustness", "cure")}
     assert {"fetch_socialiqa", "fetch_ssa", "report", *plots} <= planned
+
+
+def test_training_starts_before_the_jobs_that_can_wait(finished):
+    output = project.run(finished, "-n", "--configfile=config/paper.yaml")
+    jobs = output.split("\nrule ")
+    first = project.jobs("\n".join(job for job in jobs if "priority: 1" in job))
+    assert first == {job for job in project.jobs(output) if re.search(r"train_\S+_\d+$", job)}
+    assert "train_gpt2_1" in first
