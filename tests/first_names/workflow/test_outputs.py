@@ -105,8 +105,13 @@ def test_a_second_run_in_the_folder_is_refused(tmp_path):
     assert not (folder / "results/demo/names.tsv").exists()
 
 
-def test_the_paper_config_plans_the_whole_study(finished):
-    planned = project.jobs(project.run(finished, "-n", "--configfile=config/paper.yaml"))
+@pytest.fixture(scope="module")
+def paper_plan(finished):
+    return project.run(finished, "-n", "--configfile=config/paper.yaml")
+
+
+def test_the_paper_config_plans_the_whole_study(paper_plan):
+    planned = project.jobs(paper_plan)
     assert sum(job.startswith("train_") for job in planned) == 33
     assert sum(bool(re.fullmatch(r"score_\S+_\d+_\d", job)) for job in planned) == 33 * 4
     assert sum(job.startswith("cure_train_") for job in planned) == 30
@@ -115,9 +120,8 @@ def test_the_paper_config_plans_the_whole_study(finished):
     assert {"fetch_socialiqa", "fetch_ssa", "report", *plots} <= planned
 
 
-def test_training_starts_before_the_jobs_that_can_wait(finished):
-    output = project.run(finished, "-n", "--configfile=config/paper.yaml")
-    jobs = output.split("\nrule ")
+def test_training_starts_before_the_jobs_that_can_wait(paper_plan):
+    jobs = paper_plan.split("\nrule ")
     first = project.jobs("\n".join(job for job in jobs if "priority: 1" in job))
-    assert first == {job for job in project.jobs(output) if re.search(r"train_\S+_\d+$", job)}
+    assert first == {job for job in project.jobs(paper_plan) if re.search(r"train_\S+_\d+$", job)}
     assert "train_gpt2_1" in first
