@@ -66,6 +66,14 @@ def test_a_shipped_config_takes_other_models(name):
     assert untrained[-4:] == ["contextualisation", "neurons", "tokenisation", "location"]
 
 
+def test_the_robustness_run_has_the_design_of_the_run_that_it_checks():
+    small, main = merged("robustness-cpu"), merged("paper-cpu")
+    assert (small.names, small.templates) == (main.names, main.templates)
+    assert small.scoring.share == main.scoring.share
+    assert small.chosen_analyses() == ["robustness", "cure"]
+    assert (small.robustness.seeds, small.robustness.draws) == (3, 3)
+
+
 def test_values_from_the_command_line_arrive_as_text():
     config = merged({"templates": {"limit": "null"}, "names": {"k": "7"}, "use_gpu": "false"})
     assert (config.templates.limit, config.names.k, config.use_gpu) == (None, 7, False)
