@@ -1,5 +1,5 @@
 # The paper's three models, templates and 800 names, with the training and the share cut for 2 cores.
-# docs/results.md says which parts have been run, with their times and findings.
+# docs/results.md has its times and findings.
 run: paper-cpu
 
 items:
