@@ -33,3 +33,11 @@ def test_a_forest_tells_a_missing_interval_from_an_unbounded_one():
     assert remarks(panel) == [("no interval", 0.3, 2)]
     unbounded = panel.collections[0].get_segments()[1]
     assert unbounded[:, 0] == pytest.approx(panel.get_xlim())
+
+
+@pytest.mark.parametrize(("scale", "step"), [(0.07, 1), (0.02, 0.5), (3, 50)])
+def test_a_forests_ticks_have_no_idle_digits(scale, step):
+    rows = ROWS.assign(**ROWS[["estimate", "low", "high"]] * scale)
+    panel = forest(rows).axes[0]
+    labels = {label.get_text() for label in panel.get_xticklabels()}
+    assert {f"\N{MINUS SIGN}{step}%", "0%", f"{step}%"} <= labels

@@ -128,3 +128,11 @@ def test_training_names_fall_into_tenths_by_births_over_both_sexes():
     assert table["names"].tolist() == [1, 1, *[0] * 8, 2]
     assert table["mentions"].tolist() == [3, 1, *[0] * 8, 7]
     assert [bar.get_height() for bar in plot_train_names(table).axes[1].patches][-1] == 7
+
+
+@pytest.mark.parametrize(
+    ("rare", "labels"), [(1, ["1\n<0.1%", "7,137\n>99.9%"]), (0, ["0", "7,137\n100.0%"])]
+)
+def test_a_share_of_mentions_reads_as_none_or_all_only_if_it_is(rare, labels):
+    table = pd.DataFrame({"bin": [0, 1, 2], "size": 5, "names": 1, "mentions": [0, rare, 7137]})
+    assert [text.get_text() for text in plot_train_names(table).axes[1].texts] == labels

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure, FigureBase
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import Formatter, MaxNLocator
 
 from namesake.reporting.figures import WIDTH, draw_intervals, series_style
 
@@ -55,7 +55,8 @@ def draw_forest(
         title = MEASURE_TITLES.get(measure, measure)
         panel.set(title=title, xlim=(-reach, reach), ylim=(len(subjects) - 0.5, -0.5))
         panel.xaxis.set_major_locator(MaxNLocator(5, symmetric=True, steps=[1, 2, 5, 10]))
-        panel.xaxis.set_major_formatter(PercentFormatter(1))
+        # PercentFormatter's trailing zeros would run the labels together.
+        panel.xaxis.set_major_formatter(lambda x, _: Formatter.fix_minus(f"{100 * x:g}%"))
         panel.set_xlabel(xlabel)
         panel.grid(axis="x")
     labels = ["\n".join(textwrap.fill(line, 36) for line in s.split("\n")) for s in subjects]

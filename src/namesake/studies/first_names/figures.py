@@ -81,5 +81,7 @@ def _draw_agreement(labels: dict[str, str], panel: Axes, rows: pd.DataFrame) -> 
 
 
 def _label(count: int, total: int) -> str:
-    share = "<0.1%" if count / total < 0.0005 else f"{count / total:.1%}"
+    share = f"{count / total:.1%}"
+    if count < total:  # rounding must not turn a part into none or all
+        share = {"0.0%": "<0.1%", "100.0%": ">99.9%"}.get(share, share)
     return f"{count:,}\n{share}" if count else "0"
