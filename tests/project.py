@@ -17,7 +17,7 @@ from namesake.home import WORKFLOW
 from namesake.jobs import warm
 
 SNAKEMAKE = (sys.executable, "-m", "snakemake")
-PARTS = ("src", "workflow", "profiles", "config", "envs", "resources/demo")
+PARTS = ("src", "workflow", "config", "envs", "resources/demo")
 
 
 def copy_checkout(folder):
@@ -26,6 +26,7 @@ def copy_checkout(folder):
         shutil.copytree(WORKFLOW / part, folder / part, ignore=caches)
     for part in ("Snakefile", "pyproject.toml", "README.md"):
         shutil.copy(WORKFLOW / part, folder)
+    (folder / "profiles").symlink_to("workflow/profiles")  # as in a clone
     return folder
 
 

@@ -1,5 +1,4 @@
 import os
-import shutil
 import sys
 import tarfile
 import zipfile
@@ -17,8 +16,6 @@ def build(folder, target):
 @pytest.mark.long
 def test_the_source_archive_gives_the_same_wheel_and_holds_no_results(tmp_path):
     checkout = project.copy_checkout(tmp_path / "checkout")
-    shutil.rmtree(checkout / "profiles")
-    (checkout / "profiles").symlink_to("workflow/profiles")  # as in a clone
     (checkout / "my-audit").mkdir()
     (checkout / "my-audit/report.html").write_text("private")
     with tarfile.open(build(checkout, "sdist")) as archive:

@@ -56,7 +56,7 @@ def unpack_release(folder):
 def upgrade(folder):
     """As a `git pull` does, which also gives every file a new time."""
     (folder / "profiles").unlink()
-    for part in set(project.PARTS) - {"profiles"}:
+    for part in project.PARTS:
         shutil.rmtree(folder / part)
     project.copy_checkout(folder)
     for path in (path for part in project.PARTS for path in (folder / part).rglob("*")):
