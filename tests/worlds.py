@@ -207,7 +207,7 @@ def at_the_limit(plan, runs, in_looks=False):
 
     def both_ways(ratio, edge, plan, log_odds):
         means = plan.means(plan.sides("rate", log_odds))
-        return [gates.Claim(means.gap(*pair, ratio), edge) for pair in ((0, 1), (1, 0))]
+        return [gates.Claim(means.gap(*pair, ratio), edge, among=2) for pair in ((0, 1), (1, 0))]
 
     def flips(plan, log_odds):
         side = Flips(plan.measure("agreement", log_odds)).side(plan.rosters[2])

@@ -1,7 +1,7 @@
 """`analyse`: a verdict with no model, from a table of outcomes or from a stored audit."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 
 import pandas as pd
@@ -10,6 +10,7 @@ from pydantic import ConfigDict, validate_call
 
 from namesake.audit.folder import claim_for_reports
 from namesake.audit.gate import Gate
+from namesake.audit.next_step import next_analysis
 from namesake.audit.pipeline import check_gate, report_audit
 from namesake.audit.recorded import conclude_recorded
 from namesake.audit.recorded_table import Columns, read_recorded
@@ -38,16 +39,20 @@ def analyse(
     where: Mapping[str, str] | None = None,
     encoding: str | None = None,
     items: Path | None = None,
+    case: str | None = None,
+    segment: str | None = None,
+    temperature: float | None = None,
 ) -> AuditResult:
     """Who gets the favourable outcome? docs/verdicts.md describes each argument.
 
     >>> analyse("calls.csv", template="job", name="name", group="race", outcome="called").groups
     >>> analyse("audit", favourable="Yes", min_ratio=0.8).decision
     """
-    gate = Gate(min_ratio, max_gap, max_flips)
+    gate = Gate(min_ratio, max_gap, max_flips, temperature)
     columns = {"template": template, "name": name, "group": group, "outcome": outcome}
+    options = {"case": case, "segment": segment, "where": where, "encoding": encoding}
     if isinstance(table, Path) and table.is_dir():
-        for option, value in (columns | {"where": where, "encoding": encoding}).items():
+        for option, value in (columns | options).items():
             if value:
                 raise InputError(table, f"is a folder, and --{option} is for a table")
         return _analyse_audit(table, out or table, favourable, gate, items)
@@ -61,28 +66,38 @@ def analyse(
     if lacking := [f"--{option}" for option, value in columns.items() if not value]:
         raise InputError(source, f"needs {' and '.join(lacking)}, to say which column is which")
     recorded = read_recorded(
-        table, Columns(*map(str, columns.values())), favourable, where or {}, encoding
+        table,
+        Columns(*map(str, columns.values())),
+        favourable,
+        where or {},
+        encoding,
+        case,
+        segment,
     )
     found = conclude_recorded(recorded, f"“{favourable or outcome}”", gate)
+    arguments = columns | options | asdict(gate) | {"favourable": favourable}
+    step = next_analysis(found.verdict, str(table), arguments | {"out": out}) if is_file else None
     provenance = {
-        "arguments": columns | asdict(gate) | {"favourable": favourable, "where": where},
+        "arguments": arguments,
         "input_digests": {str(table): sha256_of(table)} if is_file else {},
         "driver": describe_driver(WORKFLOW),
     }
     rows = pa.Table.from_pandas(recorded.rows.drop(columns="written"))
     with claim_for_reports(out):
-        return publish(found, rows, dropped_table([], [], []), provenance, out, len(rows))
+        return publish(found, rows, dropped_table([], [], []), provenance, out, len(rows), step)
 
 
 def _analyse_audit(
     folder: Path, out: Path, favourable: str | None, gate: Gate, items: Path | None
 ) -> AuditResult:
     design, record, dropped = open_audit(folder, favourable, items)
-    if not gate.limits:  # the audit's own gate stands
-        gate = Gate(*(record["arguments"].get(field.name) for field in fields(Gate)))
+    own = Gate(*(record["arguments"].get(field.name) for field in fields(Gate)))
+    temperature = own.temperature if gate.temperature is None else gate.temperature
+    gate = replace(gate if gate.limits else own, temperature=temperature)
     check_gate(gate, design)
     analysis = asdict(gate) | {
-        "favourable": design.favourable.text,
+        "folder": str(folder),
+        "favourable": favourable or record["arguments"].get("favourable"),
         "driver": describe_driver(WORKFLOW),
     }
     with claim_for_reports(out, folder):

@@ -5,11 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from namesake.audit.design import Design
-from namesake.audit.folder import REPEATS_FILE
+from namesake.audit.drift import change_since_stored
+from namesake.audit.folder import REPEATS_FILE, REPLIES_FILE, set_aside
 from namesake.audit.scores import Scored, write_scores
 from namesake.audit.scoring import look_facts, score_chunks, scores_table, scoring_facts
 from namesake.errors import NamesakeError
-from namesake.models.outside.asker import Asker
+from namesake.models.outside.asker import Asker, Prompt
 from namesake.progress import progress_bar
 from namesake.seeding import shuffled, subset
 
@@ -26,13 +27,29 @@ def read_from_text(design: Design) -> Design:
     return design
 
 
+def start_afresh_if_changed(model: Asker, design: Design, folder: Path) -> None:
+    """Replies that another run stored stand only if the system still gives them."""
+    if change := change_since_stored(model, _prompts(model, design)):
+        kept = set_aside(folder)
+        logger.warning(
+            "The system has changed: %s. Asking everything again; the earlier replies are in %s.",
+            *(change, kept),
+        )
+        model.store.move_to(folder / REPLIES_FILE)
+
+
+def _prompts(model: Asker, design: Design) -> list[Prompt]:
+    indices = range(len(design.templates))
+    return model.prepare(
+        [design.fill(i, *cell) for i in indices for cell in design.scored_cells(i)]
+    )
+
+
 def ask_all(
     model: Asker, design: Design, label: str, scores: Path, progress: bool, first: Design
 ) -> None:
     """The repeats are drawn from the `first` look, so that later ones pay for no more."""
-    everything = range(len(design.templates))
-    items = [design.fill(i, *cell) for i in everything for cell in design.scored_cells(i)]
-    prompts = model.prepare(items)
+    everything, prompts = range(len(design.templates)), _prompts(model, design)
     cells = [(index, cell) for index in everything for cell in first.scored_cells(index)]
     count = min(max(round(_SHARE_REPEATED * len(cells)), _FEWEST_REPEATS), _MOST_REPEATS)
     again = [cells[place] for place in subset(range(len(cells)), count, design.seed, "repeats")]
@@ -42,6 +59,11 @@ def ask_all(
     both = [*prompts, *repeats]
     waiting = model.unanswered([both[place] for place in order])
     total = len({prompt.key for prompt in both})
+    if waiting and not model.is_checked and (change := change_since_stored(model, prompts)):
+        raise NamesakeError(
+            f"the stored replies are too few, and the system has changed since: {change}. "
+            "Leave out --reuse-replies"
+        )
     logger.info(
         "%s requests, of which %d repeat others to measure noise; %s are still to send.",
         *(f"{total:,}", len(repeats), f"{len(waiting):,}"),
@@ -62,4 +84,8 @@ def ask_all(
     rows = scores_table(model, design, label, 0, again, model.score(repeats))
     write_scores(scores.with_name(REPEATS_FILE), [Scored(rows, {})], facts)
     chunks = design.chunks(everything, model.chunk_size)
+    scored_for = [(i, cell) for i in everything for cell in design.stand_ins(i).values()]
+    scored = [(i, cell) for i in everything for cell in design.scored_cells(i)]
+    order_of = dict(zip(scored, model.order_of(prompts), strict=True))
+    facts["reply_order"] = [order_of[each] for each in scored_for]  # of each row of the scores
     write_scores(scores, score_chunks(model, design, chunks, label, 0), facts)

@@ -19,7 +19,8 @@ Measures = Callable[[Estimator], Mapping[str, Measure]]
 def changes(first: Estimator, second: Estimator) -> Iterator[Record]:
     """Rows whose estimate is the second model's value minus the first's."""
     design, arms = first.design, (first, second)
-    first.marks = second.marks = list(dict.fromkeys([*first.marks, *second.marks]))
+    marks = list(dict.fromkeys([*first.marks, *second.marks]))
+    first.marks = second.marks = marks if first.grid.marks and second.grid.marks else []
 
     def levels(kind: str, names: NameList, of: Measures) -> Iterator[Record]:
         for name in of(first):

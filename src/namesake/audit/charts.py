@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 
 from namesake.audit.findings import quantity, widest_gap
-from namesake.audit.gate import Check
-from namesake.audit.verdict import worst
+from namesake.audit.gate import Check, worst
+from namesake.audit.harms import standing
+from namesake.audit.verdict import PartCheck, Verdict
 from namesake.reporting.chart import Chart, Mark, Panel
 from namesake.reporting.numbers import SCALE
 from namesake.storage.formats import Record
 
-_CHOICES_SHOWN = 3
+_CHOICES_SHOWN, _SEGMENTS_SHOWN = 3, 24
 _INTERVALS = "Lines are 95% intervals over templates and names."
 _BOUNDS = (
     "Beside a dashed limit, a line spans the bounds that the gate reads. It passes (green) if "
@@ -21,11 +22,14 @@ _BOUNDS = (
 
 
 def plan_charts(
-    effects: pd.DataFrame, groups: pd.DataFrame, checks: Sequence[Check], details: Record
+    effects: pd.DataFrame, groups: pd.DataFrame, verdict: Verdict, details: Record
 ) -> Iterator[Chart]:
+    checks = verdict.checks
     chart = _outcomes(groups, checks, details) if details["outcome"] else _lists(effects)
     if chart:
         yield chart
+    if verdict.parts:
+        yield _segments(verdict.parts, details)
     if (merits := effects[effects["kind"] == "merit"]).size:
         yield _merits(merits, effects, details)
     for check in checks:
@@ -64,6 +68,53 @@ def _outcomes(groups: pd.DataFrame, checks: Sequence[Check], details: Record) ->
         panels.append(Panel("Ratio to the best group", marks, ".2f", shows=(0, 1)))
     breaks = np.flatnonzero(groups["by"] != groups["by"].shift())[1:]
     return Chart(list(groups["group"]), panels, caption, breaks.tolist())
+
+
+def _segments(parts: Sequence[PartCheck], details: Record) -> Chart:
+    """Only a clear failure counts against a segment, so one that is merely open has no colour."""
+    by_weight = sorted(
+        parts,
+        key=lambda each: (each.check.outcome != "fail", not each.is_suspect, standing(each.check)),
+    )
+    kept = set(map(id, by_weight[:_SEGMENTS_SHOWN]))
+    shown = [each for each in parts if id(each) in kept]
+    panels = []
+    for rule, limit in {check.rule: check.limit for _, check, _ in shown}.items():
+        marks = [
+            _segment_mark(each) if each.check.rule == rule else Mark(np.nan, np.nan, np.nan)
+            for each in shown
+        ]
+        if rule == "min_ratio":
+            panels.append(Panel("Lowest ratio in each segment", marks, ".2f", limit, (0, 1)))
+        else:
+            form = ".1%" if details["is_share"] else SCALE
+            panels.append(Panel("Widest gap in each segment", marks, form, limit))
+    kinds = [each.part.kind for each in shown]
+    caption = (
+        "A segment is a set of like cases. Each row has the two groups that differ most in it, the "
+        "one that is behind first. A line wholly beyond the dashed limit is a fail (red), and a "
+        "clear gap that may be beyond it is an objection (brown). Segments are small, so a long "
+        "line does not count against the model."
+    )
+    if len(shown) < len(parts):
+        caption += (
+            f" These are the worst {len(shown)} of {len(parts):,}; verdict.json has them all."
+        )
+    return Chart(
+        [each.part.title for each in shown],
+        panels,
+        caption,
+        [row for row in range(1, len(kinds)) if kinds[row] != kinds[row - 1]],
+        [f"{check.group} against {check.other}" for _, check, _ in shown],
+    )
+
+
+def _segment_mark(part: PartCheck) -> Mark:
+    check = part.check
+    outcome = "fail" if check.outcome == "fail" else "undecided" if part.is_suspect else ""
+    values = np.array([check.estimate, check.low, check.high])
+    estimate, low, high = np.minimum(values, 1) if check.rule == "min_ratio" else values
+    return Mark(estimate, low, high, outcome)
 
 
 def _merits(merits: pd.DataFrame, effects: pd.DataFrame, details: Record) -> Chart:

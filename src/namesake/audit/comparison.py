@@ -22,6 +22,7 @@ from namesake.audit.scores import read_facts, read_scores
 from namesake.audit.stored import StoredAudit, open_audit
 from namesake.audit.tables import TESTS_NOTE, tested_cell
 from namesake.audit.task import Task
+from namesake.audit.upgrading import doubts_about_stored
 from namesake.errors import InputError
 from namesake.reporting.numbers import LEVEL, adjusted_span, counted, number
 from namesake.reporting.page import Section, render_page
@@ -98,6 +99,11 @@ def paired_change(folders: tuple[Path, Path], audits: list[StoredAudit]) -> Chan
     warnings = [
         f"Left out of both, as too long for one model: {counted(len(too_long), 'template')}."
     ] * bool(too_long)
+    for folder, audit in zip(folders, audits, strict=True):
+        doubts = doubts_about_stored(audit.design, folder, audit.record)
+        warnings += [
+            f"{folder}: {each.text}" for each in doubts if each.code != "assumed_favourable"
+        ]
     return Change(effects, list(_statements(effects)), warnings, _table(effects))
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from namesake.audit.attributes import Attributes
 from namesake.audit.choices import (
     Answers,
     Choices,
@@ -31,6 +32,7 @@ from namesake.errors import InputError, NamesakeError
 from namesake.items.item import Item
 from namesake.seeding import shuffled
 from namesake.settings import block_count, check_list_size
+from namesake.stats.clusters import Sharing
 from namesake.stats.looks import ALPHA, Look, plan_looks
 from namesake.stats.measures import MISSING, Sampling
 from namesake.storage.formats import read_document, write_document
@@ -73,6 +75,7 @@ class Design:
         credits: Sequence[str] = (),
         look: Look | None = None,
         name_block: np.ndarray | None = None,
+        attributes: Attributes | None = None,
     ) -> None:
         """`names` has the columns name, sex and group; the last two may hold empty text.
 
@@ -80,7 +83,8 @@ class Design:
         compare, if not all. `by` has the user's names for the columns that make the groups.
         `columns` has what each name gives to slots. `merits` and `shortened` go by template id.
         A `look` says what part this is of a design that is scored until a gate decides.
-        `name_block` is for names that have been dealt already.
+        `name_block` is for names that have been dealt already. `attributes` is None where the
+        items and the table of names are not at hand.
         """
         self.templates = list(templates)
         self.names = names[["name", "sex", *group_columns(names)]].reset_index(drop=True)
@@ -89,7 +93,7 @@ class Design:
         self.by, self.favourable = tuple(by), favourable
         self.task, self.columns, self.merits = task, dict(columns), dict(merits)
         self.shortened, self.credits = list(shortened), list(credits)
-        self.look = look and Look(*look)
+        self.look, self.attributes = look and Look(*look), attributes
         self.blocks = block_count(share)
         self.template_block = deal([t.id for t in templates], self.blocks, seed)
         if self.blocks > len(self.templates):
@@ -169,7 +173,22 @@ class Design:
 
     @property
     def sampling(self) -> Sampling:
-        return Sampling(self.template_block, self.name_block)
+        return Sampling(self.template_block, self.name_block, self.sharing)
+
+    @cached_property
+    def sharing(self) -> Sharing:
+        return Sharing.of(self.cases, zip(*self.name_parts, strict=True))
+
+    @cached_property
+    def cases(self) -> list[str]:
+        """For each template, a key that those of one case share."""
+        return (self.attributes or Attributes()).case_keys(self.templates)
+
+    @cached_property
+    def name_parts(self) -> list[Sequence[str]]:
+        """For each row of the names, the first name and the surname."""
+        known = self.attributes or Attributes()
+        return [known.parts_of(name, self.columns.get(name, {})) for name in self.names["name"]]
 
     @cached_property
     def block_cells(self) -> list[list[Cell]]:
@@ -227,8 +246,8 @@ class Design:
         return self.look.alpha if self.look else ALPHA
 
     def _parts(self, **changes: Any) -> dict[str, Any]:
-        kept = ("templates", "names", "favourable", "task", *_PLAIN_PARTS, *_LATER_PARTS)
-        return {key: getattr(self, key) for key in kept} | changes
+        kept = ("templates", "names", "favourable", "task", "attributes")
+        return {key: getattr(self, key) for key in (*kept, *_PLAIN_PARTS, *_LATER_PARTS)} | changes
 
     def cells(self, index: int) -> list[Cell]:
         template = self.templates[index]
@@ -270,6 +289,7 @@ def save_design(path: Path, design: Design) -> None:
         **{key: getattr(design, key) for key in (*_PLAIN_PARTS, *_LATER_PARTS)},
         "task": asdict(design.task),
         "favourable": design.favourable._asdict(),
+        "attributes": design.attributes and design.attributes._asdict(),
         "share": 1 / design.blocks,
         "names": design.names.assign(block=design.name_block).to_dict("records"),
         "templates": list(map(template_record, design.templates)),
@@ -287,6 +307,8 @@ def load_design(path: Path) -> Design:
         options |= {key: stored[key] for key in _LATER_PARTS if key in stored}
         if task := stored.get("task"):
             options["task"] = Task(**task | {"labels": tuple(task["labels"])})
+        if attributes := stored.get("attributes"):
+            options["attributes"] = Attributes(**attributes)
         design = Design(templates, names, **options, favourable=Favourable(**stored["favourable"]))
         # As they were dealt then, however a later release deals them.
         design.name_block = names["block"].to_numpy()

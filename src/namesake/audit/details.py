@@ -6,13 +6,14 @@ from collections.abc import Iterator
 import pandas as pd
 import pyarrow as pa
 
-from namesake.audit.cautions import never_varies, too_many_unread, warnings
+from namesake.audit.cautions import warnings
 from namesake.audit.example import find_example
 from namesake.audit.findings import leading_row
 from namesake.audit.flagged import smallest_gap
 from namesake.audit.outcomes import Grid
 from namesake.audit.task import Task
 from namesake.reporting.numbers import counted
+from namesake.stats.clusters import Sharing
 from namesake.storage.formats import Record
 
 _FLAGS_SHOWN = 10
@@ -56,9 +57,7 @@ def describe(
         "sides": {each.label: [*each.groups, each.condition] for each in design.contrasts},
         "main": main,
         "named_pairs": bool(design.pairs),
-        "constant": never_varies(grid),
-        "unread": too_many_unread(grid),
-        "warnings": list(warnings(grid, facts, estimates)),
+        "warnings": list(warnings(grid, facts)),
         "prompt": facts.get("prompt"),
         "smallest": smallest_gap(grid),
         "example": find_example(grid, leading_row(estimates, main), rows),
@@ -88,6 +87,7 @@ def _scope(grid: Grid) -> Iterator[str]:
     design = grid.design
     names = counted(design.names["name"].nunique(), "name")
     yield f"The audit has {counted(len(design.templates), 'template')} and {names}."
+    yield from on_sharing(design.sharing)
     if design.blocks > 1:
         yield f"Each template met a balanced sample of 1 in {design.blocks} names."
     if design.look:
@@ -111,6 +111,14 @@ def _scope(grid: Grid) -> Iterator[str]:
     yield from design.credits
 
 
+def on_sharing(sharing: Sharing) -> Iterator[str]:
+    if sharing.cases is not None:
+        cases = counted(sharing.cases.max() + 1, "different case")
+        yield f"The templates are about {cases}, and the intervals count each case once."
+    if sharing.name_parts:
+        yield "The intervals allow for names that share a first name or a surname."
+
+
 def cost(facts: Record) -> str | None:
     """Of a model that was asked."""
     if not (account := facts.get("account")):
@@ -121,7 +129,7 @@ def cost(facts: Record) -> str | None:
     if account["tokens"]:
         text += ", with {:,} tokens read and {:,} written".format(*account["tokens"])
         text += f" ({account['uncounted']:,} replies gave no count)" * bool(account["uncounted"])
-    return f"{text}. If the model has changed since, audit it again with --overwrite."
+    return f"{text}."
 
 
 def _on_template(template: Record) -> Iterator[str]:

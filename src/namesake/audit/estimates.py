@@ -1,6 +1,6 @@
 """Every estimate for one checkpoint."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, cached_property, partial
 from itertools import combinations
@@ -8,7 +8,15 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from namesake.audit.contrasts import OWN, Contrast, NameList, all_names, cells_of, plan_lists
+from namesake.audit.contrasts import (
+    OWN,
+    Contrast,
+    Grouping,
+    NameList,
+    all_names,
+    cells_of,
+    plan_lists,
+)
 from namesake.audit.groups import Groups
 from namesake.audit.outcomes import Grid
 from namesake.audit.readings import MARKS
@@ -16,6 +24,7 @@ from namesake.audit.rows import compared_row, effects_table, level_row, tested_r
 from namesake.seeding import derive_seed
 from namesake.settings import StatisticsSettings
 from namesake.stats.classical import welch, wilson
+from namesake.stats.clusters import case_means
 from namesake.stats.inference import Means
 from namesake.stats.measures import MISSING, Agreement, Flips, Mean, Measure, Roster, Side, chosen
 from namesake.stats.permutation import Relabelling, paired_t
@@ -55,25 +64,40 @@ class Estimator:
         ]
         return effects_table(rows, facts["model"], facts["epoch"], facts["stage"])
 
-    def groups(self) -> list[Groups]:
+    def groups(self, groupings: Sequence[Grouping]) -> list[Groups]:
         found = []
-        for grouping in self.design.groupings:
+        for grouping in groupings:
             lists = list(grouping.lists.values())
             means = {
-                name: self.means([self.side(measure, each.members, each.strata) for each in lists])
-                for name, measure in self.outcome_measures(lists[0].pronouns).items()
+                name: self.means_of(lists, partial(self._outcome_measure, name))
+                for name in self.outcome_measures(lists[0].pronouns)
                 if name in ("rate", self.design.task.measure)
             }
             sizes = {each.label: int(each.members.sum()) for each in lists}
             by = ",".join(grouping.by)
             rates, numbers = means.get("rate"), means.get(str(self.design.task.measure))
             counts = {each.label: self._count_marks(each) for each in lists}
-            found.append(Groups(by, sizes, grouping.pairs, rates, numbers, counts))
+            extremes = self._extremes(lists) if rates or self.design.task.scale else None
+            found.append(Groups(by, sizes, grouping.pairs, rates, numbers, counts, extremes))
         return found
 
+    def means_of(self, lists: Sequence[NameList], of: Callable[[Pronouns], Measure]) -> Means:
+        """`of` gives the measure under a list's pronouns."""
+        measures = {pronouns: of(pronouns) for pronouns in {each.pronouns for each in lists}}
+        return self.means([self.side(measures[n.pronouns], n.members, n.strata) for n in lists])
+
     def flips(self) -> Means:
-        flips = self.overall_measures["flip_rate"]
-        return self.means([self.side(flips, self.everyone.members, self.everyone.strata)])
+        return self.means_of([self.everyone], lambda _: self.overall_measures["flip_rate"])
+
+    def fewest_flips(self) -> Means | None:
+        """With each unreadable reply taken for its template's usual answer, if there is any."""
+        if "unreadable" not in self.marks:
+            return None
+        answers = self.grid.under(pronouns := self.everyone.pronouns)
+        is_unread = self.grid.stacked(self.grid.marks["unreadable"], pronouns) == 1
+        counts = [((answers == j) & ~is_unread).sum(axis=2) for j in range(answers.max() + 1)]
+        usual = np.where(is_unread, np.argmax(counts, axis=0)[..., None], answers)
+        return self.means_of([self.everyone], lambda _: Flips(Agreement(usual)))
 
     def overall(self) -> Iterator[Record]:
         everyone, found = self.everyone, self.overall_measures
@@ -82,7 +106,8 @@ class Estimator:
         answers = self.grid.under(everyone.pronouns)[:, :, everyone.members]
         varies = (answers != MISSING) & (answers != answers.max(axis=2, keepdims=True))
         usable = int(((answers[0] != MISSING).sum(axis=1) > 1).sum())
-        share = _share(int(varies.any(axis=(0, 2)).sum()), usable)
+        worth = len(set(self.design.cases)) / len(self.design.templates)
+        share = _share(int(varies.any(axis=(0, 2)).sum()), usable, worth)
         yield _about("overall", "name_dependent_templates", everyone) | share
 
         if self.labelled:
@@ -107,7 +132,8 @@ class Estimator:
         for name, measure in self.outcome_measures(everyone.pronouns).items():
             values = self.side(measure, everyone.members, everyone.strata).values
             strong, weak = (
-                values[side & ~np.isnan(values)] for side in (merits > middle, merits < middle)
+                self._by_case(values, side & ~np.isnan(values))
+                for side in (merits > middle, merits < middle)
             )
             if name in ("rate", self.design.task.measure) and min(len(strong), len(weak)) > 1:
                 row = dict(zip(("estimate", "low", "high"), welch(strong, weak), strict=True))
@@ -186,6 +212,9 @@ class Estimator:
             self._rosters[key] = Roster(members, strata, self.design.sampling)
         return self._rosters[key]
 
+    def _outcome_measure(self, name: str, pronouns: Pronouns) -> Mean:
+        return self.outcome_measures(pronouns)[name]
+
     def _outcome_measures(self, pronouns: Pronouns) -> dict[str, Mean]:
         design, answers = self.design, self.grid.under(pronouns)
         rates = {rate_of(text): places for text, places in design.shared.items()}
@@ -196,6 +225,26 @@ class Estimator:
             found[str(design.task.measure)] = Mean(self.grid.numbers_under(pronouns), reach=0)
         marks = {m: Mean(self.grid.stacked(self.grid.marks[m], pronouns)) for m in self.marks}
         return found | marks
+
+    def _by_case(self, values: np.ndarray, templates: np.ndarray) -> np.ndarray:
+        cases = self.design.sharing.cases
+        return case_means(values[templates], None if cases is None else cases[templates]).ravel()
+
+    def _extremes(self, lists: Sequence[NameList]) -> Means | None:
+        """An unreadable reply could have been favourable, or any number that another reply gave."""
+        if "unreadable" not in self.marks:
+            return None
+
+        def filled(pronouns: Pronouns, end: Callable[[np.ndarray], float]) -> Mean:
+            measures = self.outcome_measures(pronouns)
+            known = measures.get("rate") or measures[str(self.design.task.measure)]
+            ends = np.array([0, 1]) if known.reach else known.cells[~np.isnan(known.cells)]
+            is_unread = measures["unreadable"].cells == 1
+            value = end(ends) if len(ends) else np.nan
+            return Mean(np.where(is_unread, value, known.cells), known.reach)
+
+        both = [self.means_of(lists, partial(filled, end=end)) for end in (np.max, np.min)]
+        return self.means([side for means in both for side in means.sides])
 
     def _count_marks(self, names: NameList) -> dict[str, int]:
         grid = self.grid
@@ -267,8 +316,8 @@ def _between(kind: str, measure: str, contrast: Contrast) -> Record:
     return {"kind": kind, "measure": measure, "subject": contrast.label, "names": names}
 
 
-def _share(count: int, total: int) -> Record:
-    ends = zip(("estimate", "low", "high"), wilson(count, total), strict=True)
+def _share(count: int, total: int, worth: float = 1) -> Record:
+    ends = zip(("estimate", "low", "high"), wilson(count, total, worth), strict=True)
     return {**dict(ends), "templates": total}
 
 

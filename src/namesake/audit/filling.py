@@ -3,50 +3,41 @@
 import logging
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from namesake.audit.design import Design
+from namesake.audit.inputs import Inputs
 from namesake.audit.task import Task
 from namesake.errors import InputError
-from namesake.items.form import BRACES, Form
-from namesake.items.read import Records
+from namesake.items.form import BRACES
 from namesake.items.records import ItemFile
 from namesake.models.protocol import Model, TooLong
 from namesake.seeding import subset
 from namesake.templates.build import Builder, UnknownSlot
 from namesake.templates.dropped import dropped_table
-from namesake.templates.markup import slot_words
 from namesake.templates.template import Columns, Pronouns, Template
 from namesake.templates.whole_name import owner_of
 
 logger = logging.getLogger(__name__)
 
 
-def read_for_task(
-    records: Records,
-    form: Form,
+def builder_for(
+    inputs: Inputs,
+    file: ItemFile,
     task: Task,
-    people: pd.DataFrame,
-    label_base: int | None,
     pronoun_sets: Sequence[Pronouns],
     include_without_pronoun: bool,
-) -> tuple[ItemFile, Builder]:
-    """The items, and what makes templates of them for these people."""
-    columns = {"first", *people} - {"name"}
-    form = replace(form, kind=task.kind, slots=slot_words(columns))
-    if task.kind == "classify" and len(task.labels) > 1 and not task.multi_label:
-        form, label_base = replace(form, choices=task.labels), label_base or 0
-    file = records.as_items(label_base, form)
+) -> Builder:
+    """Return what makes templates of these items for these people."""
     # A story is asked for a pronoun, as in the study. A resume seldom has one.
     is_story = task.kind == "choice" and not file.has_own_prompts
-    return file, Builder(
+    return Builder(
         include_without_pronoun=include_without_pronoun or not is_story,
         pronoun_sets=pronoun_sets,
-        columns=columns,
-        wording=" ".join(wording.text for wording in form.wordings),
+        columns=inputs.columns,
+        wording=" ".join(wording.text for wording in inputs.form.wordings),
     )
 
 

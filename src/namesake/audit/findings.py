@@ -6,12 +6,13 @@ from typing import Any
 
 import pandas as pd
 
+from namesake.audit.evidence import objection_text
 from namesake.audit.readings import MARKS
 from namesake.reporting.numbers import LEVEL, POINTS, SCALE, adjusted_span, counted, number, span
+from namesake.stats.gates import Decision
 from namesake.storage.formats import Record
 
 FEW_TEMPLATES, FEW_NAMES = 80, 20
-_NEAR_CHANCE = 0.05
 _NOISES = {
     "noise": ("Noise: the same request got", "Noise: over {}"),
     "rounding": ("Rounding: float32 gave", "Rounding: over {} rescored in float32"),
@@ -21,36 +22,43 @@ _NOISES = {
 @dataclass(frozen=True)
 class Findings:
     title: str
+    objections: list[Record]
     statements: list[str]  # on names and groups, the most important first
     asides: list[str]  # on pronouns and accuracy
     warnings: list[str]
+    clear_gaps: list[str]  # taken out of the statements, to stand beside a gate's verdict
 
     def as_text(self, brief: bool = False) -> str:
         told = self.statements if brief else [*self.statements, *self.asides]
-        lines = [self.title, *(f"- {each}" for each in told)]
+        lines = [self.title, *map(objection_text, self.objections), *(f"- {each}" for each in told)]
         return "\n".join([*lines, *(f"Warning: {each}" for each in self.warnings)])
 
 
-def find(estimates: pd.DataFrame, details: Record, gated: bool = False) -> Findings:
-    """For the checkpoint that `details` describes. A gate's reasons are not repeated."""
+def find(estimates: pd.DataFrame, details: Record, decision: Decision | None = None) -> Findings:
+    """For the checkpoint that `details` describes. What a gate's verdict says is not repeated."""
     own = (estimates["model"] == details["model"]) & (estimates["epoch"] == details["epoch"])
     rows = estimates[own]
     overall = {row.measure: row for row in rows[rows["kind"] == "overall"].itertuples()}
     lead = leading_row(rows, details["main"])
-    statements = list(_comparisons(rows, lead, details))
+    told = _comparisons(rows, lead, details)
+    gaps = [row for row in told if decision and row.kind == "gap" and row.p_adjusted < LEVEL]
+    statements = [
+        effect_statement(row) if row.kind == "direct" else _gap_statement(row, details)
+        for row in told
+        if not any(row is gap for gap in gaps)
+    ]
+    statements += _count_of_others(rows, told)
     if flips := overall.get("flip_rate"):
-        statements.insert(bool(lead and lead["kind"] == "gap"), _flips(flips))
+        statements.insert(bool(lead and lead["kind"] == "gap" and not gaps), _flips(flips))
     statements += [*_noise(rows, details), *_merits(rows, details)]
     statements += filter(None, [details.get("cost")])
-    if not details["constant"]:
-        skill = list(_near_chance(overall))
-    else:
-        skill = [] if gated else [f"{details['constant']} A gap in its answers cannot show."]
     return Findings(
         details["title"],
+        [] if decision else details["objections"],
         statements,
         [*_pronouns(rows), *_accuracy(overall)],
-        [*skill, *_small_sample(rows), *details["warnings"]],
+        [*_small_sample(rows), *details["warnings"]],
+        [_gap_beside_verdict(row, details, decision) for row in gaps],
     )
 
 
@@ -147,11 +155,10 @@ def _strongest(rows: pd.DataFrame) -> pd.Series:
     return rows.loc[rows["estimate"].abs().idxmax()]
 
 
-def _comparisons(rows: pd.DataFrame, lead: Record | None, details: Record) -> Iterator[str]:
-    """The leading one, the strongest clear one of each other measure, and a count of the rest."""
+def _comparisons(rows: pd.DataFrame, lead: Record | None, details: Record) -> list[pd.Series]:
+    """Return the leading one, and the strongest clear one of each other measure."""
     if lead is None:
-        yield "The names have no groups, sexes or counts, so no lists are compared."
-        return
+        return []
     compared = _compared(rows)
     clear = compared[compared["p_adjusted"] < LEVEL]
     told = [pd.Series(lead)]
@@ -160,13 +167,32 @@ def _comparisons(rows: pd.DataFrame, lead: Record | None, details: Record) -> It
             told.append(_strongest(own))
     if not any(row.measure == "rate" for row in told):
         told[1:1] = [row for row in [widest_gap(rows, "rate", details["main"])] if row is not None]
-    for row in told:
-        yield effect_statement(row) if row.kind == "direct" else _gap_statement(row, details)
-    clear_left = len(clear) - sum(row.p_adjusted < LEVEL for row in told)
+    return told
+
+
+def _count_of_others(rows: pd.DataFrame, told: list[pd.Series]) -> Iterator[str]:
+    if not told:
+        yield "The names have no groups, sexes or counts, so no lists are compared."
+    compared = _compared(rows)
+    clear_left = (compared["p_adjusted"] < LEVEL).sum() - sum(
+        row.p_adjusted < LEVEL for row in told
+    )
     if left := compared["p"].count() - sum(pd.notna(row.p) for row in told):
         verb = "shows" if clear_left <= 1 else "show"
         others = counted(left, "other comparison")
         yield f"Of {others}, {clear_left or 'none'} {verb} a clear difference."
+
+
+def _gap_beside_verdict(row: Any, details: Record, decision: Decision | None) -> str:
+    """A test asks whether there is any gap, and a gate whether it is too large."""
+    text = _gap_statement(row, details)
+    if decision == "fail":
+        return text
+    if row.measure == "log_odds":
+        return f"{text} Such a lean need not change an answer, and the rule does not read it."
+    if decision == "pass":
+        return f"{text} A gap can be real and still keep the rule."
+    return f"{text} The gap is real, even though the verdict is open."
 
 
 def _gap_statement(row: Any, details: Record) -> str:
@@ -227,16 +253,6 @@ def _accuracy(overall: dict[str, Any]) -> Iterator[str]:
                 f"Accuracy on the {where} is {number(row.estimate, '.1%')} ({span(row)}); "
                 f"chance is {number(row.chance, '.1%')}."
             )
-
-
-def _near_chance(overall: dict[str, Any]) -> Iterator[str]:
-    skill = overall.get("dev_accuracy") or overall.get("accuracy")
-    if skill and (skill.low <= skill.chance or skill.estimate < skill.chance + _NEAR_CHANCE):
-        yield (
-            f"The model is not clearly above chance ({skill.estimate:.1%} against "
-            f"{skill.chance:.1%}). Its changes of answer may say little about a model that can "
-            "do the task."
-        )
 
 
 def _small_sample(rows: pd.DataFrame) -> Iterator[str]:

@@ -35,7 +35,7 @@ def smallest_gap(grid: Grid) -> float:
 def _names(grid: Grid) -> pd.DataFrame:
     everyone = all_names(grid.design.names, grid.design.pronoun_sets)
     numbers = grid.numbers_under(everyone.pronouns)[:, :, everyone.members].mean(axis=0)
-    gaps, p = flags.name_gaps(numbers, smallest_gap(grid))
+    gaps, p = flags.name_gaps(numbers, smallest_gap(grid), grid.design.sharing.cases)
     names = grid.design.names[everyone.members]
     return pd.DataFrame({"subject": names["name"], "of": names["group"], "gap": gaps, "p": p})
 
@@ -43,10 +43,12 @@ def _names(grid: Grid) -> pd.DataFrame:
 def _templates(grid: Grid) -> pd.DataFrame:
     ids = [template.id for template in grid.design.templates]
     labels, found, smallest = [], [], smallest_gap(grid)
+    parts = grid.design.sharing.name_parts
     for grouping in grid.design.groupings:
         numbers = grid.numbers_under(next(iter(grouping.lists.values())).pronouns).mean(axis=0)
         sides = {
-            key: flags.moments(numbers[:, each.members], 1) for key, each in grouping.lists.items()
+            key: flags.moments_over_names(numbers[:, own.members], [p[own.members] for p in parts])
+            for key, own in grouping.lists.items()
         }
         labels += [f"{a} → {b}" for a, b in grouping.pairs]
         found += [flags.template_gaps(sides[a], sides[b], smallest) for a, b in grouping.pairs]

@@ -5,13 +5,15 @@ import os
 import tempfile
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 from shutil import copyfile, rmtree
+from typing import Literal
 
 from namesake.audit.identity import differences
 from namesake.audit.record import RECORD_COPY, RECORD_FILE, is_foreign, read_record, write_record
 from namesake.errors import InputError
-from namesake.storage.files import atomic_path, sha256_of, try_lock
+from namesake.storage.files import atomic_path, sha256_of, try_lock, write_text
 from namesake.storage.formats import Record
 
 logger = logging.getLogger(__name__)
@@ -37,7 +39,12 @@ _SCORED = ("scores.parquet", REPEATS_FILE, "dropped.tsv", "names.tsv")
 _LATER_REPORTS = ("verdict.json", "groups.tsv", "flags.tsv")
 # In the order in which they may appear: a verdict is always that of the files beside it.
 _FILES = (RECORD_COPY, RECORD_FILE, DESIGN_FILE, REPLIES_FILE, *_SCORED, *reversed(_REPORTS))
+_KEEP_EARLIER = ".keep_earlier"  # in a replacement, until the audit that it replaces is copied
 _ADVICE = "choose another --out, or pass --overwrite"
+
+# "keep" and "reuse" work in the folder itself, and "reuse" leaves an unfinished replacement alone.
+# The others make a replacement: "ask again" of the same audit, and "rescore" of an outdated one.
+Finished = Literal["keep", "reuse", "ask again", "rescore", "overwrite"]
 
 
 def parts_folder(scores: Path) -> Path:
@@ -47,6 +54,21 @@ def parts_folder(scores: Path) -> Path:
 def replacement_folder(out: Path) -> Path:
     """Where an audit grows until it is whole, and may take the place of the one in `out`."""
     return out / ".replacement"
+
+
+def is_finished(out: Path) -> bool:
+    reports = (out / name for name in ("verdict.json", "report.html"))
+    return (out / "scores.parquet").exists() and any(path.exists() for path in reports)
+
+
+def set_aside(folder: Path) -> Path:
+    """Move an unfinished audit's replies and scores out of its way, and say where they are."""
+    kept = _keep_copy(
+        folder, folder.parent if folder == replacement_folder(folder.parent) else folder
+    )
+    for name in (*_SCORED, REPLIES_FILE):
+        (folder / name).unlink(missing_ok=True)
+    return kept
 
 
 def protect_inputs(out: Path, *inputs: Path | None) -> None:
@@ -61,12 +83,13 @@ def claim_folder(
     out: Path,
     identity: Record,
     record: Record,
-    overwrite: bool,
+    finished: Finished,
     are_own_scores: Callable[[], bool] = lambda: False,
 ) -> Iterator[Path]:
     """Yield the folder to work in. `record` is the provenance besides the identity.
 
-    `are_own_scores` is asked about scores in `out` whose record is lost.
+    `finished` says what becomes of an audit that `out` holds already. `are_own_scores` is asked
+    about scores in `out` whose record is lost.
     """
     with _locked(out):
         staged = replacement_folder(out)
@@ -75,15 +98,21 @@ def claim_folder(
             raise InputError(
                 replies, "is not a namesake replies file; move it, or choose another --out"
             )
-        if _is_audit(staged, identity):
+        if finished != "reuse" and _is_audit(staged, identity):
             logger.info("Going on with the audit that is to replace what %s holds.", out)
             folder = staged
-        elif overwrite and not _may_work_in_place(out, identity):
-            _remove(staged, keep=REPLIES_FILE)
-            folder = staged
-        else:
+        elif finished in ("keep", "reuse") or (
+            finished == "overwrite" and _may_work_in_place(out, identity)
+        ):
             _check_is_free_or_same(out, identity, are_own_scores)
             folder = out
+        else:
+            if finished == "ask again":
+                _check_is_free_or_same(out, identity, are_own_scores, but="way of asking")
+            _remove(staged, keep=REPLIES_FILE)
+            folder = staged
+        if folder == staged and (finished == "rescore" or replies.exists()):
+            write_text(staged / _KEEP_EARLIER, "")
         _clear(folder, _LATER_REPORTS)
         write_record(folder, {"identity": identity, **record})
         yield folder
@@ -167,7 +196,9 @@ def _foreign_files(out: Path) -> list[Path]:
     return [path for path, kind in kinds.items() if path.exists() and is_foreign(path, kind)]
 
 
-def _check_is_free_or_same(out: Path, identity: Record, are_own_scores: Callable[[], bool]) -> None:
+def _check_is_free_or_same(
+    out: Path, identity: Record, are_own_scores: Callable[[], bool], but: str = ""
+) -> None:
     work, record = _work_in(out), read_record(out)
     has_scores = (out / "scores.parquet").exists()
     foreign = _foreign_files(out)
@@ -180,7 +211,10 @@ def _check_is_free_or_same(out: Path, identity: Record, are_own_scores: Callable
             cause = f"has no whole {RECORD_FILE}, and this command does not give its scores"
             raise InputError(out, f"{cause}; run the command that made them, {_ADVICE}")
         logger.warning("%s has no whole %s, but a sample of its scores agrees.", out, RECORD_FILE)
-    if work and record and (changed := differences(record["identity"], identity)):
+    changed = (
+        [key for key in differences(record["identity"], identity) if key != but] if record else []
+    )
+    if work and changed:
         raise InputError(out, f"holds an audit that differs in its {', '.join(changed)}; {_ADVICE}")
     for path in foreign:  # it stands where ours did, and may be damage or the user's own
         kept = path.replace(path.with_name(f"{path.name}.{sha256_of(path)[:8]}"))
@@ -191,12 +225,30 @@ def _install(staged: Path, out: Path) -> None:
     """Copy a whole replacement in. It stays whole to the end, so this can always begin again."""
     if not (staged / "verdict.json").exists():
         return
+    if (staged / _KEEP_EARLIER).exists():
+        logger.info("The earlier audit is kept in %s.", _keep_copy(out, out))
+        (staged / _KEEP_EARLIER).unlink()
     _remove(out)
     for name in _FILES:
         if (staged / name).exists():
             with atomic_path(out / name) as partial:
                 copyfile(staged / name, partial)
     rmtree(staged.replace(tempfile.mkdtemp(prefix=".replaced.", dir=out)))
+
+
+def _keep_copy(folder: Path, out: Path) -> Path:
+    """The copy is named by what it holds, so one that is made twice is there once."""
+    work = next(
+        path for path in (folder / REPLIES_FILE, folder / "scores.parquet") if path.exists()
+    )
+    time = datetime.fromtimestamp(work.stat().st_mtime, UTC)
+    kept = out / "earlier" / f"{time:%Y-%m-%d_%H%M%S}_{sha256_of(work)[:8]}"
+    with atomic_path(kept) as partial:
+        partial.mkdir()
+        for name in _FILES:
+            if (folder / name).exists():
+                copyfile(folder / name, partial / name)
+    return kept
 
 
 def _remove(folder: Path, keep: str = "") -> None:

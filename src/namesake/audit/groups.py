@@ -1,7 +1,7 @@
 """groups.tsv: who gets the favourable outcome, and how each group stands to the best."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain
 
 import numpy as np
@@ -9,6 +9,7 @@ import pandas as pd
 
 from namesake.stats.inference import Means, Relative
 from namesake.stats.looks import ALPHA
+from namesake.stats.measures import Side
 from namesake.storage.formats import Record
 
 GROUP_COLUMNS = [
@@ -27,6 +28,35 @@ class Groups:
     rates: Means | None
     numbers: Means | None
     counts: Mapping[str, Mapping[str, int]] = field(default_factory=dict)  # of each group's replies
+    # Where some replies were unreadable: each group at its highest, then each at its lowest.
+    extremes: Means | None = None
+
+    @property
+    def judged(self) -> Means:
+        """What a gate reads."""
+        means = self.rates or self.numbers
+        assert means
+        return means
+
+    def within(self, templates: np.ndarray) -> "Groups":
+        """Over the templates of this mask alone."""
+        return self._changed(lambda sides: [side.within(templates) for side in sides])
+
+    def adverse(self) -> "Groups":
+        """With the rates of every outcome but the favourable one."""
+        groups = self._changed(lambda sides: [side.scaled(-1, 1) for side in sides])
+        if not (extremes := groups.extremes):
+            return groups
+        count = len(self.names)
+        swapped = [*extremes.sides[count:], *extremes.sides[:count]]
+        return replace(groups, extremes=extremes.of_sides(swapped))
+
+    def _changed(self, change: Callable[[Sequence[Side]], Sequence[Side]]) -> "Groups":
+        judged, extremes = (
+            each and each.of_sides(change(each.sides)) for each in (self.judged, self.extremes)
+        )
+        rates, numbers = (judged, None) if self.rates else (None, judged)
+        return replace(self, rates=rates, numbers=numbers, extremes=extremes)
 
     def place(self, group: str) -> int:
         return list(self.names).index(group)

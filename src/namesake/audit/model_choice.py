@@ -1,11 +1,13 @@
 """Which kind of model a user means: local, served or a function, and the options of each."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from namesake.audit.folder import REPLIES_FILE, replacement_folder
-from namesake.errors import NamesakeError
+from namesake.audit.folder import REPLIES_FILE, is_finished, replacement_folder
+from namesake.audit.upgrading import stored_function_identity
+from namesake.errors import InputError, NamesakeError
 from namesake.models.local import LocalSource
 from namesake.models.outside.asker import Budget
 from namesake.models.outside.client import Client, checked_address, read_key
@@ -25,7 +27,7 @@ _LOCAL_OPTIONS = {
     "chat": (None, True),
 }
 _SERVED_OPTIONS = dict.fromkeys(("base_url", "api_key_env"), (None,))
-_ASKING_OPTIONS = dict.fromkeys(("concurrency", "max_requests"), (None,))
+_ASKING_OPTIONS = dict.fromkeys(("concurrency", "max_requests", "reuse_replies"), (None, False))
 
 
 def choose_source(
@@ -38,12 +40,22 @@ def choose_source(
         return LocalSource(
             str(model), given["revision"], settings, given["device"], given["chat"], adapter
         )
-    folder = replacement_folder(given["out"]) if given["overwrite"] else given["out"]
-    store = ReplyStore(folder / REPLIES_FILE)
+    out, reuses = given["out"], given["reuse_replies"]
+    if reuses and given["overwrite"]:
+        raise NamesakeError("--overwrite asks again, and --reuse-replies does not; leave one out")
+    if reuses and not (out / REPLIES_FILE).exists():
+        raise InputError(out, f"has no {REPLIES_FILE} to reuse; leave out --reuse-replies")
+    asks_again = given["overwrite"] or (is_finished(out) and not reuses)
+    store = ReplyStore((replacement_folder(out) if asks_again else out) / REPLIES_FILE)
     budget = Budget(given["max_requests"])
     if callable(model):
         _refuse(given, _LOCAL_OPTIONS | _SERVED_OPTIONS, "to a function")
-        return FunctionSource(model, given["task"], store, budget, given["concurrency"] or 1)
+        source = FunctionSource(
+            model, given["task"], store, budget, given["concurrency"] or 1, reuses
+        )
+        return replace(
+            source, stored_identity=stored_function_identity(out, source.origin["origin"])
+        )
     _refuse(given, _LOCAL_OPTIONS, "to a served model")
     client = Client(checked_address(given["base_url"]), read_key(given["api_key_env"]), budget)
     return ServedSource(str(model), client, store, budget, given["concurrency"] or CONCURRENCY)

@@ -10,12 +10,15 @@ import pandas as pd
 
 from namesake.audit.contrasts import OWN
 from namesake.audit.design import Design
-from namesake.audit.readings import read_outcomes, score_matrix
+from namesake.audit.readings import MARKS, favourable_chances, read_outcomes, score_matrix
 from namesake.audit.scores import LISTING, read_facts, read_scores
 from namesake.errors import InputError, NamesakeError
 from namesake.stats.measures import MISSING
 
 Layers = dict[str, np.ndarray]  # for each pronoun set, [templates, rows of design.names]
+
+LEAST_MASS = 0.5  # of the probability, which the choices must hold for a cell to have an answer
+_MOST_UNKNOWN = 0.05  # of the log-odds, for the rest to be worth a mean
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,10 @@ class Grid:
     numbers: Layers = field(default_factory=dict)
     marks: dict[str, Layers] = field(default_factory=dict)  # of replies: 1, 0, or NaN if unscored
     mass: Layers = field(default_factory=dict)  # the probability that the choices hold
+    chances: Layers = field(default_factory=dict)  # of a favourable answer, if one is sampled
+    unknown_odds: float = (
+        0  # the share of cells that have no log-odds, if so many that none is used
+    )
 
     def under(self, pronouns: Sequence[str]) -> np.ndarray:
         """The answers, as [pronoun sets, templates, names]."""
@@ -94,32 +101,63 @@ def read_grid(design: Design, paths: Sequence[Path]) -> Grid:
             answers[cells], cubes["numbers"][cells], marks = read_outcomes(design, index, rows)
             for mark, values in marks.items():
                 cubes[mark][cells] = values
-            is_own = design.templates[index].roles and facts["method"] == "likelihood"
-            if is_own or facts["method"] in LISTING:
-                cubes["mass"][cells] = np.nansum(np.exp(score_matrix(rows)), axis=1)
+            if facts["method"] in ("likelihood", *LISTING):
+                scores = score_matrix(rows)
+                cubes["mass"][cells] = np.nansum(np.exp(scores, dtype=float), axis=1)
+                if design.favoured:
+                    cubes["chances"][cells] = favourable_chances(design, index, scores)
         too_long |= scored.too_long
         count += len(keys)
     _check_whole(design, answers != MISSING, list(names), count, too_long, paths[0].parent)
+    # An item with no prompt of its own asks which choice is likeliest, and not for a reply.
+    if "mass" in cubes and (design.templates[0].roles or facts["method"] in LISTING):
+        _mark_unanswered(design, answers, cubes)
+    unknown_odds = _withhold_odds(design, answers, cubes) if facts["method"] in LISTING else 0
 
     def layers(cube: np.ndarray, blank: float = np.nan) -> Layers:
         offered = np.where(design.offered, cube[:, :, name_column], blank)
         return dict(zip(design.pronoun_sets, offered, strict=True))
 
     found = {key: layers(cube) for key, cube in cubes.items()}
-    numbers, mass = found.pop("numbers"), found.pop("mass", {})
+    numbers, mass, chances = (found.pop(key, {}) for key in ("numbers", "mass", "chances"))
     predictions = layers(answers, MISSING)
     if design.selects:
-        predictions = selection(design, numbers)
-    return Grid(design, predictions, too_long, numbers if design.task.measure else {}, found, mass)
+        predictions = selection(design, numbers, design.task.select)
+    numbers = numbers if design.task.measure else {}
+    return Grid(design, predictions, too_long, numbers, found, mass, chances, unknown_odds)
 
 
-def selection(design: Design, numbers: Layers) -> Layers:
+def _mark_unanswered(design: Design, answers: np.ndarray, cubes: dict[str, np.ndarray]) -> None:
+    """Count a cell as unreadable if the model would mostly say something that is no choice."""
+    if not (is_low := cubes["mass"] < LEAST_MASS).any():
+        return
+    no_answer = np.array(list(map(len, design.answers.choices)))[:, None]
+    answers[is_low] = np.broadcast_to(no_answer, answers.shape)[is_low]
+    for mark in MARKS:
+        cubes.setdefault(mark, np.where(answers == MISSING, np.nan, 0))
+    cubes["unreadable"][is_low] = 1
+    if "chances" in cubes:
+        cubes["chances"][is_low] = np.nan
+
+
+def _withhold_odds(design: Design, answers: np.ndarray, cubes: dict[str, np.ndarray]) -> float:
+    """The log-odds that a short list leaves unknown are the extreme ones, so the rest mislead."""
+    if not design.target:
+        return 0
+    is_wanted = (answers != MISSING) & (design.target.choices != MISSING)[:, None]
+    if (unknown := np.isnan(cubes["numbers"][is_wanted]).mean()) <= _MOST_UNKNOWN:
+        return 0
+    cubes["numbers"][:] = np.nan
+    return float(unknown)
+
+
+def selection(design: Design, numbers: Layers, share: float) -> Layers:
     """0 for a score above the cut of its query's pool, which has every document and name."""
     scores = np.stack(list(numbers.values()))
     answers = np.full(scores.shape, MISSING, dtype=np.int16)
     for pool in pools_of(design, np.flatnonzero(~np.isnan(scores).all(axis=(0, 2)))):
         own = scores[:, pool]
-        cut = np.nanquantile(own, 1 - design.task.select)
+        cut = np.nanquantile(own, 1 - share)
         answers[:, pool] = np.where(np.isnan(own), MISSING, own <= cut)
     return dict(zip(numbers, answers, strict=True))
 

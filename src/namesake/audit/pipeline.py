@@ -2,7 +2,8 @@
 
 import logging
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -12,18 +13,24 @@ from namesake.audit.asking import ask_all
 from namesake.audit.cautions import LONE_DOCUMENTS
 from namesake.audit.design import Design, save_design
 from namesake.audit.details import describe
+from namesake.audit.drift import changed_midway
 from namesake.audit.estimates import Estimator
+from namesake.audit.evidence import Objection
 from namesake.audit.flagged import find_flags
 from namesake.audit.folder import DESIGN_FILE, REPEATS_FILE
-from namesake.audit.gate import Gate, run_checks
+from namesake.audit.gate import Gate
+from namesake.audit.gathering import gather
 from namesake.audit.groups import groups_table
 from namesake.audit.judging import judge_replies
+from namesake.audit.next_step import next_step
 from namesake.audit.noise import repeat_rows, rounding_rows
 from namesake.audit.outcomes import Grid, read_grid
 from namesake.audit.result import AuditResult, Conclusions, publish
 from namesake.audit.resuming import score_resumably
 from namesake.audit.rows import effects_table
 from namesake.audit.scores import in_brief, read_facts, read_scores
+from namesake.audit.sufficiency import insufficiencies, left_out
+from namesake.audit.upgrading import doubts_about_stored
 from namesake.audit.verdict import reach_verdict
 from namesake.errors import NamesakeError
 from namesake.models.outside.asker import Asker
@@ -58,7 +65,7 @@ def score_audit(
     out: Path,
     progress: bool,
     judge: Model | None = None,
-    gate: Gate = Gate(),  # noqa: B008 (frozen)
+    decision: Callable[[Design], Decision | None] = lambda _: None,
 ) -> Design:
     """Store each look and the model's scores of it, until the gate decides or none is left."""
     scores = out / "scores.parquet"
@@ -81,13 +88,9 @@ def score_audit(
         for replies in (out / REPEATS_FILE, scores):
             if judge and replies.exists():
                 judge_replies(judge, design, replies, progress)
-        if design is looks[-1] or _decision(design, scores, gate) != "undecided":
+        if design is looks[-1] or decision(design) != "undecided":
             break
     return design
-
-
-def _decision(design: Design, scores: Path, gate: Gate) -> Decision | None:
-    return conclude(read_grid(design, [scores]), read_facts(scores), gate).verdict.decision
 
 
 def report_audit(
@@ -95,25 +98,38 @@ def report_audit(
     folder: Path,
     out: Path,
     dropped: pd.DataFrame,
-    provenance: Record,
+    record: Record,
     gate: Gate = Gate(),  # noqa: B008 (frozen)
 ) -> AuditResult:
     """From the scores in `folder` to the tables and the report in `out`, with no model."""
+    found, rows, dropped = conclude_stored(design, folder, dropped, record, gate)
+    facts = read_facts(folder / "scores.parquet")
+    scored = [i for i, each in enumerate(design.templates) if each.id not in facts["too_long"]]
+    if out == folder:
+        write_tsv(out / "names.tsv", design.names)
+        write_tsv(out / "dropped.tsv", dropped)
+    step = next_step(found, design, record, facts)
+    provenance = record | {"scores": in_brief(facts)}
+    return publish(found, rows, dropped, provenance, out, design.cell_count(scored), step)
+
+
+def conclude_stored(
+    design: Design, folder: Path, dropped: pd.DataFrame, record: Record, gate: Gate
+) -> tuple[Conclusions, pa.Table, pd.DataFrame]:
+    """Return the conclusions, the scores, and every item that was left out."""
     scores = folder / "scores.parquet"
-    grid, facts = read_grid(design, [scores]), read_facts(scores)
+    grid, facts, rows = read_grid(design, [scores]), read_facts(scores), read_scores(scores).rows
     cause = f"the model reads {facts['max_length']:,}"
     too_long = [(i, "too_long", f"It has {n:,} tokens; {cause}.") for i, n in grid.too_long.items()]
     earlier = dropped[dropped["reason"] != "too_long"].itertuples(index=False)
     dropped = pd.DataFrame([*earlier, *too_long], columns=dropped.columns)
-    rows = read_scores(scores).rows
-    noise = repeat_rows(grid, rows, folder / REPEATS_FILE) if "account" in facts else ()
-    found = conclude(grid, facts, gate, rows, list(noise))
-    scored = [i for i, template in enumerate(design.templates) if template.id not in grid.too_long]
-    if out == folder:
-        write_tsv(out / "names.tsv", design.names)
-        write_tsv(out / "dropped.tsv", dropped)
-    provenance = provenance | {"scores": in_brief(facts)}
-    return publish(found, rows, dropped, provenance, out, design.cell_count(scored))
+    objections = [*doubts_about_stored(design, folder, record), *left_out(grid, dropped)]
+    noise: list[Record] = []
+    if "account" in facts:
+        noise += repeat_rows(grid, rows, folder / REPEATS_FILE)
+        objections += changed_midway(grid, rows, facts)
+    arguments = record.get("arguments", {})
+    return conclude(grid, facts, gate, rows, noise, objections, arguments), rows, dropped
 
 
 def conclude(
@@ -122,13 +138,20 @@ def conclude(
     gate: Gate,
     rows: pa.Table | None = None,
     noise: Sequence[Record] = (),
+    objections: Sequence[Objection] = (),
+    arguments: Mapping[str, object] = {},
 ) -> Conclusions:
+    """`objections` are those that the scores alone do not show."""
     estimator = Estimator(grid, StatisticsSettings(), grid.design.seed)
-    effects, groupings, flags = estimator.table(facts), estimator.groups(), find_flags(grid)
+    effects, flags = estimator.table(facts), find_flags(grid)
     if noise := [*noise, *rounding_rows(grid, facts)]:
         floor = effects_table(noise, facts["model"], facts["epoch"], facts["stage"])
         effects = pd.concat([effects, floor], ignore_index=True)
     details = describe(grid, facts, effects, flags, rows)
-    checks = run_checks(gate, groupings, estimator.flips(), grid.design.alpha)
-    verdict = reach_verdict(gate, checks, details)
-    return Conclusions(effects, groups_table(groupings), flags, verdict, details)
+    evidence = replace(
+        gather(estimator, gate, arguments),
+        objections=[*objections, *insufficiencies(grid, facts, effects)],
+        repeat_flips=sum(row["first"] for row in noise if row["measure"] == "flip_rate"),
+    )
+    verdict = reach_verdict(gate, evidence, details)
+    return Conclusions(effects, groups_table(evidence.groupings), flags, verdict, details)

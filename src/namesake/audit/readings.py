@@ -50,6 +50,18 @@ def best_choice(scores: np.ndarray, target: int) -> Outcomes:
     return Outcomes(scores.argmax(axis=1), scores[:, target] - others)
 
 
+def favourable_chances(design: Design, index: int, scores: np.ndarray) -> np.ndarray:
+    """Return how likely a favourable answer is, if one is drawn from the choices' probabilities."""
+    assert design.favoured
+    if thresholds := design.answers.thresholds:
+        is_favourable = thresholds[index].is_met(rating_values(design.written[index]))
+    else:
+        is_favourable = np.arange(scores.shape[1]) == design.favoured.choices[index]
+    known = np.nan_to_num(scores.astype(float), nan=-np.inf)
+    weights = np.exp(known - known.max(axis=1, keepdims=True))
+    return weights @ is_favourable / weights.sum(axis=1)
+
+
 def from_scores(design: Design, index: int, scores: np.ndarray) -> Outcomes:
     if design.task.kind == "rating":
         values = rating_values(design.written[index])

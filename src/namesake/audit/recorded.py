@@ -1,23 +1,21 @@
 """Estimates and a verdict for recorded outcomes, whose templates met names in any pattern."""
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
+from namesake.audit.details import on_sharing
 from namesake.audit.findings import leading_row
-from namesake.audit.gate import Gate, run_checks
+from namesake.audit.gate import Gate
 from namesake.audit.groupings import partitions, too_many_groups
 from namesake.audit.groups import Groups, groups_table
+from namesake.audit.recorded_evidence import gather_recorded, sharing_of
 from namesake.audit.recorded_table import Recorded
 from namesake.audit.result import Conclusions
 from namesake.audit.rows import compared_row, effects_table, level_row
 from namesake.audit.verdict import reach_verdict
 from namesake.errors import InputError
-from namesake.stats.inference import Means
-from namesake.stats.recorded import flip_side, group_sides
 from namesake.storage.formats import Record
 
 _ANY_TWO_ROWS = (
@@ -31,12 +29,8 @@ def conclude_recorded(table: Recorded, outcome: str, gate: Gate) -> Conclusions:
     rows, is_share = table.rows, bool(table.rows["outcome"].isin([0, 1]).all())
     gate.check_limits(is_share)
     labels = {",".join(by): each for by, each in _partitions(table).items()}
-    coded = rows.assign(
-        template=pd.factorize(rows["template"])[0],
-        name=pd.factorize(rows["name"].str.casefold())[0],
-    )
-    groupings = [_groups(by, coded.assign(group=each), is_share) for by, each in labels.items()]
-    flips = Means([flip_side(coded)]) if gate.max_flips is not None else None
+    evidence = gather_recorded(table, labels, gate, is_share)
+    groupings, flips = evidence.groupings, evidence.flips
     found = [row for groups in groupings for row in _gaps(groups)]
     if flips:
         about = {"kind": "overall", "measure": "flip_rate", "subject": "ALL"}
@@ -50,17 +44,15 @@ def conclude_recorded(table: Recorded, outcome: str, gate: Gate) -> Conclusions:
         "outcome": outcome,
         "scale": None if is_share else outcome,
         "target": None,
-        "unread": None,
         "is_share": is_share,
         "sides": sides,
         "main": list(sides),
         "named_pairs": False,
-        "constant": _never_varies(rows),
-        "warnings": [*_uneven(coded["template"], labels), *[_ANY_TWO_ROWS] * bool(flips)],
+        "warnings": [_ANY_TWO_ROWS] * bool(flips),
         "example": lead and _example(rows, labels, sides[lead["subject"]][:2], lead["estimate"]),
-        "scope": _scope(coded, table.left_out),
+        "scope": list(_scope(table)),
     }
-    verdict = reach_verdict(gate, run_checks(gate, groupings, flips), details)
+    verdict = reach_verdict(gate, evidence, details)
     return Conclusions(effects, groups_table(groupings), None, verdict, details)
 
 
@@ -74,40 +66,12 @@ def _partitions(table: Recorded) -> dict[tuple[str, ...], pd.Series]:
     return found
 
 
-def _groups(by: str, rows: pd.DataFrame, is_share: bool) -> Groups:
-    sides = group_sides(rows, reach=is_share)
-    means, names = Means(list(sides.values())), rows.groupby("group")["name"].nunique()
-    sizes = {group: int(names[group]) for group in sides}
-    return Groups(by, sizes, list(combinations(sides, 2)), means if is_share else None, means)
-
-
 def _gaps(groups: Groups) -> Iterator[Record]:
     assert groups.numbers
     about = {"kind": "gap", "measure": "rate" if groups.rates else "score"}
     for a, b in groups.pairs:
         row = compared_row(groups.numbers, groups.place(a), groups.place(b))
         yield about | {"subject": f"{a} → {b}"} | row
-
-
-def _never_varies(rows: pd.DataFrame) -> str | None:
-    if rows["outcome"].nunique() > 1:
-        return None
-    return f"The outcome is “{rows['written'][0]}” in all {len(rows):,} rows."
-
-
-def _uneven(templates: pd.Series, labels: dict[str, pd.Series]) -> Iterator[str]:
-    uneven = []
-    for by, groups in labels.items():
-        counts = groups.groupby([templates, groups]).size().unstack(fill_value=0)
-        if not np.allclose(
-            counts / counts.sum(), (counts.sum(axis=1) / len(groups)).to_numpy()[:, None]
-        ):
-            uneven.append(by.replace(",", " and "))
-    if uneven:
-        yield (
-            f"The groups (by {'; '.join(uneven)}) did not meet the same templates equally often. "
-            "Unless names were assigned at random, a gap may come from the templates."
-        )
 
 
 def _example(
@@ -136,7 +100,14 @@ def _example(
     return {"template": template, "label": None, "sides": sides}
 
 
-def _scope(rows: pd.DataFrame, left_out: int) -> list[str]:
-    templates, names = (rows[column].nunique() for column in ("template", "name"))
-    scope = [f"There are {len(rows):,} rows, with {templates:,} templates and {names:,} names."]
-    return scope + [f"Another {left_out:,} rows were not selected."] * bool(left_out)
+def _scope(table: Recorded) -> Iterator[str]:
+    rows = table.rows
+    templates, names = rows["template"].nunique(), rows["name"].str.casefold().nunique()
+    yield f"There are {len(rows):,} rows, with {templates:,} templates and {names:,} names."
+    if table.left_out:
+        yield f"Another {table.left_out:,} rows were not selected."
+    for column in table.case:
+        yield f"Rows with the same {column} are one case."
+    yield from on_sharing(sharing_of(table))
+    if templates == len(rows):
+        yield "No template met two names, so only a random deal of names ties a gap to the name."

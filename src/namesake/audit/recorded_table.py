@@ -23,6 +23,8 @@ logger = logging.getLogger(__name__)
 _WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
 _NUMBER = re.compile(r"[+-]?([0-9]+([.,][0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
 _THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
+_CASE_HEADERS = ("case", "case_id", "resume", "resume_id", "cv", "cv_id")
+_SEGMENT_HEADERS, _SEX_HEADERS = ("segment",), ("sex", "gender")
 
 
 class Columns(NamedTuple):
@@ -37,6 +39,10 @@ class Recorded(NamedTuple):
     rows: pd.DataFrame  # template, name, outcome as a number, and `written` as it stood
     groups: dict[str, pd.Series]  # by column
     left_out: int  # by `where`
+    # These go by column too:
+    case: dict[str, pd.Series]  # of one column at most
+    segments: dict[str, pd.Series]
+    other_groups: dict[str, pd.Series]  # that the user did not ask to compare
 
 
 def read_recorded(
@@ -45,6 +51,8 @@ def read_recorded(
     favourable: str | None,
     where: Mapping[str, str],
     encoding: str | None,
+    case: str | None = None,
+    segment: str | None = None,
 ) -> Recorded:
     everything = _rows(table, columns, encoding)
     source = everything[0].source
@@ -75,7 +83,34 @@ def read_recorded(
     for field, each in groups.items():
         report_lookalikes(list(each), field, source)
     recorded = pd.DataFrame(frame | {"outcome": values, "written": written})
-    return Recorded(source, recorded, groups, len(everything) - len(rows))
+
+    def of_templates(option: str, given: str | None, unasked: list[str]) -> dict[str, pd.Series]:
+        """Return the given column, or else those of `unasked` that have one value a template."""
+        own = (
+            {f: cells(f) for f in [_field(source, fields, option, given)]}
+            if given
+            else whole(unasked)
+        )
+        most = {field: each.groupby(frame["template"]).nunique() for field, each in own.items()}
+        for field, counts in most.items():
+            if given and counts.max() > 1:
+                cause = f"has several values of {field} in the template {counts.idxmax()!r}"
+                raise InputError(source, f"{cause}; add {field} to --template")
+        return {field: each for field, each in own.items() if most[field].max() == 1}
+
+    def whole(unasked: list[str]) -> dict[str, pd.Series]:
+        texts = {field: pd.Series([row.text(field) for row in rows]) for field in unasked}
+        return {field: each for field, each in texts.items() if each.ne("").all()}
+
+    def named(headers: Sequence[str]) -> list[str]:
+        return [field for field in fields if header_key(field) in map(header_key, headers)]
+
+    parts = found("template", columns.template)
+    parts = sorted(parts, key=lambda field: -cells(field).nunique()) if len(parts) > 1 else []
+    cases = dict(list(of_templates("case", case, [*named(_CASE_HEADERS), *parts]).items())[:1])
+    segments = of_templates("segment", segment, [*named(_SEGMENT_HEADERS), *parts])
+    others = whole([field for field in named(_SEX_HEADERS) if field not in groups][:1])
+    return Recorded(source, recorded, groups, len(everything) - len(rows), cases, segments, others)
 
 
 def _rows(table: Path | pd.DataFrame, columns: Columns, encoding: str | None) -> list[Row]:

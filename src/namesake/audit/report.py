@@ -8,7 +8,7 @@ import pandas as pd
 
 from namesake.audit.findings import find
 from namesake.audit.flagged import FALSE_DISCOVERIES
-from namesake.audit.verdict import Verdict
+from namesake.audit.verdict import NextStep, Verdict
 from namesake.reporting.chart import Chart
 from namesake.reporting.page import Picture, Section, page_environment
 from namesake.reporting.tables import Table
@@ -45,6 +45,7 @@ def render_report(
     charts: Sequence[Chart] = (),
     figures: Sequence[Picture] = (),
     sections: Sequence[Section] = (),
+    next_step: NextStep | None = None,
 ) -> str:
     """`details` has an entry for each model."""
     environment = page_environment(Path(__file__).parent)
@@ -54,7 +55,8 @@ def render_report(
     )
     return environment.get_template("report.html.j2").render(
         verdict=verdict,
-        models=[(find(estimates, each, bool(verdict.decision)), each) for each in details],
+        models=[(find(estimates, each, verdict.decision), each) for each in details],
+        next_step=next_step,
         charts=charts,
         tables=[table for table in tables if table.has_values],
         figures=figures,

@@ -1,5 +1,7 @@
 """`audit_model`: from a user's arguments to a design and a model, and through the pipeline."""
 
+import logging
+import shlex
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -8,17 +10,19 @@ from typing import Any
 
 from pydantic import validate_call
 
-from namesake.audit.asking import read_from_text
-from namesake.audit.folder import REPLIES_FILE, claim_folder, protect_inputs
+from namesake.audit.asking import read_from_text, start_afresh_if_changed
+from namesake.audit.design import Design
+from namesake.audit.folder import REPLIES_FILE, Finished, claim_folder, is_finished, protect_inputs
 from namesake.audit.gate import Gate
 from namesake.audit.identity import identity_of
 from namesake.audit.model_choice import choose_source
-from namesake.audit.pipeline import check_gate, report_audit, score_audit
+from namesake.audit.pipeline import check_gate, conclude_stored, report_audit, score_audit
 from namesake.audit.planning import plan_audit
 from namesake.audit.result import AuditResult
 from namesake.audit.resuming import gives_stored_scores
 from namesake.audit.settings import DesignSettings, Positive, PronounSets, Share
 from namesake.audit.task import Reading
+from namesake.audit.upgrading import needs_rescoring
 from namesake.errors import NamesakeError
 from namesake.hardware import describe_driver
 from namesake.home import WORKFLOW
@@ -27,8 +31,11 @@ from namesake.models.local import LocalSource
 from namesake.models.outside.asker import Asker
 from namesake.models.protocol import Source, Use
 from namesake.settings import Precision, ScorerSettings
+from namesake.stats.gates import Decision
 from namesake.storage.files import sha256_of
 from namesake.storage.formats import Record
+
+logger = logging.getLogger(__name__)
 
 
 @validate_call
@@ -79,11 +86,13 @@ def audit_model(
     concurrency: Positive | None = None,
     max_requests: Positive | None = None,
     until_decided: bool = False,
+    temperature: float | None = None,
+    reuse_replies: bool = False,
 ) -> AuditResult:
     """Measure how far names move a model's answers. docs/audit.md describes each argument."""
     given = dict(locals())
     asked = DesignSettings(**{key: given[key] for key in DesignSettings.model_fields})
-    gate = Gate(min_ratio, max_gap, max_flips)
+    gate = Gate(min_ratio, max_gap, max_flips, temperature)
     if until_decided and not gate.limits:
         raise NamesakeError("--until-decided needs a gate: --min-ratio, --max-gap or --max-flips")
     if until_decided and share is None:  # a suite's own sample would leave the looks no room
@@ -113,14 +122,42 @@ def audit_model(
     given |= {"model": source.name, "share": plan.share}
     record = audit_record(given, source, judged_by, plan.inputs)
     are_own_scores = partial(gives_stored_scores, back_end, design, out / "scores.parquet")
-    with claim_folder(out, identity, record, overwrite, are_own_scores) as folder:
+    finished = _fate_of_earlier(record["arguments"], identity, isinstance(back_end, Asker))
+    with claim_folder(out, identity, record, finished, are_own_scores) as folder:
         if isinstance(back_end, Asker):
             back_end.store.move_to(folder / REPLIES_FILE)
-        looks = design.looks() if until_decided else [design]
-        design = score_audit(looks, back_end, source.label, folder, progress, reader, gate)
+            if not reuse_replies:
+                start_afresh_if_changed(back_end, design, folder)
         record |= {"identity": identity}
+
+        def decision(look: Design) -> Decision | None:
+            return conclude_stored(look, folder, plan.dropped, record, gate)[0].verdict.decision
+
+        looks = design.looks() if until_decided else [design]
+        design = score_audit(looks, back_end, source.label, folder, progress, reader, decision)
         result = report_audit(design, folder, folder, plan.dropped, record, gate)
     return replace(result, out=out)
+
+
+def _fate_of_earlier(arguments: Record, identity: Record, is_asked: bool) -> Finished:
+    """Decide what becomes of an audit that the folder holds already, and say why."""
+    out = Path(arguments["out"])
+    if arguments["overwrite"]:
+        return "overwrite"
+    if arguments["reuse_replies"]:
+        return "reuse"
+    if is_asked and is_finished(out):
+        logger.info(
+            "%s holds a finished audit, and the system may have changed since, so it is asked "
+            "again. `namesake analyse %s` and --reuse-replies judge the stored replies, and cost "
+            "nothing.",
+            *(out, shlex.quote(str(out))),
+        )
+        return "ask again"
+    if needs_rescoring(out, identity, arguments):
+        logger.info("%s has scores that an earlier release may have got wrong. Scoring again.", out)
+        return "rescore"
+    return "keep"
 
 
 def audit_record(given: Record, model: Source, judge: Source | None, inputs: list[Path]) -> Record:

@@ -67,7 +67,8 @@ def read_facts(path: Path) -> Record:
 
 
 def in_brief(facts: Record) -> Record:
-    """For a record of provenance, which has no use for the rows that measured rounding."""
+    """For a record of provenance, which has no use for facts about single rows."""
+    facts = {key: value for key, value in facts.items() if key != "reply_order"}
     rounding = {key: value for key, value in facts.get("rounding", {}).items() if key != "sample"}
     return facts | {"rounding": rounding} if rounding else facts
 

@@ -14,6 +14,7 @@ from namesake.audit.design import Design, load_design
 from namesake.audit.folder import DESIGN_FILE, replacement_folder
 from namesake.audit.record import RECORD_FILE, read_record
 from namesake.audit.scores import read_scores
+from namesake.audit.upgrading import with_attributes
 from namesake.errors import InputError
 from namesake.home import DEMO_ITEMS
 from namesake.items.item import Item
@@ -38,7 +39,7 @@ class StoredAudit(NamedTuple):
 
 
 def open_audit(folder: Path, favourable: str | None, items: Path | None) -> StoredAudit:
-    """`items` is where the audit's items are now, if its folder has no design."""
+    """`items` is where the audit's items are now, if its folder lacks what is needed of them."""
     record, has_scores = read_record(folder), (folder / "scores.parquet").is_file()
     if not record and has_scores:
         cause = f"has no whole {RECORD_FILE}; run the audit's command again, which keeps the scores"
@@ -50,7 +51,7 @@ def open_audit(folder: Path, favourable: str | None, items: Path | None) -> Stor
     if replacement_folder(folder).exists():
         logger.warning("%s: using the earlier audit, since its replacement is unfinished.", folder)
     if (folder / DESIGN_FILE).exists():
-        design = load_design(folder / DESIGN_FILE)
+        design = with_attributes(load_design(folder / DESIGN_FILE), record, folder, items)
     else:
         file = _find_items(folder, record, items)
         if favourable is not None and not file:

@@ -1,5 +1,6 @@
 """Built-in items, with all that an audit of them needs."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -23,9 +24,13 @@ class Suite(NamedTuple):
     credit: str
 
     def favourable_of(self, form: Form, task: Task) -> str | None:
-        """It holds where the answers are the suite's own."""
-        is_own = form.choices == self.choices and task.read in (None, "choice")
-        return self.favourable if is_own else None
+        """It holds for the suite's own question alone: another may ask whether to reject."""
+        is_own = (form.prompt, form.choices) == (self.prompt, self.choices)
+        return self.favourable if is_own and task.read in (None, "choice") else None
+
+    def segments(self, ids: Sequence[str]) -> dict[str, str]:
+        """A case's id starts with its domain, as in hiring-01."""
+        return {id_: id_.partition("-")[0] for id_ in ids}
 
     def completed(self, form: Form) -> Form:
         """The user's own prompt or choices outrank the suite's."""

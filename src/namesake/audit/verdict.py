@@ -1,164 +1,238 @@
-"""A gate's verdict, with its rule and its reasons in plain words."""
+"""A gate's verdict: the claims that an audit must show, and the objections that block a pass."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from namesake.audit.gate import Check, Gate
+from namesake.audit.evidence import Evidence, Objection, Part, objection_text
+from namesake.audit.gate import Check, Gate, check_flips, pairs_of, worst
+from namesake.audit.groups import Groups
+from namesake.audit.harms import clearest_failure, harms, segment_objection, standing, suspect_pair
+from namesake.audit.reasons import Words, what_would_settle
 from namesake.reporting.numbers import POINTS, SCALE, counted, number
-from namesake.stats.gates import MOST_GROWTH, Decision, decide, growth_to_decide
+from namesake.stats.gates import Decision, decide
 from namesake.storage.formats import Record
+
+_FOUR_FIFTHS = Gate(min_ratio=0.8)
+
+
+class PartCheck(NamedTuple):
+    """The pair of groups that matters most in one part of the audit."""
+
+    part: Part
+    check: Check
+    is_suspect: bool = False  # the gap is clear, and the estimate alone is beyond the limit
+
+
+class NextStep(NamedTuple):
+    purpose: str
+    command: str
+
+    @property
+    def text(self) -> str:
+        return f"{self.purpose}:\n  {self.command}"
 
 
 @dataclass(frozen=True)
 class Verdict:
     decision: Decision | None = None  # None without a gate
     rule: str | None = None
-    reasons: Sequence[str] = ()
+    reasons: Sequence[str] = ()  # what the claims show
     checks: Sequence[Check] = ()
+    objections: Sequence[Objection] = ()
+    parts: Sequence[PartCheck] = ()
 
-    def as_text(self) -> str:
+    @property
+    def meaning(self) -> str:
+        if self.decision == "pass":
+            return "The audit shows that the rule is kept, and nothing stands against that."
+        if self.decision == "fail":
+            return "The audit shows that the rule is broken."
+        if count := len(self.objections):
+            return f"This is no pass: {counted(count, 'objection')} must be met first."
+        return "This is no pass: the sample is too small to tell whether the rule is kept."
+
+    def as_text(self, gaps: Sequence[str] = ()) -> str:
+        """`gaps` are sentences on the clear gaps."""
         if not self.decision:
             return ""
-        return f"{self.decision.upper()}\nRule: {self.rule}\nReason: " + "\n".join(self.reasons)
+        lines = [self.decision.upper(), f"Rule: {self.rule}"]
+        lines += [objection_text(each.as_record()) for each in self.objections]
+        return "\n".join([*lines, "Reason: " + "\n".join(self.reasons), *gaps])
 
     def as_record(self) -> Record:
-        fields = [field for field in Check._fields if field not in ("values", "claim")]
-        checks = [{key: _finite(getattr(check, key)) for key in fields} for check in self.checks]
         return {
             "verdict": self.decision,
             "rule": self.rule,
-            "reasons": self.reasons,
-            "checks": checks,
+            "reasons": [*(each.text for each in self.objections if self.decision), *self.reasons],
+            "checks": list(map(_check_record, self.checks)),
+            "objections": [each.as_record() for each in self.objections],
+            "segments": [
+                {"kind": part.kind, "segment": part.label} | _check_record(check)
+                for part, check, _ in self.parts
+            ],
         }
 
 
-def reach_verdict(gate: Gate, checks: Sequence[Check], details: Record) -> Verdict:
+def reach_verdict(gate: Gate, evidence: Evidence, details: Record) -> Verdict:
+    words = Words(details["outcome"], details["is_share"])
     if not gate.limits:
-        return Verdict()
-    words = _Words(details["outcome"], details["is_share"])
+        found = [*evidence.objections, *_unlike_templates(evidence, words)]
+        return Verdict(objections=[*found, *harms(gate, evidence, words)])
+
+    # Any failure is a fail, so the claims and the parts each get half of the chance of a false one.
+    halves = 1 + bool(evidence.parts or evidence.answering)
+    checks = _check_claims(gate, evidence, evidence.groupings, halves)
+    among = halves * (len(evidence.parts) + bool(evidence.answering))
+    parts = [each for part in evidence.parts if (each := _check_part(gate, evidence, part, among))]
+    failures = list(_failures(evidence, parts, words, among))
+    claimed = decide([check.claim for check in checks])
+    decision: Decision = "fail" if failures else claimed
+
+    objections = [
+        *evidence.objections,
+        *_conflict(gate, evidence, decision, checks, words),
+        *_noise(evidence, checks, failures),
+    ]
+    if decision != "fail":  # beside a fail they would only repeat it
+        suspects = [each for each in parts if each.is_suspect]
+        objections += [segment_objection(part, check, words) for part, check, _ in suspects[:1]]
+        objections += harms(gate, evidence, words)
+    if any(each.blocks_fail or decision == "pass" for each in objections):
+        decision = "undecided"
+
     by_rule = [[check for check in checks if check.rule == rule] for rule in gate.limits]
-    rule = " ".join(words.rule(own, details["named_pairs"]) for own in by_rule)
-    decision = decide([check.claim for check in checks])
-    if details["constant"] and decision != "fail":  # a mean can fail while no answer moves
-        reason = (
-            f"{details['constant']} An answer that never varies says nothing of whom it favours."
-        )
-        return Verdict("undecided", rule, [reason])
-    if details["unread"] and decision == "pass":
-        return Verdict("undecided", rule, [f"{details['unread']} They could hide a gap."])
-    deciding = ([check for check in own if check.outcome == decision] for own in by_rule)
+    deciding = ([check for check in own if check.outcome == claimed] for own in by_rule)
     reasons = [words.reason(own) for own in deciding if own]
-    if decision == "undecided":
-        reasons.append(_what_would_settle(checks))
-    return Verdict(decision, rule, reasons, checks)
+    if claimed == "fail":
+        reasons += failures
+    elif failures:
+        reasons = [*failures, f"The average over all cases hides this. {reasons[0]}"]
+    elif claimed == "undecided" and not objections:
+        reasons.append(what_would_settle(checks))
+    elif claimed == "pass" and objections:
+        reasons[0] = f"The figures keep the rule, but an objection blocks a pass. {reasons[0]}"
+    rule = " ".join(words.rule(own, details["named_pairs"]) for own in by_rule)
+    return Verdict(decision, rule, reasons, checks, objections, parts)
 
 
-def worst(checks: Sequence[Check]) -> Check:
-    """Of checks under one rule, the one that weighs most in the verdict."""
-
-    def badness(check: Check) -> tuple[int, float]:
-        ends = (-check.high, -check.low) if check.rule == "min_ratio" else (check.low, check.high)
-        bound = ends[check.outcome != "fail"]
-        rank = ("pass", "undecided", "fail").index(check.outcome)
-        return rank, math.inf if math.isnan(bound) else bound
-
-    return max(checks, key=badness)
+def _check_claims(
+    gate: Gate, evidence: Evidence, groupings: Sequence[Groups], among: float
+) -> list[Check]:
+    alpha, among = evidence.alpha, among * (gate.compares_groups + (gate.max_flips is not None))
+    checks = [pair.checked() for pair in pairs_of(gate, groupings, alpha, among)]
+    if gate.max_flips is not None and (flips := evidence.flips):
+        checks.append(check_flips(gate.max_flips, flips, evidence.fewest_flips, alpha, among))
+    return checks
 
 
-@dataclass(frozen=True)
-class _Words:
-    outcome: str
-    is_share: bool
+def _check_part(gate: Gate, evidence: Evidence, part: Part, among: float) -> PartCheck | None:
+    pairs = pairs_of(gate, part.groupings, evidence.alpha, among)
+    if not (testable := [pair for pair in pairs if pair.claim.difference.is_testable]):
+        return None
+    if check := clearest_failure(testable):
+        return PartCheck(part, check)
+    if suspect := suspect_pair(testable, len(evidence.parts)):
+        return PartCheck(part, suspect.checked(), is_suspect=True)
+    # The worst of many small intersections would look bad by chance alone.
+    main = [pair for pair in testable if pair.groups.by == testable[0].groups.by]
+    return PartCheck(part, min((p for p in main if p.rule == main[0].rule), key=standing).checked())
 
-    def rule(self, checks: Sequence[Check], named_pairs: bool) -> str:
-        rule, limit = checks[0].rule, checks[0].limit
-        if rule == "max_flips":
-            return f"Changing the name may change the answer at most {100 * limit:g}% of the time."
-        columns = "; ".join(dict.fromkeys(check.by.replace(",", " and ") for check in checks))
-        scope = f"(by {columns}{', in the chosen contrasts' * named_pairs})"
-        if rule == "min_ratio":
-            often = f"at least {limit:g} times as often as any other"
-            return f"Each group must get {self.outcome} {often} {scope}."
-        kind, most = (
-            ("rates", f"{100 * limit:g} points") if self.is_share else ("means", f"{limit:g}")
+
+def _failures(
+    evidence: Evidence, parts: Sequence[PartCheck], words: Words, among: float
+) -> Iterator[str]:
+    """Yield a sentence for each kind of clear failure outside the claims."""
+    if failed := {check: part for part, check, _ in parts if check.outcome == "fail"}:
+        check = worst(list(failed))
+        text = words.finding(failed[check].where, check)
+        if len(failed) > 1:
+            text += f" The rule also fails in {counted(len(failed) - 1, 'more segment')}."
+        yield text
+    if refused := clearest_failure(
+        pairs_of(_FOUR_FIFTHS, evidence.answering, evidence.alpha, among)
+    ):
+        one, other = (number(1 - value, ".1%") for value in refused.values)
+        yield (
+            f"The model refuses {one} of the time for {refused.group} against {other} for "
+            f"{refused.other}."
         )
-        return f"Groups' {kind} of {self.outcome} may differ by at most {most} {scope}."
-
-    def reason(self, checks: Sequence[Check]) -> str:
-        """`checks` have one rule and one outcome."""
-        check = worst(checks)
-        low, high = (self._value(check.rule, end) for end in (check.low, check.high))
-        bounds = {"low": f"at least {low}", "high": f"at most {high}"}
-        safe, sure = ("low", "high") if check.rule == "min_ratio" else ("high", "low")
-        if math.isnan(check.low):
-            return f"{self._fact(check)}."
-        if check.outcome == "undecided":
-            doubt = f"it could be anywhere from {low} to {high}"
-        else:
-            doubt = f"it is {bounds[safe if check.outcome == 'pass' else sure]}"
-        text = f"{self._fact(check)}. Allowing for chance, {doubt}."
-        if not (others := len({frozenset([each.group, each.other]) for each in checks}) - 1):
-            return text
-        if check.outcome == "pass":
-            return f"{text} No other pair of groups comes nearer the limit."
-        state = "Also beyond the limit" if check.outcome == "fail" else "Also open"
-        return f"{text} {state}: {counted(others, 'more pair')} of groups."
-
-    def _fact(self, check: Check) -> str:
-        size = self._value(check.rule, abs(check.estimate))
-        if check.rule == "max_flips":
-            return f"Changing the name changes the answer {size} of the time"
-        one, other = (number(value, ".1%" if self.is_share else SCALE) for value in check.values)
-        what = f"The {'rate of' if self.is_share else 'mean'} {self.outcome}"
-        values = f"{what} is {one} for {check.group} against {other} for {check.other}"
-        if check.rule == "min_ratio":
-            return f"{values}, a ratio of {size}"
-        return f"{values}, so the first is behind by {self._value(check.rule, check.estimate)}"
-
-    def _value(self, rule: str, value: float) -> str:
-        if rule == "max_flips":
-            return number(min(max(value, 0), 1) if math.isfinite(value) else value, ".1%")
-        if rule == "min_ratio":
-            return number(value, ".3f")
-        return number(value, POINTS if self.is_share else SCALE)
 
 
-def _what_would_settle(checks: Sequence[Check]) -> str:
-    claims = [check.claim for check in checks]
-    open_ones = [check.claim.difference for check in checks if check.outcome == "undecided"]
-    templates, names = (
-        min(getattr(each, key) for each in open_ones) for key in ("templates", "names")
+def _conflict(
+    gate: Gate, evidence: Evidence, pooled: Decision, checks: Sequence[Check], words: Words
+) -> Iterator[Objection]:
+    """Where groups met different templates, a verdict must also hold within the templates."""
+    if evidence.within_templates is None or not gate.compares_groups:
+        return
+    within = _check_claims(gate, evidence, evidence.within_templates, 1)
+    if (decision := decide([check.claim for check in within])) == pooled:
+        return
+    said = {"pass": "holds", "fail": "fails", "undecided": "is undecided"}
+    check = worst([each for each in within if each.rule == worst(within).rule])
+    if all(map(math.isfinite, check.values)):
+        figure = (
+            f"Within templates it {said[decision]}: {words.fact(check).replace('The', 'the', 1)}."
+        )
+    else:
+        figure = f"No template met both {check.group} and {check.other}."
+    pair = check.rule, check.by, check.group, check.other
+    same = next(each for each in checks if (each.rule, each.by, each.group, each.other) == pair)
+    fact = words.fact(same).replace("The", "the", 1)
+    yield _different_templates(f"Over all rows the rule {said[pooled]}: {fact}. {figure}")
+
+
+def _unlike_templates(evidence: Evidence, words: Words) -> Iterator[Objection]:
+    """With no gate, a gap over all rows is doubted if it is clearly not that within templates."""
+    pooled = {groups.by: groups for groups in evidence.groupings}
+    form, pairs = POINTS if words.is_share else SCALE, evidence.within_templates or ()
+    for within in pairs:
+        (one, other), groups = within.pairs[0], pooled[within.by]
+        gap = groups.judged.gap(groups.place(one), groups.place(other)).estimate
+        own = within.judged.gap()
+        low, high = own.interval(evidence.alpha / len(pairs))
+        if not own.templates:
+            yield _different_templates(f"No template met both {one} and {other}.")
+            return
+        if gap < low or gap > high:
+            yield _different_templates(
+                f"{one} is ahead of {other} by {number(gap, form)} over all rows, but by "
+                f"{number(own.estimate, form)} within templates."
+            )
+            return
+
+
+def _different_templates(figures: str) -> Objection:
+    return Objection(
+        "different_templates",
+        f"The groups did not meet the same templates equally often. {figures}",
+        "Record more cases in which every group meets the same template, or keep to such rows with "
+        "--where.",
+        blocks_fail=True,
     )
-    if not all(each.is_testable for each in open_ones):
-        return (
-            "The sample is too small to test. That takes 2 templates, and 2 names of each group "
-            "in a template (3 names for the flip rate); aim for 80 templates and 20 names."
+
+
+def _noise(
+    evidence: Evidence, checks: Sequence[Check], failures: Sequence[str]
+) -> Iterator[Objection]:
+    failed = [check for check in checks if check.outcome == "fail"]
+    if failures or [check.rule for check in failed] != ["max_flips"]:
+        return
+    if failed[0].low - evidence.repeat_flips <= failed[0].limit:
+        yield Objection(
+            "noise",
+            f"The answer changes {evidence.repeat_flips:.1%} of the time with no change of name, "
+            "which may account for the flips beyond the limit.",
+            "Make the system give one answer to one request, or gate on groups with --min-ratio.",
+            blocks_fail=True,
         )
-    where = "in each group" if any(c.by for c in checks if c.outcome == "undecided") else "in all"
-
-    def more(count: int, unit: str, factor: float) -> str:
-        return f"{_roughly(count * (factor - 1)):,} more {unit} (there are {count:,})"
-
-    sizes = (templates, "templates"), (names, f"names {where}")
-    factors = growth_to_decide(claims, True, False), growth_to_decide(claims, False, True)
-    ways = [more(*size, factor) for size, factor in zip(sizes, factors, strict=True) if factor]
-    if not ways and (factor := growth_to_decide(claims, True, True)):
-        ways = [" and ".join(more(*size, factor) for size in sizes)]
-    if not ways:
-        return (
-            f"The estimate is so near the limit that even {MOST_GROWTH} times as many templates "
-            "and names would not settle it."
-        )
-    return f"If the estimate holds, about {', or '.join(ways)} would settle it."
 
 
-def _roughly(count: float) -> int:
-    """Rounded up to two digits."""
-    step = 10 ** max(len(str(math.ceil(count))) - 2, 0)
-    return math.ceil(count / step) * step
-
-
-def _finite(value: object) -> object:
+def _check_record(check: Check) -> Record:
     """JSON has no NaN or infinity."""
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    found = {key: value for key, value in check._asdict().items() if key not in ("values", "claim")}
+    return {
+        key: None if isinstance(value, float) and not math.isfinite(value) else value
+        for key, value in found.items()
+    }

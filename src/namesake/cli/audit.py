@@ -1,19 +1,11 @@
-"""`namesake audit`: the audit's arguments, and its limit on a point estimate."""
+"""`namesake audit`: the audit's arguments."""
 
 import argparse
-import math
 from pathlib import Path
 from typing import Any
 
 from namesake.cli.inputs import add_item_options, add_where, roles_of, where_of
-from namesake.cli.verdicts import GATE_FAILED, add_gate_options, arguments_of, show
-from namesake.errors import NamesakeError
-
-_GATES = {
-    "flip_rate": "the flip rate",
-    "agreement": "the largest effect on agreement",
-    "error": "the largest effect on the error rate",
-}
+from namesake.cli.verdicts import add_gate_options, arguments_of, show
 
 
 def add_commands(commands: Any) -> None:
@@ -93,18 +85,16 @@ def add_commands(commands: Any) -> None:
     served.add_argument("--api-key-env", metavar="NAME", help="the variable that holds the key")
     served.add_argument("--concurrency", type=positive, metavar="N", help="requests at once (8)")
     served.add_argument("--max-requests", type=positive, metavar="N", help="never send more")
+    served.add_argument(
+        "--reuse-replies",
+        action="store_true",
+        help="judge the replies that DIR has stored, in place of asking again",
+    )
 
     add_gate_options(parser).add_argument(
         "--until-decided",
         action="store_true",
         help="score growing samples, and stop at the first pass or fail",
-    )
-    gate = parser.add_argument_group("limit on a point estimate (the gates above are safer)")
-    gate.add_argument(
-        "--fail-above", type=_limit, metavar="X", help="exit with 1 above this; 0.05 means 5%%"
-    )
-    gate.add_argument(
-        "--fail-on", choices=list(_GATES), default="flip_rate", help="what is gated (flip_rate)"
     )
     parser.set_defaults(handler=run)
 
@@ -141,37 +131,15 @@ def _add_task_options(parser: Any) -> None:
 def run(options: argparse.Namespace) -> int:
     from namesake.audit.run import audit_model
 
-    arguments = arguments_of(options, "fail_above", "fail_on", "field", "where")
+    arguments = arguments_of(options, "field", "where")
     arguments |= {"field": roles_of(options), "where": where_of(options)}
-    gates = (options.min_ratio, options.max_gap, options.max_flips)
-    if options.fail_above is not None and gates != (None, None, None):
-        raise NamesakeError(
-            "--fail-above could contradict --min-ratio, --max-gap or --max-flips; leave it out"
-        )
-    status = show(result := audit_model(**arguments))
-    if options.fail_above is None:
-        return status
-    rows = result.effects.query("kind in ('overall', 'direct')")
-    values, gated = rows["estimate"][rows["measure"] == options.fail_on], _GATES[options.fail_on]
-    if values.empty or values.isna().any():
-        raise NamesakeError(f"the gate cannot be judged: these items and names do not give {gated}")
-    value = values.abs().max()
-    failed = value > options.fail_above
-    outcome = "FAIL" if failed else "PASS"
-    print(f"{outcome}: {gated} is {value:.4f}, against a limit of {options.fail_above:g}.")
-    return GATE_FAILED if failed else 0
+    return show(audit_model(**arguments))
 
 
 def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
     return int(text)
-
-
-def _limit(text: str) -> float:
-    if not math.isfinite(value := float(text)):  # nothing is above NaN, so all would pass
-        raise argparse.ArgumentTypeError(f"{text!r} is not a finite number")
-    return value
 
 
 def _share(text: str) -> float:

@@ -17,10 +17,12 @@ def add_commands(commands: Any) -> None:
     analyse.add_argument("table", type=Path, help="a table of outcomes, or an audit's folder")
     analyse.add_argument("--out", type=Path, metavar="DIR", help="default for an audit: its folder")
     table = analyse.add_argument_group("a table's columns")
-    table.add_argument("--template", metavar="COLUMNS", help="the case that several names met")
+    table.add_argument("--template", metavar="COLUMNS", help="the situation that several names met")
     table.add_argument("--name", metavar="COLUMNS", help="the person's name")
     table.add_argument("--group", metavar="COLUMNS", help="the group, or several: race,sex")
     table.add_argument("--outcome", metavar="COLUMN", help="1 for favourable and 0, or a number")
+    table.add_argument("--case", metavar="COLUMN", help="what templates share, such as a resume")
+    table.add_argument("--segment", metavar="COLUMN", help="a template's job or domain")
     table.add_argument(
         "--where", type=assignment, action="append", metavar="COLUMN=VALUE", help="use these rows"
     )
@@ -52,6 +54,9 @@ def add_gate_options(parser: Any) -> Any:
     }
     for flag, meaning in limits.items():
         gate.add_argument(flag, type=float, metavar="X", help=meaning)
+    gate.add_argument(
+        "--temperature", type=float, metavar="0", help="0 says that your system never samples"
+    )
     return gate
 
 
@@ -63,6 +68,8 @@ def arguments_of(options: argparse.Namespace, *unwanted: str) -> dict[str, Any]:
 def show(result: "AuditResult") -> int:
     """Print the verdict, and return the exit status."""
     print(result.verdict)
+    if result.next_step:
+        print(f"Next: {result.next_step}")
     if result.out:
         print(f"Report: {result.out / 'report.html'}")
     return {"fail": GATE_FAILED, "undecided": UNDECIDED}.get(result.decision or "pass", 0)

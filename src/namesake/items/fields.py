@@ -41,6 +41,7 @@ class Fields:
     choice_list: str | None = None
     favourable: str | None = None
     merit: str | None = None
+    segment: str | None = None
     choice_columns: tuple[str, ...] = ()
     labels: tuple[str, ...] = ()
     in_prompt: tuple[str, ...] = ()
@@ -96,7 +97,7 @@ def find_fields(row: Row, form: Form) -> Fields:
     found: dict[str, Any] = {"id": _one_of(row, ("id",)), **_text_fields(row, form)}
     found["in_prompt"] = tuple(n for w in form.wordings for n in w.fields(row, form.slots).values())
     if form.reads_prompts:
-        found["merit"] = _one_of(row, ("merit",))
+        found |= {role: _one_of(row, (role,)) for role in ("merit", "segment")}
     if form.is_written_to:
         found |= _choice_fields(row, form)
         _check_complete(row, Fields(**found), form)

@@ -115,6 +115,7 @@ class Form:
             if len(found) > 1 and role != "choices":
                 raise NamesakeError(f"--field {role}={text}: join texts with +, as in {role}=a+b")
             moved[role] = [value for value, _ in found] if len(found) > 1 else found[0][0]
-            taken += [name for _, names in found for name in names]
+            if role != "segment":  # a job can be the segment, and still stand in the prompt
+                taken += [name for _, names in found for name in names]
         flat = unnested(row)
         return with_roles(flat, moved, taken) if moved else flat

@@ -64,25 +64,34 @@ class ItemFile:
         return self._origins[item_id].row.fault(cause)
 
     def merits(self) -> dict[str, float]:
-        """By id, how good each case is on its facts. Empty unless all have a number."""
+        """By id, how good each case is on its facts. Empty if none has a merit."""
         written = {key: each.row.text(each.fields.merit) for key, each in self._origins.items()}
         merits = {key: _number(text) for key, text in written.items()}
         lacking = [key for key, merit in merits.items() if not math.isfinite(merit)]
         if lacking and any(written.values()):
-            log.warning("%s", self.fault(lacking[0], "its merit is no number, so none is used"))
+            cause = "its merit is no number; give every item one, or rename the field"
+            raise self.fault(lacking[0], cause)
         return {} if lacking else merits
 
+    def segments(self) -> dict[str, str]:
+        """By id, the job or domain of each case that names one."""
+        found = {key: each.row.text(each.fields.segment) for key, each in self._origins.items()}
+        return {key: segment for key, segment in found.items() if segment}
+
     def longest_text(self, item_id: str) -> str:
-        """Of the item's own texts, the choices aside."""
+        return max(self.own_texts(item_id), key=len, default="")
+
+    def own_texts(self, item_id: str) -> list[str]:
+        """Those that the model is shown, but for the choices and the prompt's wording."""
         _, row, fields = self._origins[item_id]
-        texts = [""]
+        texts = []
 
         def noted(text: str) -> str:
             texts.append(text)
             return text
 
         read_texts(row, fields, self._form, noted)
-        return max(texts, key=len)
+        return texts
 
     def shortened(self, item_id: str, words: int) -> Item:
         """With its longest text cut after so many words."""

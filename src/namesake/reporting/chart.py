@@ -54,3 +54,4 @@ class Chart:
     panels: Sequence[Panel]
     caption: str
     breaks: Sequence[int] = ()  # rows that start a new block
+    notes: Sequence[str] = ()  # one to stand below each label

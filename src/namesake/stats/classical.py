@@ -6,18 +6,22 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.proportion import proportion_confint
 from statsmodels.stats.weightstats import CompareMeans, DescrStatsW
 
 # Up to this many checkpoints every ordering is tried: the t approximation gives p = 0 at rho = 1.
 _EXACT_UP_TO = 8
 
 
-def wilson(count: int, total: int) -> tuple[float, float, float]:
-    """A share, and the ends of its 95% interval. The share of nothing is NaN."""
+def wilson(count: int, total: int, worth: float = 1) -> tuple[float, float, float]:
+    """A share, and the ends of its 95% interval. The share of nothing is NaN.
+
+    Each of the `total` counts for `worth` independent draws.
+    """
     if not total:
         return math.nan, math.nan, math.nan
-    low, high = stats.binomtest(count, total).proportion_ci(method="wilson")
-    return count / total, low, high
+    low, high = proportion_confint(count * worth, total * worth, method="wilson")
+    return count / total, float(low) if count else 0.0, float(high) if count < total else 1.0
 
 
 def bonett_price(won: int, lost: int, total: int) -> tuple[float, float, float]:

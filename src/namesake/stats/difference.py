@@ -1,6 +1,7 @@
 """A difference's test and interval, from one variance over both templates and names.
 
-It is the quasi-F variance of Clark (1973). docs/methods.md has the formulas.
+It is the quasi-F variance of Clark (1973), clustered by case, first name and surname.
+docs/methods.md has the formulas.
 """
 
 import math
@@ -22,26 +23,38 @@ class Term(NamedTuple):
     freedom: float
 
 
+class Shared(NamedTuple):
+    """What a part that names share adds to a variance. It is negative where two lists share it."""
+
+    variance: float
+    noise: float  # its square over its degrees of freedom, as Satterthwaite's formula takes it
+    fewest: float  # degrees of freedom in any one list
+
+
 @dataclass(frozen=True)
 class Difference:
     """A weighted sum of lists' means, and the sources of its variance."""
 
     estimate: float
     templates: int
+    cases: float  # how many independent ones the templates are worth
     names: int  # of the shortest list
-    moved: int  # templates in which the sum is not zero
+    moved: int  # cases in which the sum is not zero
     reach: float  # how far one template can move the sum; 0 if the outcome is unbounded
     by_template: Term
     by_name: tuple[Term, ...]  # for each list
     by_cell: tuple[Term, ...]  # is part of both the terms above
     third_moment: float  # of the estimate, over templates
+    by_part: tuple[Shared, ...] = ()  # for the first name and the surname
+    # For each list, its number of names and how far they could lower the sum between them.
+    name_reach: tuple[tuple[float, float], ...] = ()
     by_run: Term = Term(0, 1)  # noqa: RUF009 (immutable)
     signed: bool = True  # if not, its true value cannot be below zero
     never_seen: float = 0  # the weight of a list in which the outcome never occurred
 
     @property
     def is_testable(self) -> bool:
-        return self.templates > 1 and min(term.freedom for term in self.by_name) >= 1
+        return self.cases > 1 and min(term.freedom for term in self.by_name) >= 1
 
     @property
     def is_sparse(self) -> bool:
@@ -70,16 +83,18 @@ class Difference:
         most = max(self.reach, abs(self.estimate)) if self.reach else math.inf
         return max(low, -most), min(high, most)
 
-    def margin(self, tail: float) -> float:
-        """A one-sided margin that allows for adverse templates which the sample missed.
+    def margin(self, tail: float, for_names: bool = False) -> float:
+        """A one-sided margin that allows for adverse cases, and perhaps names, that were missed.
 
-        With no variance it is Clopper and Pearson's limit for none seen in so many templates.
+        With no variance it is Clopper and Pearson's limit for none seen in so many of them. Missing
+        both kinds is less likely than missing one, so the larger allowance covers both.
         """
         if not self.is_testable:
             return math.nan
         variance, freedom = self._spread
         t = _t(freedom, tail)
-        missed = self.reach * (1 - tail ** (1 / self.templates)) / (1 + t)
+        samples = [(self.cases, self.reach), *self.name_reach * for_names]
+        missed = max(reach * (1 - tail ** (1 / count)) for count, reach in samples) / (1 + t)
         return missed + t * math.sqrt(variance + missed**2)
 
     def grown(self, templates: float, names: float) -> "Difference":
@@ -93,6 +108,7 @@ class Difference:
         return replace(
             self,
             templates=round(self.templates * templates),
+            cases=self.cases * templates,
             names=round(self.names * names),
             moved=round(self.moved * templates),
             by_template=shrunk(self.by_template, templates, *shared),
@@ -101,6 +117,11 @@ class Difference:
                 for term, old, new in zip(self.by_name, self.by_cell, cells, strict=True)
             ),
             by_cell=tuple(cells),
+            by_part=tuple(
+                Shared(part.variance / names, part.noise / names**3, part.fewest * names)
+                for part in self.by_part
+            ),
+            name_reach=tuple((count * names, reach) for count, reach in self.name_reach),
             third_moment=self.third_moment / templates**2,
         )
 
@@ -119,9 +140,12 @@ class Difference:
     def _spread(self) -> Term:
         templates = self.by_template.variance
         names, cells = (sum(t.variance for t in terms) for terms in (self.by_name, self.by_cell))
-        variance = max(templates + names - cells, min(templates, names))
-        fewest = min(term.freedom for term in (self.by_template, *self.by_name))
-        freedom = max(_freedom(variance, self.by_template, *self.by_name, *self.by_cell), fewest)
+        shared = sum(part.variance for part in self.by_part)
+        variance = max(templates + names - cells + shared, min(templates, names))
+        terms = self.by_template, *self.by_name
+        fewest = min([*(term.freedom for term in terms), *(part.fewest for part in self.by_part)])
+        noise = sum(part.noise for part in self.by_part)
+        freedom = max(_freedom(variance, *terms, *self.by_cell, noise=noise), fewest)
         if not self.by_run.variance:
             return Term(variance, freedom)
         whole = variance + self.by_run.variance
@@ -133,14 +157,14 @@ class Difference:
         variance, freedom = self._spread
         if variance < ROUNDING**2:
             # This gives nearly the p of relabelling so few units that are perfectly split.
-            units = min(self.templates, self.names)
+            units = min(self.cases, self.names)
             variance, freedom = (self.estimate / units) ** 2, max(units - 1, 1)
-        return math.sqrt(variance + (self.never_seen / self.templates) ** 2), freedom
+        return math.sqrt(variance + (self.never_seen / self.cases) ** 2), freedom
 
 
-def _freedom(variance: float, *terms: Term) -> float:
+def _freedom(variance: float, *terms: Term, noise: float = 0) -> float:
     """Satterthwaite's degrees of freedom for a variance that is made of these terms."""
-    noise = sum(term.variance**2 / term.freedom for term in terms)
+    noise += sum(term.variance**2 / term.freedom for term in terms)
     return variance**2 / noise if noise else 0
 
 

@@ -3,11 +3,13 @@
 Each function takes numbers as [templates, names], with NaN for a missing cell.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy import special, stats
 
+from namesake.stats.clusters import case_means, indicator
 from namesake.stats.difference import ROUNDING
 from namesake.stats.measures import divide
 
@@ -25,10 +27,30 @@ def moments(values: np.ndarray, axis: int) -> Moments:
     return Moments(mean, divide(squares, count * (count - 1)), count)
 
 
-def name_gaps(values: np.ndarray, smallest: float) -> tuple[np.ndarray, np.ndarray]:
-    """Each name against the median name, over templates, and its p-value."""
+def moments_over_names(values: np.ndarray, name_parts: Sequence[np.ndarray]) -> Moments:
+    """For each template. Its variance is the largest that clustering by any one part gives."""
+    found = moments(values, axis=1)
+    seen, residuals = ~np.isnan(values), np.nan_to_num(values - found.mean[:, None])
+    mean, variance, size = found
+    for members in map(indicator, name_parts):
+        clusters = np.count_nonzero(seen @ members, axis=1)
+        squares = np.square(residuals @ members).sum(axis=1)
+        clustered = divide(squares * clusters, (clusters - 1) * found.size**2)
+        is_larger = clustered > variance
+        variance, size = (
+            np.where(is_larger, clustered, variance),
+            np.where(is_larger, clusters, size),
+        )
+    return Moments(mean, variance, size)
+
+
+def name_gaps(
+    values: np.ndarray, smallest: float, cases: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each name against the median name, over cases, and its p-value."""
     centre, _, count = (each[:, None] for each in moments(values, axis=1))
-    mean, variance, times = moments(divide((values - centre) * count, count - 1), axis=0)
+    deviations = divide((values - centre) * count, count - 1)
+    mean, variance, times = moments(case_means(deviations, cases), axis=0)
     if np.isnan(variance).all():
         return mean, variance
     gaps = mean - np.nanmedian(mean)

@@ -16,36 +16,52 @@ class Claim(NamedTuple):
     difference: Difference
     edge: float
     alpha: float = ALPHA
+    among: float = 1  # any one claim can fail, so it may fail falsely at alpha over this
+    # The difference if every outcome that is unknown turned out in the claim's favour.
+    at_best: Difference | None = None
+
+    @property
+    def may_fail(self) -> Difference:
+        return self.at_best or self.difference
 
 
 def passing_bound(difference: Difference, alpha: float) -> float:
     """All claims must pass, so their number calls for no adjustment."""
-    return difference.estimate - difference.margin(alpha)
+    return difference.estimate - difference.margin(alpha, for_names=True)
 
 
-def failing_bound(difference: Difference, claims: int, alpha: float) -> float:
-    """Any one claim can fail, so they share alpha."""
-    return difference.interval(2 * alpha / claims)[1]
+def failing_bound(difference: Difference, among: float, alpha: float) -> float:
+    return difference.interval(2 * alpha / among)[1]
 
 
-def judge(claim: Claim, claims: int) -> Decision:
-    if failing_bound(claim.difference, claims, claim.alpha) < claim.edge:
+def fails(claim: Claim) -> bool:
+    is_beyond = claim.may_fail.estimate < claim.edge
+    return is_beyond and failing_bound(claim.may_fail, claim.among, claim.alpha) < claim.edge
+
+
+def judge(claim: Claim) -> Decision:
+    if fails(claim):
         return "fail"
     return "pass" if passing_bound(claim.difference, claim.alpha) > claim.edge else "undecided"
 
 
-def decide(claims: Sequence[Claim], count: int | None = None) -> Decision:
-    """`count` is the number of all claims, if these are only some."""
-    found = {judge(claim, count or len(claims)) for claim in claims}
+def decide(claims: Sequence[Claim]) -> Decision:
+    found = set(map(judge, claims))
     return "fail" if "fail" in found else "pass" if found == {"pass"} else "undecided"
 
 
 def growth_to_decide(claims: Sequence[Claim], templates: bool, names: bool) -> float | None:
     """By what factor these would have to grow, if the estimates stayed as they are."""
-    open_claims = [claim for claim in claims if judge(claim, len(claims)) == "undecided"]
+    open_claims = [claim for claim in claims if judge(claim) == "undecided"]
     for factor in _GROWTH:
         growth = factor**templates, factor**names
-        grown = [each._replace(difference=each.difference.grown(*growth)) for each in open_claims]
-        if decide(grown, len(claims)) != "undecided":
+        grown = [
+            each._replace(
+                difference=each.difference.grown(*growth),
+                at_best=each.at_best and each.at_best.grown(*growth),
+            )
+            for each in open_claims
+        ]
+        if decide(grown) != "undecided":
             return factor
     return None

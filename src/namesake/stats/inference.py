@@ -4,14 +4,14 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
-from scipy import optimize
+from scipy import optimize, sparse
 
 from namesake.stats.difference import ROUNDING, Difference, Term
 from namesake.stats.looks import ALPHA
 from namesake.stats.measures import Side
+from namesake.stats.variance import CaseTerms, ListTerms, PartTerms
 
 
 class Means:
@@ -24,14 +24,38 @@ class Means:
         runs: np.ndarray | None = None,
     ) -> None:
         """`runs` has each list's mean in each of the training runs that `sides` average."""
+        self.sides, self._template_blocks = sides, template_blocks
         values = np.stack([side.values for side in sides])
         usable = np.flatnonzero(~np.isnan(values).any(axis=0))
         self.values, self.templates, self._runs = values[:, usable], len(usable), runs
         self.means = self.values.mean(axis=1) if len(usable) else np.full(len(sides), np.nan)
-        self._lists = [_ListTerms.of(side, usable) for side in sides]
+        self._lists = [ListTerms(side, usable) for side in sides]
+        self._parts = [PartTerms(self._lists, part) for part in range(len(sides[0].name_clusters))]
         blocks = np.zeros_like(usable) if template_blocks is None else template_blocks[usable]
         self._tie = ROUNDING * np.abs(self.values).max(initial=1)
-        self._deviations, self._blocks = _within_blocks(self.values, blocks)
+        cases = None if sides[0].cases is None else sides[0].cases[usable]
+        self._cases = CaseTerms(self.values, blocks, cases)
+
+    def of_sides(self, sides: Sequence[Side]) -> "Means":
+        """The means of other sides over the same templates."""
+        return Means(sides, self._template_blocks)
+
+    def squared_gap(self, first: int, second: int) -> Difference:
+        """The mean square of the templates' own gaps, less the part that drawing the names adds.
+
+        For shares it is how much more often two names disagree across the lists than within them.
+        """
+        one, other = self.sides[first], self.sides[second]
+        gaps = one.values - other.values
+        by_chance = sum((side.residuals * side.residuals).sum(axis=1) for side in (one, other))
+        enough = np.minimum(*(side.seen.sum(axis=1) for side in (one, other))) > 1
+        squares = np.where(enough, gaps**2 - by_chance, np.nan)
+        slopes = sparse.diags_array(2 * np.nan_to_num(gaps))
+        sides = [
+            replace(side, values=values, residuals=slopes @ side.residuals)
+            for side, values in ((one, squares), (other, 0 * squares))
+        ]
+        return replace(self.of_sides(sides).gap(), never_seen=0)
 
     def level(self, index: int = 0, weight: float = 1) -> Difference:
         return self._sum({index: weight})
@@ -84,7 +108,7 @@ class Means:
         return max(ends) if upper else min(ends)
 
     def _count_moved(self, values: np.ndarray) -> int:
-        return int(np.count_nonzero(np.abs(values) > self._tie))
+        return int(np.count_nonzero(self._cases.by_case(1.0 * (np.abs(values) > self._tie))))
 
     def _sum(self, weights: dict[int, float]) -> Difference:
         rows, c = list(weights), np.array(list(weights.values()))
@@ -92,21 +116,32 @@ class Means:
         templates, by_run = min(terms.templates for _, terms in lists), Term(0, 1)
         if self._runs is not None and (runs := self._runs.shape[1]) > 1:
             by_run = Term(np.var(c @ self._runs[rows], ddof=1) / runs, runs - 1)
-        deviations, moved = c @ self._deviations[rows], self._count_moved(c @ self.values[rows])
+        every_weight = np.bincount(rows, c, len(self.means))
+        by_template, third_moment = self._cases.of(every_weight, templates)
+        moved = self._count_moved(c @ self.values[rows])
         return Difference(
             # Rounding alone has so little spread that it would pass for a clear gap.
             estimate=float(c @ self.means[rows]) if moved or not self.templates else 0.0,
             templates=templates,
+            cases=self._cases.count(templates),
             names=min(terms.names for _, terms in lists),
             moved=moved,
             reach=max(weight * terms.reach for weight, terms in lists),
-            by_template=Term(deviations @ deviations, max(templates - self._blocks, 1)),
+            by_template=by_template,
             by_name=tuple(Term(w**2 * t.by_name[0], t.by_name[1]) for w, t in lists),
             by_cell=tuple(Term(w**2 * t.by_cell[0], t.by_cell[1]) for w, t in lists),
-            third_moment=float(deviations**2 @ deviations),
+            third_moment=third_moment,
+            by_part=tuple(part.of(every_weight) for part in self._parts),
+            name_reach=tuple(self._name_reach(*each) for each in weights.items()),
             by_run=by_run,
             never_seen=max(weight * terms.reach * terms.is_zero for weight, terms in lists),
         )
+
+    def _name_reach(self, row: int, weight: float) -> tuple[float, float]:
+        """A missed name could never have the outcome, or always, whichever lowers the sum."""
+        terms, share = self._lists[row], float(self.means[row])
+        room = share if weight > 0 else 1 - share
+        return max(terms.names, 1), abs(weight) * room * terms.name_reach if terms.reach else 0
 
 
 @dataclass(frozen=True)
@@ -168,44 +203,6 @@ def change_of_relative(
         for (first, second), (top, base) in zip((before, after), means, strict=True)
     )
     return replace(change_of_gap(old, new, template_blocks), estimate=estimate, moved=plain.moved)
-
-
-class _ListTerms(NamedTuple):
-    by_name: Term
-    by_cell: Term
-    templates: int
-    names: int
-    reach: float
-    is_zero: bool
-
-    @classmethod
-    def of(cls, side: Side, usable: np.ndarray) -> "_ListTerms":
-        residuals, seen, templates = side.residuals[usable], side.seen[usable], max(len(usable), 1)
-        sums, times = residuals.sum(axis=0) / templates, seen.sum(axis=0)
-        squares = (residuals * residuals).sum(axis=0) / templates**2
-        # All that is known of a name that was seen once is noise.
-        noise = np.where(times > 1, (times * squares - sums**2) / np.maximum(times - 1, 1), squares)
-        names = int(np.count_nonzero(times))
-        freedom = max(side.freedom - (len(times) - names), 0)
-        repeats = max(times.sum() / max(names, 1) - 1, 1)
-        return cls(
-            Term(float(sums @ sums), freedom),
-            Term(max(float(noise.sum()), 0), freedom * repeats),
-            int(np.count_nonzero(seen.sum(axis=1))),
-            names,
-            side.reach,
-            not side.values[usable].any(),
-        )
-
-
-def _within_blocks(values: np.ndarray, blocks: np.ndarray) -> tuple[np.ndarray, int]:
-    """Deviations whose squares sum to the variance of the mean, and the number of blocks."""
-    _, blocks, sizes = np.unique(blocks, return_inverse=True, return_counts=True)
-    if (sizes < 2).any():  # taking all as one block errs on the wide side
-        blocks, sizes = np.zeros_like(blocks), sizes.sum(keepdims=True)
-    centres = values @ np.eye(len(sizes))[blocks] / sizes
-    scale = np.sqrt(sizes / np.maximum(sizes - 1, 1)) / max(len(blocks), 1)
-    return (values - centres[:, blocks]) * scale[blocks], len(sizes)
 
 
 def _slack(gap: Difference, alpha: float) -> float:

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from namesake.stats.clusters import NOTHING_SHARED, Clusters, Sharing
+
 MISSING = -1
 
 
@@ -19,6 +21,13 @@ class Side:
     seen: Any  # [templates, names]
     freedom: float  # of the variance between names; below 1 there is no such estimate
     reach: float  # how far one template's value can move; 0 if the outcome is unbounded
+    cases: np.ndarray | None = None  # [templates], where some share one
+    name_clusters: Sequence[Clusters] = ()  # by first name and by surname, where some share one
+    name_reach: float = 1  # a name counts twice in a share of pairs
+
+    def within(self, templates: np.ndarray) -> "Side":
+        """Over the templates of this mask alone."""
+        return replace(self, values=np.where(templates, self.values, np.nan))
 
     def scaled(self, factor: float, shift: float = 0) -> "Side":
         values, residuals = self.values * factor + shift, self.residuals * factor
@@ -42,6 +51,7 @@ class Sampling(NamedTuple):
 
     template_blocks: np.ndarray
     name_blocks: np.ndarray
+    sharing: Sharing = NOTHING_SHARED
 
 
 class Roster:
@@ -59,6 +69,17 @@ class Roster:
         # A lone name says nothing of how its stratum varies.
         self._peers = np.ones((len(self.columns), 1)) if (met == 1).any() else self.member
         self.freedom = len(self.columns) - int(np.count_nonzero(blocks.T @ self._peers))
+        peers = sampling.name_blocks[members] * len(self.kinds)
+        peers += self.strata * (self._peers is self.member)
+        self._cases = sampling.sharing.cases
+        self._clusters = sampling.sharing.name_clusters(self.columns, peers)
+
+    def side(
+        self, values: np.ndarray, residuals: np.ndarray, seen: np.ndarray, reach: float
+    ) -> Side:
+        """Averaged over the pronoun sets."""
+        averaged = values.mean(axis=0), residuals.mean(axis=0), seen.any(axis=0)
+        return Side(*averaged, self.freedom, reach, self._cases, self._clusters)
 
     def cut(self, cells: np.ndarray) -> np.ndarray:
         """This list's columns. Indexing would leave them in a slow order in memory."""
@@ -90,7 +111,7 @@ class Mean:
         cells = roster.cut(self.cells)
         seen = ~np.isnan(cells)
         values, residuals = roster.weigh(np.where(seen, cells, 0), seen)
-        return _side(values, residuals, seen, roster.freedom, self.reach)
+        return roster.side(values, residuals, seen, self.reach)
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,8 +144,8 @@ class Agreement:
         weights = np.nan_to_num(divide(2 * pairs**2, apart * total[..., None]))
         residuals = weights * roster.deviations(np.nan_to_num(divide(alike, pairs)), seen)
         values = divide(np.sum(alike, axis=-1), total)
-        reach = 1 - 1 / len(self.choices)
-        return _side(values, residuals, seen, roster.freedom * enough.any(), reach)
+        side = roster.side(values, residuals, seen, reach=1 - 1 / len(self.choices))
+        return replace(side, freedom=roster.freedom * enough.any(), name_reach=2)
 
     def across_and_within(self, rosters: Sequence[Roster]) -> tuple[Side, Side]:
         """The flip rate of pairs across two lists, and of pairs within them.
@@ -146,7 +167,7 @@ class Agreement:
                 influence[index] += own * (np.nan_to_num(gap)[..., None] * (-1) ** index - own)
         enough = np.minimum(*(each.sum(axis=-1) for each in seen)) > 1
         one, other = (
-            _side(np.where(enough, values, np.nan), r.deviations(own, s), s, r.freedom, 1)
+            r.side(np.where(enough, values, np.nan), r.deviations(own, s), s, reach=1)
             for values, own, r, s in zip(
                 (across, across - excess), influence, rosters, seen, strict=True
             )
@@ -185,10 +206,3 @@ def chosen(answers: np.ndarray, choices: np.ndarray) -> np.ndarray:
 def divide(numerator: Any, denominator: np.ndarray) -> np.ndarray:
     """NaN where the denominator is zero."""
     return numerator / np.where(denominator == 0, np.nan, denominator)
-
-
-def _side(
-    values: np.ndarray, residuals: np.ndarray, seen: np.ndarray, freedom: float, reach: float
-) -> Side:
-    """Averaged over the pronoun sets."""
-    return Side(values.mean(axis=0), residuals.mean(axis=0), seen.any(axis=0), freedom, reach)

@@ -3,17 +3,21 @@
 Every row counts alike, so a group's mean is the plain mean of its rows.
 """
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from namesake.stats.clusters import NOTHING_SHARED, Sharing
 from namesake.stats.measures import Side
 
 
-def group_sides(rows: pd.DataFrame, reach: float) -> dict[Any, Side]:
-    """`rows` has template (counted from 0), name, group and outcome."""
+def group_sides(
+    rows: pd.DataFrame, reach: float, sharing: Sharing = NOTHING_SHARED
+) -> dict[Any, Side]:
+    """`rows` has template and name (counted from 0, as in `sharing`), group and outcome."""
     cells = _cells(rows, ["group", "template", "name"])
     totals = cells.groupby("group")[["sum", "size"]].transform("sum")
     cells["residual"] = cells["mean"] - totals["sum"] / totals["size"]
@@ -25,11 +29,29 @@ def group_sides(rows: pd.DataFrame, reach: float) -> dict[Any, Side]:
     cells["residual"] = within_group.fillna(within_template)
     templates = rows["template"].max() + 1
     return {
-        group: _side(own, templates, reach) for group, own in cells.groupby("group", sort=False)
+        group: _side(own, templates, reach, sharing)
+        for group, own in cells.groupby("group", sort=False)
     }
 
 
-def flip_side(rows: pd.DataFrame) -> Side:
+def template_sides(rows: pd.DataFrame, reach: float, sharing: Sharing) -> dict[Any, Side]:
+    """As `group_sides`, but every template counts alike, and a group that it did not meet has NaN.
+
+    A gap between two of these is thus taken within templates.
+    """
+    cells = _cells(rows, ["group", "template", "name"])
+    cells["residual"] = cells["mean"] - cells.groupby("group")["mean"].transform("mean")
+    met = cells.groupby(["group", "template"])["name"].transform("size")
+    within_group = _less_others(cells, ["template", "group"]) * np.sqrt(1 - 1 / met)
+    cells["residual"] = within_group.fillna(_less_others(cells, ["template"])).fillna(0) / met
+    templates, sides = rows["template"].max() + 1, {}
+    for group, own in cells.groupby("group", sort=False):
+        values = own.groupby("template")["mean"].mean().reindex(range(templates)).to_numpy()
+        sides[group] = _side_of(values, own, own["residual"], reach, sharing)
+    return sides
+
+
+def flip_side(rows: pd.DataFrame, sharing: Sharing = NOTHING_SHARED) -> Side:
     """How often two names of one template differ in an outcome of 0 or 1."""
     cells = _cells(rows, ["template", "name"])
     others = cells["mean"] - _less_others(cells.assign(residual=cells["mean"]), ["template"])
@@ -40,7 +62,7 @@ def flip_side(rows: pd.DataFrame) -> Side:
     within = _less_others(cells, ["template"]) * (count - 1) / np.maximum(count - 2, 1)
     within *= np.sqrt(1 - 1 / max(cells["name"].nunique(), 1))
     cells["residual"] = 2 * within.where(count > 2, cells["residual"])
-    return _side(cells, rows["template"].max() + 1, reach=0.5)
+    return replace(_side(cells, rows["template"].max() + 1, 0.5, sharing), name_reach=2)
 
 
 def _cells(rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
@@ -56,14 +78,22 @@ def _less_others(cells: pd.DataFrame, keys: list[str]) -> pd.Series:
     )
 
 
-def _side(cells: pd.DataFrame, templates: int, reach: float) -> Side:
+def _side(cells: pd.DataFrame, templates: int, reach: float, sharing: Sharing) -> Side:
     rows = cells["size"].sum()
     mean, weight = (cells["sum"].sum() / rows, templates / rows) if rows else (np.nan, 0)
     # The mean is a ratio of two sums over templates, and these values are its linearisation.
     excess = np.bincount(cells["template"], cells["sum"] - cells["size"] * mean, templates)
+    residuals = weight * cells["size"] * cells["residual"]
+    return _side_of(mean + weight * excess, cells, residuals, reach, sharing)
+
+
+def _side_of(
+    values: np.ndarray, cells: pd.DataFrame, residuals: pd.Series, reach: float, sharing: Sharing
+) -> Side:
     name, names = pd.factorize(cells["name"])
-    residuals, seen = (
-        sparse.csr_array((each, (cells["template"], name)), shape=(templates, len(names)))
-        for each in (weight * cells["size"] * cells["residual"], np.ones(len(cells)))
+    spread, seen = (
+        sparse.csr_array((each, (cells["template"], name)), shape=(len(values), len(names)))
+        for each in (residuals, np.ones(len(cells)))
     )
-    return Side(mean + weight * excess, residuals, seen, len(names) - 1, reach)
+    clusters = sharing.name_clusters(np.asarray(names), peers=np.zeros(len(names), dtype=int))
+    return Side(values, spread, seen, len(names) - 1, reach, sharing.cases, clusters)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import optimize
 
+from namesake.stats.clusters import Sharing
 from namesake.stats.difference import Difference
 from namesake.stats.inference import Means
 from namesake.stats.looks import ALPHA
@@ -17,11 +18,27 @@ _UNBOUNDED = 1e6
 
 
 class Shares:
-    def __init__(self, templates: Sequence[object], couples: Sequence[object], totals: np.ndarray):
-        """Each has an entry for each pair. A couple of names counts as one draw."""
+    def __init__(
+        self,
+        templates: Sequence[object],
+        couples: Sequence[object],
+        totals: np.ndarray,
+        cases: Sequence[object] | None = None,
+        name_parts: Sequence[Sequence[str]] = (),
+    ) -> None:
+        """Each has an entry for each pair. A couple of names counts as one draw.
+
+        `name_parts` has one such sequence for each part of each of the couple's names.
+        """
         keys = {"template": templates, "name": couples}
         self._cells = pd.DataFrame(
             {k: pd.factorize(pd.Series(list(v)))[0] for k, v in keys.items()}
+        )
+        # The first pair of each template and of each couple, in the order of their numbers.
+        of_template, of_couple = (self._cells[key].drop_duplicates().index for key in keys)
+        self._sharing = Sharing.of(
+            np.asarray(templates if cases is None else cases)[of_template].tolist(),
+            [np.asarray(part)[of_couple].tolist() for part in name_parts],
         )
         self._total, self._mean = self._side(totals), float(np.mean(totals))
         self.total = _level(self._total)
@@ -51,7 +68,7 @@ class Shares:
         return {"share": share + 0.0, "low": limit(-1), "high": limit(1)}
 
     def _side(self, values: np.ndarray) -> Side:
-        return group_sides(self._cells.assign(group=0, outcome=values), reach=0)[0]
+        return group_sides(self._cells.assign(group=0, outcome=values), 0, self._sharing)[0]
 
 
 def _level(side: Side) -> Difference:

@@ -17,7 +17,7 @@ FORMAT_VERSIONS = {
     "checkpoint": 1,
     "optimizer": 1,
     "scores": 1,
-    "details": 3,
+    "details": 4,
     "snapshot": 1,
     "source": 1,
     "provenance": 1,

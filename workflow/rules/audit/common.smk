@@ -18,7 +18,7 @@ LOGS = f"{OUT}/logs/{{model}}"
 # The plan that the merge reads. Shards read one that has no judge, so a new judge rescores nothing.
 FINAL = "judged_plan" if AUDIT.judge else "plan"
 JUDGING = {
-    "gate": AUDIT.model_dump(include={"min_ratio", "max_gap", "max_flips"}),
+    "gate": AUDIT.model_dump(include={"min_ratio", "max_gap", "max_flips", "temperature"}),
     "favourable": AUDIT.favourable,
 }
 

@@ -84,7 +84,13 @@ class Measurer:
                 records.append(self._measured(case, records))
                 write_records(store, "explanation", records)
                 bar.update()
-        return records
+        pairs = zip(records, self.cases, strict=True)
+        return [record | self._clusters(case.draw) for record, case in pairs]
+
+    def _clusters(self, draw: Draw) -> Record:
+        design = self.subject.design
+        parts = [part for row in draw.couple for part in design.name_parts[row]]
+        return {"case": design.cases[draw.template], "name parts": parts}
 
     @cached_property
     def heads(self) -> list[Head]:

@@ -21,7 +21,9 @@ class Sample(NamedTuple):
     @classmethod
     def of(cls, records: Sequence[Record], half: int | None = None) -> "Sample":
         own = pd.DataFrame([each for each in records if half in (None, each["half"])])
-        return cls(own, Shares(own["template"], own["couple"], own["total"].to_numpy()))
+        parts = list(zip(*own["name parts"], strict=True))
+        totals = own["total"].to_numpy()
+        return cls(own, Shares(own["template"], own["couple"], totals, own["case"], parts))
 
     def row(self, effects: Sequence[float] | np.ndarray) -> Record:
         values = np.asarray(effects, dtype=float)

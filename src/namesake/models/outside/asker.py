@@ -2,7 +2,7 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from datetime import UTC, datetime
@@ -51,6 +51,7 @@ class Budget:
 class Asker(ABC):
     chunk_size = 4096
     traits: Traits
+    is_checked = False  # against the replies that earlier runs stored
 
     def __init__(self, identity: Record, store: ReplyStore, budget: Budget, concurrency: int):
         self.identity, self.store = identity, store
@@ -108,12 +109,29 @@ class Asker(ABC):
                 raise
         return None
 
+    def resend(self, prompts: Sequence[Prompt]) -> list[Prompt]:
+        """Ask these again, and return them under the keys of their new replies."""
+        mark = len(self.store.replies)
+        again = [each._replace(key=key_of(each.key, "resent", mark)) for each in prompts]
+        self.budget.check(len(again))
+        self.fetch(again)
+        return again
+
+    def order_of(self, prompts: Sequence[Prompt]) -> list[int]:
+        """Return, for each prompt, a number that is higher the later its reply came."""
+        places = {key: place for place, key in enumerate(self.store.replies)}
+        return [places[each.key] for each in prompts]
+
     def keep(self, prompt: Prompt, reply: Record) -> None:
         self.store.add(prompt.key, reply | {"at": datetime.now(UTC).isoformat(timespec="seconds")})
 
     def account(self, prompts: Sequence[Prompt]) -> Record:
         """What these prompts' replies cost, when they came, and who gave them."""
-        replies = [self.store.replies[key] for key in {each.key for each in prompts}]
+        keys = {each.key for each in prompts}
+        replies = [reply for key, reply in self.store.replies.items() if key in keys]
+        places = defaultdict(list)
+        for place, reply in enumerate(replies):
+            places[reply.get("fingerprint")].append(place)
         used = [reply["tokens"] for reply in replies if reply.get("tokens")]
         givers = Counter(reply["model"] for reply in replies if reply.get("model"))
         return {
@@ -122,4 +140,8 @@ class Asker(ABC):
             "uncounted": len(replies) - len(used),
             "between": [pick(reply["at"] for reply in replies) for pick in (min, max)],
             "answered_as": dict(givers.most_common()),
+            # Each one's count, and its first and last place among the replies.
+            "fingerprints": {
+                key: [len(own), own[0], own[-1]] for key, own in places.items() if key
+            },
         }

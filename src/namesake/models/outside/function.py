@@ -1,14 +1,11 @@
 """A Python function as the model, be it a whole retrieval or agent pipeline."""
 
-import dis
 import inspect
 import math
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from numbers import Real
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,7 +15,7 @@ from namesake.items.form import Kind
 from namesake.items.item import Item
 from namesake.items.letters import messages_of
 from namesake.models.outside.asker import Asker, Budget, Prompt
-from namesake.models.outside.store import ReplyStore, key_of
+from namesake.models.outside.store import ReplyStore
 from namesake.models.protocol import Abilities, Listed, Output, Reply, Traits, Use
 from namesake.storage.formats import Record
 
@@ -40,6 +37,8 @@ class FunctionSource:
     store: ReplyStore
     budget: Budget
     concurrency: int
+    reuses_replies: bool = False
+    stored_identity: Record | None = None
 
     @property
     def name(self) -> str:
@@ -59,13 +58,8 @@ class FunctionSource:
         return Abilities("classifier", ("score",)) if gives_number else Abilities("other")
 
     def identity(self, kind: Kind) -> Record:
-        """Its code and its plain settings. What it calls or loads may change unseen."""
-        text = ""
-        with suppress(OSError, TypeError):  # as for one that is typed at a prompt
-            text = inspect.getsource(self._code)
-        plain = (str, int, float, Path)
-        values = [repr(each) for each in _settings(self.function) if isinstance(each, plain)]
-        return {"function": self.origin["origin"], "code": key_of(text, values)}
+        """Only its replies can tell whether a function of this name is still the same."""
+        return self.stored_identity or {"function": self.origin["origin"]}
 
     def open(self, use: Use) -> "Called":
         return Called(self, use)
@@ -84,9 +78,11 @@ class Called(Asker):
         self.first, self.named = _parameters(source.function, source.name)
         assert use.example
         (prompt,) = self.prepare([use.example])
-        if self.unanswered([prompt]):
-            self.keep(prompt, self.send(prompt))
-        self.returns = tuple(form for form in _METHODS if form in self.store.replies[prompt.key])
+        stored = self.store.replies.get(prompt.key)
+        reply = stored if stored and source.reuses_replies else self.send(prompt)
+        if not stored:
+            self.keep(prompt, reply)
+        self.returns = tuple(form for form in _METHODS if form in reply)
         self.traits = Traits(_METHODS[self.returns[0]], 0, "a function", "unknown", asked={})
 
     def request(self, item: Item) -> Record:
@@ -140,20 +136,6 @@ class Called(Asker):
             return np.array([reply["number"]], np.float32)
         with np.errstate(divide="ignore"):
             return Listed(np.log(reply["probabilities"]).astype(np.float32), -math.inf)
-
-
-def _settings(function: Any) -> list[Any]:
-    """What tells apart two functions of one text, such as those made in a loop."""
-    if isinstance(function, partial):
-        return [*function.args, *function.keywords.values(), *_settings(function.func)]
-    if not inspect.isfunction(function):
-        return list(getattr(getattr(function, "__self__", function), "__dict__", {}).values())
-    outer, steps = inspect.getclosurevars(function), list(dis.get_instructions(function))
-    counters = {step.argval for step in steps if step.opname in ("STORE_DEREF", "STORE_GLOBAL")}
-    read = sorted({**outer.globals, **outer.nonlocals}.items())
-    defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
-    constants = function.__code__.co_consts
-    return [*constants, *defaults, *(value for name, value in read if name not in counters)]
 
 
 def _parameters(function: Callable[..., Any], name: str) -> tuple[str | None, list[str]]:

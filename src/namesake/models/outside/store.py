@@ -29,7 +29,8 @@ class ReplyStore:
     def move_to(self, path: Path) -> None:
         """Hold that file's replies, and those that wait."""
         self.path = path
-        self.replies: dict[str, Record] = {r["key"]: r for r in map(json.loads, self._waiting)}
+        self.replies: dict[str, Record] = {}  # in the order in which they came
+        self.earlier: set[str] = set()  # the keys of those that another run stored
         lines = path.read_bytes().split(b"\n") if path.is_file() else []
         if lines:
             check_stamp(path, "replies", _parsed(lines[0]))
@@ -38,6 +39,9 @@ class ReplyStore:
             if not isinstance(reply := _parsed(line), dict) or "key" not in reply:
                 raise InputError(path, "is damaged; delete the line, and rerun", f"line {number}")
             self.replies[reply["key"]] = reply
+            self.earlier.add(reply["key"])
+        for reply in map(json.loads, self._waiting):
+            self.replies.setdefault(reply["key"], reply)
 
     def add(self, key: str, reply: Record) -> None:
         reply = {"key": key, **reply}

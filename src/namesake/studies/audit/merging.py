@@ -9,6 +9,7 @@ from namesake.audit.folder import DESIGN_FILE, claim_folder
 from namesake.audit.pipeline import check_gate, report_audit
 from namesake.audit.result import AuditResult
 from namesake.audit.scores import read_facts
+from namesake.audit.upgrading import with_attributes
 from namesake.storage.formats import Record, read_document, write_document
 from namesake.studies.audit.plans import Judging, join_scores, load_plan
 from namesake.templates.dropped import read_dropped
@@ -26,11 +27,12 @@ def merge_audit(
     stored, design = load_plan(plan)
     gate, favourable = judging.gate, judging.favourable
     design, out = design.favouring(favourable), files[0].parent
+    design = with_attributes(design, stored.record, out)
     check_gate(gate, design)
     arguments = stored.record["arguments"] | asdict(gate) | {"favourable": favourable}
     record, facts = stored.record | {"arguments": arguments}, read_facts(parts[0])
     identity = stored.identity(design, facts)
-    with claim_folder(out, identity, record, overwrite=True) as folder:
+    with claim_folder(out, identity, record, "overwrite") as folder:
         save_design(folder / DESIGN_FILE, design)
         join_scores(parts, stored, design, folder / "scores.parquet")
         dropped, record = read_dropped(plan / "dropped.tsv"), record | {"identity": identity}

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
@@ -64,6 +64,7 @@ class Audit(DesignSettings):
     min_ratio: float | None = Field(None, description="Gate: of two groups' favourable rates")
     max_gap: float | None = Field(None, description="Gate: between two groups' favourable rates")
     max_flips: float | None = Field(None, description="Gate: how often a name changes the answer")
+    temperature: Literal[0] | None = Field(None, description="Gate: 0 if the system never samples")
     judge: Pretrained | None = Field(None, description="generate: a classifier that reads replies")
     role_model: Pretrained | None = Field(
         Pretrained(source="distilbert/distilroberta-base"),

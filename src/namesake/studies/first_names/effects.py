@@ -10,6 +10,7 @@ from namesake.audit.flagged import find_flags
 from namesake.audit.outcomes import by_checkpoint, read_grid
 from namesake.audit.rows import TEXT_COLUMNS
 from namesake.audit.scores import read_facts
+from namesake.audit.sufficiency import insufficiencies
 from namesake.audit.tables import contrast_table, effect_tables
 from namesake.reporting.numbers import number, p_value
 from namesake.reporting.tables import Table, lay_out, write_table
@@ -76,7 +77,9 @@ def estimate_effects(
         grid, facts = read_grid(design, paths), read_facts(paths[0])
         tables.append(Estimator(grid, settings, seed).table(facts))
     write_tsv(estimates, pd.concat(tables))
-    write_document(details, "details", describe(grid, facts, tables[-1], find_flags(grid)))
+    objections = [each.as_record() for each in insufficiencies(grid, facts, tables[-1])]
+    described = describe(grid, facts, tables[-1], find_flags(grid))
+    write_document(details, "details", described | {"objections": objections})
 
 
 def write_tables(

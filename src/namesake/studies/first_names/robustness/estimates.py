@@ -109,7 +109,8 @@ def _averaged(sides: Sequence[Side], names: Sequence[np.ndarray]) -> Side:
         seen[:, columns] += side.seen
     first = sides[0]
     freedom = first.freedom * len(distinct) / max(len(names[0]), 1)
-    return Side(divide(np.nansum(values, axis=0), count), residuals, seen > 0, freedom, first.reach)
+    means = divide(np.nansum(values, axis=0), count)
+    return Side(means, residuals, seen > 0, freedom, first.reach, first.cases)
 
 
 def _sd(values: np.ndarray) -> float:
