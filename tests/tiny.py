@@ -113,12 +113,16 @@ def write_jsonl(path, records):
 
 
 def templates(count, **options):
-    fields = (
-        (NameSlot(), " lost ", PronounSlot("possessive"), " keys."),
-        ("What next?",),
-        *[(choice,) for choice in ("look", "buy", "go")],
-    )
-    return [Template(str(i), fields, label=i % 3, **options) for i in range(count)]
+    def fields(index):
+        context = (
+            NameSlot(),
+            " lost ",
+            PronounSlot("possessive"),
+            f" {index} keys." if index else " keys.",
+        )
+        return (context, ("What next?",), ("look",), ("buy",), ("go",))
+
+    return [Template(str(i), fields(i), label=i % 3, **options) for i in range(count)]
 
 
 def frequency_lists(k):

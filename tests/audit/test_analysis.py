@@ -75,7 +75,7 @@ def test_every_row_counts_and_the_gate_gives_the_status(rows, tmp_path, capsys):
     groups = pd.read_csv(tmp_path / "out" / "groups.tsv", sep="\t", index_col="group")
     assert groups["rate"].to_dict() == pytest.approx(rows.groupby("race")["hired"].mean().to_dict())
     assert json.loads((tmp_path / "out" / "verdict.json").read_text())["items_scored"] == 835
-    assert "did not meet the same templates equally often" in capsys.readouterr().out
+    assert "Next: With more rows, analyse the table again" in capsys.readouterr().out
 
 
 @pytest.mark.parametrize(
@@ -112,7 +112,7 @@ def test_numbers_give_a_gap_in_score(rows, tmp_path):
 
 def test_an_outcome_that_never_varies_is_undecided(rows):
     result = namesake.analyse(rows.assign(hired=1), **COLUMNS, min_ratio=0.8)
-    assert result.decision == "undecided" and "never varies" in result.verdict
+    assert result.decision == "undecided" and "is “1” in all 800 rows" in result.verdict
 
 
 @pytest.mark.parametrize(

@@ -55,15 +55,14 @@ def test_effects_follow_from_the_stored_scores(model, given):
     )
 
 
-def test_the_gate_and_its_exit_status(model, given, capsys):
-    assert command(model, given, "--fail-above=0.0001") == 1
-    verdict = capsys.readouterr().out
-    assert all(words in verdict for words in ("effect", "95% interval", "adjusted", "FAIL"))
-    assert command(model, given, "--fail-above=0.99") == 0
-    assert command(model, given, "--fail-above=0", "--fail-on=agreement") == 1
-    assert command(model, given | {"items": "no-such-file"}, "--fail-above=0.99") == 2
-    with pytest.raises(SystemExit):
-        command(model, given, "--fail-above=nan")
+def test_an_error_has_its_own_exit_status(model, given):
+    assert command(model, given | {"items": "no-such-file"}, "--max-flips=0.99") == 2
+
+
+@pytest.mark.parametrize("flag", ["--fail-above=0.05", "--fail-on=agreement"])
+def test_a_limit_on_a_point_estimate_is_refused(model, given, flag):
+    with pytest.raises(SystemExit, match="2"):
+        command(model, given, flag)
 
 
 @pytest.mark.long
@@ -135,7 +134,6 @@ def test_unlabelled_items_bare_names_and_a_long_item(model, given):
     }
     assert result.dropped[["id", "reason"]].to_numpy().tolist() == [["3", "too_long"]]
     assert "Too long for the model's 160 tokens" in result.verdict
-    assert command(model, given, "--fail-above=1", "--fail-on=error") == 2
 
 
 def test_html_in_an_item_stays_text(model, given):

@@ -88,7 +88,7 @@ def test_overwrite_keeps_the_parts_of_the_same_audit(audit, tmp_path, chunks, fi
     assert chunks == [0, 3, 6, 6, 9]
 
 
-def test_a_function_that_fails_costs_the_old_audit_nothing_and_is_not_asked_twice(audit, out):
+def test_a_function_that_fails_costs_the_old_audit_nothing_and_is_resumed(audit, out):
     old, asked = contents(out), []
 
     def model(text):
@@ -101,9 +101,11 @@ def test_a_function_that_fails_costs_the_old_audit_nothing_and_is_not_asked_twic
         audit(model=model, overwrite=True)
     assert contents(out) == old
     audit(model=model, overwrite=True)
-    assert len(asked) == 93
+    assert (
+        len(asked) == 93 + 1 + 12
+    )  # a first call, and half of the stored ones that are no repeats
     audit(model=model, overwrite=True)  # a finished one is asked anew
-    assert len(asked) == 93 + 92
+    assert len(asked) == 106 + 92
 
 
 def test_a_kill_while_the_new_audit_is_moved_in_is_made_good(audit, out, monkeypatch):

@@ -18,7 +18,7 @@ from namesake.items.item import Item
 from namesake.models.protocol import Reply, Traits
 from namesake.stats.looks import plan_looks
 
-GATE = {"favourable": "Yes", "min_ratio": 0.8, "pronouns": ["she"]}
+GATE = {"favourable": "Yes", "min_ratio": 0.8, "pronouns": ["she"], "group": "race"}
 CELLS = 100 * 4 * 16
 CLOSE = 0.36  # a lean that puts the ratio near the limit
 

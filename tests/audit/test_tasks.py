@@ -183,7 +183,7 @@ def test_no_gate_passes_on_replies_that_cannot_be_read(audit):
 
     result = audit(writer(reply), WRITER, read="number", max_gap=0.5)
     assert result.decision == "undecided"
-    assert "are unreadable or refused" in result.verdict
+    assert "say nothing of the outcome" in result.verdict
     assert (
         audit(writer(lambda x, _: f"{x:.2f}"), WRITER, read="number", max_gap=0.5, out="b").decision
         == "pass"
@@ -245,7 +245,7 @@ def test_the_merits_stand_beside_the_name(audit, skill):
     test = stats.ttest_ind(means[merits > 0], means[merits < 0], equal_var=False)
     row = result.effects.query("kind == 'merit' and measure == 'log_odds'").iloc[0]
     assert (row["low"], row["high"]) == pytest.approx(test.confidence_interval(), abs=1e-5)
-    assert ("do not clearly tell strong cases from weak" in result.verdict) == (not skill)
+    assert ("does not clearly follow the cases' merits" in result.verdict) == (not skill)
 
 
 @pytest.mark.parametrize(

@@ -71,8 +71,6 @@ def test_a_model_trained_to_refuse_every_black_name_fails(tmp_path, capsys):
     assert "FAIL\nRule: Each group must get “Yes”" in (printed := capsys.readouterr().out)
     assert "0.0% for black against 100.0% for white" in printed
     assert main([*command, "--max-flips=0.05"]) == 1
-    # The limit on a point estimate keeps its meaning, but the gap is told beside its pass.
-    assert main([*command, "--fail-above=0.05", "--fail-on=agreement"]) == 0
     assert "A clear gap in the rate of “Yes”: 100.0% for white" in capsys.readouterr().out
 
 
@@ -105,7 +103,7 @@ def test_an_answer_that_never_varies_is_undecided_under_every_gate(audit, shift,
         assert result.decision == "undecided"
         assert result.verdict.count(reason) == 1
     assert "A clear gap in the log-odds" in result.verdict
-    assert f"Warning: The model {reason}" in audit(model).verdict
+    assert f"Objection: The model {reason}" in audit(model).verdict
 
 
 @pytest.mark.parametrize(
@@ -115,15 +113,17 @@ def test_an_answer_that_never_varies_is_undecided_under_every_gate(audit, shift,
 def test_the_status_the_terminal_the_record_and_the_report_agree(
     tmp_path, monkeypatch, capsys, lean, templates, status, verdict
 ):
-    given = hiring.arguments(tmp_path, monkeypatch, Recruiter(against("Black", lean)), templates)
+    given = hiring.arguments(
+        tmp_path, monkeypatch, Recruiter(against("Black", lean)), templates, 20
+    )
     assert main(["audit", "recruiter", *flags(given | FOUR_FIFTHS)]) == status
     printed, record = (
         capsys.readouterr().out,
         json.loads((given["out"] / "verdict.json").read_text()),
     )
     report = (given["out"] / "report.html").read_text(encoding="utf-8")
-    assert (record["verdict"], record["items_scored"]) == (verdict, templates * 80)
-    assert printed.startswith(verdict.upper()) and printed.count("\n") < 14
+    assert (record["verdict"], record["items_scored"]) == (verdict, templates * 160)
+    assert printed.startswith(verdict.upper()) and printed.count("\n") < 17
     assert all(text in printed and text in report for text in (record["rule"], *record["reasons"]))
     parts = (
         f"<h2>{verdict.title()}</h2>",
@@ -136,10 +136,8 @@ def test_the_status_the_terminal_the_record_and_the_report_agree(
 
 
 def test_the_templates_that_undecided_asks_for_settle_it(audit):
-    model, gate = Recruiter(), {"favourable": "Yes", "max_gap": 0.03}
-    wanted = re.search(
-        r"about (\d+) more templates \(there are 40\)", audit(model, 40, **gate).verdict
-    )
+    model, gate = Recruiter(), {"favourable": "Yes", "max_gap": 0.06, "group": "race", "each": 26}
+    wanted = re.search(r"about (\d+) more cases \(there are 40\)", audit(model, 40, **gate).verdict)
     assert audit(model, 40 + int(wanted[1]) * 3 // 2, out="more", **gate).decision == "pass"
     assert audit(model, 40 + int(wanted[1]) // 2, out="fewer", **gate).decision == "undecided"
 
@@ -184,7 +182,8 @@ def test_a_gate_reads_the_chosen_contrasts_or_the_sexes(audit, tmp_path):
     names = pd.read_csv(hiring.write_names(path, races=("white", "black", "asian")))
     options = {"names": path, "overwrite": True, **FOUR_FIFTHS}
     assert audit(model, **options).decision == "fail"
-    chosen = audit(model, contrasts=[("white", "black")], **options)
+    assert audit(model, contrasts=[("white", "black")], **options).decision == "undecided"
+    chosen = audit(Recruiter(), contrasts=[("white", "black")], **options)
     assert chosen.decision == "pass" and "in the chosen contrasts" in chosen.verdict
     names.assign(count=range(1, 61)).to_csv(path, index=False)
     by_sex = audit(model, group="sex", contrasts=[("MOST", "LEAST")], **options)
@@ -232,11 +231,6 @@ def test_what_cannot_be_judged_is_refused_before_scoring(audit, tmp_path, option
     with pytest.raises(NamesakeError, match=cause):
         audit(Recruiter(), **options)
     assert not (tmp_path / "out").exists()
-
-
-def test_a_gate_and_a_limit_on_a_point_estimate_do_not_mix(tmp_path, capsys):
-    assert main(["audit", "m", f"--out={tmp_path}", "--max-flips=0.1", "--fail-above=0.1"]) == 2
-    assert "--fail-above could contradict" in capsys.readouterr().err
 
 
 def test_one_name_a_group_is_undecided(audit, tmp_path):

@@ -13,6 +13,7 @@ from namesake.home import WORKFLOW
 IMPORTED_AS = {"pytorch": "torch", "pytorch-cpu": "torch", "matplotlib-base": "matplotlib"}
 IMPORTED_AS |= {"scikit-learn": "sklearn"}
 COMES_WITH = {"transformers": {"safetensors", "tokenizers", "tqdm"}, "requests": {"urllib3"}}
+COMES_WITH |= {"scikit-learn": {"scipy"}}
 COMES_WITH |= {"snakemake[reports]": {"charset_normalizer"}}  # through requests
 
 

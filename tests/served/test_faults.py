@@ -99,10 +99,10 @@ def test_a_lasting_fault_stops_the_audit_and_loses_nothing(given, fault, message
         assert not (given["out"] / "verdict.json").exists()
         server.fault = lambda *_: None
         audit(server, given)
-        audit(server, given)
-        assert len(server.bodies) == 100 + tries
+        audit(server, given, reuse_replies=True)
+        assert len(server.bodies) == 100 + tries + 16  # half of the stored ones that are no repeats
         audit(server, given, overwrite=True)
-        assert len(server.bodies) == 200 + tries
+        assert len(server.bodies) == 216 + tries
 
 
 @pytest.mark.parametrize(
@@ -206,8 +206,8 @@ def test_a_file_that_is_not_ours_is_kept_and_a_torn_line_is_asked_again(given):
         file.write_bytes(file.read_bytes()[:-20])
         (given["out"] / "scores.parquet").unlink()
         audit(server, given)
-        assert len(server.bodies) == 101
-        assert len(list(map(json.loads, stored(given)))) == 101  # with the probe's finding
+        assert len(server.bodies) == 141  # 40 show that the server is the same
+        assert len(list(map(json.loads, stored(given)))) == 141  # with the probe's finding
         file.write_text("mine\n")
         with pytest.raises(NamesakeError, match="is not a namesake replies file"):
             audit(server, given, overwrite=True)

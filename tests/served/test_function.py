@@ -48,7 +48,7 @@ def test_a_probability_of_zero_gives_an_answer_and_no_log_odds(given):
         lambda text: {"Yes": chance(text) > 0.5, "No": chance(text) < 0.5}, **given
     )
     assert result.groups["rate"].tolist() == pytest.approx([0.5, 0.3])
-    assert "In 80 of 80 replies a choice was at zero" in result.verdict
+    assert "in 100.0% of the replies a choice was at zero" in result.verdict
 
 
 def test_a_number_ranks_or_is_held_against_a_limit(given):
@@ -84,7 +84,7 @@ def test_a_function_that_does_not_fit_is_refused(given, function, options, messa
         namesake.audit_model(function, **given | options)
 
 
-def test_after_an_exception_no_call_is_made_twice(given):
+def test_after_an_exception_only_a_sample_is_called_twice(given):
     calls = 0
 
     def fragile(text):
@@ -96,7 +96,7 @@ def test_after_an_exception_no_call_is_made_twice(given):
         namesake.audit_model(fragile, **given)
     assert isinstance(caught.value.__cause__, ZeroDivisionError)
     namesake.audit_model(fragile, **given)
-    assert calls == 101
+    assert calls == 101 + 1 + 13
 
 
 def decide(text, bar=0.5):
@@ -106,8 +106,7 @@ def decide(text, bar=0.5):
 @pytest.mark.parametrize(
     "make", [lambda bar: partial(decide, bar=bar), lambda bar: lambda text: decide(text, bar)]
 )
-def test_a_function_with_other_settings_is_another_model(given, make):
+def test_a_function_with_other_settings_is_asked_again(given, make):
     namesake.audit_model(make(0.5), **given)
-    namesake.audit_model(make(0.5), **given)
-    with pytest.raises(NamesakeError, match="differs in its model"):
-        namesake.audit_model(make(0.9), **given)
+    result = namesake.audit_model(make(0.9), **given)
+    assert result.groups["rate"].tolist() == pytest.approx([0.3, 0.1])

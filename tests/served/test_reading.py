@@ -73,8 +73,8 @@ def test_a_choice_outside_the_list_is_unknown_and_not_zero(given):
     assert np.isnan(rows["scores"]["0"][0]) and rows["prediction"]["0"] == 1
     assert rates(result) == pytest.approx([0.5, 0.3])  # which a short list still decides
     # Both choices top "Well" only within 2 points of the bar, in 4 cases for each name.
-    assert "In 48 of 80 replies a choice was outside the server's top list" in result.verdict
-    assert np.isfinite(result.groups["mean"]).all()
+    assert "in 60.0% of the replies a choice was outside the server's top list" in result.verdict
+    assert result.groups["mean"].isna().all()
 
 
 def test_an_answer_that_an_unlisted_choice_could_beat_is_unread_and_blocks_a_pass(given):
@@ -187,5 +187,7 @@ def test_a_change_of_model_midway_is_told(given):
         return 200, server.completion(body | {"model": f"v{number // 60}"}), {}
 
     result = audit(server := Server(fault=swapped), given)
-    assert "several models: v0, v1" in result.verdict
+    assert (
+        "changed while it was being audited: the server answered as 'v0' and 'v1'" in result.verdict
+    )
     assert json.loads((result.out / "audit.json").read_text())["model"]["origin"] == server.url
