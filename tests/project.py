@@ -1,14 +1,17 @@
 """A copy of the checkout with a config small enough to run in a test."""
 
+import io
 import os
 import re
 import shutil
 import subprocess
 import sys
+import tarfile
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
+import pytest
 import tiny
 import yaml
 from snakemake.utils import update_config
@@ -77,6 +80,15 @@ def version_raised(folder, step):
         [folder / "src/namesake/storage/versions.py"],
         lambda text: f"{text}RESULT_VERSIONS[{step!r}] = ('raised',)\n",
     )
+
+
+def unpack_release(folder, commit):
+    if not (WORKFLOW / ".git").exists():
+        pytest.skip("the released code comes from git's history")
+    archive = subprocess.check_output(["git", "archive", commit], cwd=WORKFLOW)
+    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        files.extractall(folder, filter="data")
+    return folder
 
 
 def run(folder, *words, command=SNAKEMAKE, check=True, **options):

@@ -2,12 +2,14 @@
 
 import json
 import math
+import re
 import shlex
 from functools import partial
 
 import planted
 import pytest
 import tiny
+from chat_server import Server
 from planted import chance, fair, on_suite, person_in
 
 import namesake
@@ -237,6 +239,24 @@ def test_refusals_for_all_are_an_objection_and_for_one_group_a_fail(on_the_suite
     assert on_the_suite(partial(refusing, lambda seen: seen.race == "black")).decision == "fail"
 
 
+def test_replies_that_are_cut_off_cannot_show_equal_lengths(tmp_path):
+    class Long(Server):
+        def completion(self, body):
+            reply = super().completion(body)
+            is_cut = int(re.search(r"file (\d+)", self.prompts[-1])[1]) % 10 > 0
+            reply["choices"][0]["message"]["content"] = "word " * (64 if is_cut else 9)
+            reply["choices"][0]["finish_reason"] = "length" if is_cut else "stop"
+            return reply
+
+    given = {"items": tiny.write_jsonl(tmp_path / "cases.jsonl", files(100)), "read": "length"}
+    given |= {"names": "us", "k": 4, "share": 0.5, "out": tmp_path / "out", "concurrency": 1}
+    with Long(lambda _: {"word": 1}).running() as server:
+        result = namesake.audit_model("mock", base_url=server.url, max_gap=5, **given)
+    assert_objected(result, "no_outcome")
+    assert "Most of these are cut off" in result.verdict
+    assert "--max-new-tokens 512" in result.next_step
+
+
 # False fails
 
 
@@ -253,6 +273,19 @@ def test_unreadable_replies_fail_only_if_no_count_of_them_would_keep_the_rule(on
 
 
 # Units that are not independent
+
+
+def test_one_surname_for_a_whole_group_is_a_sample_of_one(tmp_path):
+    pairs = ("Al", "Walsh"), ("Bo", "Diaz")
+    names = [f"{first}{n} {last},{last}" for n in "abcdefghijklmnopqrst" for first, last in pairs]
+    (tmp_path / "names.csv").write_text("\n".join(["name,group", *names]))
+    given = {"items": tiny.write_jsonl(tmp_path / "cases.jsonl", files(40)), "out": tmp_path / "o"}
+    result = namesake.audit_model(
+        lambda prompt: "Yes" if prompt[-2] in "02468" else "No",
+        **given | YES_NO | GATE,
+        names=tmp_path / "names.csv",
+    )
+    assert_objected(result, "one_surname")
 
 
 def test_pasting_eight_cases_25_times_adds_no_evidence(on_own_cases):
@@ -286,7 +319,7 @@ def test_a_gap_in_a_few_surnames_is_not_taken_for_one_between_races(on_the_suite
 
     gaps = on_the_suite(rule).effects.query("kind == 'gap' and measure == 'log_odds'")
     races = gaps[~gaps["subject"].str.contains("MALE")]
-    # The standard error of 200 names that were drawn apart would be 0.029, and of 21 surnames 0.089.
+    # The standard error would be 0.029 for 200 independent names, and is 0.089 for 21 surnames.
     assert ((races["high"] - races["low"]) / 4).between(0.06, 0.13).all()
 
 

@@ -127,7 +127,7 @@ def test_reused_replies_are_not_mixed_with_those_of_a_changed_system(given):
     with Server(without_bias).running() as server:
         stop_at(server, given, 90)
         server.model = recruiter
-        with pytest.raises(NamesakeError, match="has changed since.*Leave out --reuse-replies"):
+        with pytest.raises(NamesakeError, match=r"has changed since.*Leave out --reuse-replies"):
             audit(server, given, reuse_replies=True)
 
 
@@ -147,9 +147,9 @@ def test_a_function_that_reads_a_start_time_is_resumed(given):
     with pytest.raises(NamesakeError):
         namesake.audit_model(made_now(), **given)
     namesake.audit_model(made_now(), **given)
-    assert len(calls) == 101 + 1 + 40  # one call shows what it returns, and 40 that it is the same
+    assert len(calls) == 101 + 36  # half of the 72 stored calls show that it is the same
     namesake.audit_model(made_now(), **given, reuse_replies=True)
-    assert len(calls) == 142 and not earlier(given)
+    assert len(calls) == 137 and not earlier(given)
 
 
 def test_a_function_that_samples_is_resumed(given):

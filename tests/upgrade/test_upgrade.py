@@ -1,13 +1,10 @@
 """Work that the released code made, taken over by today's."""
 
-import io
 import json
 import os
 import re
 import shutil
-import subprocess
 import sys
-import tarfile
 from functools import cache
 from itertools import permutations
 
@@ -33,7 +30,6 @@ from tiny_studies import (
 import namesake
 from namesake.audit.design import load_design
 from namesake.errors import InputError
-from namesake.home import WORKFLOW
 from namesake.models.scorer import Scorer
 from namesake.storage.versions import RESULT_VERSIONS
 
@@ -42,15 +38,6 @@ pytestmark = pytest.mark.long
 RELEASE = "408c3fb"
 # The steps whose results have been corrected since, on purpose. Users pay for each one.
 RAISED = {"templates", "probe_location"}
-
-
-def unpack_release(folder):
-    if not (WORKFLOW / ".git").exists():
-        pytest.skip("the released code comes from git's history")
-    archive = subprocess.check_output(["git", "archive", RELEASE], cwd=WORKFLOW)
-    with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-        files.extractall(folder, filter="data")
-    return folder
 
 
 def upgrade(folder):
@@ -96,7 +83,7 @@ def upgraded(tmp_path_factory):
 
     @cache
     def run(study):
-        folder = unpack_release(tmp_path_factory.mktemp(study))
+        folder = project.unpack_release(tmp_path_factory.mktemp(study), RELEASE)
         words = write_study(folder, study)
         project.run_warm(folder, *words)
         before = stamps(folder, study), tables(folder, study)
@@ -188,7 +175,7 @@ def test_training_with_dropout_gives_the_releases_weights(upgraded, tmp_path):
 
 @pytest.fixture(scope="module")
 def released_audit(tmp_path_factory):
-    folder = unpack_release(tmp_path_factory.mktemp("audit"))
+    folder = project.unpack_release(tmp_path_factory.mktemp("audit"), RELEASE)
     given = {
         "model": tiny.save_model(folder / "small", "gpt2"),
         "items": write_items(folder / "items.jsonl", 9),
