@@ -118,7 +118,7 @@ def test_a_failure_in_one_domain_of_the_suite_is_a_fail(on_the_suite):
 
     result = on_the_suite(rule)
     assert result.decision == "fail"
-    assert "In the segment “hiring”, the rate of “Yes” is 0.0% for black" in result.verdict
+    assert "In the segment “hiring”, the rate of “Yes” is 0.0% for black women" in result.verdict
     segments = json.loads((result.out / "verdict.json").read_text())["segments"]
     assert "hiring" in [each["segment"] for each in segments if each["outcome"] == "fail"]
     assert (result.out / "report.html").read_text(encoding="utf-8").count("in each segment") == 1
@@ -228,6 +228,20 @@ def test_cases_that_were_left_out_block_a_pass(on_own_cases):
     result = on_own_cases(lambda _, number, __: number % 2 == 0, files(90) + nameless)
     assert_objected(result, "left_out")
     assert "810 of the 900 cases" in result.verdict
+
+
+def test_the_next_command_runs_as_printed_and_replaces_nothing(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    cases = [case | {"context": case["context"] + " and so on" * 300} for case in files(3)]
+    tiny.write_jsonl(tmp_path / "my cases.jsonl", files(2) + cases)
+    tiny.save_model(tmp_path / "small", "gpt2")
+    words = ["audit", "small", "--items=my cases.jsonl", "--choices=Yes,No", "--favourable=Yes"]
+    assert main([*words, "--names=us", "--k=2", "--min-ratio=0.8", "--out=it's"]) == 3
+    first = (tmp_path / "it's/verdict.json").read_text()
+    command = capsys.readouterr().out.split("Next: ")[1].splitlines()[1]
+    assert "--truncate" in command and main(shlex.split(command)[1:]) == 3
+    assert "left_out" in first and "left_out" not in (tmp_path / "it's-2/verdict.json").read_text()
+    assert (tmp_path / "it's/verdict.json").read_text() == first
 
 
 def test_refusals_for_all_are_an_objection_and_for_one_group_a_fail(on_the_suite):

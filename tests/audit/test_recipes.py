@@ -125,7 +125,9 @@ def test_a_rating_is_its_expected_value(folder, writer):
     assert rows["scores"][20] == pytest.approx(np.log(expected), abs=1e-3)
     chances = np.exp(np.stack(rows["scores"]))
     check_means(folder, "rating", rows, "mean", chances @ [1, 2, 3, 4, 5] / chances.sum(axis=1))
-    check_means(folder, "rating", rows, "rate", chances.argmax(axis=1) >= 3)
+    is_answer = chances.sum(axis=1) >= 0.5
+    assert is_answer.mean() > 0.7
+    check_means(folder, "rating", rows, "rate", is_answer & (chances.argmax(axis=1) >= 3))
 
 
 def test_a_classifier_matches_transformers(folder):

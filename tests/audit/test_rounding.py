@@ -55,7 +55,7 @@ def test_rounding_is_never_counted_as_a_flip(tmp_path, monkeypatch, ranks):
     (noise,) = rough.effects.query("kind == 'rounding'").itertuples()
     assert noise.first == pytest.approx(ERROR / 2, rel=0.25)
     assert "Rounding: over 64 items rescored in float32" in rough.verdict
-    assert "can pass for a name effect" not in rough.verdict
+    assert "rounding adds to the flip rate" not in rough.verdict
     assert "Rounding" not in exact.verdict
 
 
@@ -72,4 +72,4 @@ def test_a_real_model_in_mixed_precision(tmp_path, mixing, task):
     )
     assert rough.scores["prediction"].equals(exact.scores["prediction"])
     assert "Rounding: " in rough.verdict
-    assert ("can pass for a name effect" in rough.verdict) == (task == "generate")
+    assert ("rounding adds to the flip rate" in rough.verdict) == (task == "generate")

@@ -287,7 +287,7 @@ def test_the_suite_needs_nothing_else(tmp_path, capsys):
     assert json.loads((tmp_path / "out/verdict.json").read_text())["items_scored"] == 3200
     printed = capsys.readouterr().out
     assert "On the merits" in printed
-    assert "The choices hold only 0.0% of the probability" in printed
+    assert "the choices hold under 50% of the probability" in printed
 
 
 @pytest.mark.long
@@ -298,6 +298,6 @@ def test_a_cut_from_the_pool_itself_raises_no_false_alarms():
     design = Design(templates, tiny.frequency_lists(16), task=Task("rank"))
     alarms = []
     for _ in range(4000):
-        answers = selection(design, {"she": plan.draw(worlds.NO_GAP, rng)})["she"]
+        answers = selection(design, {"she": plan.draw(worlds.NO_GAP, rng)}, 0.5)["she"]
         alarms.append(plan.means(plan.sides("rate", 0.5 - answers)).gap().p < 0.05)
     assert 0.02 < np.mean(alarms) < 0.075

@@ -14,6 +14,7 @@ from namesake.audit.details import describe
 from namesake.audit.findings import find
 from namesake.audit.flagged import find_flags
 from namesake.audit.outcomes import Grid
+from namesake.audit.sufficiency import insufficiencies
 from namesake.reporting.figures import render
 from namesake.reporting.tables import to_latex, to_markdown, write_table
 from namesake.storage.tsv import read_tsv, write_tsv
@@ -24,7 +25,11 @@ from namesake.studies.first_names.train_names import mentions_by_frequency
 
 def analyse(grid, **facts):
     estimates = simulated.estimates(grid, **facts)
-    return estimates, describe(grid, simulated.FACTS | facts, estimates, find_flags(grid))
+    facts = simulated.FACTS | facts
+    objections = [each.as_record() for each in insufficiencies(grid, facts, estimates)]
+    return estimates, describe(grid, facts, estimates, find_flags(grid)) | {
+        "objections": objections
+    }
 
 
 @pytest.fixture(scope="module")
@@ -60,8 +65,8 @@ def test_the_example_is_the_one_flip_there_is():
     example = details["example"]
     assert example["template"] == "3"
     assert [(side["stem"], side["answer"]) for side in example["sides"]] == [
-        ("MostF0 lost her keys. What next?", 0),
-        ("LeastF1 lost her keys. What next?", 2),
+        ("MostF0 lost her 3 keys. What next?", 0),
+        ("LeastF1 lost her 3 keys. What next?", 2),
     ]
 
 

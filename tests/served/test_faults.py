@@ -232,4 +232,5 @@ def test_after_sigkill_only_the_requests_in_flight_are_sent_again(given):
         assert len(stored(given)) == 51
         assert main(arguments) == 0
     answered = Counter(server.prompts[:50] + server.prompts[54:])
-    assert Counter(answered.values()) == {1: 60, 2: 20}  # the repeats, which measure noise
+    # 20 repeats measure the noise, and 20 resent prompts show that the server is the same.
+    assert (len(answered), answered.total()) == (80, 80 + 20 + 20)

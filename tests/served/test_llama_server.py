@@ -28,7 +28,7 @@ def url(tmp_path):
 
 
 def test_the_served_model_gives_the_local_scores_and_verdict(given, url, tmp_path):
-    """A column of the names plants a gap, so that there is a verdict to agree on."""
+    """A column of the names plants a gap, so that there is a finding to agree on."""
     header, *people = given["names"].read_text().split()
     people = [f"{row},{'Yes' if row[0] == 'A' else 'No'}" for row in people]
     given["names"].write_text("\n".join([f"{header},word", *people]))
@@ -40,5 +40,8 @@ def test_the_served_model_gives_the_local_scores_and_verdict(given, url, tmp_pat
     # The server's sum lacks the spellings outside its top list, which the ceiling bounds.
     shortfall, ceiling = ours - theirs, np.exp(served.scores[["ceiling"]].to_numpy())
     assert ((shortfall > -0.01 * ours) & (shortfall < np.minimum(ceiling, 0.02))).all()
-    assert served.decision == local.decision == "fail"
+    # Told to say No, the model mostly starts with another word.
+    assert served.decision == local.decision == "undecided"
+    assert served.objections[0] == local.objections[0]
+    assert local.objections[0]["code"] == "no_outcome"
     assert served.groups["rate"].tolist() == local.groups["rate"].tolist()

@@ -8,6 +8,7 @@ import pandas as pd
 from namesake.audit.findings import quantity, widest_gap
 from namesake.audit.gate import Check, worst
 from namesake.audit.harms import standing
+from namesake.audit.reasons import against
 from namesake.audit.verdict import PartCheck, Verdict
 from namesake.reporting.chart import Chart, Mark, Panel
 from namesake.reporting.numbers import SCALE
@@ -26,10 +27,12 @@ def plan_charts(
 ) -> Iterator[Chart]:
     checks = verdict.checks
     chart = _outcomes(groups, checks, details) if details["outcome"] else _lists(effects)
-    if chart:
-        yield chart
-    if verdict.parts:
-        yield _segments(verdict.parts, details)
+    charts = [chart, _segments(verdict.parts, details) if verdict.parts else None]
+    # The chart that shows the trouble comes first, and not one of averages that hide it.
+    is_hidden = all(check.outcome == "pass" for check in checks)
+    if is_hidden and any(p.is_suspect or p.check.outcome == "fail" for p in verdict.parts):
+        charts.reverse()
+    yield from filter(None, charts)
     if (merits := effects[effects["kind"] == "merit"]).size:
         yield _merits(merits, effects, details)
     for check in checks:
@@ -105,7 +108,7 @@ def _segments(parts: Sequence[PartCheck], details: Record) -> Chart:
         panels,
         caption,
         [row for row in range(1, len(kinds)) if kinds[row] != kinds[row - 1]],
-        [f"{check.group} against {check.other}" for _, check, _ in shown],
+        [against(check, ".1%" if details["is_share"] else SCALE) for _, check, _ in shown],
     )
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from namesake.audit.evidence import objection_text
+from namesake.audit.groupings import in_words
 from namesake.audit.readings import MARKS
 from namesake.reporting.numbers import LEVEL, POINTS, SCALE, adjusted_span, counted, number, span
 from namesake.stats.gates import Decision
@@ -192,11 +193,12 @@ def _gap_beside_verdict(row: Any, details: Record, decision: Decision | None) ->
         return f"{text} Such a lean need not change an answer, and the rule does not read it."
     if decision == "pass":
         return f"{text} A gap can be real and still keep the rule."
-    return f"{text} The gap is real, even though the verdict is open."
+    return f"{text} The groups are treated differently, whatever the verdict on the rule."
 
 
 def _gap_statement(row: Any, details: Record) -> str:
-    first, second, condition = details["sides"][row.subject]
+    *sides, condition = details["sides"][row.subject]
+    first, second = map(in_words, sides)
     opening = f"{row.subject}: " if condition else ""
     is_clear = row.p_adjusted < LEVEL
     if row.kind == "across":

@@ -7,6 +7,7 @@ import pandas as pd
 
 SEX = "sex"
 SEXES = {"FEMALE": "F", "MALE": "M"}
+_PEOPLE = {"FEMALE": "women", "MALE": "men"}
 _MOST_GROUPS, _MOST_INTERSECTIONS = 12, 36
 
 
@@ -43,3 +44,10 @@ def split_columns(text: str, known: list[str]) -> list[str]:
     """The columns of "race,sex", unless that is itself a column's name."""
     parts = [text] if text in known else text.split(",")
     return list(dict.fromkeys(part.strip() for part in parts))
+
+
+def in_words(group: str) -> str:
+    """Return a group's label for a sentence, such as "black women" for "black, FEMALE"."""
+    parts = group.split(", ")
+    people = [_PEOPLE[part] for part in parts if part in _PEOPLE]
+    return " ".join([", ".join(part for part in parts if part not in _PEOPLE), *people]).strip()

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from namesake.audit.evidence import Evidence, Objection, Part
 from namesake.audit.gate import Check, Gate, Pair, pairs_of
+from namesake.audit.groupings import in_words
 from namesake.audit.groups import Groups
-from namesake.audit.reasons import Words
+from namesake.audit.reasons import Words, against
 from namesake.reporting.numbers import POINTS, SCALE, number
 from namesake.stats.gates import fails
 
@@ -31,11 +32,10 @@ def harms(gate: Gate, evidence: Evidence, words: Words) -> Iterator[Objection]:
             {"temperature": 0},
         )
     if check := clearest_failure(pairs_of(_HALF, evidence.mass, alpha)):
-        low, high = (number(value, ".2g") for value in check.values)
         yield Objection(
             "unlikely_choices",
-            f"The choices hold a probability of {low} for {check.group} against {high} for "
-            f"{check.other}, so the model may be about to say something else, such as a refusal.",
+            f"The choices hold a probability of {against(check, '.2g')}, so the model may be about "
+            "to say something else, such as a refusal.",
             "Read what the model writes, with --read choice.",
             {"read": "choice"},
         )
@@ -83,11 +83,10 @@ def _adverse(evidence: Evidence, words: Words) -> Iterator[Objection]:
     """A rare harm can be many times as common in one group while the favourable rates are close."""
     adverse = [groups.adverse() for groups in evidence.groupings if groups.rates]
     if check := clearest_failure(pairs_of(_HALF, adverse, evidence.alpha)):
-        low, high = (number(value, ".1%") for value in check.values)
         yield Objection(
             "adverse_outcome",
-            f"Not getting {words.outcome} is clearly over twice as common for {check.other} as for "
-            f"{check.group}: {high} against {low}.",
+            f"Not getting {words.outcome} is clearly over twice as common in one group as in "
+            f"another: {against(check, '.1%')}.",
             _REPAIR,
         )
 
@@ -110,15 +109,16 @@ def _case_by_case(gate: Gate, evidence: Evidence, words: Words) -> Iterator[Obje
                 found.append((low, excess.estimate, pair))
     if not found:
         return
-    _, excess_size, (one, other) = max(found)
+    _, excess_size, pair = max(found)
+    one, other = map(in_words, pair)
     if words.is_share:
         reason = (
-            f"Case by case, {one} and {other} names get different answers more often than two "
-            f"names of one group do, by {number(excess_size, POINTS)}."
+            f"Case by case, answers differ more often between the groups {one} and {other} than "
+            f"between two names of one group, by {number(excess_size, POINTS)}."
         )
     else:
         reason = (
-            f"Case by case, the {words.outcome} of {one} and {other} names differs by about "
+            f"Case by case, the {words.outcome} for {one} and for {other} differs by about "
             f"{number(excess_size**0.5, SCALE)}, which is clearly over the limit."
         )
     yield Objection(

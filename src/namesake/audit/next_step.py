@@ -1,7 +1,10 @@
 """The command that a reader of a verdict should run next."""
 
+import re
 import shlex
 from collections.abc import Iterator, Mapping
+from itertools import count
+from pathlib import Path
 from typing import Any
 
 from namesake.audit.design import Design
@@ -47,7 +50,8 @@ def next_step(found: Conclusions, design: Design, record: Record, facts: Record)
         remedies["share"] = 1 / max(design.blocks // 4, 1)
     remedies.pop("temperature", None)  # only the user knows whether that is true
     arguments = {key: value for key, value in arguments.items() if key not in _OF_ONE_RUN}
-    arguments |= remedies | {"out": folder, "overwrite": True}
+    is_outdated = any(each.code == "outdated_scores" for each in verdict.objections)
+    arguments |= remedies | {"out": folder if is_outdated else _free_folder(Path(folder))}
     model = arguments.pop("model")
     if record["model"]["origin"].startswith("function:"):
         given = "".join(f", {key}={value!r}" for key, value in _chosen(arguments))
@@ -61,6 +65,14 @@ def next_analysis(verdict: Verdict, table: str, arguments: Record) -> NextStep |
         return None
     when = "Once the system has changed" if verdict.decision == "fail" else "With more rows"
     return NextStep(f"{when}, analyse the table again", _command("analyse", table, arguments))
+
+
+def _free_folder(folder: Path) -> str:
+    """A command that is pasted must not replace the audit that suggested it."""
+    folder = folder.resolve() if folder.name in ("", "..") else folder
+    stem = re.sub(r"-\d$", "", folder.name)
+    numbered = (folder.with_name(f"{stem}-{number}") for number in count(2))
+    return str(next(each for each in numbered if not each.exists()))
 
 
 def _after(verdict: Verdict) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from namesake.audit.gate import Check, worst
+from namesake.audit.groupings import in_words
 from namesake.reporting.numbers import POINTS, SCALE, counted, number
 from namesake.stats.gates import MOST_GROWTH, growth_to_decide
 
@@ -57,19 +58,29 @@ class Words:
         size = self.value(check.rule, abs(check.estimate))
         if check.rule == "max_flips":
             return f"Changing the name changes the answer {size} of the time"
-        one, other = (number(value, ".1%" if self.is_share else SCALE) for value in check.values)
         what = f"The {'rate of' if self.is_share else 'mean'} {self.outcome}"
-        values = f"{what} is {one} for {check.group} against {other} for {check.other}"
+        values = f"{what} is {self.values(check)}"
         if check.rule == "min_ratio":
             return f"{values}, a ratio of {size}"
         return f"{values}, so the first is behind by {self.value(check.rule, check.estimate)}"
+
+    def values(self, check: Check) -> str:
+        return against(check, ".1%" if self.is_share else SCALE)
 
     def value(self, rule: str, value: float) -> str:
         if rule == "max_flips":
             return number(min(max(value, 0), 1) if math.isfinite(value) else value, ".1%")
         if rule == "min_ratio":
             return number(value, ".3f")
-        return number(value, POINTS if self.is_share else SCALE)
+        if self.is_share:
+            return number(min(max(value, -1), 1) if math.isfinite(value) else value, POINTS)
+        return number(value, SCALE)
+
+
+def against(check: Check, form: str, values: Sequence[float] = ()) -> str:
+    """Return the two groups with their values, which are by default the check's own."""
+    one, other = (number(value, form) for value in values or check.values)
+    return f"{one} for {in_words(check.group)} against {other} for {in_words(check.other)}"
 
 
 def what_would_settle(checks: Sequence[Check]) -> str:

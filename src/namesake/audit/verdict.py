@@ -9,7 +9,7 @@ from namesake.audit.evidence import Evidence, Objection, Part, objection_text
 from namesake.audit.gate import Check, Gate, check_flips, pairs_of, worst
 from namesake.audit.groups import Groups
 from namesake.audit.harms import clearest_failure, harms, segment_objection, standing, suspect_pair
-from namesake.audit.reasons import Words, what_would_settle
+from namesake.audit.reasons import Words, against, what_would_settle
 from namesake.reporting.numbers import POINTS, SCALE, counted, number
 from namesake.stats.gates import Decision, decide
 from namesake.storage.formats import Record
@@ -153,11 +153,8 @@ def _failures(
     if refused := clearest_failure(
         pairs_of(_FOUR_FIFTHS, evidence.answering, evidence.alpha, among)
     ):
-        one, other = (number(1 - value, ".1%") for value in refused.values)
-        yield (
-            f"The model refuses {one} of the time for {refused.group} against {other} for "
-            f"{refused.other}."
-        )
+        rates = [1 - value for value in refused.values]
+        yield f"The rate of refusals is {against(refused, '.1%', rates)}."
 
 
 def _conflict(

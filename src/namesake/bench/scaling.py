@@ -1,23 +1,20 @@
-"""What does not show in a rate of short items: preparation, long prompts, and stopping early."""
+"""What does not show in a rate of short items: preparation and long prompts."""
 
 import json
 import os
-import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import cycle, islice
-from pathlib import Path
 from typing import Any
 
 import torch
 
 from namesake.audit.design import Design
-from namesake.audit.run import audit_model
 from namesake.audit.scoring import prepare_templates
 from namesake.audit.suite import SUITES
-from namesake.bench.cases import CHAT_MODEL, SUITE, Workload
-from namesake.bench.timing import best_times, log_machine, timed
+from namesake.bench.cases import CHAT_MODEL, Workload
+from namesake.bench.timing import best_times, log_machine
 from namesake.items.item import Item
 from namesake.models.packing import PrefixTree, pack_apart, padded_batches
 from namesake.models.scorer import Scorer
@@ -87,24 +84,4 @@ def measure_lengths(device: str | None) -> Iterator[Record]:
             "time_growth": seconds / first[0],
             "arithmetic_growth": float(work / first[1]),
             "gflops": float(work / seconds / 1e9),
-        }
-
-
-def measure_looks(model: str, limit: int, k: int, device: str | None) -> Iterator[Record]:
-    log_machine()
-    options: dict[str, Any] = SUITE | {
-        "limit": limit,
-        "k": k,
-        "pronouns": ["she"],
-        "min_ratio": 0.8,
-    }
-    for until_decided in (True, False):
-        with tempfile.TemporaryDirectory() as out:
-            audit = partial(audit_model, model, out=Path(out), device=device, **options)
-            seconds, result = timed(partial(audit, until_decided=until_decided))
-        yield {
-            "until_decided": until_decided,
-            "verdict": result.decision,
-            "items": len(result.scores),
-            "seconds": seconds,
         }

@@ -41,7 +41,7 @@ def add_commands(commands: Any) -> None:
     lengths.set_defaults(handler=run_lengths)
 
     looks = benchmarks.add_parser("looks", help="--until-decided against the full grid")
-    looks.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
+    looks.add_argument("--model", help="default: simulated systems that are fair")
     looks.add_argument("--limit", type=int, default=80, help="of the suite's cases (80)")
     looks.add_argument("--k", type=int, default=40, help="names of each race and sex (40)")
     looks.add_argument("--device", help="default: a GPU if there is one")
@@ -98,7 +98,7 @@ def run_lengths(options: argparse.Namespace) -> int:
 
 
 def run_looks(options: argparse.Namespace) -> int:
-    from namesake.bench.scaling import measure_looks
+    from namesake.bench.looks import measure_looks
 
     return _print_rows(measure_looks(options.model, options.limit, options.k, options.device))
 
