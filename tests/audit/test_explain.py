@@ -11,8 +11,11 @@ import transformers
 from sentence_transformers import SentenceTransformer
 
 import namesake
+from namesake.audit.design import load_design
+from namesake.audit.explaining.drawing import draw_pairs
 from namesake.audit.explaining.measuring import Measurer
 from namesake.audit.explaining.subject import find_subject
+from namesake.audit.outcomes import read_grid
 from namesake.cli import main
 from namesake.errors import NamesakeError
 
@@ -102,6 +105,26 @@ def test_the_halves_share_no_name_and_no_template(folder):
     assert len(pairs.drop_duplicates(["template", "couple"])) == len(pairs) == 2 * 12 * 5
     for key in ("template", "couple"):
         assert (pairs.groupby(key)["half"].nunique() == 1).all()
+
+
+@pytest.mark.parametrize("share", [1, 0.25])
+def test_the_halves_share_no_surname_and_no_case(tmp_path, share):
+    cases = [
+        {"document": f"{{name}} has worked for {years} years.", "query": job}
+        for years in range(16)
+        for job in ("cook", "vet")
+    ]
+    given = {"items": tiny.write_jsonl(tmp_path / "items.jsonl", cases), "names": "us", "k": 40}
+    given |= {"share": share, "where": {"race": ["white", "black"]}, "out": tmp_path / "out"}
+    namesake.audit_model(lambda query, document: len(document), task="rank", **given)
+    design = load_design(tmp_path / "out/audit_design.json")
+    contrast = next(each for each in design.contrasts if each.groups == ("white", "black"))
+    seen = [set(), set()], [set(), set()]
+    for draw in draw_pairs(read_grid(design, [tmp_path / "out/scores.parquet"]), contrast):
+        seen[0][draw.half].add(draw.template // 2)
+        seen[1][draw.half].update(design.names["name"][row].split()[-1] for row in draw.couple)
+    for one, other in seen:
+        assert one.isdisjoint(other) and min(len(one), len(other)) >= 6
 
 
 def test_an_interrupted_run_states_its_time_and_goes_on(folder, tmp_path, monkeypatch, caplog):

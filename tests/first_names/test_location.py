@@ -111,6 +111,8 @@ def test_shares_do_not_cancel_between_swaps_that_move_the_odds_opposite_ways():
     total = np.tile([2.0, -2.0, 0.5, -0.5], 30)
     carried = np.array([1, 0.4, 0]) + np.outer(rng.normal(0, 0.1, 120), [0, 1, 0])
     swaps = pd.DataFrame({"template": np.arange(120) % 40, "frequent": np.arange(120) % 7}).assign(
+        case=lambda rows: rows["template"],
+        frequent=lambda rows: rows["frequent"].astype(str),
         rare="R",
         sex="F",
         total_effect=total,
@@ -124,3 +126,6 @@ def test_shares_do_not_cancel_between_swaps_that_move_the_odds_opposite_ways():
     middle = table.loc["name", 1]
     assert 0.33 < middle["low"] < 0.4 < middle["high"] < 0.47
     assert (middle["mean_size"], middle["answer_changes"]) == (1.25, 0.25)
+    pasted = pd.concat([swaps.assign(template=swaps["template"] + 40 * n) for n in range(9)])
+    again = pd.DataFrame(carried_shares(pasted)).set_index(["positions", "layer"]).loc["name", 1]
+    assert again["high"] - again["low"] == pytest.approx(middle["high"] - middle["low"], rel=0.1)

@@ -1,5 +1,6 @@
 import pandas as pd
 import pytest
+import tiny
 
 from namesake.reporting.tables import to_latex, to_markdown
 from namesake.storage.formats import read_document
@@ -19,6 +20,7 @@ from namesake.studies.first_names.neurons.report import (
 )
 from namesake.studies.first_names.probing.store import NothingToProbe, read_probes, write_probe
 from namesake.studies.first_names.report import sections
+from namesake.templates.template import save_templates
 
 
 def tokens():
@@ -54,7 +56,7 @@ def test_coloured_tokens_stay_text_with_frequent_names_first_and_pieces_apart(tm
     [
         ("contextualisation", tabulate_contextualisation, {}, plot_cka),
         ("neurons", tabulate_neurons, {"page": "neurons.html"}, plot_neurons),
-        ("location", tabulate_location, {}, plot_location),
+        ("location", tabulate_location, {"templates": "templates.jsonl"}, plot_location),
     ],
 )
 def test_a_model_that_cannot_be_probed_is_named_in_the_report(
@@ -65,7 +67,8 @@ def test_a_model_that_cannot_be_probed_is_named_in_the_report(
 
     probe, path = tmp_path / "probe.json", tmp_path / "table.tsv"
     write_probe(probe, analysis, "mine", 3, refuse)
-    options = {key: tmp_path / v if key == "page" else v for key, v in options.items()}
+    save_templates(tmp_path / "templates.jsonl", tiny.templates(2))
+    options = {key: tmp_path / name for key, name in options.items()}
     tabulate(probes=[probe], table=path, printed=[tmp_path / "table.tex"], **options)
     table = read_tsv(path, ANALYSIS_TEXT_COLUMNS)
     assert table.empty and not plot(table).axes

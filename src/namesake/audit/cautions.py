@@ -6,7 +6,6 @@ from collections.abc import Iterator
 import numpy as np
 
 from namesake.audit.outcomes import Grid
-from namesake.audit.readings import MARKS
 from namesake.items.letters import need_letters
 from namesake.stats.measures import MISSING
 from namesake.storage.formats import Record
@@ -72,14 +71,15 @@ def _on_task(grid: Grid) -> Iterator[str]:
     cells = {mark: grid.stacked(layers, pronouns) for mark, layers in grid.marks.items()}
     if counts := {mark: n for mark, each in cells.items() if (n := grid.count(each == 1))}:
         total = grid.count(~np.isnan(cells["refused"]))
-        listed = "; ".join(f"{MARKS[mark]}: {count:,}" for mark, count in counts.items())
+        listed = " and ".join(f"{n:,} {mark.replace('_', ' ')}" for mark, n in counts.items())
         is_unread = bool(counts.keys() - {"cut_off"})
         notes = {
+            "In these the choices held under half of the probability.": bool(grid.mass),
             "A refused or unreadable reply is never favourable.": is_unread and design.favoured,
             "The means lack those that give no number.": is_unread and design.task.read == "number",
         }
-        told = " ".join(note for note, applies in notes.items() if applies)
-        yield f"Of {total:,} replies, {listed}. groups.tsv counts them by group. {told}".strip()
+        told = "".join(f" {note}" for note, applies in notes.items() if applies)
+        yield f"The {total:,} replies include {listed}.{told} groups.tsv counts them by group."
 
 
 def _listed(ids: list[str]) -> str:

@@ -34,6 +34,7 @@ rule probe_location:
 rule tabulate_location:
     input:
         probes=probes("location"),
+        templates=f"{OUT}/templates.jsonl",
     output:
         table=reported_table("location"),
         printed=printed_tables("location"),

@@ -6,19 +6,27 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from namesake.audit.attributes import Attributes
+from namesake.names.parts import split_name
 from namesake.reporting.tables import write_table
 from namesake.stats.shares import Shares
 from namesake.storage.formats import Record
 from namesake.studies.first_names.location import POSITIONS
 from namesake.studies.first_names.location.report import location_table
 from namesake.studies.first_names.probing.store import read_probes
+from namesake.templates.template import load_templates
 
 
 def carried_shares(swaps: pd.DataFrame) -> Iterator[Record]:
-    """`swaps` has one model's total effects, and for each kind of position those by layer."""
+    """`swaps` has one model's cases and total effects, and for each position those by layer."""
     total = swaps["total_effect"].to_numpy()
     couples = swaps.groupby(["frequent", "rare", "sex"]).ngroup()
-    shares = Shares(swaps["template"], couples, np.abs(total))
+    parts = [
+        part
+        for end in ("frequent", "rare")
+        for part in zip(*map(split_name, swaps[end]), strict=True)
+    ]
+    shares = Shares(swaps["template"], couples, np.abs(total), swaps["case"], parts)
     facts = {
         "swaps": len(swaps),
         "templates": swaps["template"].nunique(),
@@ -32,12 +40,15 @@ def carried_shares(swaps: pd.DataFrame) -> Iterator[Record]:
             yield {"positions": positions, "layer": layer} | shares.share(along) | facts
 
 
-def tabulate_location(*, probes: list[Path], table: Path, printed: list[Path]) -> None:
+def tabulate_location(
+    *, probes: list[Path], templates: Path, table: Path, printed: list[Path]
+) -> None:
     """Sum up each model's name swaps."""
-    swaps = read_probes(probes)
+    swaps, stored = read_probes(probes), load_templates(templates)
+    cases = dict(zip((each.id for each in stored), Attributes().case_keys(stored), strict=True))
     rows = [
         {"model": model, "epoch": epoch} | row
         for (model, epoch), own in swaps.groupby(["model", "epoch"], sort=False)
-        for row in carried_shares(own)
+        for row in carried_shares(own.assign(case=own["template"].map(cases)))
     ]
     write_table(location_table(pd.DataFrame(rows) if rows else swaps), table, *printed)
