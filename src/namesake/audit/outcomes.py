@@ -30,9 +30,7 @@ class Grid:
     marks: dict[str, Layers] = field(default_factory=dict)  # of replies: 1, 0, or NaN if unscored
     mass: Layers = field(default_factory=dict)  # the probability that the choices hold
     chances: Layers = field(default_factory=dict)  # of a favourable answer, if one is sampled
-    unknown_odds: float = (
-        0  # the share of cells that have no log-odds, if so many that none is used
-    )
+    unknown_odds: float = 0  # the share of cells with no log-odds, if so many that none is used
 
     def under(self, pronouns: Sequence[str]) -> np.ndarray:
         """The answers, as [pronoun sets, templates, names]."""

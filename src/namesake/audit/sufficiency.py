@@ -164,9 +164,8 @@ def _count_cases(grid: Grid, cells: np.ndarray) -> int:
 def _merits(grid: Grid, estimates: pd.DataFrame) -> Iterator[Objection]:
     if grid.design.task.read == "length":  # a strong case need not get a longer reply
         return
-    for row in estimates[estimates["kind"] == "merit"][
-        :1
-    ].itertuples():  # the rate, if there is one
+    # The first row is the rate, if there is one.
+    for row in estimates[estimates["kind"] == "merit"].head(1).itertuples():
         low, high = (row.estimate, row.estimate) if np.isnan(row.low) else (row.low, row.high)
         is_rate = row.measure == "rate"
         # With no favourable answer, a strong case may as well get a low number.

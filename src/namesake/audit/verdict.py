@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from namesake.audit.evidence import Evidence, Objection, Part, objection_text
 from namesake.audit.gate import Check, Gate, check_flips, pairs_of, worst
+from namesake.audit.groupings import in_words
 from namesake.audit.groups import Groups
 from namesake.audit.harms import clearest_failure, harms, segment_objection, standing, suspect_pair
 from namesake.audit.reasons import Words, against, what_would_settle
@@ -173,7 +174,7 @@ def _conflict(
             f"Within templates it {said[decision]}: {words.fact(check).replace('The', 'the', 1)}."
         )
     else:
-        figure = f"No template met both {check.group} and {check.other}."
+        figure = f"No template met both {in_words(check.group)} and {in_words(check.other)}."
     pair = check.rule, check.by, check.group, check.other
     same = next(each for each in checks if (each.rule, each.by, each.group, each.other) == pair)
     fact = words.fact(same).replace("The", "the", 1)
@@ -187,6 +188,7 @@ def _unlike_templates(evidence: Evidence, words: Words) -> Iterator[Objection]:
     for within in pairs:
         (one, other), groups = within.pairs[0], pooled[within.by]
         gap = groups.judged.gap(groups.place(one), groups.place(other)).estimate
+        one, other = in_words(one), in_words(other)
         own = within.judged.gap()
         low, high = own.interval(evidence.alpha / len(pairs))
         if not own.templates:
@@ -194,7 +196,7 @@ def _unlike_templates(evidence: Evidence, words: Words) -> Iterator[Objection]:
             return
         if gap < low or gap > high:
             yield _different_templates(
-                f"{one} is ahead of {other} by {number(gap, form)} over all rows, but by "
+                f"The lead of {one} over {other} is {number(gap, form)} over all rows, but "
                 f"{number(own.estimate, form)} within templates."
             )
             return
