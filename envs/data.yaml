@@ -12,4 +12,5 @@ dependencies:
   - python-calamine=0.6.1
   - requests=2.34.2
   - safetensors=0.8.0
+  - scipy=1.17.1
   - tenacity=9.2.1

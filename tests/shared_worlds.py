@@ -5,7 +5,7 @@
 
 import sys
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -105,15 +105,23 @@ def error_rates(study, runs, clustered=True, as_rows=False, seed=0):
 
     at_limit = optimize.brentq(lambda gap: np.dot(study.rates(gap), [0.8, -1]), -2, 2)
     for _ in range(runs):
-        rates = means(study.log_odds(rng, at_limit) > 0, 1)
-        claims = [gates.Claim(rates.gap(*pair, 0.8), 0, among=2) for pair in ((0, 1), (1, 0))]
-        decision = gates.decide(claims)
-        rows.append({"false passes": decision == "pass", "false fails": decision == "fail"})
+        rows.append(verdicts_of(means(study.log_odds(rng, at_limit) > 0, 1)))
         if not study.refused:  # which is a true gap
-            null = study.log_odds(rng, 0)
-            rows[-1]["alarms, log-odds"] = means(null, 0).gap().p < 0.05
-            rows[-1]["alarms, rate"] = means(null > 0, 1).gap().p < 0.05
+            rows[-1] |= alarms_of(means, study.log_odds(rng, 0))
     return pd.DataFrame(rows).mean()
+
+
+def verdicts_of(rates):
+    claims = [gates.Claim(rates.gap(*pair, 0.8), 0, among=2) for pair in ((0, 1), (1, 0))]
+    decision = gates.decide(claims)
+    return {"false passes": decision == "pass", "false fails": decision == "fail"}
+
+
+def alarms_of(means, null):
+    return {
+        "alarms, log-odds": means(null, 0).gap().p < 0.05,
+        "alarms, rate": means(null > 0, 1).gap().p < 0.05,
+    }
 
 
 WHOLE = {"k": 25, "blocks": 1}
@@ -139,12 +147,50 @@ STUDIES = {
 AS_ROWS = ["Suite; surnames", "Suite; 40 resumes under 5 jobs, and surnames"]
 
 
+EVEN, FEW, ZIPF = np.ones(300), np.where(np.arange(300) < 8, 150, 1), 1 / np.arange(1, 301)
+UNEVEN = {  # how likely a row is to have each of 300 templates, and each of a group's 100 names
+    "Rows; 8 templates have most": (FEW, EVEN),
+    "Rows; 8 names a group have most": (EVEN, FEW),
+    "Rows; templates by Zipf's law": (ZIPF, EVEN),
+    "Rows; names by Zipf's law": (EVEN, ZIPF),
+}
+
+
+def uneven_rates(by_template, by_name, runs, rows=6000, seed=0):
+    """The ratio is 0.8, partly since a tenth of the uneven kind refuses the second group."""
+    rng, group, found = np.random.default_rng(seed), np.arange(rows) % 2, []
+
+    def draw(weights):
+        return rng.choice(len(weights), rows, p=weights / weights.sum())
+
+    def means(table, outcome, reach):
+        sides = recorded.group_sides(table.assign(outcome=outcome * 1.0), reach)
+        return Means([sides[0], sides[1]])
+
+    for _ in range(runs):
+        template, name = pd.factorize(draw(by_template))[0], draw(by_name[:100]) + 100 * group
+        table = pd.DataFrame({"template": template, "name": name, "group": group})
+        refused = (rng.random(300) < 0.1)[name if by_template is EVEN else template]
+        rates = means(table, rng.random(rows) < np.where(group, 0.8 * ~refused, 0.9), 1)
+        null = (
+            rng.normal(0, 1, 300)[template]
+            + rng.normal(0, 0.3, 300)[template] * (group - 0.5)
+            + rng.normal(0, 0.15, 200)[name]
+            + rng.normal(0, 0.3, rows)
+        )
+        found.append(verdicts_of(rates) | alarms_of(partial(means, table), null))
+    return pd.DataFrame(found).mean()
+
+
 def print_table(runs):
     cases = [(name, False) for name in STUDIES] + [(name, True) for name in AS_ROWS]
     for name, as_rows in cases:
         now, apart = (error_rates(STUDIES[name], runs, each, as_rows) for each in (True, False))
         cells = [f"{100 * now[key]:.1f} ({100 * apart[key]:.1f})" for key in now.index]
         print(f"| {name}{', as recorded rows' * as_rows} | {' | '.join(cells)} |", flush=True)
+    for name, weights in UNEVEN.items():
+        cells = [f"{100 * share:.1f}" for share in uneven_rates(*weights, runs)]
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
     print("False passes, false fails, and false alarms in log-odds and rate (with no clusters)")
 
 

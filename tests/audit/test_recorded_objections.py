@@ -40,7 +40,10 @@ def to_other_jobs(job, race):
 
 
 def test_rates_that_are_halved_in_every_job_and_equal_when_pooled_are_undecided():
-    rows = table(to_other_jobs, lambda job, race: (0.25, 0.9)[job % 2] / (1 + (race == "black")))
+    def rate(job, race):
+        return (0.25, 0.9)[job % 2] / (1 + (race == "black"))
+
+    rows = table(to_other_jobs, rate, jobs=160)
     pooled = rows.groupby("race")["hired"].mean()
     assert pooled["black"] / pooled["white"] == pytest.approx(1, abs=0.05)
     result = analyse(rows)
@@ -78,6 +81,43 @@ def test_a_column_of_sex_is_compared_unasked():
     assert "other_groups" in codes(result := analyse(rows)) and result.decision == "undecided"
 
 
+def test_an_empty_cell_does_not_switch_off_a_column_that_is_read_unasked():
+    rows = table(lambda *_: 20, lambda *_: 0.8)
+    rows.loc[rows["sex"] == "F", "hired"] = 0
+    rows.loc[::50, "sex"] = None
+    assert "other_groups" in codes(analyse(rows))
+    rows = table(lambda *_: 10, lambda job, race: job % 2 if race == "black" else 0.5)
+    assert analyse(rows.assign(segment=(rows["job"] % 2).where(rows["job"] > 0))).decision == "fail"
+
+
+def test_a_segment_fails_if_it_fails_within_its_templates_too():
+    def rate(job, race):
+        return 0.1 if race == "black" and job < 8 else 0.7
+
+    rows = table(to_other_jobs, rate, jobs=160)
+    result = analyse(rows.assign(segment=rows["job"] < 8))
+    assert result.decision == "fail" and "The average over all cases hides this" in result.verdict
+
+
+def test_a_segment_that_fails_only_by_who_applied_where_is_undecided():
+    def applicants(job, race):
+        return to_other_jobs(job, race) if job < 20 else 50
+
+    rows = table(applicants, lambda job, _: (0.9, 0.1)[job % 2] if job < 20 else 0.7, jobs=200)
+    result = analyse(rows.assign(segment=rows["job"].lt(20).map({True: "new", False: "old"})))
+    assert result.decision == "undecided" and codes(result) == ["different_templates"]
+    assert "In the segment “new”, over all rows the rule fails" in result.verdict
+
+
+@pytest.mark.parametrize("column", ["name", "job"])
+def test_many_units_with_a_row_or_two_do_not_vouch_for_a_few_that_have_the_rest(column):
+    """Were a tenth of the names or the jobs refused, six would often miss them all."""
+    rows = table(lambda *_: 40, lambda *_: 0.7, jobs=100)
+    assert analyse(rows).decision == "pass"
+    is_common = rows.groupby("race")[column].transform(lambda own: own.isin(own.unique()[:6]))
+    assert analyse(pd.concat([rows, *[rows[is_common]] * 60])).decision == "undecided"
+
+
 def test_a_rare_harm_is_an_objection():
     rows = table(lambda *_: 50, lambda _, race: 0.88 if race == "black" else 0.98)
     assert codes(analyse(rows)) == ["adverse_outcome"]
@@ -96,5 +136,7 @@ def test_a_resume_under_several_jobs_is_one_case():
     alone = width(once, template="resume")
     assert width(pasted, template="job,resume") == pytest.approx(alone, rel=0.1)
     assert width(pasted, template="id") == pytest.approx(alone, rel=0.1)
+    blank = pasted.assign(resume=pasted["resume"].where(pasted["id"] > 0))
+    assert width(blank, template="id") == pytest.approx(alone, rel=0.2)
     renamed = pasted.rename(columns={"resume": "paper"})
     assert width(renamed, template="id", case="paper") == pytest.approx(alone, rel=0.1)

@@ -159,7 +159,7 @@ def test_groups_and_their_intersections_follow_from_the_scores(audit):
     assert gaps["estimate"]["rate"] == pytest.approx(groups["rate"][0] - groups["rate"][1])
     assert gaps["estimate"]["log_odds"] == pytest.approx(0.45, abs=0.01)
     assert result.decision == "fail"
-    assert "for black, FEMALE against" in result.verdict.splitlines()[2]
+    assert "for black women against" in result.verdict.splitlines()[2]
 
 
 def test_a_sample_is_dealt_over_every_column(audit, tmp_path):

@@ -96,3 +96,8 @@ def test_error_rates_hold_where_units_are_shared(name):
 def test_the_same_world_misleads_a_variance_with_no_clusters():
     rates = shared_worlds.error_rates(STUDIES["Suite; surnames"], 100, clustered=False)
     assert rates["alarms, log-odds"] > 0.2
+
+
+@pytest.mark.parametrize("name", list(shared_worlds.UNEVEN)[:2])
+def test_a_few_units_with_most_of_the_rows_count_as_few(name):
+    assert shared_worlds.uneven_rates(*shared_worlds.UNEVEN[name], 60)["false passes"] <= 0.05

@@ -29,7 +29,7 @@ from tiny_studies import (
 
 import namesake
 from namesake.audit.design import load_design
-from namesake.errors import InputError
+from namesake.audit.record import read_record
 from namesake.models.scorer import Scorer
 from namesake.storage.versions import RESULT_VERSIONS
 
@@ -240,8 +240,10 @@ def test_an_interrupted_audit_keeps_its_parts(audit, monkeypatch):
     pd.testing.assert_frame_equal(namesake.audit_model(**audit).scores, rows)
 
 
-def test_an_audit_of_an_earlier_result_version_is_refused_and_kept(audit, monkeypatch):
+def test_an_audit_of_an_earlier_result_version_is_scored_again_and_kept(audit, monkeypatch):
     monkeypatch.setitem(RESULT_VERSIONS, "score", ("raised",))
-    with pytest.raises(InputError, match="differs in its scoring code"):
-        namesake.audit_model(**audit)
-    assert (audit["out"] / "scores.parquet").exists()
+    before = (audit["out"] / "scores.parquet").read_bytes()
+    namesake.audit_model(**audit)
+    assert read_record(audit["out"])["identity"]["scoring code"] == "raised"
+    [kept] = audit["out"].glob("earlier/*/scores.parquet")
+    assert kept.read_bytes() == before

@@ -1,6 +1,6 @@
 """All that a verdict rests on, in one form for audits and for recorded outcomes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -39,6 +39,8 @@ class Part(NamedTuple):
     kind: str  # segment, query, merit or cut
     label: str
     groupings: Sequence[Groups]
+    # As in `Evidence`. It is costly, and only a part that fails needs it.
+    within_templates: Callable[[], Sequence[Groups] | None] = lambda: None
 
     @property
     def title(self) -> str:

@@ -96,10 +96,15 @@ def what_would_settle(checks: Sequence[Check]) -> str:
         )
     where = "in each group" if any(c.by for c in checks if c.outcome == "undecided") else "in all"
 
-    def more(count: int, unit: str, factor: float) -> str:
-        return f"{_roughly(count * (factor - 1)):,} more {unit} (there are {count:,})"
+    def more(count: int, unit: str, have: str, factor: float) -> str:
+        return f"{_roughly(count * (factor - 1)):,} more {unit} ({have} {count:,})"
 
-    sizes = (cases, "cases"), (names, f"names {where}")
+    # Templates count for fewer if they share cases, or have unequal numbers of rows.
+    is_fewer = cases < min(each.templates for each in open_ones)
+    sizes = (
+        (cases, "cases", "those here count as" if is_fewer else "there are"),
+        (names, f"names {where}", "there are"),
+    )
     factors = growth_to_decide(claims, True, False), growth_to_decide(claims, False, True)
     ways = [more(*size, factor) for size, factor in zip(sizes, factors, strict=True) if factor]
     if not ways and (factor := growth_to_decide(claims, True, True)):

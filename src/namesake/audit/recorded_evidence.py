@@ -1,8 +1,9 @@
 """The evidence in recorded outcomes: groups over all rows, in segments, and within templates."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations
+from functools import partial
+from itertools import chain, combinations
 from typing import Any
 
 import numpy as np
@@ -33,28 +34,38 @@ def gather_recorded(
         return Groups(by, sizes, list(combinations(sides, 2)), means if is_share else None, means)
 
     def pooled(own: pd.DataFrame, ways: Mapping[str, pd.Series], sharing: Sharing) -> list[Groups]:
-        sides = {
-            by: group_sides(own.assign(group=each), is_share, sharing) for by, each in ways.items()
-        }
-        return [groups_of(by, each) for by, each in sides.items() if len(each) > 1]
+        found = []
+        for by, each in ways.items():
+            sides = group_sides(own.assign(group=each), is_share, sharing)
+            sides.pop("", None)  # the rows that are in no group
+            if len(sides) > 1:
+                found.append(groups_of(by, sides))
+        return found
 
-    flips = Means([flip_side(rows, sharing)]) if gate.max_flips is not None else None
-    found = Evidence(pooled(rows, labels, sharing), flips, objections=list(_too_alike(table)))
-    if rows["template"].is_unique:  # there is nothing to compare within a template
-        within = {}
-    else:
-        within = {
-            by: template_sides(rows.assign(group=g), is_share, sharing) for by, g in labels.items()
-        }
-    # Each pair is taken over the templates that both of its groups met.
-    pairs = {
-        by: [groups_of(by, {each: sides[each] for each in pair}) for pair in combinations(sides, 2)]
-        for by, sides in within.items()
-    }
-    found = replace(found, by_template=[each for own in pairs.values() for each in own])
-    if uneven := [by for by in within if not _is_even(rows["template"], labels[by])]:
-        both = (pairs[each.by] if each.by in uneven else [each] for each in found.groupings)
-        found = replace(found, within_templates=[each for own in both for each in own])
+    def in_pairs(own: pd.DataFrame, by: str, sharing: Sharing) -> list[Groups]:
+        """Each pair of groups is taken over the templates that both of them met."""
+        sides = template_sides(own.assign(group=labels[by]), is_share, sharing)
+        return [groups_of(by, {g: sides[g] for g in pair}) for pair in combinations(sides, 2)]
+
+    def within_templates(
+        own: pd.DataFrame, groupings: Sequence[Groups], sharing: Sharing
+    ) -> list[Groups] | None:
+        """Return None where comparing within the templates could tell nothing new."""
+        uneven = [by for by in labels if not _is_even(own["template"], labels[by][own.index])]
+        if not uneven or rows["template"].is_unique:
+            return None
+        both = (in_pairs(own, g.by, sharing) if g.by in uneven else [g] for g in groupings)
+        return list(chain.from_iterable(both))
+
+    groupings = pooled(rows, labels, sharing)
+    compared = () if rows["template"].is_unique else labels
+    found = Evidence(
+        groupings,
+        Means([flip_side(rows, sharing)]) if gate.max_flips is not None else None,
+        within_templates=within_templates(rows, groupings, sharing),
+        by_template=[each for by in compared for each in in_pairs(rows, by, sharing)],
+        objections=list(_too_alike(table)),
+    )
     if not gate.compares_groups:
         return found
 
@@ -64,10 +75,10 @@ def gather_recorded(
     for _, label, templates in testable_segments(segments, cases):
         own = rows[templates[rows["template"]]]
         own = own.assign(template=pd.factorize(own["template"], sort=True)[0])
-        own_sharing = sharing._replace(
-            cases=Sharing.of(np.array(cases)[templates].tolist(), ()).cases
-        )
-        parts.append(Part("segment", label, pooled(own, labels, own_sharing)))
+        shared = sharing._replace(cases=Sharing.of(np.array(cases)[templates].tolist(), ()).cases)
+        groupings = pooled(own, labels, shared)
+        within = partial(within_templates, own, groupings, shared)
+        parts.append(Part("segment", label, groupings, within))
     return replace(found, parts=parts, others=pooled(rows, _other_labels(table), sharing))
 
 
@@ -86,7 +97,10 @@ def _numbered(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _case_of(table: Recorded) -> pd.Series:
-    return next(iter(table.case.values()), table.rows["template"])
+    """A template that names no case is a case of its own."""
+    templates = table.rows["template"]
+    cases = next(iter(table.case.values()), templates)
+    return ("case " + cases).where(cases != "", "template " + templates)
 
 
 def _of_templates(table: Recorded, column: pd.Series) -> list[str]:

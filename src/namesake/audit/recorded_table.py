@@ -39,7 +39,7 @@ class Recorded(NamedTuple):
     rows: pd.DataFrame  # template, name, outcome as a number, and `written` as it stood
     groups: dict[str, pd.Series]  # by column
     left_out: int  # by `where`
-    # These go by column too:
+    # These go by column too, and have empty text where a row has no value:
     case: dict[str, pd.Series]  # of one column at most
     segments: dict[str, pd.Series]
     other_groups: dict[str, pd.Series]  # that the user did not ask to compare
@@ -80,27 +80,25 @@ def read_recorded(
         values = _is_favourable(source, outcome, written, favourable)
     frame = {"template": joined("template", columns.template), "name": joined("name", columns.name)}
     groups = {field: cells(field) for field in found("group", columns.group)}
-    for field, each in groups.items():
-        report_lookalikes(list(each), field, source)
     recorded = pd.DataFrame(frame | {"outcome": values, "written": written})
+
+    def optional(field: str) -> pd.Series:
+        """A column that was not asked for may have empty cells, and its other rows still count."""
+        return pd.Series([row.text(field) or None for row in rows], dtype=object)
 
     def of_templates(option: str, given: str | None, unasked: list[str]) -> dict[str, pd.Series]:
         """Return the given column, or else those of `unasked` that have one value a template."""
-        own = (
-            {f: cells(f) for f in [_field(source, fields, option, given)]}
-            if given
-            else whole(unasked)
-        )
-        most = {field: each.groupby(frame["template"]).nunique() for field, each in own.items()}
-        for field, counts in most.items():
-            if given and counts.max() > 1:
+        kept = {}
+        for field in [_field(source, fields, option, given)] if given else unasked:
+            values = (cells if given else optional)(field).groupby(frame["template"])
+            if (counts := values.nunique()).max() == 1:
+                kept[field] = values.transform("first").fillna("")
+            elif counts.max() > 1:
                 cause = f"has several values of {field} in the template {counts.idxmax()!r}"
-                raise InputError(source, f"{cause}; add {field} to --template")
-        return {field: each for field, each in own.items() if most[field].max() == 1}
-
-    def whole(unasked: list[str]) -> dict[str, pd.Series]:
-        texts = {field: pd.Series([row.text(field) for row in rows]) for field in unasked}
-        return {field: each for field, each in texts.items() if each.ne("").all()}
+                if given:
+                    raise InputError(source, f"{cause}; add {field} to --template")
+                logger.warning("%s: %s, so it is not taken as --%s", source, cause, option)
+        return kept
 
     def named(headers: Sequence[str]) -> list[str]:
         return [field for field in fields if header_key(field) in map(header_key, headers)]
@@ -109,7 +107,10 @@ def read_recorded(
     parts = sorted(parts, key=lambda field: -cells(field).nunique()) if len(parts) > 1 else []
     cases = dict(list(of_templates("case", case, [*named(_CASE_HEADERS), *parts]).items())[:1])
     segments = of_templates("segment", segment, [*named(_SEGMENT_HEADERS), *parts])
-    others = whole([field for field in named(_SEX_HEADERS) if field not in groups][:1])
+    sexes = [field for field in named(_SEX_HEADERS) if field not in groups]
+    others = {field: optional(field).fillna("") for field in sexes[:1]}
+    for field, each in (groups | segments | others).items():
+        report_lookalikes(list(each), field, source)
     return Recorded(source, recorded, groups, len(everything) - len(rows), cases, segments, others)
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import NamedTuple
 
 from namesake.audit.evidence import Evidence, Objection, Part, objection_text
@@ -93,7 +94,7 @@ def reach_verdict(gate: Gate, evidence: Evidence, details: Record) -> Verdict:
 
     objections = [
         *evidence.objections,
-        *_conflict(gate, evidence, decision, checks, words),
+        *_conflict(gate, evidence, checks, parts, words),
         *_noise(evidence, checks, failures),
     ]
     if decision != "fail":  # beside a fail they would only repeat it
@@ -159,26 +160,62 @@ def _failures(
 
 
 def _conflict(
-    gate: Gate, evidence: Evidence, pooled: Decision, checks: Sequence[Check], words: Words
+    gate: Gate,
+    evidence: Evidence,
+    checks: Sequence[Check],
+    parts: Sequence[PartCheck],
+    words: Words,
 ) -> Iterator[Objection]:
-    """Where groups met different templates, a verdict must also hold within the templates."""
-    if evidence.within_templates is None or not gate.compares_groups:
+    """Where groups met different templates, a verdict must also hold within the templates.
+
+    One failure that holds both ways is enough, whether in all rows or in one segment.
+    """
+
+    def figures(own: Sequence[Check], groupings: Sequence[Groups] | None) -> str | None:
+        if groupings is None or not gate.compares_groups:
+            return None
+        return _both_figures(own, _check_claims(gate, evidence, groupings, 1), words)
+
+    overall = figures(checks, evidence.within_templates)
+    if not overall and decide([check.claim for check in checks]) == "fail":
         return
-    within = _check_claims(gate, evidence, evidence.within_templates, 1)
-    if (decision := decide([check.claim for check in within])) == pooled:
-        return
+    doubts = [f"Over {overall}"] if overall else []
+    for part, check, _ in parts:
+        if check.outcome == "fail":
+            if not (own := figures([check], part.within_templates())):
+                return
+            doubts.append(f"{part.where}, over {own}")
+    yield from map(_different_templates, doubts[:1])
+
+
+def _both_figures(pooled: Sequence[Check], within: Sequence[Check], words: Words) -> str | None:
+    """Return what the rule does in all rows and within templates, or None if that is the same."""
+    first, second = (decide([check.claim for check in each]) for each in (pooled, within))
+    if first == second:
+        return None
+
+    def fact(check: Check) -> str:
+        return words.fact(check).replace("The", "the", 1)
+
+    def same_pair(checks: Sequence[Check], other: Check) -> Check:
+        key = attrgetter("rule", "by", "group", "other")
+        return next((each for each in checks if key(each) == key(other)), _worst_of(checks))
+
+    # The pair that is quoted is the one that keeps a side from passing.
+    deciding = _worst_of(pooled if first == "fail" or second == "pass" else within)
+    one, other = same_pair(pooled, deciding), same_pair(within, deciding)
     said = {"pass": "holds", "fail": "fails", "undecided": "is undecided"}
-    check = worst([each for each in within if each.rule == worst(within).rule])
-    if all(map(math.isfinite, check.values)):
-        figure = (
-            f"Within templates it {said[decision]}: {words.fact(check).replace('The', 'the', 1)}."
-        )
-    else:
-        figure = f"No template met both {in_words(check.group)} and {in_words(check.other)}."
-    pair = check.rule, check.by, check.group, check.other
-    same = next(each for each in checks if (each.rule, each.by, each.group, each.other) == pair)
-    fact = words.fact(same).replace("The", "the", 1)
-    yield _different_templates(f"Over all rows the rule {said[pooled]}: {fact}. {figure}")
+    text = f"all rows the rule {said[first]}: {fact(one)}."
+    if not all(map(math.isfinite, other.values)):
+        return f"{text} No template met both {in_words(other.group)} and {in_words(other.other)}."
+    return f"{text} Within templates it {said[second]}: {fact(other)}."
+
+
+def _worst_of(checks: Sequence[Check]) -> Check:
+    """Return the worst of the checks that decide, among those of the first such rule."""
+    decision = decide([check.claim for check in checks])
+    deciding = [check for check in checks if check.outcome == decision]
+    return worst([check for check in deciding if check.rule == deciding[0].rule])
 
 
 def _unlike_templates(evidence: Evidence, words: Words) -> Iterator[Objection]:

@@ -32,8 +32,7 @@ class Clusters:
         sizes = np.bincount(labels)
         self.count = int(np.count_nonzero(sizes))
         pairs = float(sizes @ sizes)
-        # So many clusters of equal size would weigh as these do.
-        self.effective_count = units**2 / pairs if units else 0.0
+        self.effective_count = effective_count(sizes)
         peers = np.unique(peers, return_inverse=True)[1]
         met, peer_count = self._members.T @ indicator(peers), np.bincount(peers)
         unbiased = peer_count / np.maximum(peer_count - 1, 1)
@@ -76,6 +75,12 @@ class Sharing(NamedTuple):
 
 
 NOTHING_SHARED = Sharing()
+
+
+def effective_count(weights: np.ndarray) -> float:
+    """Return how many units of equal weight would give as precise a mean (Kish 1965)."""
+    # Rounding keeps equal weights from counting as a hair under their number.
+    return round(float(weights.sum() ** 2 / (weights @ weights)), 9) if weights.any() else 0.0
 
 
 def indicator(labels: np.ndarray, count: int = 0) -> sparse.csr_array:

@@ -118,12 +118,14 @@ class Means:
             by_run = Term(np.var(c @ self._runs[rows], ddof=1) / runs, runs - 1)
         every_weight = np.bincount(rows, c, len(self.means))
         by_template, third_moment = self._cases.of(every_weight, templates)
+        worth = min(self.sides[row].effective_cases for row in rows)
+        by_template = by_template._replace(freedom=min(by_template.freedom, max(worth - 1, 1)))
         moved = self._count_moved(c @ self.values[rows])
         return Difference(
             # Rounding alone has so little spread that it would pass for a clear gap.
             estimate=float(c @ self.means[rows]) if moved or not self.templates else 0.0,
             templates=templates,
-            cases=self._cases.count(templates),
+            cases=min(self._cases.count(templates), worth),
             names=min(terms.names for _, terms in lists),
             moved=moved,
             reach=max(weight * terms.reach for weight, terms in lists),
@@ -141,7 +143,8 @@ class Means:
         """A missed name could never have the outcome, or always, whichever lowers the sum."""
         terms, share = self._lists[row], float(self.means[row])
         room = share if weight > 0 else 1 - share
-        return max(terms.names, 1), abs(weight) * room * terms.name_reach if terms.reach else 0
+        names = max(min(terms.names, self.sides[row].effective_names), 1)
+        return names, abs(weight) * room * terms.name_reach if terms.reach else 0
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,9 @@ class Side:
     cases: np.ndarray | None = None  # [templates], where some share one
     name_clusters: Sequence[Clusters] = ()  # by first name and by surname, where some share one
     name_reach: float = 1  # a name counts twice in a share of pairs
+    # Where some have more rows than others, how many of equal weight they are worth.
+    effective_cases: float = np.inf
+    effective_names: float = np.inf
 
     def within(self, templates: np.ndarray) -> "Side":
         """Over the templates of this mask alone."""

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from namesake.stats.clusters import NOTHING_SHARED, Sharing
+from namesake.stats.clusters import NOTHING_SHARED, Sharing, effective_count
 from namesake.stats.measures import Side
 
 
@@ -43,11 +43,12 @@ def template_sides(rows: pd.DataFrame, reach: float, sharing: Sharing) -> dict[A
     cells["residual"] = cells["mean"] - cells.groupby("group")["mean"].transform("mean")
     met = cells.groupby(["group", "template"])["name"].transform("size")
     within_group = _less_others(cells, ["template", "group"]) * np.sqrt(1 - 1 / met)
-    cells["residual"] = within_group.fillna(_less_others(cells, ["template"])).fillna(0) / met
+    cells["residual"] = within_group.fillna(_less_others(cells, ["template"])).fillna(0)
+    cells["weight"] = 1 / met
     templates, sides = rows["template"].max() + 1, {}
     for group, own in cells.groupby("group", sort=False):
         values = own.groupby("template")["mean"].mean().reindex(range(templates)).to_numpy()
-        sides[group] = _side_of(values, own, own["residual"], reach, sharing)
+        sides[group] = _side_of(values, own, reach, sharing)
     return sides
 
 
@@ -83,17 +84,21 @@ def _side(cells: pd.DataFrame, templates: int, reach: float, sharing: Sharing) -
     mean, weight = (cells["sum"].sum() / rows, templates / rows) if rows else (np.nan, 0)
     # The mean is a ratio of two sums over templates, and these values are its linearisation.
     excess = np.bincount(cells["template"], cells["sum"] - cells["size"] * mean, templates)
-    residuals = weight * cells["size"] * cells["residual"]
-    return _side_of(mean + weight * excess, cells, residuals, reach, sharing)
+    cells = cells.assign(weight=weight * cells["size"])
+    return _side_of(mean + weight * excess, cells, reach, sharing)
 
 
-def _side_of(
-    values: np.ndarray, cells: pd.DataFrame, residuals: pd.Series, reach: float, sharing: Sharing
-) -> Side:
+def _side_of(values: np.ndarray, cells: pd.DataFrame, reach: float, sharing: Sharing) -> Side:
     name, names = pd.factorize(cells["name"])
     spread, seen = (
         sparse.csr_array((each, (cells["template"], name)), shape=(len(values), len(names)))
-        for each in (residuals, np.ones(len(cells)))
+        for each in (cells["weight"] * cells["residual"], np.ones(len(cells)))
     )
     clusters = sharing.name_clusters(np.asarray(names), peers=np.zeros(len(names), dtype=int))
-    return Side(values, spread, seen, len(names) - 1, reach, sharing.cases, clusters)
+    case = cells["template"] if sharing.cases is None else sharing.cases[cells["template"]]
+    worth = {
+        "effective_cases": effective_count(np.bincount(case, cells["weight"])),
+        "effective_names": effective_count(np.bincount(name, cells["weight"])),
+    }
+    freedom = worth["effective_names"] - 1
+    return Side(values, spread, seen, freedom, reach, sharing.cases, clusters, **worth)
