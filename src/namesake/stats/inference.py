@@ -118,14 +118,15 @@ class Means:
             by_run = Term(np.var(c @ self._runs[rows], ddof=1) / runs, runs - 1)
         every_weight = np.bincount(rows, c, len(self.means))
         by_template, third_moment = self._cases.of(every_weight, templates)
-        worth = min(self.sides[row].effective_cases for row in rows)
-        by_template = by_template._replace(freedom=min(by_template.freedom, max(worth - 1, 1)))
+        cases = self._cases.count(templates)
+        if (worth := min(self.sides[row].effective_cases for row in rows)) < cases:
+            by_template, cases = _of_fewer(by_template, cases, worth), worth
         moved = self._count_moved(c @ self.values[rows])
         return Difference(
             # Rounding alone has so little spread that it would pass for a clear gap.
             estimate=float(c @ self.means[rows]) if moved or not self.templates else 0.0,
             templates=templates,
-            cases=min(self._cases.count(templates), worth),
+            cases=cases,
             names=min(terms.names for _, terms in lists),
             moved=moved,
             reach=max(weight * terms.reach for weight, terms in lists),
@@ -206,6 +207,13 @@ def change_of_relative(
         for (first, second), (top, base) in zip((before, after), means, strict=True)
     )
     return replace(change_of_gap(old, new, template_blocks), estimate=estimate, moved=plain.moved)
+
+
+def _of_fewer(term: Term, cases: float, worth: float) -> Term:
+    """Heavy cases pull the mean towards themselves, so Bessel's correction is for fewer cases."""
+    freedom = max(worth - 1, 1)
+    gain = max((1 - 1 / cases) * (freedom + 1) / freedom, 1)
+    return Term(term.variance * gain, min(term.freedom, freedom))
 
 
 def _slack(gap: Difference, alpha: float) -> float:
