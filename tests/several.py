@@ -1,6 +1,7 @@
 """A small audit of several models, and the check that the workflow's equals the command's."""
 
 import json
+from itertools import permutations
 
 import hiring
 import numpy as np
@@ -11,6 +12,7 @@ import yaml
 import namesake
 
 OPTIONS = {"items": "cases.jsonl", "names": "people.csv", "favourable": "look"}
+PASSING = {"items": "varied.jsonl", "favourable": None, "max_flips": 0.99}
 
 
 def write_inputs(folder):
@@ -23,6 +25,10 @@ def write_inputs(folder):
     tiny.write_jsonl(
         folder / "cases.jsonl", [*cases, asked | {"context": "Rain.", "question": "Why?"}]
     )
+    # A pass needs answers that vary, and a random model's vary only with the choices.
+    pairs = permutations(["look", "help", "go", "work", "home", "play"], 2)
+    varied = zip(hiring.cases(30), pairs, strict=True)
+    tiny.write_jsonl(folder / "varied.jsonl", [case | asked | {"choices": p} for case, p in varied])
     hiring.write_names(folder / "people.csv", each=3)
 
 

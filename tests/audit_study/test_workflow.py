@@ -3,9 +3,7 @@ import os
 import re
 import shutil
 from contextlib import contextmanager
-from itertools import permutations
 
-import hiring
 import pandas as pd
 import peft
 import project
@@ -130,15 +128,7 @@ def test_only_a_changed_or_a_new_model_is_scored_whatever_the_gate_and_resources
 
 
 def test_a_release_passes_only_on_this_configs_own_verdicts(finished):
-    # A pass needs answers that vary, and a random model's vary only with the choices.
-    pairs = permutations(["look", "help", "go", "work", "home", "play"], 2)
-    cases = [
-        case | {"question": "What will {name} do?", "choices": pair}
-        for case, pair in zip(hiring.cases(30), pairs, strict=True)
-    ]
-    tiny.write_jsonl(finished / "varied.jsonl", cases)
-    loose = {"run": "release", "models": ["old"], "shards": 1, "max_flips": 0.99}
-    loose |= {"items": "varied.jsonl", "favourable": None}
+    loose = {"run": "release", "models": ["old"], "shards": 1} | several.PASSING
     results = finished / "results/release"
     assert run(finished, "gate", **loose)[1] == 0
     assert table(finished, "models", "release")["verdict"].tolist() == ["pass"]

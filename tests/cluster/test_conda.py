@@ -32,7 +32,7 @@ def test_the_workflow_runs_in_new_conda_environments(checkout, tmp_path):
 
     if name == "demo":  # one more environment takes too long for the tiny check
         several.write_inputs(folder)
-        audit = [*words, *several.configure(folder, run="audit", max_flips=0.99)]
+        audit = [*words, *several.configure(folder, run="audit", **several.PASSING)]
         project.run(folder, "gate", *audit, command=[driver / "bin/snakemake"], env=environment)
         assert (folder / "results/audit/report.html").is_file()
 

@@ -39,7 +39,7 @@ def audit(cluster, tmp_path_factory):
     folder = project.copy_checkout(tmp_path_factory.mktemp("audit"))
     several.write_inputs(folder)
     models = ["lab/new", {"source": "old", "shards": 1, "gpus": 2, "mem_mb": 1234}]
-    words = ["gate", *several.configure(folder, models=models, max_flips=0.99)]
+    words = ["gate", *several.configure(folder, models=models, **several.PASSING)]
     words += ["--config", "gres=gpu"]
     accept_dummy_gpus(folder)
     driver = start(folder, words, cluster | project.warm_server()[0])
@@ -115,7 +115,7 @@ def test_a_sharded_audit_gives_the_commands_tables(audit, cluster, tmp_path, mon
     monkeypatch.chdir(folder)
     for source in ("old", "mirror/models/lab/new"):
         found = folder / "results/tiny/models" / Path(source).name
-        several.check_equals_command(found, source, tmp_path / found.name, max_flips=0.99)
+        several.check_equals_command(found, source, tmp_path / found.name, **several.PASSING)
     jobs = submitted(cluster, folder)
     assert {job["JobState"] for job in jobs} == {"COMPLETED"}
     assert not of_rule(jobs, r"rule_(fetch|audit_gate)")
