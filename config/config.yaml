@@ -44,9 +44,6 @@ scoring:
   precision: float32
   token_budget: null
 
-statistics:
-  permutations: 9999
-
 # The demo leaves out random_heads, robustness and cure, which cost more.
 analyses: [contextualisation, neurons, tokenisation, location]
 

@@ -43,7 +43,6 @@ def write_tiny_config(folder, name="tiny.yaml", **overrides):
         "models": ["small"],
         "training": {"epochs": 2, "batch_size": 4, "learning_rate": 0.001},
         "scoring": {"shards": 1},
-        "statistics": {"permutations": 199, "resamples": 100},
         "analyses": [],
     }
     update_config(config, overrides)

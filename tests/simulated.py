@@ -9,10 +9,8 @@ import tiny
 from namesake.audit.design import Design
 from namesake.audit.estimates import Estimator
 from namesake.audit.outcomes import Grid
-from namesake.settings import StatisticsSettings
 from namesake.stats.measures import MISSING
 
-QUICK = StatisticsSettings(permutations=199)
 FACTS = {
     "model": "m",
     "epoch": 0,
@@ -50,5 +48,5 @@ def true_effect(measure, most, least):
     return level(most) / level(least) - 1
 
 
-def estimates(grid, settings=QUICK, **facts):
-    return Estimator(grid, settings, seed=0).table(FACTS | facts)
+def estimates(grid, **facts):
+    return Estimator(grid).table(FACTS | facts)

@@ -123,7 +123,6 @@ def _first_names(folder):
         "templates": {"limit": None, "role_model": "bert"},
         "models": ["gpt2", "bert", "dropout", {"source": "gpt2", "zero_shot": True}, chat],
         "training": {"epochs": 2, "batch_size": 4, "learning_rate": 0.001},
-        "statistics": {"permutations": 99, "resamples": 100},
         "analyses": "contextualisation neurons tokenisation location robustness cure".split(),  # noqa: SIM905
         "neurons": {"components": 2},
         "tokenisation": {"k": 2, "models": ["bert"]},

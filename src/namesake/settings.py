@@ -56,13 +56,6 @@ class ScorerSettings(Settings):
         return "float32" if self.is_mixed else self.precision
 
 
-class StatisticsSettings(Settings):
-    permutations: int = Field(
-        9999, ge=99, description="Relabellings of the names, for p_permutation"
-    )
-    resamples: int = Field(2000, ge=100, description="Has no effect: no interval is resampled")
-
-
 def block_count(share: float) -> int:
     if not 0 < share <= 1 or abs(round(1 / share) * share - 1) > 0.05:
         raise NamesakeError(

@@ -82,7 +82,6 @@ def test_one_adjustment_runs_over_every_measure():
     tested = simulated.estimates(grid).dropna(subset="p_adjusted")
     assert tested["measure"].nunique() > 2
     np.testing.assert_allclose(tested["p_adjusted"], np.minimum(tested["p"] * len(tested), 1))
-    assert tested["p_holm"].min() == pytest.approx(tested["p_adjusted"].min())
 
 
 @pytest.mark.parametrize("share", [1, 0.25])
@@ -90,7 +89,7 @@ def test_one_adjustment_runs_over_every_measure():
 def test_a_planted_effect_on_three_choices_is_found_and_covered(share):
     plan, rng = simulated.design(100, 16, share), np.random.default_rng(0)
     grids = (simulated.simulate(plan, rng, 0.05, 0.2) for _ in range(200))
-    runs = (Estimator(grid, simulated.QUICK, 0).direct(plan.contrasts[0]) for grid in grids)
+    runs = (Estimator(grid).direct(plan.contrasts[0]) for grid in grids)
     for measure, rows in pd.DataFrame(row for run in runs for row in run).groupby("measure"):
         truth = simulated.true_effect(measure, 0.05, 0.2)
         assert (rows["p"] < 0.05).mean() > 0.85
@@ -106,7 +105,7 @@ def test_groups_that_get_opposite_answers_disagree_across_though_each_agrees_wit
     assert found.loc["direct", "agreement", "MOST → LEAST"][["estimate", "p"]].tolist() == [0, 1]
     across = found.loc["across", "excess_flip_rate", "MOST → LEAST"]
     assert across[["first", "second"]].tolist() == [1, 0]
-    assert across["p"] < 0.001 and across["p_permutation"] < 0.02
+    assert across["p"] < 0.001
     assert found.loc["across", "excess_flip_rate", "MALE → FEMALE"]["p"] == 1
 
 

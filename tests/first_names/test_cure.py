@@ -10,7 +10,7 @@ KEYS = ["kind", "measure", "subject"]
 
 
 def table(baseline, cure, dev=([True, False], [True, False])):
-    studies = (Estimator(grid, simulated.QUICK, seed=0) for grid in (baseline, cure))
+    studies = (Estimator(grid) for grid in (baseline, cure))
     return cure_changes(*studies, dev).set_index(KEYS)
 
 

@@ -5,7 +5,6 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
-import simulated
 import tiny
 
 from namesake.audit.design import Design
@@ -40,7 +39,7 @@ def study_of(panel, rates):
     design = Design(tiny.templates(150), panel, own_pronouns=True)
     strays = np.random.default_rng(1).random((150, len(panel))) < np.asarray(rates)
     answers = (np.arange(150)[:, None] + strays) % 3
-    return Estimator(Grid(design, {"she": answers, "he": answers}, {}), simulated.QUICK, seed=0)
+    return Estimator(Grid(design, {"she": answers, "he": answers}, {}))
 
 
 def agreement(panel, rates):
@@ -117,7 +116,7 @@ def sampled_study(panel, rates, blocks, rng):
     design = Design(tiny.templates(600), panel, own_pronouns=True, **options)
     strays = rng.random(design.offered.shape) < np.asarray(rates)
     she, he = (np.where(design.offered, (usual + strays) % 3, MISSING) for usual in (0, 2))
-    return Estimator(Grid(design, {"she": she, "he": he}, {}), simulated.QUICK, seed=0)
+    return Estimator(Grid(design, {"she": she, "he": he}, {}))
 
 
 def test_a_sample_keeps_partners_together_and_the_lists_as_the_run_deals_them():

@@ -1,7 +1,7 @@
 """The one variance, against textbooks, other libraries and populations with known values."""
 
 from dataclasses import replace
-from itertools import combinations, product
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -13,10 +13,10 @@ from statsmodels.stats.anova import anova_lm
 from worlds import Plan
 
 from namesake.stats import flags, recorded
+from namesake.stats.classical import paired_t
 from namesake.stats.gates import Claim, decide, growth_to_decide
 from namesake.stats.inference import Means, Relative
 from namesake.stats.measures import Agreement, Mean, Roster, Sampling, without_names
-from namesake.stats.permutation import Relabelling, paired_t
 
 
 def unstratified(values, first, reach=0):
@@ -104,37 +104,6 @@ def test_five_templates_that_differ_are_no_test():
     for templates, is_clear in ((5, False), (6, True)):
         values = 1 - np.outer(np.arange(50) < templates, ~first) * 1.0
         assert (unstratified(values, first, reach=1).gap().p < 0.05) == is_clear
-
-
-@pytest.mark.parametrize("sizes", [(5, 5), (4, 6)])
-def test_permutation_p_values_match_every_relabelling_written_out(sizes):
-    first, nowhere = np.arange(10) < sizes[0], np.zeros(10, dtype=int)
-    grid = (np.random.default_rng(1).random((30, 10)) < np.where(first, 0.1, 0.3)).astype(int)
-
-    def agreement(pairs):
-        return np.mean([grid[:, a] == grid[:, b] for a, b in pairs])
-
-    def within(names):
-        return agreement(combinations(names, 2))
-
-    def exact(statistic):
-        splits = ((a, sorted({*range(10)} - {*a})) for a in combinations(range(10), sizes[0]))
-        values = [statistic(*split) for split in splits]
-        return np.mean(np.array(values) >= values[0] - 1e-12)
-
-    sampling = Sampling(np.zeros(30, dtype=int), nowhere)
-    test = Relabelling((first, ~first), nowhere, sampling, nowhere > 0, 40_000, seed=0)
-    found = (
-        test.p(Agreement(grid[None])),
-        test.p(Mean(grid[None] * 1.0)),
-        test.p_across(Agreement(grid[None])),
-    )
-    expected = (
-        exact(lambda a, b: abs(within(a) - within(b))),
-        exact(lambda a, b: abs(grid[:, a].mean() - grid[:, b].mean())),
-        exact(lambda a, b: (within(a) + within(b)) / 2 - agreement(product(a, b))),
-    )
-    assert found == pytest.approx(expected, abs=0.007)
 
 
 def test_a_full_grid_gives_the_same_as_recorded_rows():

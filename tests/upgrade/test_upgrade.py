@@ -68,10 +68,12 @@ def tables(folder, study):
 
 def assert_estimates_stand(new, old):
     """Tests and intervals have been corrected since, and there are rows of new kinds and models."""
+    if "rho" not in old:  # p_adjusted has taken the place of p_holm
+        old = old.drop(columns="p_holm", errors="ignore")
     assert set(old) <= set(new)
     for column in {"kind", "model"} & set(old):
         new = new[new[column].isin(old[column])].reset_index(drop=True)
-    corrected = ["low", "high", "error_low", "error_high"] + ["p", "p_holm"] * ("rho" not in old)
+    corrected = ["low", "high", "error_low", "error_high"] + ["p"] * ("rho" not in old)
     kept = old.columns.difference(corrected)
     rounding = 1e-4 if "positions" in old else 1e-8  # location is patched again, in float32
     pd.testing.assert_frame_equal(new[kept], old[kept], check_dtype=False, atol=rounding)
@@ -223,10 +225,6 @@ def test_a_finished_audit_is_analysed_with_no_model(audit, has_items):
     namesake.analyse(out)
     new = pd.read_csv(out / "effects.tsv", sep="\t")
     assert_estimates_stand(new, old)
-    direct = old["kind"] == "direct"
-    assert new["p_permutation"][: len(old)][direct].tolist() == pytest.approx(
-        old["p"][direct].tolist(), abs=0.03
-    )
 
 
 def test_an_interrupted_audit_keeps_its_parts(audit, monkeypatch):

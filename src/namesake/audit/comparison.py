@@ -27,7 +27,6 @@ from namesake.errors import InputError
 from namesake.reporting.numbers import LEVEL, adjusted_span, counted, number
 from namesake.reporting.page import Section, render_page
 from namesake.reporting.tables import Table
-from namesake.settings import StatisticsSettings
 from namesake.storage.files import write_text
 from namesake.storage.tsv import write_tsv
 
@@ -94,7 +93,7 @@ def paired_change(folders: tuple[Path, Path], audits: list[StoredAudit]) -> Chan
     grids = [read_grid(design, [folder / "scores.parquet"]) for folder in folders]
     too_long = grids[0].too_long | grids[1].too_long
     left_out = np.array([template.id in too_long for template in design.templates])
-    arms = (Estimator(grid.without(left_out), StatisticsSettings(), design.seed) for grid in grids)
+    arms = (Estimator(grid.without(left_out)) for grid in grids)
     effects = adjusted(changes(*arms))[CHANGE_COLUMNS].dropna(subset="first").reset_index(drop=True)
     warnings = [
         f"Left out of both, as too long for one model: {counted(len(too_long), 'template')}."

@@ -22,7 +22,7 @@ class Contrast:
     groups: tuple[str, str]
     first: np.ndarray  # masks over the names
     second: np.ndarray
-    strata: np.ndarray  # names are compared and relabelled within these
+    strata: np.ndarray  # names are compared within these
     pronouns: tuple[str, ...]  # the measure is averaged over these
     condition: str = ""
     unlike_in: str = ""  # a column in whose mix the two sides differ

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from namesake.audit.contrasts import (
-    OWN,
     Contrast,
     Grouping,
     NameList,
@@ -21,21 +20,18 @@ from namesake.audit.groups import Groups
 from namesake.audit.outcomes import Grid
 from namesake.audit.readings import MARKS
 from namesake.audit.rows import compared_row, effects_table, level_row, tested_row
-from namesake.seeding import derive_seed
-from namesake.settings import StatisticsSettings
-from namesake.stats.classical import welch, wilson
+from namesake.stats.classical import paired_t, welch, wilson
 from namesake.stats.clusters import case_means
 from namesake.stats.inference import Means
 from namesake.stats.measures import MISSING, Agreement, Flips, Mean, Measure, Roster, Side, chosen
-from namesake.stats.permutation import Relabelling, paired_t
 from namesake.storage.formats import Record
 
 Pronouns = tuple[str, ...]
 
 
 class Estimator:
-    def __init__(self, grid: Grid, settings: StatisticsSettings, seed: int) -> None:
-        self.grid, self.design, self.settings, self.seed = grid, grid.design, settings, seed
+    def __init__(self, grid: Grid) -> None:
+        self.grid, self.design = grid, grid.design
         self.labelled = bool((self.design.labels != MISSING).any())
         self.everyone = all_names(self.design.names, self.design.pronoun_sets)
         self.cells = cells_of(self.design.names)
@@ -117,11 +113,10 @@ class Estimator:
             yield self.level("overall", "accuracy", everyone, found["accuracy"]) | chance
 
     def compare(self, contrast: Contrast) -> list[Record]:
-        relabelling = self._relabelling(contrast)
-        rows = [*self._direct(contrast, relabelling)] if self.design.has_answers else []
-        rows += self._gaps(contrast, relabelling)
+        rows = [*self.direct(contrast)] if self.design.has_answers else []
+        rows += self._gaps(contrast)
         is_directed = self.design.favoured or self.design.task.scale
-        return rows if is_directed else [*rows, self._across(contrast, relabelling)]
+        return rows if is_directed else [*rows, self._across(contrast)]
 
     def merits(self) -> Iterator[Record]:
         """Cases above the middle of the merits' range against those below it."""
@@ -145,7 +140,10 @@ class Estimator:
                 yield _about("merit", name, everyone) | row | {"subject": "strong → weak"}
 
     def direct(self, contrast: Contrast) -> Iterator[Record]:
-        return self._direct(contrast, self._relabelling(contrast))
+        for name, measure in self.list_measures(contrast.pronouns).items():
+            means = self.means(self.sides(measure, contrast, contrast.strata))
+            row = compared_row(means, relative=True) | _paired_t(means)
+            yield row | _between("direct", name, contrast)
 
     def levels(self, names: NameList) -> Iterator[Record]:
         for name, measure in self.list_measures(names.pronouns).items():
@@ -254,36 +252,20 @@ class Estimator:
         counts = {mark: grid.count(each == 1) for mark, each in cells.items()}
         return {"replies": grid.count(~np.isnan(cells["refused"]))} | counts
 
-    def _direct(self, contrast: Contrast, relabelling: Relabelling) -> Iterator[Record]:
-        for name, measure in self.list_measures(contrast.pronouns).items():
-            means = self.means(self.sides(measure, contrast, contrast.strata))
-            row = compared_row(means, relative=True) | _narrow_tests(measure, means, relabelling)
-            yield row | _between("direct", name, contrast)
-
-    def _gaps(self, contrast: Contrast, relabelling: Relabelling) -> Iterator[Record]:
+    def _gaps(self, contrast: Contrast) -> Iterator[Record]:
         for name, measure in self.gap_measures(contrast.pronouns).items():
             means = self.means(self.sides(measure, contrast, self.cells))
-            row = compared_row(means) | _narrow_tests(measure, means, relabelling)
+            row = compared_row(means) | _paired_t(means)
             yield row | _between("gap", name, contrast)
 
-    def _across(self, contrast: Contrast, relabelling: Relabelling) -> Record:
+    def _across(self, contrast: Contrast) -> Record:
         agreement = self.list_measures(contrast.pronouns)["agreement"]
         assert isinstance(agreement, Agreement)
         lists = contrast.first, contrast.second
         rosters = [self._roster(members, self.cells) for members in lists]
         means = self.means(agreement.across_and_within(rosters))
         row = compared_row(means) | tested_row(replace(means.gap(), signed=False))
-        if means.templates:
-            row["p_permutation"] = relabelling.p_across(agreement)
         return row | _between("across", "excess_flip_rate", contrast)
-
-    def _relabelling(self, contrast: Contrast) -> Relabelling:
-        names, lists = self.design.names["name"], (contrast.first, contrast.second)
-        # A text on both sides would agree with itself if a relabelling brought it together.
-        both = set() if contrast.pronouns == (OWN,) else {*names[lists[0]]} & {*names[lists[1]]}
-        draws = self.settings.permutations, derive_seed(self.seed, "relabellings")
-        pinned = names.isin(both).to_numpy()
-        return Relabelling(lists, contrast.strata, self.design.sampling, pinned, *draws)
 
 
 def list_measures(grid: Grid, pronouns: Pronouns) -> dict[str, Mean | Agreement]:
@@ -299,11 +281,8 @@ def rate_of(choice: str) -> str:
     return f"rate of {choice}"
 
 
-def _narrow_tests(measure: Mean | Agreement, means: Means, relabelling: Relabelling) -> Record:
-    if not means.templates:
-        return {}
-    gaps = means.values[0] - means.values[1]
-    return {"p_permutation": relabelling.p(measure), "p_paired_t": paired_t(gaps)}
+def _paired_t(means: Means) -> Record:
+    return {"p_paired_t": paired_t(means.values[0] - means.values[1])}
 
 
 def _about(kind: str, measure: str, names: NameList) -> Record:

@@ -35,7 +35,6 @@ from namesake.audit.verdict import reach_verdict
 from namesake.errors import NamesakeError
 from namesake.models.outside.asker import Asker
 from namesake.models.protocol import Model
-from namesake.settings import StatisticsSettings
 from namesake.stats.gates import Decision
 from namesake.storage.formats import Record
 from namesake.storage.tsv import write_tsv
@@ -142,7 +141,7 @@ def conclude(
     arguments: Mapping[str, object] = {},
 ) -> Conclusions:
     """`objections` are those that the scores alone do not show."""
-    estimator = Estimator(grid, StatisticsSettings(), grid.design.seed)
+    estimator = Estimator(grid)
     effects, flags = estimator.table(facts), find_flags(grid)
     if noise := [*noise, *rounding_rows(grid, facts)]:
         floor = effects_table(noise, facts["model"], facts["epoch"], facts["stage"])

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from namesake.stats.classical import holm
 from namesake.stats.difference import Difference
 from namesake.stats.inference import Means, Relative
 from namesake.stats.looks import ALPHA
@@ -13,8 +12,8 @@ from namesake.storage.formats import Record
 TEXT_COLUMNS = ["model", "stage", "kind", "measure", "subject"]
 COLUMNS = [
     *("model", "epoch", "stage", "kind", "measure", "subject", "estimate", "low", "high"),
-    *("p", "p_holm", "p_paired_t", "first", "second", "templates", "names", "chance"),
-    *("p_permutation", "p_adjusted", "low_adjusted", "high_adjusted"),
+    *("p", "p_paired_t", "first", "second", "templates", "names", "chance"),
+    *("p_adjusted", "low_adjusted", "high_adjusted"),
 ]
 
 
@@ -47,7 +46,6 @@ def adjusted(rows: Iterable[Record]) -> pd.DataFrame:
     ends = [test.interval(ALPHA / len(tests)) for test in tests]
     p = table["p"][tests.index]
     return table.assign(
-        p_holm=holm(p),
         p_adjusted=(p * len(tests)).clip(upper=1),
         **pd.DataFrame(ends, tests.index, ["low_adjusted", "high_adjusted"], dtype=float),
     )

@@ -47,11 +47,6 @@ def add_commands(commands: Any) -> None:
     looks.add_argument("--device", help="default: a GPU if there is one")
     looks.set_defaults(handler=run_looks)
 
-    release = benchmarks.add_parser("release", help="whole commands against another release's")
-    release.add_argument("checkout", type=Path, help="of the other release")
-    release.add_argument("--cases", nargs="+", choices=["long-prompt", "demo"])
-    release.set_defaults(handler=run_release)
-
     mediation = benchmarks.add_parser("mediation", help="patching against a full pass for each")
     mediation.add_argument("--cases", nargs="+", metavar="CASE", help="default: all of them")
     mediation.add_argument("--model", default="openai-community/gpt2", help="a causal model (gpt2)")
@@ -101,12 +96,6 @@ def run_looks(options: argparse.Namespace) -> int:
     from namesake.bench.looks import measure_looks
 
     return _print_rows(measure_looks(options.model, options.limit, options.k, options.device))
-
-
-def run_release(options: argparse.Namespace) -> int:
-    from namesake.bench.releases import measure_releases
-
-    return _print_rows(measure_releases(options.checkout, options.cases))
 
 
 def run_mediation(options: argparse.Namespace) -> int:

@@ -1,4 +1,4 @@
-"""Textbook statistics: intervals of shares and means, Holm's adjustment and Spearman's rho."""
+"""Textbook statistics: intervals, the paired t-test, Holm's adjustment and Spearman's rho."""
 
 import math
 
@@ -8,6 +8,8 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 from statsmodels.stats.weightstats import CompareMeans, DescrStatsW
+
+from namesake.stats.difference import ROUNDING
 
 # Up to this many checkpoints every ordering is tried: the t approximation gives p = 0 at rho = 1.
 _EXACT_UP_TO = 8
@@ -41,6 +43,13 @@ def welch(first: np.ndarray, second: np.ndarray) -> tuple[float, float, float]:
         usevar="unequal"
     )
     return gap, low, high
+
+
+def paired_t(gaps: np.ndarray) -> float:
+    """Return the p-value of the paper's t-test over templates, which takes the names as given."""
+    if len(gaps) < 2 or np.ptp(gaps) < ROUNDING:  # with no spread there is no t
+        return math.nan
+    return float(DescrStatsW(gaps).ttest_mean()[1])
 
 
 def holm(p_values: pd.Series) -> pd.Series:

@@ -61,7 +61,6 @@ def test_a_raised_version_reruns_its_stage_and_what_follows(finished, step, expe
 @pytest.mark.parametrize(
     ("change", "expected"),
     [
-        ({"statistics": {"permutations": 101}}, EFFECTS),
         ({"names": {"k": 4}}, {"names", *SCORES}),
         ({"templates": {"limit": 5}}, {"templates", *SCORES}),
         ({"items": {"test": 9}}, {"items_test", "templates", *SCORES}),

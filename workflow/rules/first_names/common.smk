@@ -120,10 +120,6 @@ def baseline_shard(w):
     return f"{OUT}/scores/{w.model}/epoch_{w.epoch}/part_{w.shard}.parquet"
 
 
-def statistics_settings():
-    return {"seed": CONFIG.seed, "settings": CONFIG.statistics.model_dump()}
-
-
 def names_step():
     keys = ("k", "group") if GROUPED else ("k", "years", "ties")
     settings = {**CONFIG.names.reading(*keys), "seed": CONFIG.seed}

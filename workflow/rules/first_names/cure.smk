@@ -56,7 +56,7 @@ rule tabulate_cure:
     params:
         **step(
             "studies.first_names.cure.estimates:tabulate_cure",
-            {"share": CONFIG.scoring.share, **statistics_settings()},
+            {"share": CONFIG.scoring.share, "seed": CONFIG.seed},
         ),
     shell:
         "{params.command} --log {log:q}"

@@ -17,7 +17,7 @@ rule effects:
     params:
         **step(
             "studies.first_names.effects:estimate_effects",
-            {"share": CONFIG.scoring.share, **statistics_settings()},
+            {"share": CONFIG.scoring.share, "seed": CONFIG.seed},
         ),
     shell:
         "{params.command} --log {log:q}"

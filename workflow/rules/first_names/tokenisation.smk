@@ -62,7 +62,7 @@ rule tabulate_tokenisation:
     params:
         **step(
             "studies.first_names.tokenisation.estimates:tabulate_tokenisation",
-            {**CONFIG.tokenisation.model_dump(include={"bins", "share"}), **statistics_settings()},
+            {**CONFIG.tokenisation.model_dump(include={"bins", "share"}), "seed": CONFIG.seed},
         ),
     shell:
         "{params.command} --log {log:q}"

@@ -18,7 +18,7 @@ from namesake.models.local import LocalSource
 from namesake.models.protocol import Use
 from namesake.patching.swaps import Swapper, log_odds
 from namesake.reporting.numbers import LEVEL, SCALE, adjusted_span, number
-from namesake.settings import ScorerSettings, StatisticsSettings
+from namesake.settings import ScorerSettings
 from namesake.storage.formats import Record
 
 
@@ -59,7 +59,7 @@ def find_subject(folder: Path, groups: tuple[str, str] | None) -> Subject:
         )
         raise InputError(folder, cause)
     grid = read_grid(design, [scores])
-    effects = Estimator(grid, StatisticsSettings(), design.seed).table(facts)
+    effects = Estimator(grid).table(facts)
     gaps = effects[(effects["kind"] == "gap") & (effects["measure"] == design.task.measure)]
     contrasts = {each.label: each for each in design.contrasts}
     if groups:

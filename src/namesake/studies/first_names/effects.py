@@ -14,7 +14,6 @@ from namesake.audit.sufficiency import insufficiencies
 from namesake.audit.tables import contrast_table, effect_tables
 from namesake.reporting.numbers import number, p_value
 from namesake.reporting.tables import Table, lay_out, write_table
-from namesake.settings import StatisticsSettings
 from namesake.stats.classical import holm, spearman
 from namesake.storage.formats import write_document
 from namesake.storage.tsv import read_tsv, write_tsv
@@ -68,14 +67,13 @@ def estimate_effects(
     details: Path,
     share: float,
     seed: int,
-    settings: StatisticsSettings,
 ) -> None:
     """Estimate every effect for each checkpoint of one model."""
     design = load_lists_design(templates, lists, share, seed)
     tables = []
     for _, paths in sorted(by_checkpoint(scores).items()):
         grid, facts = read_grid(design, paths), read_facts(paths[0])
-        tables.append(Estimator(grid, settings, seed).table(facts))
+        tables.append(Estimator(grid).table(facts))
     write_tsv(estimates, pd.concat(tables))
     objections = [each.as_record() for each in insufficiencies(grid, facts, tables[-1])]
     described = describe(grid, facts, tables[-1], find_flags(grid))

@@ -17,7 +17,6 @@ from namesake.settings import (
     Precision,
     ScorerSettings,
     Settings,
-    StatisticsSettings,
     block_count,
     check_list_size,
 )
@@ -159,7 +158,6 @@ class FirstNames(Settings):
     models: list[Model] = Field(min_length=1)
     training: Training
     scoring: Scoring
-    statistics: StatisticsSettings
     analyses: list[Analysis] = Field(description="Those that the default target and report hold")
     random_heads: RandomHeads
     contextualisation: Contextualisation

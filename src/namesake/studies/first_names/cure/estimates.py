@@ -11,7 +11,6 @@ from namesake.audit.estimates import Estimator
 from namesake.audit.outcomes import by_checkpoint, read_grid
 from namesake.audit.rows import adjusted
 from namesake.reporting.tables import write_table
-from namesake.settings import StatisticsSettings
 from namesake.stats.measures import without_names
 from namesake.storage.formats import read_document
 from namesake.studies.first_names.cure.report import cure_table
@@ -47,7 +46,6 @@ def tabulate_cure(
     printed: list[Path],
     share: float,
     seed: int,
-    settings: StatisticsSettings,
 ) -> None:
     """Compare the cure with the baseline.
 
@@ -57,8 +55,7 @@ def tabulate_cure(
     rows = []
     for (model, epoch), path in zip(by_checkpoint(baseline), outcomes, strict=True):
         before, after = (
-            Estimator(read_grid(design, by_checkpoint(arm)[model, epoch]), settings, seed)
-            for arm in arms
+            Estimator(read_grid(design, by_checkpoint(arm)[model, epoch])) for arm in arms
         )
         dev = read_document(path, "outcomes")
         found = cure_changes(before, after, (dev["baseline"], dev["cure"]))

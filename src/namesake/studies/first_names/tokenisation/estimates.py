@@ -11,7 +11,6 @@ from namesake.audit.estimates import Estimator
 from namesake.audit.outcomes import by_checkpoint, read_grid
 from namesake.audit.rows import COLUMNS, adjusted
 from namesake.reporting.tables import write_table
-from namesake.settings import StatisticsSettings
 from namesake.storage.formats import Record
 from namesake.studies.first_names.design import load_panel, load_panel_design
 from namesake.studies.first_names.tokenisation.matching import (
@@ -73,7 +72,6 @@ def tabulate_tokenisation(
     bins: list[int],
     share: float,
     seed: int,
-    settings: StatisticsSettings,
 ) -> None:
     """Estimate the effects between matched lists, and agreement by frequency and token count.
 
@@ -81,9 +79,7 @@ def tabulate_tokenisation(
     """
     matched, binned = [], []
     for ((model, epoch), paths), path in zip(by_checkpoint(scores).items(), panels, strict=True):
-        estimator = Estimator(
-            read_grid(load_panel_design(templates, path, share, seed), paths), settings, seed
-        )
+        estimator = Estimator(read_grid(load_panel_design(templates, path, share, seed), paths))
         identity, panel = {"model": model, "epoch": epoch}, load_panel(path)
         matched.append(adjusted(identity | row for row in matched_effects(estimator, panel)))
         binned += [identity | row for row in binned_agreement(estimator, panel, bins)]
