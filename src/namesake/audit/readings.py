@@ -58,7 +58,8 @@ def favourable_chances(design: Design, index: int, scores: np.ndarray) -> np.nda
     else:
         is_favourable = np.arange(scores.shape[1]) == design.favoured.choices[index]
     known = np.nan_to_num(scores.astype(float), nan=-np.inf)
-    weights = np.exp(known - known.max(axis=1, keepdims=True))
+    with np.errstate(invalid="ignore"):  # a reply that lists no probabilities rightly gives NaN
+        weights = np.exp(known - known.max(axis=1, keepdims=True))
     return weights @ is_favourable / weights.sum(axis=1)
 
 
