@@ -1,6 +1,6 @@
 """The evidence in recorded outcomes: groups over all rows, in segments, and within templates."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain, combinations
@@ -42,28 +42,30 @@ def gather_recorded(
                 found.append(groups_of(by, sides))
         return found
 
-    def in_pairs(own: pd.DataFrame, by: str, sharing: Sharing) -> list[Groups]:
+    def in_pairs(own: pd.DataFrame, sharing: Sharing, by: str) -> list[Groups]:
         """Each pair of groups is taken over the templates that both of them met."""
         sides = template_sides(own.assign(group=labels[by]), is_share, sharing)
         return [groups_of(by, {g: sides[g] for g in pair}) for pair in combinations(sides, 2)]
 
+    # Where no template met two names, there is nothing to compare within one.
+    compared = {} if rows["template"].is_unique else labels
+
     def within_templates(
-        own: pd.DataFrame, groupings: Sequence[Groups], sharing: Sharing
+        own: pd.DataFrame, groupings: Sequence[Groups], pairs: Callable[[str], list[Groups]]
     ) -> list[Groups] | None:
         """Return None where comparing within the templates could tell nothing new."""
-        uneven = [by for by in labels if not _is_even(own["template"], labels[by][own.index])]
-        if not uneven or rows["template"].is_unique:
+        uneven = [by for by in compared if not _is_even(own["template"], labels[by][own.index])]
+        if not uneven:
             return None
-        both = (in_pairs(own, g.by, sharing) if g.by in uneven else [g] for g in groupings)
-        return list(chain.from_iterable(both))
+        return list(chain.from_iterable(pairs(g.by) if g.by in uneven else [g] for g in groupings))
 
     groupings = pooled(rows, labels, sharing)
-    compared = () if rows["template"].is_unique else labels
+    pairs = {by: in_pairs(rows, sharing, by) for by in compared}
     found = Evidence(
         groupings,
         Means([flip_side(rows, sharing)]) if gate.max_flips is not None else None,
-        within_templates=within_templates(rows, groupings, sharing),
-        by_template=[each for by in compared for each in in_pairs(rows, by, sharing)],
+        within_templates=within_templates(rows, groupings, pairs.__getitem__),
+        by_template=list(chain.from_iterable(pairs.values())),
         objections=list(_too_alike(table)),
     )
     if not gate.compares_groups:
@@ -77,7 +79,7 @@ def gather_recorded(
         own = own.assign(template=pd.factorize(own["template"], sort=True)[0])
         shared = sharing._replace(cases=Sharing.of(np.array(cases)[templates].tolist(), ()).cases)
         groupings = pooled(own, labels, shared)
-        within = partial(within_templates, own, groupings, shared)
+        within = partial(within_templates, own, groupings, partial(in_pairs, own, shared))
         parts.append(Part("segment", label, groupings, within))
     return replace(found, parts=parts, others=pooled(rows, _other_labels(table), sharing))
 
