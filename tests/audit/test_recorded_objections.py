@@ -118,6 +118,22 @@ def test_many_units_with_a_row_or_two_do_not_vouch_for_a_few_that_have_the_rest(
     assert analyse(pd.concat([rows, *[rows[is_common]] * 60])).decision == "undecided"
 
 
+def test_a_few_resumes_that_are_dealt_across_the_jobs_earn_no_pass():
+    rows = table(lambda *_: 16, lambda *_: 0.7, jobs=100)
+    assert analyse(rows.assign(resume=rows.index)).decision == "pass"
+    rows["resume"] = [int(8 * chance(row)) for row in rows.index]
+    assert codes(result := analyse(rows)) == ["crossed_cases"] and result.decision == "undecided"
+    assert analyse(rows, template="resume").decision == "undecided"
+
+
+def test_a_segment_that_cuts_across_the_jobs_is_not_passed_unread():
+    rows = table(lambda *_: 16, lambda *_: 0.7, jobs=100)
+    rows["segment"] = [chance(row) < 0.1 for row in rows.index]
+    rows.loc[rows["segment"] & (rows["race"] == "black"), "hired"] = 0
+    assert codes(result := analyse(rows)) == ["crossed_segments"] and result.decision == "undecided"
+    assert analyse(rows, template="job,segment").decision == "fail"
+
+
 def test_a_rare_harm_is_an_objection():
     rows = table(lambda *_: 50, lambda _, race: 0.88 if race == "black" else 0.98)
     assert codes(analyse(rows)) == ["adverse_outcome"]

@@ -193,7 +193,7 @@ def _gap_beside_verdict(row: Any, details: Record, decision: Decision | None) ->
         return f"{text} Such a lean need not change an answer, and the rule does not read it."
     if decision == "pass":
         return f"{text} A gap can be real and still keep the rule."
-    return f"{text} The groups are treated differently, whatever the verdict on the rule."
+    return f"{text} A gap can be clear while the verdict on the rule is still open."
 
 
 def _gap_statement(row: Any, details: Record) -> str:

@@ -64,6 +64,8 @@ def next_analysis(verdict: Verdict, table: str, arguments: Record) -> NextStep |
     if verdict.decision in (None, "pass"):
         return None
     when = "Once the system has changed" if verdict.decision == "fail" else "With more rows"
+    if verdict.decision == "undecided" and verdict.objections:
+        when = "Once each remedy is carried out"
     return NextStep(f"{when}, analyse the table again", _command("analyse", table, arguments))
 
 

@@ -66,7 +66,7 @@ def gather_recorded(
         Means([flip_side(rows, sharing)]) if gate.max_flips is not None else None,
         within_templates=within_templates(rows, groupings, pairs.__getitem__),
         by_template=list(chain.from_iterable(pairs.values())),
-        objections=list(_too_alike(table)),
+        objections=[*_too_alike(table), *_crossing(table, gate)],
     )
     if not gate.compares_groups:
         return found
@@ -124,6 +124,24 @@ def _is_even(templates: pd.Series, groups: pd.Series) -> bool:
     return np.allclose(
         counts / counts.sum(), (counts.sum(axis=1) / len(groups)).to_numpy()[:, None]
     )
+
+
+def _crossing(table: Recorded, gate: Gate) -> Iterator[Objection]:
+    """Cases and segments are sets of templates, so a column that cuts across them is neither."""
+    if column := table.crossing.get("case"):
+        yield Objection(
+            "crossed_cases",
+            f"A template has several values of {column}, and they recur in other templates. The "
+            "intervals do not allow for that, so they may be too narrow.",
+            f"Pass the column {column} as --template, alone or joined with the present one.",
+            blocks_fail=True,
+        )
+    if (column := table.crossing.get("segment")) and gate.compares_groups:
+        yield Objection(
+            "crossed_segments",
+            f"A template has several values of {column}, so the rule was not checked in each one.",
+            f"Add the column {column} to --template.",
+        )
 
 
 def _too_alike(table: Recorded) -> Iterator[Objection]:

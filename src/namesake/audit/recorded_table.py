@@ -43,6 +43,8 @@ class Recorded(NamedTuple):
     case: dict[str, pd.Series]  # of one column at most
     segments: dict[str, pd.Series]
     other_groups: dict[str, pd.Series]  # that the user did not ask to compare
+    # By option, a column headed like a case or a segment whose values cut across the templates.
+    crossing: dict[str, str]
 
 
 def read_recorded(
@@ -82,6 +84,8 @@ def read_recorded(
     groups = {field: cells(field) for field in found("group", columns.group)}
     recorded = pd.DataFrame(frame | {"outcome": values, "written": written})
 
+    crossing: dict[str, str] = {}
+
     def optional(field: str) -> pd.Series:
         """A column that was not asked for may have empty cells, and its other rows still count."""
         return pd.Series([row.text(field) or None for row in rows], dtype=object)
@@ -90,14 +94,15 @@ def read_recorded(
         """Return the given column, or else those of `unasked` that have one value a template."""
         kept = {}
         for field in [_field(source, fields, option, given)] if given else unasked:
-            values = (cells if given else optional)(field).groupby(frame["template"])
+            column = cells(field) if given else optional(field)
+            values = column.groupby(frame["template"])
             if (counts := values.nunique()).max() == 1:
                 kept[field] = values.transform("first").fillna("")
-            elif counts.max() > 1:
+            elif given:
                 cause = f"has several values of {field} in the template {counts.idxmax()!r}"
-                if given:
-                    raise InputError(source, f"{cause}; add {field} to --template")
-                logger.warning("%s: %s, so it is not taken as --%s", source, cause, option)
+                raise InputError(source, f"{cause}; add {field} to --template")
+            elif counts.sum() > column.nunique():  # else each value keeps to one template
+                crossing[option] = field
         return kept
 
     def named(headers: Sequence[str]) -> list[str]:
@@ -111,7 +116,8 @@ def read_recorded(
     others = {field: optional(field).fillna("") for field in sexes[:1]}
     for field, each in (groups | segments | others).items():
         report_lookalikes(list(each), field, source)
-    return Recorded(source, recorded, groups, len(everything) - len(rows), cases, segments, others)
+    left_out = len(everything) - len(rows)
+    return Recorded(source, recorded, groups, left_out, cases, segments, others, crossing)
 
 
 def _rows(table: Path | pd.DataFrame, columns: Columns, encoding: str | None) -> list[Row]:
