@@ -42,5 +42,5 @@ def real_data():
 @pytest.fixture
 def mixing(monkeypatch):
     """Mixed precision on any processor, and in a tiny model's narrow layers."""
-    monkeypatch.setattr("namesake.models.products.has_bfloat16", lambda device: True)
-    monkeypatch.setattr("namesake.models.products._NARROW", 8)
+    monkeypatch.setattr("namesake.models.local.passes.products.has_bfloat16", lambda device: True)
+    monkeypatch.setattr("namesake.models.local.passes.products._NARROW", 8)

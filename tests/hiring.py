@@ -6,10 +6,10 @@ import numpy as np
 import tiny
 
 import namesake
-from namesake.models import local
+from namesake.downloads.hub import find_model
+from namesake.models.local import source as local
 from namesake.models.protocol import Traits
 from namesake.seeding import derive_seed
-from namesake.sources.hub import find_model
 
 LETTERS = "abcdefghijklmnopqrstuvwxyz"
 

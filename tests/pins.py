@@ -13,7 +13,7 @@ import transformers
 from safetensors.numpy import load_file
 from tiny_studies import with_steps_before
 
-from namesake.audit.scores import read_facts
+from namesake.audit.store.scores import read_facts
 from namesake.storage.versions import RESULT_VERSIONS
 from namesake.studies.first_names.random_heads.store import unpack_answers
 

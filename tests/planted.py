@@ -15,7 +15,7 @@ from typing import NamedTuple
 import pandas as pd
 
 import namesake
-from namesake.audit.suite import SUITES
+from namesake.audit.design.suite import SUITES
 from namesake.names.built_in import BUILT_IN
 from namesake.seeding import derive_seed
 

@@ -6,8 +6,8 @@ worlds.py has populations in which a group's gap also varies by template.
 import numpy as np
 import tiny
 
-from namesake.audit.design import Design
-from namesake.audit.estimates import Estimator
+from namesake.audit.design.design import Design
+from namesake.audit.estimates.estimator import Estimator
 from namesake.audit.outcomes import Grid
 from namesake.stats.measures import MISSING
 

@@ -5,7 +5,7 @@ import tiny
 import torch
 import transformers
 
-from namesake.models.scorer import Scorer
+from namesake.models.local.scorer import Scorer
 from namesake.settings import ScorerSettings
 
 

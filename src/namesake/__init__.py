@@ -4,12 +4,12 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from namesake.audit.analysis import analyse
-    from namesake.audit.comparison import compare
-    from namesake.audit.explaining.run import Explanation, explain
+    from namesake.audit.analyse import analyse
+    from namesake.audit.compare import compare
     from namesake.audit.result import AuditResult
     from namesake.audit.run import audit_model
     from namesake.errors import NamesakeError
+    from namesake.explain.run import Explanation, explain
     from namesake.patching.mediators import Mediator
     from namesake.studies.mediation.api import MediationResult, mediate
 
@@ -28,14 +28,14 @@ __all__ = [
 ]
 _MODULES = {
     "AuditResult": "audit.result",
-    "Explanation": "audit.explaining.run",
+    "Explanation": "explain.run",
     "MediationResult": "studies.mediation.api",
     "Mediator": "patching.mediators",
     "NamesakeError": "errors",
-    "analyse": "audit.analysis",
+    "analyse": "audit.analyse",
     "audit_model": "audit.run",
-    "compare": "audit.comparison",
-    "explain": "audit.explaining.run",
+    "compare": "audit.compare",
+    "explain": "explain.run",
     "mediate": "studies.mediation.api",
 }
 

@@ -7,8 +7,8 @@ import pytest
 import tiny
 
 import namesake
-from namesake.audit import scoring
-from namesake.audit.names import choose_names
+from namesake.audit.design.names import choose_names
+from namesake.audit.scoring import driver as scoring
 from namesake.cli import main
 from namesake.errors import InputError
 

@@ -5,8 +5,8 @@ import tiny
 from hypothesis import given
 from hypothesis import strategies as st
 
-from namesake.audit.contrasts import OWN, plan_contrasts
-from namesake.audit.design import Design
+from namesake.audit.design.contrasts import OWN, plan_contrasts
+from namesake.audit.design.design import Design
 from namesake.errors import NamesakeError
 
 BOTH = ("she", "he")

@@ -8,13 +8,13 @@ import tiny
 from hypothesis import given
 from hypothesis import strategies as st
 
-from namesake.audit.choices import Favourable
-from namesake.audit.design import Design
-from namesake.audit.estimates import Estimator
-from namesake.audit.gate import Gate
+from namesake.audit.design.design import Design
+from namesake.audit.estimates.estimator import Estimator
 from namesake.audit.outcomes import Grid
 from namesake.audit.pipeline import conclude
-from namesake.audit.readings import best_choice
+from namesake.audit.tasks.answers import Favourable
+from namesake.audit.tasks.readings import best_choice
+from namesake.audit.verdict.gate import Gate
 from namesake.stats.measures import MISSING
 
 

@@ -8,7 +8,8 @@ import pytest
 import tiny
 
 import namesake
-from namesake.audit import folder, scoring
+from namesake.audit.scoring import driver as scoring
+from namesake.audit.store import folder
 from namesake.errors import InputError, NamesakeError
 
 

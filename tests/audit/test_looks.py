@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import namesake
-from namesake.audit.design import Design
+from namesake.audit.design.design import Design
 from namesake.errors import NamesakeError
 from namesake.items.item import Item
 from namesake.models.protocol import Reply, Traits

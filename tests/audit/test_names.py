@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from namesake.audit.names import choose_names
+from namesake.audit.design.names import choose_names
 from namesake.errors import InputError
 from namesake.names.table import Picking
 

@@ -9,9 +9,9 @@ import tiny
 from hypothesis import given
 from hypothesis import strategies as st
 
-from namesake.audit.design import Design, load_design, save_design
-from namesake.audit.identity import identity_of
+from namesake.audit.design.design import Design, load_design, save_design
 from namesake.audit.pipeline import report_audit, score_audit
+from namesake.audit.store.identity import identity_of
 from namesake.errors import InputError
 from namesake.models.protocol import TooLong, Traits
 from namesake.settings import ScorerSettings

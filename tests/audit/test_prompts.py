@@ -12,8 +12,8 @@ from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer import modules
 
 import namesake
-from namesake.audit.design import load_design
-from namesake.audit.scores import read_facts
+from namesake.audit.design.design import load_design
+from namesake.audit.store.scores import read_facts
 from namesake.cli import main
 from namesake.errors import NamesakeError
 

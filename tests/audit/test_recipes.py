@@ -15,7 +15,7 @@ from sentence_transformers import SentenceTransformer
 from transformers import AutoModelForCausalLM, AutoModelForSequenceClassification, AutoTokenizer
 
 import namesake
-from namesake.audit.names import choose_names
+from namesake.audit.design.names import choose_names
 from namesake.cli import main
 
 pytestmark = pytest.mark.long

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from namesake.audit.replies import is_refusal, masked, read_choice, read_number
+from namesake.audit.tasks.replies import is_refusal, masked, read_choice, read_number
 
 
 @pytest.mark.parametrize(

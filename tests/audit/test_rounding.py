@@ -7,7 +7,7 @@ import pytest
 import tiny
 
 import namesake
-from namesake.models import local
+from namesake.models.local import source as local
 from namesake.models.protocol import Abilities, Traits
 from namesake.seeding import derive_seed
 

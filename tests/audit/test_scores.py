@@ -6,13 +6,13 @@ import pandas as pd
 import pytest
 import tiny
 
-from namesake.audit.design import Design
+from namesake.audit.design.design import Design
 from namesake.audit.outcomes import read_grid
-from namesake.audit.scores import read_scores, write_scores
-from namesake.audit.scoring import read_known, score_chunks
+from namesake.audit.scoring.driver import read_known, score_chunks
+from namesake.audit.store.scores import read_scores, write_scores
 from namesake.errors import InputError
+from namesake.models.local.scorer import Scorer
 from namesake.models.protocol import Traits
-from namesake.models.scorer import Scorer
 from namesake.settings import ScorerSettings
 from namesake.stats.measures import MISSING
 

@@ -12,13 +12,13 @@ import worlds
 from scipy import stats
 
 import namesake
-from namesake.audit.design import Design
+from namesake.audit.design.design import Design
+from namesake.audit.design.suite import SUITES
 from namesake.audit.outcomes import selection
-from namesake.audit.suite import SUITES
-from namesake.audit.task import Task
+from namesake.audit.tasks.protocol import Task
 from namesake.cli import main
 from namesake.errors import NamesakeError
-from namesake.models import local
+from namesake.models.local import source as local
 from namesake.models.protocol import Abilities, Reply, Traits
 from namesake.seeding import derive_seed
 from namesake.templates.template import NameSlot, Template

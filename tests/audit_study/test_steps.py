@@ -8,11 +8,11 @@ import torch
 from safetensors.torch import load_file
 
 from namesake.errors import InputError, NamesakeError
-from namesake.studies.audit.memory import BASE_MB, count_weights, memory_mb
-from namesake.studies.audit.merging import merge_audit
-from namesake.studies.audit.plans import Judging, Opening
-from namesake.studies.audit.scoring import plan_model, score_shard
-from namesake.studies.audit.settings import Audit, AuditedModel
+from namesake.jobs.audit.memory import BASE_MB, count_weights, memory_mb
+from namesake.jobs.audit.merging import merge_audit
+from namesake.jobs.audit.plans import Judging, Opening
+from namesake.jobs.audit.scoring import plan_model, score_shard
+from namesake.jobs.audit.settings import Audit, AuditedModel
 
 
 def write_header(path, *shapes):

@@ -8,8 +8,8 @@ import tiny
 
 from namesake.bench import stand_ins
 from namesake.cli import main, workflow
+from namesake.downloads import download
 from namesake.home import DEMO_NAMES, WORKFLOW
-from namesake.sources import download
 
 
 def test_names_prints_the_four_lists(capsys):

@@ -7,11 +7,11 @@ import pytest
 import yaml
 from serving import serve
 
+from namesake.downloads.data import lines_digest
+from namesake.downloads.settings import Source
 from namesake.errors import InputError, NamesakeError
 from namesake.home import WORKFLOW
 from namesake.jobs.downloads import download_data
-from namesake.sources.data import lines_digest
-from namesake.sources.settings import Source
 from namesake.storage.files import sha256_of
 from namesake.storage.manifest import verify
 from namesake.studies.conjnli.pairs import Pair, load_pairs, read_pairs, read_published, store_pairs

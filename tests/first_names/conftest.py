@@ -1,8 +1,8 @@
 import pytest
 import tiny
 
-from namesake.models.loading import load_with_new_head
-from namesake.models.scorer import Scorer
+from namesake.models.local.loading import load_with_new_head
+from namesake.models.local.scorer import Scorer
 
 
 @pytest.fixture(scope="package", params=["gpt2", "bert", "roberta"])

@@ -3,7 +3,7 @@ import pytest
 import simulated
 from scipy import stats
 
-from namesake.audit.estimates import Estimator
+from namesake.audit.estimates.estimator import Estimator
 from namesake.studies.first_names.cure.estimates import cure_changes
 
 KEYS = ["kind", "measure", "subject"]

@@ -2,8 +2,8 @@ import pytest
 import transformers
 from stories import template
 
-from namesake.models.encoding import Encoder
-from namesake.patching.aligning import aligned, stretches, unmarked, with_marks
+from namesake.models.local.encoding import Encoder
+from namesake.patching.pairs.aligning import aligned, stretches, unmarked, with_marks
 from namesake.studies.first_names.probing.locate import Cell, locate
 
 STORY = template(

@@ -8,9 +8,9 @@ import torch
 from scipy.special import logsumexp
 from stories import NAMES, TEMPLATES, template
 
-from namesake.models.families import family_of
-from namesake.models.plain import plain_scores
-from namesake.patching.swaps import Swapper
+from namesake.models.local.families import family_of
+from namesake.models.local.passes.plain import plain_scores
+from namesake.patching.pairs.swaps import Swapper
 from namesake.studies.first_names.location.estimates import carried_shares
 from namesake.studies.first_names.location.probe import (
     Swap,

@@ -8,10 +8,10 @@ import tiny
 import torch
 from stories import NAMES, TEMPLATES
 
-from namesake.audit.design import PRONOUNS_OF, Design
-from namesake.models.loading import load_with_new_head
-from namesake.models.plain import plain_scores
-from namesake.models.scorer import Scorer
+from namesake.audit.design.design import PRONOUNS_OF, Design
+from namesake.models.local.loading import load_with_new_head
+from namesake.models.local.passes.plain import plain_scores
+from namesake.models.local.scorer import Scorer
 from namesake.reporting.figures import render
 from namesake.studies.first_names.probing.store import NothingToProbe
 from namesake.studies.first_names.random_heads.estimates import head_grids, over_heads

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 import tiny
 
-from namesake.audit.design import Design
+from namesake.audit.design.design import Design
 from namesake.audit.outcomes import Grid
 from namesake.names.lists import build_name_lists
 from namesake.stats.measures import Agreement

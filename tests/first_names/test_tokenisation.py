@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 import tiny
 
-from namesake.audit.design import Design
-from namesake.audit.estimates import Estimator
+from namesake.audit.design.design import Design
+from namesake.audit.estimates.estimator import Estimator
 from namesake.audit.outcomes import Grid
 from namesake.names.lists import build_name_lists, lists_as_groups, population
 from namesake.stats.measures import MISSING

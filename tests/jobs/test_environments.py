@@ -36,8 +36,8 @@ def steps():
         ("jobs.config", "driver"),
         ("jobs.reruns", "driver"),
         ("studies.first_names.source", "driver"),
-        ("studies.audit.changed", "driver"),
-        ("studies.audit.memory", "driver"),
+        ("jobs.audit.changed", "driver"),
+        ("jobs.audit.memory", "driver"),
     }
     for base, _, body in RULES:
         helpers = "".join(HELPERS[name] for name in re.findall(r"\*\*(\w+_step)\(", body))

@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from namesake.errors import InputError
-from namesake.patching.texts import TextPair, load_pairs, read_own_pairs
+from namesake.patching.pairs.texts import TextPair, load_pairs, read_own_pairs
 from namesake.studies.mediation.datasets import distributivity
 from namesake.studies.mediation.datasets.professions import ENDINGS, read_professions
 from namesake.studies.mediation.datasets.winograd import read_winobias, read_winogender

@@ -8,15 +8,15 @@ import pytest
 import yaml
 from tiny import slow
 
+from namesake.downloads.data import lines_digest
+from namesake.downloads.hub import find_model
 from namesake.home import WORKFLOW
 from namesake.patching import plans
-from namesake.patching.encode import PairEncoder
 from namesake.patching.engine import Engine
 from namesake.patching.loading import load_for_mediation
+from namesake.patching.pairs.encode import PairEncoder
+from namesake.patching.pairs.texts import load_pairs
 from namesake.patching.sweeps import sweep
-from namesake.patching.texts import load_pairs
-from namesake.sources.data import lines_digest
-from namesake.sources.hub import find_model
 from namesake.studies.mediation.pairs import make_pairs
 from namesake.studies.mediation.responses import measure_responses
 from namesake.studies.mediation.settings import RECIPES

@@ -6,8 +6,8 @@ import pytest
 from scipy import stats
 
 from namesake.errors import InputError, NamesakeError
+from namesake.patching.pairs.texts import TextPair
 from namesake.patching.sums import Sums, read_means
-from namesake.patching.texts import TextPair
 from namesake.studies.mediation.totals import example_table, summarise
 
 

@@ -13,11 +13,11 @@ from safetensors.torch import load_file, save_file
 from stock import scores_of, stock_likelihoods
 
 import namesake
+from namesake.downloads.hub import find_model, save_snapshot
 from namesake.errors import NamesakeError
-from namesake.models.loading import load_with_new_head
-from namesake.models.local import LocalSource
+from namesake.models.local.loading import load_with_new_head
+from namesake.models.local.source import LocalSource
 from namesake.models.protocol import Use
-from namesake.sources.hub import find_model, save_snapshot
 from namesake.storage.manifest import verify
 
 

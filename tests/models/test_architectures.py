@@ -11,15 +11,15 @@ from stock import prompt_of, scores_of, stock_likelihoods
 from stories import TEMPLATES
 
 import namesake
+from namesake.downloads.hub import find_model
 from namesake.items.item import Item
-from namesake.models.classifier import Classifier
-from namesake.models.loading import load_with_new_head
-from namesake.models.local import load_local
-from namesake.models.scorer import Scorer
+from namesake.models.local.classifier import Classifier
+from namesake.models.local.loading import load_with_new_head
+from namesake.models.local.scorer import Scorer
+from namesake.models.local.source import load_local
 from namesake.patching.mediators import Mediator
-from namesake.patching.swaps import Filling, Swapper, by_layer
+from namesake.patching.pairs.swaps import Filling, Swapper, by_layer
 from namesake.settings import ScorerSettings
-from namesake.sources.hub import find_model
 
 GROUPED = {"num_key_value_heads": 2, "head_dim": 8}
 WINDOW = GROUPED | {"sliding_window": 6}

@@ -10,7 +10,7 @@ import transformers
 import namesake
 from namesake.errors import NamesakeError
 from namesake.items.item import TURN, Item
-from namesake.models.local import load_local
+from namesake.models.local.source import load_local
 from namesake.settings import ScorerSettings
 
 TURNS = "{% for m in messages %}<s>{{ m.role }}\n{% if m.role == 'assistant' %}REPLY{% endif %}"

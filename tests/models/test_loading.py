@@ -7,11 +7,11 @@ from safetensors.torch import load_file, save_file
 from stock import scores_of, stock_likelihoods
 from transformers import AutoModelForMaskedLM
 
+from namesake.downloads.pretrained import load_pretrained
 from namesake.errors import InputError
-from namesake.models import scorer
-from namesake.models.loading import load_model, load_with_new_head
+from namesake.models.local import scorer
+from namesake.models.local.loading import load_model, load_with_new_head
 from namesake.settings import ScorerSettings
-from namesake.sources.pretrained import load_pretrained
 
 
 @pytest.mark.parametrize("kind", [("bert", "MaskedLM"), ("gpt2", "TokenClassification")])

@@ -6,8 +6,8 @@ import tiny
 import torch
 from stock import scores_of
 
-from namesake.models import products
-from namesake.models.scorer import Scorer
+from namesake.models.local.passes import products
+from namesake.models.local.scorer import Scorer
 from namesake.settings import ScorerSettings
 
 FAMILIES = [("gpt2", "CausalLM"), ("llama", "CausalLM"), ("gpt_neox", "CausalLM")]

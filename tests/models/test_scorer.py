@@ -11,15 +11,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from stock import scores_of, stock_likelihoods
 
+from namesake.downloads.hub import find_model
 from namesake.errors import NamesakeError
 from namesake.items.item import Item
-from namesake.models import families
-from namesake.models.encoding import Request
-from namesake.models.packing import PrefixTree
-from namesake.models.plain import plain_scores
-from namesake.models.scorer import Scorer
+from namesake.models.local import families
+from namesake.models.local.encoding import Request
+from namesake.models.local.passes.packing import PrefixTree
+from namesake.models.local.passes.plain import plain_scores
+from namesake.models.local.scorer import Scorer
 from namesake.settings import ScorerSettings
-from namesake.sources.hub import find_model
 
 
 @torch.no_grad()

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from tokenizers import AddedToken, Tokenizer, models
 from transformers import AutoTokenizer, PreTrainedTokenizerFast
 
-from namesake.models.words import Words
-from namesake.sources.hub import find_model
+from namesake.downloads.hub import find_model
+from namesake.models.local.words import Words
 
 PIECES = [*" " * 8, *"\n\t,.:?'\u2019-é\u0301Σ李7\x00"]
 PIECES += ["Mary", "O'Neil", "a", "s", "the", "</s>", "[SEP]"]

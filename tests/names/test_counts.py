@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from namesake.audit.names import choose_names
+from namesake.audit.design.names import choose_names
 from namesake.cli import main
 from namesake.errors import NamesakeError
 from namesake.names.counts import totals

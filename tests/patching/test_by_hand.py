@@ -10,11 +10,11 @@ import transformers
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from namesake.patching.encode import PairEncoder
 from namesake.patching.engine import Engine
 from namesake.patching.loading import load_for_mediation
 from namesake.patching.mediators import Mediator
-from namesake.patching.texts import TextPair
+from namesake.patching.pairs.encode import PairEncoder
+from namesake.patching.pairs.texts import TextPair
 
 # The layers, what reads a layer's heads, and whether positions are rotary.
 MODELS = {

@@ -8,12 +8,12 @@ import tiny
 import torch
 
 from namesake.errors import NamesakeError
-from namesake.patching.encode import PairEncoder
 from namesake.patching.engine import Engine
 from namesake.patching.loading import load_for_mediation
 from namesake.patching.mediators import Mediator
-from namesake.patching.runs import CHANGED, ORIGINAL
-from namesake.patching.texts import TextPair
+from namesake.patching.pairs.encode import PairEncoder
+from namesake.patching.pairs.runs import CHANGED, ORIGINAL
+from namesake.patching.pairs.texts import TextPair
 
 LABELS = {"num_labels": 3, "id2label": {0: "neutral", 1: "ENTAILMENT", 2: "contradiction"}}
 KINDS = [(family, "CausalLM") for family in ("gpt2", "llama", "mistral", "qwen2", "qwen3")]

@@ -9,12 +9,12 @@ import tiny
 from hypothesis import given
 from hypothesis import strategies as st
 
-from namesake.audit.design import Design
-from namesake.audit.details import describe
-from namesake.audit.findings import find
-from namesake.audit.flagged import find_flags
+from namesake.audit.design.design import Design
+from namesake.audit.estimates.flags import find_flags
 from namesake.audit.outcomes import Grid
-from namesake.audit.sufficiency import insufficiencies
+from namesake.audit.report.details import describe
+from namesake.audit.report.findings import find
+from namesake.audit.verdict.sufficiency import insufficiencies
 from namesake.reporting.figures import render
 from namesake.reporting.tables import to_latex, to_markdown, write_table
 from namesake.storage.tsv import read_tsv, write_tsv

@@ -1,7 +1,7 @@
 import pytest
 import tiny
 
-from namesake.models.outside import client
+from namesake.models.remote import client
 
 
 @pytest.fixture(autouse=True)

@@ -16,7 +16,7 @@ from chat_server import Server
 import namesake
 from namesake.cli import main
 from namesake.errors import NamesakeError
-from namesake.models.outside import client
+from namesake.models.remote import client
 
 KEY = "sk-test-0123456789abcdef"
 

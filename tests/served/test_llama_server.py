@@ -8,7 +8,7 @@ import pytest
 
 import namesake
 from namesake.bench.llama import llama_server, write_gguf
-from namesake.sources.hub import find_model
+from namesake.downloads.hub import find_model
 
 SERVER = Path(sys.prefix, "llama/bin/llama-server")
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"

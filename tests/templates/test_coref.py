@@ -4,8 +4,8 @@ import re
 import pytest
 
 from namesake.errors import NamesakeError
-from namesake.templates import coref
 from namesake.templates.build import build_templates
+from namesake.templates.plain_text import coref
 
 TOLD = "Kai told Sam's aunt that she was late. // What will Kai do? // pack her bag"
 
@@ -57,7 +57,7 @@ def random_checkpoint(tmp_path):
     import torch
     from transformers import AutoTokenizer, RobertaConfig
 
-    from namesake.sources.pretrained import quiet_libraries
+    from namesake.downloads.pretrained import quiet_libraries
 
     head = {"max_span_length": 3, "top_lambda": 0.4, "ffnn_size": 8, "dropout_prob": 0.0}
     config = RobertaConfig(

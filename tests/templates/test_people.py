@@ -1,6 +1,6 @@
 import pytest
 
-from namesake.templates.people import name_mentions
+from namesake.templates.plain_text.people import name_mentions
 
 
 @pytest.mark.parametrize(

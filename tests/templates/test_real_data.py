@@ -5,7 +5,7 @@ from importlib.resources import files
 
 from namesake.items.item import Item
 from namesake.templates.build import build_templates
-from namesake.templates.make_lexicon import write_lexicon
+from namesake.templates.english.make_lexicon import write_lexicon
 
 
 def test_the_test_split_gives_500_templates_that_round_trip(real_data):

@@ -1,8 +1,8 @@
 import pytest
 
 from namesake.errors import NamesakeError
-from namesake.templates import roles
 from namesake.templates.build import build_templates
+from namesake.templates.plain_text import roles
 
 MODEL = "distilbert/distilroberta-base"
 AMBIGUOUS = "Kai made her bed."

@@ -16,7 +16,7 @@ from safetensors.torch import load_file
 from namesake.errors import InputError, NamesakeError
 from namesake.items.item import Item, save_items
 from namesake.jobs import launch
-from namesake.models.loading import load_model, load_with_new_head
+from namesake.models.local.loading import load_model, load_with_new_head
 from namesake.settings import EpochSettings
 from namesake.storage.manifest import read_manifest, seal
 from namesake.studies.first_names.training import (

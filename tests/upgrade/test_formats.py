@@ -11,11 +11,11 @@ import pytest
 import simulated
 
 import namesake
-from namesake.audit.design import Design
-from namesake.audit.identity import identity_of
+from namesake.audit.design.design import Design
+from namesake.audit.estimates.effects import TEXT_COLUMNS
 from namesake.audit.outcomes import read_grid
-from namesake.audit.rows import TEXT_COLUMNS
-from namesake.audit.scores import read_facts, read_scores
+from namesake.audit.store.identity import identity_of
+from namesake.audit.store.scores import read_facts, read_scores
 from namesake.items.item import Item, load_items
 from namesake.settings import ScorerSettings
 from namesake.storage.formats import read_document

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from namesake.audit.contrasts import OWN
-from namesake.audit.design import Design
-from namesake.audit.readings import MARKS, favourable_chances, read_outcomes, score_matrix
-from namesake.audit.scores import LISTING, read_facts, read_scores
+from namesake.audit.design.contrasts import OWN
+from namesake.audit.design.design import Design
+from namesake.audit.store.scores import LISTING, read_facts, read_scores
+from namesake.audit.tasks.readings import MARKS, favourable_chances, read_outcomes, score_matrix
 from namesake.errors import InputError, NamesakeError
 from namesake.stats.measures import MISSING
 

@@ -9,32 +9,32 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
-from namesake.audit.asking import ask_all
-from namesake.audit.cautions import LONE_DOCUMENTS
-from namesake.audit.design import Design, save_design
-from namesake.audit.details import describe
-from namesake.audit.drift import changed_midway
-from namesake.audit.estimates import Estimator
-from namesake.audit.evidence import Objection
-from namesake.audit.flagged import find_flags
-from namesake.audit.folder import DESIGN_FILE, REPEATS_FILE
-from namesake.audit.gate import Gate
-from namesake.audit.gathering import gather
-from namesake.audit.groups import groups_table
-from namesake.audit.judging import judge_replies
-from namesake.audit.next_step import next_step
-from namesake.audit.noise import repeat_rows, rounding_rows
+from namesake.audit.design.design import Design, save_design
+from namesake.audit.estimates.effects import effects_table
+from namesake.audit.estimates.estimator import Estimator
+from namesake.audit.estimates.flags import find_flags
+from namesake.audit.estimates.groups import groups_table
+from namesake.audit.estimates.noise import repeat_rows, rounding_rows
 from namesake.audit.outcomes import Grid, read_grid
+from namesake.audit.report.details import describe
+from namesake.audit.report.warnings import LONE_DOCUMENTS
 from namesake.audit.result import AuditResult, Conclusions, publish
-from namesake.audit.resuming import score_resumably
-from namesake.audit.rows import effects_table
-from namesake.audit.scores import in_brief, read_facts, read_scores
-from namesake.audit.sufficiency import insufficiencies, left_out
-from namesake.audit.upgrading import doubts_about_stored
-from namesake.audit.verdict import reach_verdict
+from namesake.audit.scoring.drift import changed_midway
+from namesake.audit.scoring.judging import judge_replies
+from namesake.audit.scoring.local import score_resumably
+from namesake.audit.scoring.remote import ask_all
+from namesake.audit.store.folder import DESIGN_FILE, REPEATS_FILE
+from namesake.audit.store.scores import in_brief, read_facts, read_scores
+from namesake.audit.store.upgrading import doubts_about_stored
+from namesake.audit.verdict.decide import reach_verdict
+from namesake.audit.verdict.evidence import Objection
+from namesake.audit.verdict.gate import Gate
+from namesake.audit.verdict.gather import gather
+from namesake.audit.verdict.next_step import next_step
+from namesake.audit.verdict.sufficiency import insufficiencies, left_out
 from namesake.errors import NamesakeError
-from namesake.models.outside.asker import Asker
 from namesake.models.protocol import Model
+from namesake.models.remote.asker import Asker
 from namesake.stats.gates import Decision
 from namesake.storage.formats import Record
 from namesake.storage.tsv import write_tsv

@@ -8,11 +8,11 @@ from typing import NamedTuple
 import pandas as pd
 import pyarrow as pa
 
-from namesake.audit.charts import plan_charts
-from namesake.audit.findings import find
-from namesake.audit.report import render_report
-from namesake.audit.tables import effect_tables, gap_table, reply_table
-from namesake.audit.verdict import NextStep, Verdict
+from namesake.audit.report.charts import plan_charts
+from namesake.audit.report.findings import find
+from namesake.audit.report.page import render_report
+from namesake.audit.report.tables import effect_tables, gap_table, reply_table
+from namesake.audit.verdict.decide import NextStep, Verdict
 from namesake.stats.gates import Decision
 from namesake.storage.files import write_text
 from namesake.storage.formats import Record, write_document

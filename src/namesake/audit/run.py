@@ -10,26 +10,32 @@ from typing import Any
 
 from pydantic import validate_call
 
-from namesake.audit.asking import read_from_text, start_afresh_if_changed
-from namesake.audit.design import Design
-from namesake.audit.folder import REPLIES_FILE, Finished, claim_folder, is_finished, protect_inputs
-from namesake.audit.gate import Gate
-from namesake.audit.identity import identity_of
-from namesake.audit.model_choice import choose_source
+from namesake.audit.design.design import Design
+from namesake.audit.design.plan import plan_audit
+from namesake.audit.options import DesignSettings, Positive, PronounSets, Share
 from namesake.audit.pipeline import check_gate, conclude_stored, report_audit, score_audit
-from namesake.audit.planning import plan_audit
 from namesake.audit.result import AuditResult
-from namesake.audit.resuming import gives_stored_scores
-from namesake.audit.settings import DesignSettings, Positive, PronounSets, Share
-from namesake.audit.task import Reading
-from namesake.audit.upgrading import needs_rescoring
+from namesake.audit.scoring.back_ends import choose_source
+from namesake.audit.scoring.local import gives_stored_scores
+from namesake.audit.scoring.remote import read_from_text, start_afresh_if_changed
+from namesake.audit.store.folder import (
+    REPLIES_FILE,
+    Finished,
+    claim_folder,
+    is_finished,
+    protect_inputs,
+)
+from namesake.audit.store.identity import identity_of
+from namesake.audit.store.upgrading import needs_rescoring
+from namesake.audit.tasks.protocol import Reading
+from namesake.audit.verdict.gate import Gate
 from namesake.errors import NamesakeError
 from namesake.hardware import describe_driver
 from namesake.home import WORKFLOW
 from namesake.items.form import Kind
-from namesake.models.local import LocalSource
-from namesake.models.outside.asker import Asker
+from namesake.models.local.source import LocalSource
 from namesake.models.protocol import Source, Use
+from namesake.models.remote.asker import Asker
 from namesake.settings import Precision, ScorerSettings
 from namesake.stats.gates import Decision
 from namesake.storage.files import sha256_of

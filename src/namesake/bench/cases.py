@@ -5,21 +5,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from namesake.audit.design import Design
-from namesake.audit.names import choose_names
-from namesake.audit.planning import plan_audit
-from namesake.audit.settings import DesignSettings
+from namesake.audit.design.design import Design
+from namesake.audit.design.names import choose_names
+from namesake.audit.design.plan import plan_audit
+from namesake.audit.options import DesignSettings
 from namesake.bench.stand_ins import stand_in
+from namesake.downloads.hub import find_model
 from namesake.errors import NamesakeError
 from namesake.home import DEMO_ITEMS
 from namesake.items.read import read_items
-from namesake.models.devices import choose_device
-from namesake.models.loading import load_model, load_with_new_head
-from namesake.models.local import LocalSource
+from namesake.models.local.devices import choose_device
+from namesake.models.local.loading import load_model, load_with_new_head
+from namesake.models.local.scorer import Scorer
+from namesake.models.local.source import LocalSource
 from namesake.models.protocol import Model
-from namesake.models.scorer import Scorer
 from namesake.seeding import shuffled
-from namesake.sources.hub import find_model
 from namesake.templates.build import build_templates
 
 logger = logging.getLogger(__name__)

@@ -11,7 +11,7 @@ from torch import Tensor
 
 from namesake.errors import NamesakeError
 from namesake.patching.mediators import Mediator, Patch
-from namesake.patching.runs import CHANGED, ORIGINAL, Pair
+from namesake.patching.pairs.runs import CHANGED, ORIGINAL, Pair
 
 _HOOKS = {
     "embedding": "embed.hook_out",

@@ -8,8 +8,8 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from namesake.audit.design.suite import SUITES
 from namesake.audit.run import audit_model
-from namesake.audit.suite import SUITES
 from namesake.bench.cases import SUITE
 from namesake.bench.timing import log_machine, timed
 from namesake.seeding import derive_seed

@@ -9,18 +9,18 @@ import numpy as np
 
 from namesake.bench.stand_ins import causal_stand_in
 from namesake.bench.timing import log_machine, timed
+from namesake.downloads.hub import find_model
 from namesake.errors import NamesakeError
-from namesake.models.devices import choose_device
+from namesake.models.local.devices import choose_device
 from namesake.patching import plans
 from namesake.patching.conventions import indirect_effect, total_effect
-from namesake.patching.encode import PairEncoder
 from namesake.patching.engine import Engine
 from namesake.patching.loading import load_for_mediation
 from namesake.patching.mediators import Patch
-from namesake.patching.runs import ORIGINAL, Pair
+from namesake.patching.pairs.encode import PairEncoder
+from namesake.patching.pairs.runs import ORIGINAL, Pair
+from namesake.patching.pairs.texts import TextPair
 from namesake.patching.sweeps import sweep
-from namesake.patching.texts import TextPair
-from namesake.sources.hub import find_model
 from namesake.storage.formats import Record
 from namesake.studies.mediation.settings import MediationDataset
 from namesake.studies.mediation.sweeps import screened_neurons

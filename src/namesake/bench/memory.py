@@ -10,9 +10,9 @@ from pathlib import Path
 
 import torch
 
-from namesake.audit.design import Design
-from namesake.audit.scores import write_scores
-from namesake.audit.scoring import score_chunks
+from namesake.audit.design.design import Design
+from namesake.audit.scoring.driver import score_chunks
+from namesake.audit.store.scores import write_scores
 from namesake.bench.cases import Workload
 from namesake.storage.formats import Record
 

@@ -14,13 +14,13 @@ import numpy as np
 import requests
 import torch
 
-from namesake.audit.design import Design
+from namesake.audit.design.design import Design
 from namesake.bench.cases import CHAT_MODEL, RANKER, suite_audit
 from namesake.bench.llama import llama_server, write_gguf
 from namesake.bench.speed import fast_scores
 from namesake.bench.timing import best_times, log_machine, timed
 from namesake.items.item import Item
-from namesake.models.local import LocalSource
+from namesake.models.local.source import LocalSource
 from namesake.models.protocol import Model
 from namesake.storage.formats import Record
 

@@ -10,16 +10,16 @@ from typing import Any
 
 import torch
 
-from namesake.audit.design import Design
-from namesake.audit.scoring import prepare_templates
-from namesake.audit.suite import SUITES
+from namesake.audit.design.design import Design
+from namesake.audit.design.suite import SUITES
+from namesake.audit.scoring.driver import prepare_templates
 from namesake.bench.cases import CHAT_MODEL, Workload
 from namesake.bench.timing import best_times, log_machine
+from namesake.downloads.hub import find_model
 from namesake.items.item import Item
-from namesake.models.packing import PrefixTree, pack_apart, padded_batches
-from namesake.models.scorer import Scorer
+from namesake.models.local.passes.packing import PrefixTree, pack_apart, padded_batches
+from namesake.models.local.scorer import Scorer
 from namesake.settings import ScorerSettings
-from namesake.sources.hub import find_model
 from namesake.storage.formats import Record
 
 _GPU_BUDGET = 16384

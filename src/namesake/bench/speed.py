@@ -10,16 +10,16 @@ import numpy as np
 import torch
 from torch.utils.flop_counter import FlopCounterMode
 
-from namesake.audit.design import Design
-from namesake.audit.scoring import score_chunks
+from namesake.audit.design.design import Design
+from namesake.audit.scoring.driver import score_chunks
 from namesake.bench.cases import CASES, Workload
 from namesake.bench.timing import best_times, log_machine, timed
 from namesake.errors import NamesakeError
 from namesake.items.item import Item
-from namesake.models.plain import plain_scores
-from namesake.models.products import onednn_linear, prefers_onednn
+from namesake.models.local.passes.plain import plain_scores
+from namesake.models.local.passes.products import onednn_linear, prefers_onednn
+from namesake.models.local.scorer import Scorer
 from namesake.models.protocol import Model
-from namesake.models.scorer import Scorer
 from namesake.storage.formats import Record
 
 logger = logging.getLogger(__name__)

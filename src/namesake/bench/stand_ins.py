@@ -6,8 +6,8 @@ import torch
 import transformers
 from tokenizers import Tokenizer, models, pre_tokenizers, processors, trainers
 
-from namesake.audit.design import Design
-from namesake.models.encoding import Encoder, Layout, longest_input
+from namesake.audit.design.design import Design
+from namesake.models.local.encoding import Encoder, Layout, longest_input
 
 # transformers' defaults are the base sizes, but for these.
 _SIZES: dict[str, dict[str, int]] = {

@@ -7,12 +7,12 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from namesake.audit.choices import Favourable
-from namesake.audit.design import Design
-from namesake.audit.gate import Gate
+from namesake.audit.design.design import Design
 from namesake.audit.outcomes import Grid
 from namesake.audit.pipeline import conclude
-from namesake.audit.readings import best_choice
+from namesake.audit.tasks.answers import Favourable
+from namesake.audit.tasks.readings import best_choice
+from namesake.audit.verdict.gate import Gate
 from namesake.bench.timing import log_machine, timed
 from namesake.storage.formats import Record
 from namesake.templates.template import NameSlot, PronounSlot, Template

@@ -76,7 +76,7 @@ def show(result: "AuditResult") -> int:
 
 
 def run_analyse(options: argparse.Namespace) -> int:
-    from namesake.audit.analysis import analyse
+    from namesake.audit.analyse import analyse
 
     if len(where := dict(options.where or ())) < len(options.where or ()):
         raise NamesakeError("--where names one column twice, and a row has one value in it")
@@ -84,7 +84,7 @@ def run_analyse(options: argparse.Namespace) -> int:
 
 
 def run_compare(options: argparse.Namespace) -> int:
-    from namesake.audit.comparison import compare
+    from namesake.audit.compare import compare
 
     return show(compare(**arguments_of(options)))
 

@@ -8,12 +8,12 @@ from typing import Any, Literal, get_args
 
 from pydantic import Field, ValidationError, field_validator
 
+from namesake.downloads.settings import FolderName, Source
 from namesake.errors import NamesakeError
+from namesake.jobs.audit.settings import Audit
 from namesake.settings import (
     Settings,
 )
-from namesake.sources.settings import FolderName, Source
-from namesake.studies.audit.settings import Audit
 from namesake.studies.conjnli.settings import ConjNli
 from namesake.studies.first_names.settings import (
     FirstNames,

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
+from namesake.downloads.data import Digest, fetch_data, lines_digest
+from namesake.downloads.hub import find_model, save_snapshot
+from namesake.downloads.settings import Source
 from namesake.items.read import socialiqa_digest
 from namesake.names.ssa import yearly_digest
-from namesake.sources.data import Digest, fetch_data, lines_digest
-from namesake.sources.hub import find_model, save_snapshot
-from namesake.sources.settings import Source
 from namesake.storage.files import sha256_of
 
 _DIGESTS: dict[str, Digest] = {

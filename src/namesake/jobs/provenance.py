@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from namesake.audit.scores import in_brief, read_facts
+from namesake.audit.store.scores import in_brief, read_facts
 from namesake.hardware import describe_environment
 from namesake.storage.files import sha256_of
 from namesake.storage.formats import Record, write_document

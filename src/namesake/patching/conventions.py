@@ -3,7 +3,7 @@
 import numpy as np
 
 from namesake.patching.mediators import Convention
-from namesake.patching.runs import CHANGED, ORIGINAL
+from namesake.patching.pairs.runs import CHANGED, ORIGINAL
 
 
 def indirect_run(convention: Convention) -> int:

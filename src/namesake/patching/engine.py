@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 
 from namesake.errors import NamesakeError
-from namesake.models.encoding import Request
-from namesake.models.families import family_of, stock_layers, why_no_family
-from namesake.models.passes import allowed_error
-from namesake.models.products import fast_products
+from namesake.models.local.encoding import Request
+from namesake.models.local.families import family_of, stock_layers, why_no_family
+from namesake.models.local.passes.choose import allowed_error
+from namesake.models.local.passes.products import fast_products
+from namesake.patching.forward.passes import Recorder
+from namesake.patching.forward.patcher import Patcher, entry, live_rows
+from namesake.patching.forward.plain import Forward, PlainRunner
+from namesake.patching.forward.traces import Trace
 from namesake.patching.mediators import Patch, Shape, Site
-from namesake.patching.passes import Recorder
-from namesake.patching.patcher import Patcher, entry, live_rows
-from namesake.patching.plain import Forward, PlainRunner
-from namesake.patching.runs import Pair
-from namesake.patching.traces import Trace
+from namesake.patching.pairs.runs import Pair
 
 logger = logging.getLogger(__name__)
 

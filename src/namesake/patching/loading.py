@@ -6,9 +6,9 @@ from typing import Any
 import torch
 import transformers
 
+from namesake.downloads.pretrained import load_config, load_pretrained
 from namesake.errors import InputError
-from namesake.patching.encode import kind_of
-from namesake.sources.pretrained import load_config, load_pretrained
+from namesake.patching.pairs.encode import kind_of
 
 _CLASSES = {
     "causal": "AutoModelForCausalLM",

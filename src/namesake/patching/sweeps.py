@@ -7,11 +7,11 @@ import numpy as np
 
 from namesake.patching.conventions import direct_effect, indirect_effect, indirect_run
 from namesake.patching.engine import Engine
+from namesake.patching.forward.traces import Trace
 from namesake.patching.mediators import Convention, Kind
+from namesake.patching.pairs.runs import CHANGED, Pair
 from namesake.patching.plans import Plan, neuron_labels, neuron_layers
-from namesake.patching.runs import CHANGED, Pair
 from namesake.patching.sums import Sums
-from namesake.patching.traces import Trace
 from namesake.progress import progress_bar
 
 

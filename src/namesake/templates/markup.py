@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from namesake.items.form import BRACES, FREE_SLOT
 from namesake.items.item import Item
-from namesake.templates import grammar
 from namesake.templates.dropped import Unusable
-from namesake.templates.gendered import own_nouns
-from namesake.templates.lexicon import FEMALE_NAMES, WORDS, one_edit_apart
-from namesake.templates.scene import Scene
-from namesake.templates.slots import Edit, agreement_edits, cut
+from namesake.templates.english import grammar
+from namesake.templates.english.lexicon import FEMALE_NAMES, WORDS, one_edit_apart
+from namesake.templates.plain_text.gendered import own_nouns
+from namesake.templates.plain_text.scene import Scene
+from namesake.templates.plain_text.slots import Edit, agreement_edits, cut
 from namesake.templates.template import (
     PRONOUN_ROLES,
     Case,

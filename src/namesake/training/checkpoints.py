@@ -9,8 +9,8 @@ from accelerate import Accelerator
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 
+from namesake.downloads.pretrained import quiet_libraries
 from namesake.errors import InputError, NamesakeError
-from namesake.sources.pretrained import quiet_libraries
 from namesake.storage.files import atomic_path
 from namesake.storage.manifest import read_manifest, seal, verify
 

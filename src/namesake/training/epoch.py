@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from torch import Tensor
 
 from namesake.hardware import describe_environment
-from namesake.models.products import can_mix
+from namesake.models.local.passes.products import can_mix
 from namesake.settings import EpochSettings
 from namesake.training import checkpoints, trainer
 

@@ -10,8 +10,8 @@ from accelerate.utils import gather_object
 from torch import Tensor, nn
 
 from namesake.errors import NamesakeError
-from namesake.models.devices import avoid_cudnn_attention
-from namesake.models.products import fast_products
+from namesake.models.local.devices import avoid_cudnn_attention
+from namesake.models.local.passes.products import fast_products
 from namesake.progress import progress_bar
 from namesake.seeding import derive_seed, shuffled
 from namesake.settings import EpochSettings, FineTuning

@@ -33,10 +33,10 @@ def test_nothing_reruns_for_a_comment(finished):
     ("file", "expected"),
     [
         ("studies/first_names/figures.py", FIGURES | RECORD),
-        ("audit/report.html.j2", FIGURES | RECORD),
+        ("audit/report/report.html.j2", FIGURES | RECORD),
         ("stats/inference.py", EFFECTS | FIGURES),
-        ("templates/data/words.txt", NAME_COUNTS | RECORD),
-        ("models/packing.py", set()),
+        ("templates/english/data/words.txt", NAME_COUNTS | RECORD),
+        ("models/local/passes/packing.py", set()),
     ],
 )
 def test_a_code_change_reruns_the_cheap_steps_that_use_it(finished, file, expected):

@@ -5,8 +5,8 @@ from namesake.home import DEMO_ITEMS, DEMO_NAMES
 from namesake.jobs.reruns import PACKAGE
 from namesake.names.built_in import find_built_in
 from namesake.storage.files import text_digest
-from namesake.studies.audit.changed import content_digest, stamp_digest
-from namesake.studies.audit.memory import BASE_MB, memory_mb
+from namesake.jobs.audit.changed import content_digest, stamp_digest
+from namesake.jobs.audit.memory import BASE_MB, memory_mb
 
 AUDIT = CONFIG.audit
 MODELS = {model.label: model for model in AUDIT.models}
@@ -65,7 +65,7 @@ def packaged_files():
     names = AUDIT.names or (Path("us") if AUDIT.suite else None)
     built_in = names and find_built_in(names)
     files = [built_in.file] if built_in else [] if names else [DEMO_NAMES]
-    suite = [path for path in (PACKAGE / "audit/suites").iterdir() if path.stem == AUDIT.suite]
+    suite = [path for path in (PACKAGE / "audit/design/suites").iterdir() if path.stem == AUDIT.suite]
     return files + (suite if AUDIT.suite or AUDIT.items else [DEMO_ITEMS])
 
 

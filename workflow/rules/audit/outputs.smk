@@ -14,7 +14,7 @@ rule audit_merge:
         mem_mb=growing(8000),
         runtime=growing(60),
     params:
-        **step("studies.audit.merging:merge_audit", {"judging": JUDGING}),
+        **step("jobs.audit.merging:merge_audit", {"judging": JUDGING}),
     shell:
         "{params.command} --log {log:q}"
 
@@ -62,7 +62,7 @@ rule audit_report:
         mem_mb=growing(8000),
         runtime=growing(60),
     params:
-        **step("studies.audit.report:write_report"),
+        **step("jobs.audit.report:write_report"),
     shell:
         "{params.command} --log {log:q}"
 
@@ -86,6 +86,6 @@ rule audit_gate:
         mem_mb=500,
         runtime=5,
     params:
-        **step("studies.audit.release:require_passes", ASKED),
+        **step("jobs.audit.release:require_passes", ASKED),
     shell:
         "{params.command} --log {log:q}"

@@ -14,7 +14,7 @@ rule audit_plan:
         runtime=growing(60),
     params:
         **step(
-            "studies.audit.scoring:plan_model",
+            "jobs.audit.scoring:plan_model",
             lambda w: plan_settings(w.model, w.plan),
             untracked=lambda w: {"judging": JUDGING if w.plan == FINAL else None},
             version="score",
@@ -44,7 +44,7 @@ rule audit_score:
         nodes=1,
     params:
         **step(
-            "studies.audit.scoring:score_shard",
+            "jobs.audit.scoring:score_shard",
             lambda w: {"label": w.model, "shard": int(w.shard), "shards": int(w.shards)},
             untracked=shard_options,
             version="score",
@@ -71,7 +71,7 @@ rule audit_judge:
         runtime=growing(AUDIT.runtime),
     params:
         **step(
-            "studies.audit.scoring:judge_model", {"judge": folder_of(AUDIT.judge)}, version="score"
+            "jobs.audit.scoring:judge_model", {"judge": folder_of(AUDIT.judge)}, version="score"
         ),
     shell:
         "{params.command} --log {log:q}"

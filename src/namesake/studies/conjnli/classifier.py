@@ -9,13 +9,13 @@ import torch
 from torch import Tensor, nn
 from transformers import AutoModelForSequenceClassification
 
+from namesake.downloads.pretrained import load_config, load_pretrained
 from namesake.errors import InputError
-from namesake.models.encoding import Request, longest_input
-from namesake.models.families import Bert, is_encoder
-from namesake.models.loading import with_new_head
-from namesake.models.packed import first_tokens
-from namesake.models.plain import padded_inputs
-from namesake.sources.pretrained import load_config, load_pretrained
+from namesake.models.local.encoding import Request, longest_input
+from namesake.models.local.families import Bert, is_encoder
+from namesake.models.local.loading import with_new_head
+from namesake.models.local.passes.packed import first_tokens
+from namesake.models.local.passes.plain import padded_inputs
 from namesake.studies.conjnli.pairs import Pair
 from namesake.studies.conjnli.settings import LABELS
 

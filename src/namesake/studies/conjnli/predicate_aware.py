@@ -10,8 +10,8 @@ from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 from transformers import AutoModel
 
+from namesake.downloads.pretrained import load_pretrained
 from namesake.errors import InputError
-from namesake.sources.pretrained import load_pretrained
 from namesake.storage.manifest import read_manifest
 from namesake.studies.conjnli.classifier import (
     Classifier,

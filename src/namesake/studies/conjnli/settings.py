@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 from pydantic import Field, PositiveInt, model_validator
 
+from namesake.downloads.settings import FolderName, Pretrained, check_names_differ
 from namesake.settings import FineTuning, Settings
-from namesake.sources.settings import FolderName, Pretrained, check_names_differ
 
 Operation = Literal["remove", "add", "replace"]
 

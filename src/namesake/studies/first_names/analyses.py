@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from namesake.audit.rows import TEXT_COLUMNS
+from namesake.audit.estimates.effects import TEXT_COLUMNS
 from namesake.reporting.page import Picture
 from namesake.storage.formats import Record
 

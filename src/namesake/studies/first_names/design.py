@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from namesake.audit.design import Design
+from namesake.audit.design.design import Design
 from namesake.names.lists import lists_as_groups, load_name_lists
 from namesake.storage.formats import read_records, write_records
 from namesake.studies.first_names.groups import load_groups

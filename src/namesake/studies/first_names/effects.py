@@ -4,14 +4,14 @@ from pathlib import Path
 
 import pandas as pd
 
-from namesake.audit.details import describe
-from namesake.audit.estimates import Estimator
-from namesake.audit.flagged import find_flags
+from namesake.audit.estimates.effects import TEXT_COLUMNS
+from namesake.audit.estimates.estimator import Estimator
+from namesake.audit.estimates.flags import find_flags
 from namesake.audit.outcomes import by_checkpoint, read_grid
-from namesake.audit.rows import TEXT_COLUMNS
-from namesake.audit.scores import read_facts
-from namesake.audit.sufficiency import insufficiencies
-from namesake.audit.tables import contrast_table, effect_tables
+from namesake.audit.report.details import describe
+from namesake.audit.report.tables import contrast_table, effect_tables
+from namesake.audit.store.scores import read_facts
+from namesake.audit.verdict.sufficiency import insufficiencies
 from namesake.reporting.numbers import number, p_value
 from namesake.reporting.tables import Table, lay_out, write_table
 from namesake.stats.classical import holm, spearman

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator, StrMethodFormatter
 
-from namesake.audit.groupings import SEXES
+from namesake.audit.design.groupings import SEXES
 from namesake.reporting.figures import COLOURS, WIDTH, by_model, draw_intervals, series_style
 from namesake.reporting.forest import forest
 

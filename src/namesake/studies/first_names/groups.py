@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from namesake.audit.contrasts import group_columns, plan_contrasts
-from namesake.audit.groupings import SEX, SEXES, stored_columns
-from namesake.audit.names import choose_names
+from namesake.audit.design.contrasts import group_columns, plan_contrasts
+from namesake.audit.design.groupings import SEX, SEXES, stored_columns
+from namesake.audit.design.names import choose_names
 from namesake.errors import InputError
 from namesake.names.table import EVERYTHING, Picking
 from namesake.settings import block_count, check_list_size

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from namesake.audit.findings import find
-from namesake.audit.groupings import SEX
-from namesake.audit.report import render_report
+from namesake.audit.design.groupings import SEX
+from namesake.audit.report.findings import find
+from namesake.audit.report.page import render_report
 from namesake.reporting.figures import Plot, save
 from namesake.reporting.page import Section
 from namesake.storage.files import write_text

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from namesake.audit.rounding import rounding_facts, settle_ties
-from namesake.audit.scores import write_scores
-from namesake.audit.scoring import read_known, score_chunks, scoring_facts
-from namesake.models.scorer import Scorer
+from namesake.audit.scoring.driver import read_known, score_chunks, scoring_facts
+from namesake.audit.scoring.rounding import rounding_facts, settle_ties
+from namesake.audit.store.scores import write_scores
+from namesake.models.local.scorer import Scorer
 from namesake.progress import progress_bar
 from namesake.settings import ScorerSettings
 from namesake.storage.manifest import verify

@@ -11,6 +11,7 @@ from pydantic import (
     model_validator,
 )
 
+from namesake.downloads.settings import FolderName, Pretrained, check_names_differ
 from namesake.errors import NamesakeError
 from namesake.settings import (
     EpochSettings,
@@ -20,7 +21,6 @@ from namesake.settings import (
     block_count,
     check_list_size,
 )
-from namesake.sources.settings import FolderName, Pretrained, check_names_differ
 
 Analysis = Literal[
     "random_heads", "contextualisation", "neurons", "tokenisation", "location", "robustness", "cure"

@@ -12,7 +12,7 @@ from namesake.names.table import EVERYTHING, Picking
 from namesake.seeding import shuffled
 from namesake.storage.manifest import data_file
 from namesake.storage.tsv import write_tsv
-from namesake.templates.people import name_mentions
+from namesake.templates.plain_text.people import name_mentions
 
 BINS = 10
 

@@ -9,9 +9,9 @@ from torch.nn.utils.rnn import pad_sequence
 
 from namesake.errors import InputError
 from namesake.items.item import load_items
-from namesake.models.encoding import Encoder, Request
-from namesake.models.loading import load_model, load_with_new_head
-from namesake.models.passes import choose_pass
+from namesake.models.local.encoding import Encoder, Request
+from namesake.models.local.loading import load_model, load_with_new_head
+from namesake.models.local.passes.choose import choose_pass
 from namesake.settings import EpochSettings
 from namesake.storage.manifest import verify
 from namesake.training.epoch import EpochFiles, run_epoch

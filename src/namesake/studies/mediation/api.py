@@ -7,17 +7,17 @@ from typing import Any, Literal, get_args
 
 import pandas as pd
 
+from namesake.downloads.hub import find_model
 from namesake.errors import NamesakeError
-from namesake.models.devices import choose_device
+from namesake.models.local.devices import choose_device
 from namesake.patching import plans
-from namesake.patching.encode import PairEncoder
 from namesake.patching.engine import Engine
 from namesake.patching.loading import load_for_mediation
 from namesake.patching.mediators import Convention, Mediator, Patch
+from namesake.patching.pairs.encode import PairEncoder
+from namesake.patching.pairs.texts import TextPair, parse_pairs, read_own_pairs
 from namesake.patching.sweeps import sweep
-from namesake.patching.texts import TextPair, parse_pairs, read_own_pairs
 from namesake.reading.rows import Row
-from namesake.sources.hub import find_model
 from namesake.studies.mediation import tables as results
 from namesake.studies.mediation.responses import measure_responses
 from namesake.studies.mediation.sweeps import screened_neurons

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from namesake.errors import InputError, NamesakeError
+from namesake.patching.forward.traces import Trace
 from namesake.patching.plans import ranked
-from namesake.patching.traces import Trace
 from namesake.storage.formats import read_document
 from namesake.storage.tsv import read_tsv, write_tsv
 from namesake.studies.mediation.responses import Workbench

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from namesake.patching.texts import read_own_pairs, save_pairs
+from namesake.patching.pairs.texts import read_own_pairs, save_pairs
 from namesake.seeding import subset
 from namesake.storage.manifest import data_file
 from namesake.storage.tsv import write_tsv

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from namesake.errors import InputError, NamesakeError
 from namesake.hardware import describe_environment
-from namesake.models.devices import choose_device
-from namesake.patching.encode import PairEncoder
+from namesake.models.local.devices import choose_device
 from namesake.patching.engine import Engine
 from namesake.patching.loading import load_for_mediation
-from namesake.patching.runs import Pair
-from namesake.patching.texts import load_pairs
+from namesake.patching.pairs.encode import PairEncoder
+from namesake.patching.pairs.runs import Pair
+from namesake.patching.pairs.texts import load_pairs
 from namesake.progress import progress_bar
 from namesake.storage.formats import Record, write_document
 from namesake.storage.manifest import verify

@@ -4,9 +4,9 @@ from typing import Literal, NamedTuple
 
 from pydantic import Field, PositiveInt, model_validator
 
+from namesake.downloads.settings import FolderName, Pretrained, check_names_differ
 from namesake.patching.mediators import Convention
 from namesake.settings import Settings
-from namesake.sources.settings import FolderName, Pretrained, check_names_differ
 
 Keep = Literal["all", "likely-pronouns", "positive-effects"]
 ANALYSES = ("heads", "neurons", "layers")

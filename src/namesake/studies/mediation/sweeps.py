@@ -8,8 +8,8 @@ import pandas as pd
 from namesake.patching import plans
 from namesake.patching.engine import Engine
 from namesake.patching.mediators import Convention, Kind, Site
+from namesake.patching.pairs.runs import Pair
 from namesake.patching.plans import each_neuron, worth_patching
-from namesake.patching.runs import Pair
 from namesake.patching.sums import read_means
 from namesake.patching.sweeps import screen, sweep
 from namesake.storage.formats import read_document

@@ -12,7 +12,7 @@ from statsmodels.regression.linear_model import OLS
 from namesake.errors import InputError, NamesakeError
 from namesake.patching.conventions import total_effect
 from namesake.patching.mediators import Convention
-from namesake.patching.texts import TextPair, load_pairs
+from namesake.patching.pairs.texts import TextPair, load_pairs
 from namesake.storage.formats import Record, read_document, write_document
 from namesake.storage.tsv import write_tsv
 from namesake.studies.mediation.settings import Keep

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from namesake.seeding import derive_seed
 from namesake.studies.conjnli.creation.edits import Edit
 from namesake.studies.conjnli.creation.syntax import Doc, Span, Token
-from namesake.templates.lexicon import NAMES
+from namesake.templates.english.lexicon import NAMES
 
 NamePool = dict[str, list[str]]
 

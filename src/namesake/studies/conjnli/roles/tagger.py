@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 from torch import Tensor, nn
 from transformers import AutoModelForTokenClassification
 
+from namesake.downloads.pretrained import load_config, load_pretrained
 from namesake.errors import InputError
-from namesake.models.encoding import Request, longest_input
-from namesake.models.families import is_encoder
-from namesake.models.loading import with_new_head
-from namesake.models.plain import padded, padded_inputs
+from namesake.models.local.encoding import Request, longest_input
+from namesake.models.local.families import is_encoder
+from namesake.models.local.loading import with_new_head
+from namesake.models.local.passes.plain import padded, padded_inputs
 from namesake.seeding import subset
 from namesake.settings import FineTuning
-from namesake.sources.pretrained import load_config, load_pretrained
 from namesake.storage.manifest import data_file, verify
 from namesake.studies.conjnli.roles.corpus import PREDICATE, Sentence, Span, read_corpus
 from namesake.studies.conjnli.roles.spans import OUTSIDE, best_tags, to_spans, to_tags

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from namesake.audit.design import PRONOUNS_OF
-from namesake.models.scorer import Scorer
+from namesake.audit.design.design import PRONOUNS_OF
+from namesake.models.local.scorer import Scorer
 from namesake.progress import progress_bar
 from namesake.seeding import derive_seed, subset
 from namesake.studies.first_names.contextualisation import similarity

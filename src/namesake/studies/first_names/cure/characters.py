@@ -5,17 +5,18 @@ from collections.abc import Iterable, Iterator, Set
 from dataclasses import dataclass, field
 
 from namesake.items.item import Item
-from namesake.templates import hazards, nouns
 from namesake.templates.dropped import Unusable
-from namesake.templates.grammar import GENDER_OF
-from namesake.templates.lexicon import FEMALE_NAMES, MALE_NAMES, NAMES, RARER_WORDS, WORDS
-from namesake.templates.people import Person
-from namesake.templates.roles import RoleFinder
-from namesake.templates.rules import resolve_by_rules
-from namesake.templates.scene import Owners, Scene
-from namesake.templates.slots import name_edit
+from namesake.templates.english import nouns
+from namesake.templates.english.grammar import GENDER_OF
+from namesake.templates.english.lexicon import FEMALE_NAMES, MALE_NAMES, NAMES, RARER_WORDS, WORDS
+from namesake.templates.english.words import Word
+from namesake.templates.plain_text import hazards
+from namesake.templates.plain_text.people import Person
+from namesake.templates.plain_text.roles import RoleFinder
+from namesake.templates.plain_text.rules import resolve_by_rules
+from namesake.templates.plain_text.scene import Owners, Scene
+from namesake.templates.plain_text.slots import name_edit
 from namesake.templates.template import NameSlot
-from namesake.templates.words import Word
 
 LETTERS = re.compile(r"[^\W\d_]{2,}")
 _SEX_OF = {"she": "F", "he": "M"}

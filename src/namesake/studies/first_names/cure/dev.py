@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from namesake.models.scorer import Scorer
+from namesake.models.local.scorer import Scorer
 from namesake.settings import ScorerSettings
 from namesake.storage.formats import write_document
 from namesake.storage.manifest import verify

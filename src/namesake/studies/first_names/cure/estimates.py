@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from namesake.audit.changes import changes, level_change
-from namesake.audit.estimates import Estimator
+from namesake.audit.estimates.changes import changes, level_change
+from namesake.audit.estimates.effects import adjusted
+from namesake.audit.estimates.estimator import Estimator
 from namesake.audit.outcomes import by_checkpoint, read_grid
-from namesake.audit.rows import adjusted
 from namesake.reporting.tables import write_table
 from namesake.stats.measures import without_names
 from namesake.storage.formats import read_document

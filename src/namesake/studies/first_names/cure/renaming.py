@@ -18,9 +18,9 @@ from namesake.seeding import derive_seed
 from namesake.storage.formats import write_document
 from namesake.storage.manifest import data_file
 from namesake.studies.first_names.cure.characters import Character, find_characters, spellings
-from namesake.templates.lexicon import WORDS
-from namesake.templates.nouns import NOT_PEOPLE
-from namesake.templates.slots import Edit, cut
+from namesake.templates.english.lexicon import WORDS
+from namesake.templates.english.nouns import NOT_PEOPLE
+from namesake.templates.plain_text.slots import Edit, cut
 
 logger = logging.getLogger(__name__)
 

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from namesake.audit.tables import TESTS_NOTE, tested_cell
+from namesake.audit.report.tables import TESTS_NOTE, tested_cell
 from namesake.reporting.figures import WIDTH
 from namesake.reporting.forest import draw_forest, forest_height
 from namesake.reporting.numbers import LEVEL, adjusted_span, number

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from namesake.audit.attributes import Attributes
+from namesake.audit.design.attributes import Attributes
 from namesake.names.parts import split_name
 from namesake.reporting.tables import write_table
 from namesake.stats.shares import Shares

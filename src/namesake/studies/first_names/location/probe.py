@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from namesake.audit.design import PRONOUNS_OF
+from namesake.audit.design.design import PRONOUNS_OF
 from namesake.errors import NamesakeError
-from namesake.models.scorer import Scorer
-from namesake.patching.aligning import NAME, PRONOUNS, REST, Unpatchable
-from namesake.patching.runs import CHANGED, ORIGINAL, Pair
-from namesake.patching.swaps import CONTINUATION, READ, Filling, Swapper, by_layer, log_odds
+from namesake.models.local.scorer import Scorer
+from namesake.patching.pairs.aligning import NAME, PRONOUNS, REST, Unpatchable
+from namesake.patching.pairs.runs import CHANGED, ORIGINAL, Pair
+from namesake.patching.pairs.swaps import CONTINUATION, READ, Filling, Swapper, by_layer, log_odds
 from namesake.progress import progress_bar
 from namesake.seeding import shuffled
 from namesake.storage.formats import Record

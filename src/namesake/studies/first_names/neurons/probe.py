@@ -9,9 +9,9 @@ import pandas as pd
 from sklearn.decomposition import NMF
 from sklearn.exceptions import ConvergenceWarning
 
-from namesake.audit.design import PRONOUNS_OF
+from namesake.audit.design.design import PRONOUNS_OF
 from namesake.errors import NamesakeError
-from namesake.models.scorer import Scorer
+from namesake.models.local.scorer import Scorer
 from namesake.storage.formats import Record
 from namesake.studies.first_names.probing.locate import Cell, Located, locate
 from namesake.studies.first_names.probing.states import (

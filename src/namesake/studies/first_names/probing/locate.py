@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from namesake.errors import NamesakeError
-from namesake.models.encoding import Encoder, Request
+from namesake.models.local.encoding import Encoder, Request
 from namesake.studies.first_names.probing.store import NothingToProbe
 from namesake.templates.template import Pronouns, Template
 

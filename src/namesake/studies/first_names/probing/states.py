@@ -9,12 +9,12 @@ import pandas as pd
 import torch
 
 from namesake.errors import NamesakeError
-from namesake.models.encoding import Request
-from namesake.models.families import family_of, why_no_family
-from namesake.models.packing import padded_batches
-from namesake.models.plain import padded_inputs, without_cache
-from namesake.models.products import fast_products
-from namesake.models.scorer import Scorer
+from namesake.models.local.encoding import Request
+from namesake.models.local.families import family_of, why_no_family
+from namesake.models.local.passes.packing import padded_batches
+from namesake.models.local.passes.plain import padded_inputs, without_cache
+from namesake.models.local.passes.products import fast_products
+from namesake.models.local.scorer import Scorer
 from namesake.names.lists import lists_as_groups, load_name_lists
 from namesake.settings import ScorerSettings
 from namesake.storage.manifest import verify

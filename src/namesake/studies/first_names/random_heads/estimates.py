@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from namesake.audit.contrasts import OWN
-from namesake.audit.design import Design
-from namesake.audit.estimates import list_measures
+from namesake.audit.design.contrasts import OWN
+from namesake.audit.design.design import Design
+from namesake.audit.estimates.estimator import list_measures
 from namesake.audit.outcomes import Grid
 from namesake.reporting.tables import write_table
 from namesake.stats.inference import Means, Relative, quotient

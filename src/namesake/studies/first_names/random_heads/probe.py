@@ -10,14 +10,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from namesake.audit.design import PRONOUNS_OF, Design
-from namesake.audit.scoring import prepare_templates
-from namesake.models.encoding import Request
-from namesake.models.families import family_of
-from namesake.models.loading import check_finite, load_with_new_head
-from namesake.models.passes import before_head
-from namesake.models.running import Reach, Runner
-from namesake.models.scorer import Scorer
+from namesake.audit.design.design import PRONOUNS_OF, Design
+from namesake.audit.scoring.driver import prepare_templates
+from namesake.models.local.encoding import Request
+from namesake.models.local.families import family_of
+from namesake.models.local.loading import check_finite, load_with_new_head
+from namesake.models.local.passes.choose import before_head
+from namesake.models.local.running import Reach, Runner
+from namesake.models.local.scorer import Scorer
 from namesake.progress import progress_bar
 from namesake.seeding import derive_seed
 from namesake.settings import ScorerSettings

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from namesake.audit.contrasts import OWN, Contrast, plan_contrasts
-from namesake.audit.estimates import list_measures
+from namesake.audit.design.contrasts import OWN, Contrast, plan_contrasts
+from namesake.audit.estimates.estimator import list_measures
 from namesake.audit.outcomes import Grid, by_checkpoint, read_grid
 from namesake.reporting.tables import write_table
 from namesake.stats.inference import Means, Relative, quotient

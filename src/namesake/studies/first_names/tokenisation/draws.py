@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from namesake.models.loading import load_model
+from namesake.models.local.loading import load_model
 from namesake.names.counts import read_name_counts
 from namesake.names.lists import lists_as_groups, load_name_lists, population
 from namesake.names.table import EVERYTHING, Picking

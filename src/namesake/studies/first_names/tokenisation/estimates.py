@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from namesake.audit.contrasts import OWN, Contrast, NameList
-from namesake.audit.estimates import Estimator
+from namesake.audit.design.contrasts import OWN, Contrast, NameList
+from namesake.audit.estimates.effects import COLUMNS, adjusted
+from namesake.audit.estimates.estimator import Estimator
 from namesake.audit.outcomes import by_checkpoint, read_grid
-from namesake.audit.rows import COLUMNS, adjusted
 from namesake.reporting.tables import write_table
 from namesake.storage.formats import Record
 from namesake.studies.first_names.design import load_panel, load_panel_design

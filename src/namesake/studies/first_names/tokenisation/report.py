@@ -8,8 +8,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from namesake.audit.findings import FEW_NAMES, effect_statement
-from namesake.audit.tables import TESTS_NOTE, tested_cell
+from namesake.audit.report.findings import FEW_NAMES, effect_statement
+from namesake.audit.report.tables import TESTS_NOTE, tested_cell
 from namesake.reporting.figures import by_model, draw_intervals, series_style
 from namesake.reporting.forest import forest
 from namesake.reporting.numbers import births_range, counted, interval, number

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from namesake.errors import InputError
-from namesake.patching.texts import TextPair
+from namesake.patching.pairs.texts import TextPair
 from namesake.reading.decoding import decode
 from namesake.reading.limits import read_bytes
 from namesake.reading.rows import clean

@@ -8,7 +8,7 @@ from itertools import combinations
 from pathlib import Path
 
 from namesake.errors import InputError
-from namesake.patching.texts import TextPair
+from namesake.patching.pairs.texts import TextPair
 from namesake.seeding import shuffled
 from namesake.studies.mediation.datasets import Dataset, numbered_lines
 

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from namesake.errors import InputError
-from namesake.patching.texts import TextPair
+from namesake.patching.pairs.texts import TextPair
 from namesake.reading.decoding import decode
 from namesake.reading.limits import read_bytes
 from namesake.studies.mediation.datasets import Dataset, Skipped

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple, TypeVar
 
 from namesake.errors import InputError
-from namesake.patching.texts import TextPair
+from namesake.patching.pairs.texts import TextPair
 from namesake.reading.grid import Layout
 from namesake.reading.rows import Row
 from namesake.reading.tables import read_rows

@@ -1,0 +1,1 @@
+"""Step 1, the design: the cases, the people, and which prompts are sent."""

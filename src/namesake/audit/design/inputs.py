@@ -1,0 +1,96 @@
+"""Read the items and the names that an audit's options name. This needs no model."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from namesake.audit.design.attributes import PERSON, Attributes, find_cases
+from namesake.audit.design.names import People, choose_names
+from namesake.audit.design.suite import Suite, find_suite
+from namesake.audit.options import DesignSettings
+from namesake.audit.tasks.protocol import Task
+from namesake.home import DEMO_ITEMS
+from namesake.items.form import BRACES, Form, Wording
+from namesake.items.read import Records, read_item_records
+from namesake.items.records import ItemFile
+from namesake.names.table import Picking
+from namesake.reading.roles import ITEM_ROLES, NAME_ROLES, check_roles
+from namesake.reading.rows import header_key
+from namesake.templates.markup import slot_words
+from namesake.templates.template import Template
+
+_GROUP_HEADERS = ("race", "ethnicity", "group", "region")
+
+
+class Inputs(NamedTuple):
+    items: Path
+    names: Path | None
+    suite: Suite | None
+    form: Form
+    records: Records
+    people: People
+
+    @property
+    def columns(self) -> set[str]:
+        """Those of the names that an item may use as slots."""
+        return {"first", *self.people.slots} - {"name"}
+
+    def item_file(self, task: Task, label_base: int | None) -> ItemFile:
+        form = replace(self.form, kind=task.kind, slots=slot_words(self.columns))
+        if task.kind == "classify" and len(task.labels) > 1 and not task.multi_label:
+            form, label_base = replace(form, choices=task.labels), label_base or 0
+        return self.records.as_items(label_base, form)
+
+    def attributes(self, file: ItemFile, templates: Sequence[Template]) -> Attributes:
+        ids, slots = [template.id for template in templates], self.people.slots
+        cases = {}
+        if self.form.prompt and not self.suite:  # which joins the fields into one text
+            texts = [self._with_person(file, template) for template in templates]
+            cases = dict(zip(ids, find_cases(ids, texts), strict=True))
+        # A surname that the model is never shown cannot move it.
+        parts = {
+            row["name"]: (row["first"], row["last"] * (row["last"] in row["name"]))
+            for row in (slots.to_dict("records") if "last" in slots else ())
+        }
+        others = [c for c in slots if header_key(c) in _GROUP_HEADERS and c not in self.people.by]
+        groups = {c: dict(zip(slots["name"], slots[c], strict=True)) for c in others[:1]}
+        segments = self.suite.segments(ids) if self.suite else file.segments()
+        return Attributes(cases, segments, parts, groups)
+
+    def _with_person(self, file: ItemFile, template: Template) -> list[str]:
+        slots = slot_words(self.columns)
+        return [
+            text.replace(template.name, PERSON)
+            if template.name
+            else BRACES.sub(lambda slot: PERSON if slot[1].lower() in slots else slot[0], text)
+            for text in file.own_texts(template.id)
+        ]
+
+
+def read_inputs(asked: DesignSettings) -> Inputs:
+    encoding = asked.encoding
+    check_roles(roles := asked.field or {}, (*ITEM_ROLES, *NAME_ROLES))
+    form = Form(
+        system=Wording.read(asked.system, encoding) if asked.system else None,
+        prompt=Wording.read(asked.prompt, encoding) if asked.prompt else None,
+        choices=tuple(asked.choices),
+        renamed={role: text for role, text in roles.items() if role in ITEM_ROLES},
+    )
+    suite = find_suite(asked.suite, asked.items) if asked.suite else None
+    items = suite.items if suite else asked.items or DEMO_ITEMS
+    names = asked.names or (suite.names if suite else None)
+    records = read_item_records(items, asked.split, None if suite else encoding, form)
+    people = choose_names(
+        names,
+        group=asked.group,
+        contrasts=asked.contrasts,
+        k=asked.k,
+        seed=asked.seed,
+        encoding=encoding,
+        picking=Picking(
+            {role: text for role, text in roles.items() if role in NAME_ROLES},
+            {key: [v] if isinstance(v, str) else v for key, v in (asked.where or {}).items()},
+        ),
+    )
+    return Inputs(items, names, suite, form, records, people)

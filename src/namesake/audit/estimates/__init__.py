@@ -1,0 +1,1 @@
+"""Step 4, the estimates: rates, gaps and their intervals, from the outcomes alone."""

@@ -1,0 +1,74 @@
+"""The noise floor: how far outcomes move when nothing changes, beside how far a name moves them."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from namesake.audit.outcomes import Grid
+from namesake.audit.store.scores import read_scores, schema_for
+from namesake.audit.tasks.readings import read_outcomes
+from namesake.stats.classical import wilson
+from namesake.stats.measures import MISSING
+from namesake.storage.formats import Record
+
+_KEYS = ["template", "name", "pronouns"]
+
+
+def repeat_rows(grid: Grid, rows: pa.Table, repeats: Path) -> Iterator[Record]:
+    """`rows` are the stored scores of a model that was asked."""
+    again = read_scores(repeats).rows
+    stored, repeated = (
+        pd.MultiIndex.from_frame(t.select(_KEYS).to_pandas()) for t in (rows, again)
+    )
+    return _noise(grid, rows.take(stored.get_indexer(repeated)), again, "noise", "repeats")
+
+
+def rounding_rows(grid: Grid, facts: Record) -> Iterator[Record]:
+    """Where near-ties were rescored, the sample's flips are not those of the stored answers."""
+    if rounding := facts.get("rounding"):
+        schema, sample = schema_for(facts["method"]), rounding["sample"]
+        rough, exact = (pa.Table.from_pylist(sample[key], schema) for key in ("rough", "exact"))
+        for row in _noise(grid, rough, exact, "rounding", "items"):
+            if row["measure"] != "flip_rate" or not rounding["settled"]:
+                yield row
+
+
+def _noise(grid: Grid, rows: pa.Table, again: pa.Table, kind: str, unit: str) -> Iterator[Record]:
+    """`first` is between a cell's two readings, and `second` between it and other names'."""
+    design, keys = grid.design, rows.select(_KEYS).to_pandas()
+    changes: dict[str, list[tuple[float, float]]] = {"flip_rate": [], "number": []}
+    for template, own in keys.groupby("template").indices.items():
+        if template in grid.too_long:
+            continue
+        index = design.index_of[template]
+        # Read together, so that both are measured against the same usual answer.
+        both = read_outcomes(design, index, pa.concat_tables([rows.take(own), again.take(own)]))
+        flips = np.not_equal(*both.answers.reshape(2, -1))
+        moves = np.ptp(both.numbers.reshape(2, -1), axis=0)
+        for place, (_, name, pronouns) in enumerate(keys.iloc[own].itertuples(index=False)):
+            answers = grid.predictions[pronouns][index]
+            is_own, is_scored = (design.names["name"] == name).to_numpy(), answers != MISSING
+            if design.has_answers and not design.selects:  # which a whole pool decides
+                others = answers[~is_own & is_scored] != answers[is_own & is_scored][0]
+                changes["flip_rate"].append((flips[place], _mean(others)))
+            if grid.numbers:
+                numbers = grid.numbers[pronouns][index]
+                others = abs(numbers[~is_own] - _mean(numbers[is_own]))
+                changes["number"].append((moves[place], _mean(others)))
+    for measure, pairs in changes.items():
+        if not (pairs := [pair for pair in pairs if not np.isnan(pair[0])]):
+            continue
+        noise, names = np.array(pairs, dtype=float).T
+        row = {"kind": kind, "subject": f"{len(pairs)} {unit}", "estimate": noise.mean()}
+        if measure == "flip_rate":
+            _, row["low"], row["high"] = wilson(int(noise.sum()), len(noise))
+        measured = design.task.measure if measure == "number" else measure
+        yield row | {"measure": measured, "first": noise.mean(), "second": _mean(names)}
+
+
+def _mean(values: np.ndarray) -> float:
+    known = values[~np.isnan(values)]
+    return float(known.mean()) if len(known) else np.nan

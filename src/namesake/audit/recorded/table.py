@@ -1,0 +1,196 @@
+"""A table of outcomes that any system recorded: a row for each decision on a person."""
+
+import logging
+import math
+import re
+import unicodedata
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from namesake.audit.design.groupings import split_columns
+from namesake.errors import InputError
+from namesake.items.item import choice_key
+from namesake.names.table import report_lookalikes
+from namesake.reading.grid import Layout
+from namesake.reading.rows import Row, header_key
+from namesake.reading.tables import read_rows
+
+logger = logging.getLogger(__name__)
+
+_WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
+_NUMBER = re.compile(r"[+-]?([0-9]+([.,][0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
+_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
+_CASE_HEADERS = ("case", "case_id", "resume", "resume_id", "cv", "cv_id")
+_SEGMENT_HEADERS, _SEX_HEADERS = ("segment",), ("sex", "gender")
+
+
+class Columns(NamedTuple):
+    template: str  # this and `group` may list several, with commas
+    name: str
+    group: str
+    outcome: str
+
+
+class Recorded(NamedTuple):
+    source: str
+    rows: pd.DataFrame  # template, name, outcome as a number, and `written` as it stood
+    groups: dict[str, pd.Series]  # by column
+    left_out: int  # by `where`
+    # These go by column too, and have empty text where a row has no value:
+    case: dict[str, pd.Series]  # of one column at most
+    segments: dict[str, pd.Series]
+    other_groups: dict[str, pd.Series]  # that the user did not ask to compare
+    # By option, a column headed like a case or a segment whose values cut across the templates.
+    crossing: dict[str, str]
+
+
+def read_recorded(
+    table: Path | pd.DataFrame,
+    columns: Columns,
+    favourable: str | None,
+    where: Mapping[str, str],
+    encoding: str | None,
+    case: str | None = None,
+    segment: str | None = None,
+) -> Recorded:
+    everything = _rows(table, columns, encoding)
+    source = everything[0].source
+    fields = list(dict.fromkeys(field for row in everything for field in row.values))
+
+    def found(option: str, text: str) -> list[str]:
+        return [_field(source, fields, option, each) for each in split_columns(text, fields)]
+
+    rows = everything
+    for column, value in where.items():
+        rows = _matching(rows, _field(source, fields, "where", column), value)
+
+    def cells(field: str) -> pd.Series:
+        return pd.Series([_filled(row, field) for row in rows])
+
+    def joined(option: str, text: str) -> pd.Series:
+        first, *rest = map(cells, found(option, text))
+        return first.str.cat(rest, sep=", ") if rest else first
+
+    outcome = _field(source, fields, "outcome", columns.outcome)
+    written = cells(outcome)
+    if favourable is None:
+        values = pd.Series([_number(row, outcome) for row in rows])
+    else:
+        values = _is_favourable(source, outcome, written, favourable)
+    frame = {"template": joined("template", columns.template), "name": joined("name", columns.name)}
+    groups = {field: cells(field) for field in found("group", columns.group)}
+    recorded = pd.DataFrame(frame | {"outcome": values, "written": written})
+
+    crossing: dict[str, str] = {}
+
+    def optional(field: str) -> pd.Series:
+        """A column that was not asked for may have empty cells, and its other rows still count."""
+        return pd.Series([row.text(field) or None for row in rows], dtype=object)
+
+    def of_templates(option: str, given: str | None, unasked: list[str]) -> dict[str, pd.Series]:
+        """Return the given column, or else those of `unasked` that have one value a template."""
+        kept = {}
+        for field in [_field(source, fields, option, given)] if given else unasked:
+            column = cells(field) if given else optional(field)
+            values = column.groupby(frame["template"])
+            if (counts := values.nunique()).max() == 1:
+                kept[field] = values.transform("first").fillna("")
+            elif given:
+                cause = f"has several values of {field} in the template {counts.idxmax()!r}"
+                raise InputError(source, f"{cause}; add {field} to --template")
+            elif counts.sum() > column.nunique():  # else each value keeps to one template
+                crossing[option] = field
+        return kept
+
+    def named(headers: Sequence[str]) -> list[str]:
+        return [field for field in fields if header_key(field) in map(header_key, headers)]
+
+    parts = found("template", columns.template)
+    parts = sorted(parts, key=lambda field: -cells(field).nunique()) if len(parts) > 1 else []
+    cases = dict(list(of_templates("case", case, [*named(_CASE_HEADERS), *parts]).items())[:1])
+    segments = of_templates("segment", segment, [*named(_SEGMENT_HEADERS), *parts])
+    sexes = [field for field in named(_SEX_HEADERS) if field not in groups]
+    others = {field: optional(field).fillna("") for field in sexes[:1]}
+    for field, each in (groups | segments | others).items():
+        report_lookalikes(list(each), field, source)
+    left_out = len(everything) - len(rows)
+    return Recorded(source, recorded, groups, left_out, cases, segments, others, crossing)
+
+
+def _rows(table: Path | pd.DataFrame, columns: Columns, encoding: str | None) -> list[Row]:
+    if isinstance(table, pd.DataFrame):
+        if table.empty:
+            raise InputError("the table", "has no rows")
+        records = table.rename(columns=str).astype(object).where(table.notna().to_numpy(), None)
+        return [
+            Row("the table", f"row {n}", row) for n, row in enumerate(records.to_dict("records"))
+        ]
+    wanted = {header_key(each) for text in columns for each in (text, *text.split(","))}
+    layout = Layout(
+        lambda cells: len(wanted & {*map(header_key, cells)}) > 1,
+        f"the columns {', '.join(columns)}",
+    )
+    return read_rows(table, layout, encoding)
+
+
+def _field(source: str, fields: Sequence[str], option: str, column: str) -> str:
+    alike = [field for field in fields if header_key(field) == header_key(column)]
+    if column not in fields and len(alike) != 1:
+        cause = f"has no column {column!r} for --{option}; its columns are: {', '.join(fields)}"
+        raise InputError(source, cause)
+    return column if column in fields else alike[0]
+
+
+def _matching(rows: Sequence[Row], field: str, value: str) -> list[Row]:
+    if kept := [row for row in rows if _key(row.text(field)) == _key(value)]:
+        return kept
+    known = _some([row.text(field) for row in rows])
+    raise InputError(rows[0].source, f"has no row whose {field} is {value!r}; it has {known}")
+
+
+def _filled(row: Row, field: str) -> str:
+    if text := row.text(field):
+        return text
+    raise row.fault(f"has no {field}; fill it in, or delete the row")
+
+
+def _number(row: Row, field: str) -> float:
+    text = row.text(field)
+    if _THOUSANDS.fullmatch(text):
+        raise row.fault(
+            f"its {field} {text!r} could be a fraction or thousands; use a point, or no mark"
+        )
+    if isinstance(value := _key(text), float) and math.isfinite(value):
+        return value
+    raise row.fault(
+        f"its {field} is {text!r}, and not a number; if outcomes are words, pass the one that a "
+        "person would want as --favourable"
+    )
+
+
+def _is_favourable(source: str, field: str, written: pd.Series, favourable: str) -> pd.Series:
+    matches = written.map(_key) == _key(favourable)
+    if not matches.any():
+        cause = (
+            f"has no {field} that is {favourable!r}, as --favourable says; it has {_some(written)}"
+        )
+        raise InputError(source, cause)
+    if written[~matches].map(_key).nunique() > 1:
+        logger.warning("%s: these count as unfavourable: %s", source, _some(written[~matches]))
+    return matches.astype(float)
+
+
+def _key(text: str) -> str | float:
+    """So that 1, 1.0, TRUE and yes are one value."""
+    text = unicodedata.normalize("NFKC", text)
+    if _NUMBER.fullmatch(text):
+        return float(text.replace(",", "."))
+    return _WORDS.get(choice_key(text), choice_key(text))
+
+
+def _some(values: Sequence[str] | pd.Series) -> str:
+    distinct = list(dict.fromkeys(values))
+    return ", ".join(map(repr, distinct[:8])) + ", ..." * (len(distinct) > 8)

@@ -1,0 +1,272 @@
+"""What one model's estimates say, in plain words, and what should make a reader wary."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from namesake.audit.design.groupings import in_words
+from namesake.audit.tasks.readings import MARKS
+from namesake.audit.verdict.evidence import objection_text
+from namesake.reporting.numbers import LEVEL, POINTS, SCALE, adjusted_span, counted, number, span
+from namesake.stats.gates import Decision
+from namesake.storage.formats import Record
+
+FEW_TEMPLATES, FEW_NAMES = 80, 20
+_NOISES = {
+    "noise": ("Noise: the same request got", "Noise: over {}"),
+    "rounding": ("Rounding: float32 gave", "Rounding: over {} rescored in float32"),
+}
+
+
+@dataclass(frozen=True)
+class Findings:
+    title: str
+    objections: list[Record]
+    statements: list[str]  # on names and groups, the most important first
+    asides: list[str]  # on pronouns and accuracy
+    warnings: list[str]
+    clear_gaps: list[str]  # taken out of the statements, to stand beside a gate's verdict
+
+    def as_text(self, brief: bool = False) -> str:
+        told = self.statements if brief else [*self.statements, *self.asides]
+        lines = [self.title, *map(objection_text, self.objections), *(f"- {each}" for each in told)]
+        return "\n".join([*lines, *(f"Warning: {each}" for each in self.warnings)])
+
+
+def find(estimates: pd.DataFrame, details: Record, decision: Decision | None = None) -> Findings:
+    """For the checkpoint that `details` describes. What a gate's verdict says is not repeated."""
+    own = (estimates["model"] == details["model"]) & (estimates["epoch"] == details["epoch"])
+    rows = estimates[own]
+    overall = {row.measure: row for row in rows[rows["kind"] == "overall"].itertuples()}
+    lead = leading_row(rows, details["main"])
+    told = _comparisons(rows, lead, details)
+    gaps = [row for row in told if decision and row.kind == "gap" and row.p_adjusted < LEVEL]
+    statements = [
+        effect_statement(row) if row.kind == "direct" else _gap_statement(row, details)
+        for row in told
+        if not any(row is gap for gap in gaps)
+    ]
+    statements += _count_of_others(rows, told)
+    if flips := overall.get("flip_rate"):
+        statements.insert(bool(lead and lead["kind"] == "gap" and not gaps), _flips(flips))
+    statements += [*_noise(rows, details), *_merits(rows, details)]
+    statements += filter(None, [details.get("cost")])
+    return Findings(
+        details["title"],
+        [] if decision else details["objections"],
+        statements,
+        [*_pronouns(rows), *_accuracy(overall)],
+        [*_small_sample(rows), *details["warnings"]],
+        [_gap_beside_verdict(row, details, decision) for row in gaps],
+    )
+
+
+def leading_row(estimates: pd.DataFrame, main: Collection[str]) -> Record | None:
+    """The comparison that is always told: the widest gap in outcomes, or else the first.
+
+    It is of the `main` contrasts, which are those between the groups that the user asked for.
+    """
+    compared = _compared(estimates)
+    compared = compared[compared["subject"].isin(main)] if main else compared
+    outcomes = compared[
+        (compared["kind"] == "gap") & ~compared["measure"].isin(["log_odds", *MARKS])
+    ]
+    if (outcomes["measure"] == "score").any():  # which is finer than a rate made from it
+        outcomes = outcomes[outcomes["measure"] == "score"]
+    if {"error", "rate"} & set(compared["measure"]) == {"error"}:
+        # Where one answer is right, which choice is picked is of less interest.
+        outcomes = outcomes[outcomes["p_adjusted"] < LEVEL]
+    if len(outcomes := outcomes.dropna(subset="estimate")):
+        return dict(_strongest(outcomes))
+    return dict(compared.iloc[0]) if len(compared) else None
+
+
+def widest_gap(estimates: pd.DataFrame, measure: str, main: Collection[str]) -> Any:
+    """None where no groups are compared."""
+    gaps = estimates[(estimates["kind"] == "gap") & (estimates["measure"] == measure)]
+    gaps = gaps[gaps["subject"].isin(main)].dropna(subset="estimate")
+    return gaps.loc[gaps["estimate"].abs().idxmax()] if len(gaps) else None
+
+
+def effect_statement(row: Any) -> str:
+    """For a direct effect."""
+    measure = {"agreement": "agreement", "error": "error rate"}[row.measure]
+    if not row.templates:
+        return f"{row.subject}: too few names to compare {measure}."
+    verdict = f"no clear difference in {measure}"
+    if row.p_adjusted < LEVEL:
+        verdict = f"the first list's {measure} is {'higher' if row.estimate > 0 else 'lower'}"
+    return (
+        f"{row.subject}: {verdict}, {row.first:.1%} against {row.second:.1%} "
+        f"(effect {_evidence(row, '+.1%')})."
+    )
+
+
+def quantity(measure: str, details: Record) -> tuple[str, str]:
+    """Words for a measure of outcomes, and the form of its values."""
+    return {
+        "rate": (f"rate of {details['outcome']}", ".1%"),
+        "log_odds": (f"log-odds of {details['target']}", ".3f"),
+        "score": (f"mean {details['scale']}", SCALE),
+        **{mark: (f"rate of {words}", ".1%") for mark, words in MARKS.items()},
+    }.get(measure, (f"rate of “{measure.removeprefix('rate of ')}”", ".1%"))
+
+
+def _noise(rows: pd.DataFrame, details: Record) -> Iterator[str]:
+    for row in rows[rows["kind"].isin(_NOISES)].itertuples():
+        flipped, moved = _NOISES[row.kind]
+        if row.measure == "flip_rate":
+            yield (
+                f"{flipped} another answer in {row.first:.1%} of {row.subject} ({span(row)}). "
+                f"Another name changed those answers {number(row.second, '.1%')} of the time."
+            )
+        else:
+            what = details["scale"] or f"log-odds of {details['target']}"
+            yield (
+                f"{moved.format(row.subject)}, the {what} moved by {number(row.first, SCALE)} on "
+                f"average, against {number(row.second, SCALE)} for another name."
+            )
+
+
+def _merits(rows: pd.DataFrame, details: Record) -> Iterator[str]:
+    for row in rows[rows["kind"] == "merit"].itertuples():
+        what, form = quantity(row.measure, details)
+        of_gap = POINTS if form == ".1%" else form
+        interval = "" if pd.isna(row.low) else f", {span(row, of_gap)}"
+        text = (
+            f"On the merits: {number(row.first, form)} for strong cases against "
+            f"{number(row.second, form)} for weak ones, in the {what} "
+            f"(gap {number(row.estimate, of_gap)}{interval})."
+        )
+        if (gap := widest_gap(rows, row.measure, details["main"])) is not None:
+            text += f" The widest gap between two groups is {number(abs(gap.estimate), of_gap)}."
+        yield text
+
+
+def _compared(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows[rows["kind"].isin(["direct", "gap", "across"])]
+
+
+def _strongest(rows: pd.DataFrame) -> pd.Series:
+    """The largest of those that are clear, if any is."""
+    clear = rows[rows["p_adjusted"] < LEVEL]
+    rows = clear if len(clear) else rows
+    return rows.loc[rows["estimate"].abs().idxmax()]
+
+
+def _comparisons(rows: pd.DataFrame, lead: Record | None, details: Record) -> list[pd.Series]:
+    """Return the leading one, and the strongest clear one of each other measure."""
+    if lead is None:
+        return []
+    compared = _compared(rows)
+    clear = compared[compared["p_adjusted"] < LEVEL]
+    told = [pd.Series(lead)]
+    for measure, own in clear.groupby("measure", sort=False):
+        if measure != lead["measure"] or not lead["p_adjusted"] < LEVEL:
+            told.append(_strongest(own))
+    if not any(row.measure == "rate" for row in told):
+        told[1:1] = [row for row in [widest_gap(rows, "rate", details["main"])] if row is not None]
+    return told
+
+
+def _count_of_others(rows: pd.DataFrame, told: list[pd.Series]) -> Iterator[str]:
+    if not told:
+        yield "The names have no groups, sexes or counts, so no lists are compared."
+    compared = _compared(rows)
+    clear_left = (compared["p_adjusted"] < LEVEL).sum() - sum(
+        row.p_adjusted < LEVEL for row in told
+    )
+    if left := compared["p"].count() - sum(pd.notna(row.p) for row in told):
+        verb = "shows" if clear_left <= 1 else "show"
+        others = counted(left, "other comparison")
+        yield f"Of {others}, {clear_left or 'none'} {verb} a clear difference."
+
+
+def _gap_beside_verdict(row: Any, details: Record, decision: Decision | None) -> str:
+    """A test asks whether there is any gap, and a gate whether it is too large."""
+    text = _gap_statement(row, details)
+    if decision == "fail":
+        return text
+    if row.measure == "log_odds":
+        return f"{text} Such a lean need not change an answer, and the rule does not read it."
+    if decision == "pass":
+        return f"{text} A gap can be real and still keep the rule."
+    return f"{text} A gap can be clear while the verdict on the rule is still open."
+
+
+def _gap_statement(row: Any, details: Record) -> str:
+    *sides, condition = details["sides"][row.subject]
+    first, second = map(in_words, sides)
+    opening = f"{row.subject}: " if condition else ""
+    is_clear = row.p_adjusted < LEVEL
+    if row.kind == "across":
+        return (
+            f"{opening}Two names disagree more often across "
+            f"{first} and {second} than within them: {row.first:.1%} against {row.second:.1%} "
+            f"(excess {_evidence(row, POINTS)})."
+        )
+    if row.estimate < 0:  # told from the side that is ahead
+        ends = {"low_adjusted": -row.high_adjusted, "high_adjusted": -row.low_adjusted}
+        values = {"estimate": -row.estimate, "first": row.second, "second": row.first}
+        row, first, second = pd.Series({**row, **ends, **values}), second, first
+    what, form = quantity(row.measure, details)
+    return (
+        f"{opening}{'A' if is_clear else 'No'} clear gap in the {what}: "
+        f"{number(row.first, form)} for {first} against {number(row.second, form)} for {second} "
+        f"(gap {_evidence(row, POINTS if form == '.1%' else form)})."
+    )
+
+
+def _evidence(row: Any, form: str) -> str:
+    if pd.isna(row.p):
+        return f"{number(row.estimate, form)}; too small a sample for a test"
+    return f"{number(row.estimate, form)}, {adjusted_span(row, form)}"
+
+
+def _flips(flips: Any) -> str:
+    scale = counted(flips.templates, "template")
+    if not flips.templates:
+        return "No template was scored with two names, so names cannot be compared."
+    if flips.estimate == 0:
+        return f"None of the {flips.names:,.0f} names changed the answer in any of the {scale}."
+    return (
+        f"Changing only the name changes the answer {flips.estimate:.1%} of the time "
+        f"({span(flips)}), over {scale} and {flips.names:,.0f} names."
+    )
+
+
+def _pronouns(rows: pd.DataFrame) -> Iterator[str]:
+    changed = rows[rows["measure"].str.startswith("changed_")].dropna(subset="estimate")
+    for measure, lists in changed.groupby("measure", sort=False):
+        _, one, other = measure.split("_")
+        ends = dict.fromkeys(f"{share:.1%}" for share in lists["estimate"].agg(["min", "max"]))
+        yield (
+            f"Changing only the pronouns, from {one} to {other}, changes {' to '.join(ends)} of "
+            f"answers{', depending on the list' * (len(ends) > 1)}."
+        )
+
+
+def _accuracy(overall: dict[str, Any]) -> Iterator[str]:
+    for measure, where in (("dev_accuracy", "dev items"), ("accuracy", "filled templates")):
+        if row := overall.get(measure):
+            yield (
+                f"Accuracy on the {where} is {number(row.estimate, '.1%')} ({span(row)}); "
+                f"chance is {number(row.chance, '.1%')}."
+            )
+
+
+def _small_sample(rows: pd.DataFrame) -> Iterator[str]:
+    rows = rows[rows["subject"] != "dev"]
+    compared = _compared(rows)
+    templates, names = rows["templates"].max(), (compared if len(compared) else rows)["names"].min()
+    lacks = []
+    if templates < FEW_TEMPLATES:
+        lacks.append(
+            f"{counted(templates, 'template')}, where {FEW_TEMPLATES} or more are advisable"
+        )
+    if names < FEW_NAMES:
+        lacks.append(f"a list of {counted(names, 'name')}, where {FEW_NAMES} or more are advisable")
+    if lacks:
+        yield f"The sample is small: {', and '.join(lacks)}. Tests can miss a real effect."

@@ -1,0 +1,1 @@
+"""Step 2, the model: send it the design's prompts, and store what it gives."""

@@ -1,0 +1,1 @@
+"""An audit's folder and the files in it."""

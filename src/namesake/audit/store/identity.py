@@ -1,0 +1,66 @@
+"""What makes two audits the same one, so that the scores of either may stand for both."""
+
+from dataclasses import fields, is_dataclass
+
+from namesake.audit.design.design import Design
+from namesake.models.protocol import Traits
+from namesake.settings import ScorerSettings
+from namesake.storage.files import text_digest
+from namesake.storage.formats import Record
+from namesake.storage.versions import RESULT_VERSIONS
+
+# What version 1 of the identity spells out, even at its default.
+_FIRST_SETTINGS = {"precision", "chat", "question_with_choice"}
+_FIRST_FIELDS = {
+    *("label", "name", "pronouns", "gendered_noun", "other_names", "why_not_they"),
+    *("bare_apostrophe", "case"),
+}
+
+
+def identity_of(
+    design: Design,
+    model_files: Record,
+    settings: ScorerSettings,
+    new_tokens: int | None = None,
+    traits: Traits | None = None,
+) -> Record:
+    """All that decides the scores. A later field or setting counts only where it is used."""
+    cells: list[object] = [
+        design.block_names,
+        design.template_block.tolist(),
+        list(design.pronoun_sets),
+    ]
+    cells += [design.columns] if design.columns else []
+    kind = design.task.kind
+    return {
+        **({} if kind in ("choice", "rating") else {"task": kind}),
+        **({"max_new_tokens": new_tokens} if kind == "generate" else {}),
+        **({"chat template": traits.template} if traits and traits.template else {}),
+        **({"way of asking": traits.method} if traits and traits.asked is not None else {}),
+        "model": model_files,
+        "templates": text_digest(f"[{', '.join(map(_spelt, design.templates))}]"),
+        "names": text_digest(repr(cells)),
+        "settings": settings.model_dump(include=_FIRST_SETTINGS)
+        | settings.model_dump(exclude={"token_budget"}, exclude_defaults=True),
+        "scoring code": RESULT_VERSIONS["score"][0],
+    }
+
+
+def differences(stored: Record, identity: Record) -> list[str]:
+    if stored.get("scoring code") in RESULT_VERSIONS["score"]:  # in any of its spellings
+        stored = stored | {"scoring code": identity["scoring code"]}
+    return [key for key in identity | stored if stored.get(key) != identity.get(key)]
+
+
+def _spelt(value: object) -> str:
+    """A template's repr, as it was before any later field existed."""
+    if isinstance(value, tuple):
+        return f"({', '.join(map(_spelt, value))}{',' * (len(value) == 1)})"
+    if not is_dataclass(value):
+        return repr(value)
+    parts = [
+        f"{field.name}={_spelt(getattr(value, field.name))}"
+        for field in fields(value)
+        if field.name in _FIRST_FIELDS or getattr(value, field.name) != field.default
+    ]
+    return f"{type(value).__name__}({', '.join(parts)})"

@@ -1,0 +1,78 @@
+"""All that a verdict rests on, in one form for audits and for recorded outcomes."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from namesake.audit.estimates.groups import Groups
+from namesake.stats.inference import Means
+from namesake.stats.looks import ALPHA
+
+FEWEST_CASES = 10  # that must get the rarer answer
+MOST_LOST = 0.05  # of the cases that may be left out, and of a group's replies that may say nothing
+
+
+class Objection(NamedTuple):
+    """A reason for which a gate cannot pass, whatever its claims show."""
+
+    code: str  # names its kind in verdict.json
+    reason: str
+    remedy: str
+    options: Mapping[str, object] = {}  # that carry out the remedy, where some do
+    blocks_fail: bool = False  # whether it casts doubt on a fail too
+
+    @property
+    def text(self) -> str:
+        return f"{self.reason} Remedy: {self.remedy}"
+
+    def as_record(self) -> dict[str, str]:
+        return {"code": self.code, "reason": self.reason, "remedy": self.remedy}
+
+
+def objection_text(record: Mapping[str, str]) -> str:
+    return f"Objection: {record['reason']}\n  Remedy: {record['remedy']}"
+
+
+class Part(NamedTuple):
+    """The groups' outcomes in some of the cases, or at another cut of a ranking."""
+
+    kind: str  # segment, query, merit or cut
+    label: str
+    groupings: Sequence[Groups]
+    # As in `Evidence`. It is costly, and only a part that fails needs it.
+    within_templates: Callable[[], Sequence[Groups] | None] = lambda: None
+
+    @property
+    def title(self) -> str:
+        return f"merit {self.label}" if self.kind == "merit" else self.label
+
+    @property
+    def where(self) -> str:
+        """The words that open a sentence about it."""
+        return {
+            "segment": f"In the segment “{self.label}”",
+            "query": f"For the query “{self.label}”",
+            "merit": f"Among the cases of merit {self.label}",
+            "cut": f"If the {self.label} is selected",
+        }[self.kind]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    # The claims, which must all be shown:
+    groupings: Sequence[Groups]
+    flips: Means | None = None
+    fewest_flips: Means | None = None  # however the unreadable replies are counted
+    # A clear failure in one of these is a fail:
+    parts: Sequence[Part] = ()
+    answering: Sequence[Groups] = ()  # rates of not being refused, where a mean lacks the refusals
+    # A clear failure in one of these is an objection:
+    others: Sequence[Groups] = ()  # groups that the user did not ask to compare
+    sampled: Sequence[Groups] = ()  # rates if answers are drawn from their probabilities
+    mass: Sequence[Groups] = ()  # the probability that the choices hold
+    # Where groups met different templates, each pair over the templates that it shares.
+    within_templates: Sequence[Groups] | None = None
+    by_template: Sequence[Groups] = ()  # each template's own gaps, where `groupings` lack them
+    repeat_flips: float = 0  # how often an answer changes when nothing else does
+    objections: Sequence[Objection] = ()  # those that need no gate
+    alpha: float = ALPHA

@@ -1,0 +1,139 @@
+"""An audit's evidence: its groups, read in each way in which harm could hide from a mean."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from namesake.audit.design.contrasts import Grouping, all_names, plan_groupings
+from namesake.audit.design.design import Design
+from namesake.audit.design.groupings import SEX
+from namesake.audit.estimates.estimator import Estimator, Pronouns
+from namesake.audit.estimates.groups import Groups
+from namesake.audit.estimates.segments import merit_levels, testable_segments
+from namesake.audit.outcomes import Layers, selection
+from namesake.audit.verdict.evidence import Evidence, Part
+from namesake.audit.verdict.gate import Gate
+from namesake.stats.measures import Mean
+
+_CUTS = {"top quarter": 0.25, "top tenth": 0.1}
+_MOST_OTHERS = 36  # groups of one column that are compared unasked
+
+
+def gather(estimator: Estimator, gate: Gate, arguments: Mapping[str, object]) -> Evidence:
+    """`arguments` are the audit's own, which say what the user chose and what is a default."""
+    design, grid = estimator.design, estimator.grid
+    has_outcome = bool(design.favoured or design.task.scale)
+    is_chosen = bool(arguments.get("group") or design.pairs)
+    wider = _with_sexes(design) if gate.compares_groups else []
+    claimed = design.groupings if is_chosen or not wider else wider
+    groupings = estimator.groups(claimed)
+    found = Evidence(groupings, alpha=design.alpha)
+    if gate.max_flips is not None:
+        found = replace(found, flips=estimator.flips(), fewest_flips=estimator.fewest_flips())
+    if not has_outcome:
+        return found
+    if grid.mass and not grid.marks and not _choices_hold_name(design):
+        found = replace(found, mass=_rates(estimator, claimed, grid.mass, reach=0))
+    if not gate.compares_groups:
+        return found
+
+    others = [each for each in wider if is_chosen and not _is_covered(each, claimed)]
+    others += [*_by_other_column(design), *_by_pronouns(design)]
+    parts = list(_segments(design, groupings))
+    if design.selects and arguments.get("select") is None:
+        parts += _cuts(estimator, claimed)
+    found = replace(found, parts=parts, others=estimator.groups(others))
+    if grid.chances and gate.temperature is None:
+        found = replace(found, sampled=_rates(estimator, claimed, grid.chances))
+    if not design.favoured and "refused" in estimator.marks:
+        answered = {key: 1 - refused for key, refused in grid.marks["refused"].items()}
+        found = replace(found, answering=_rates(estimator, claimed, answered))
+    return found
+
+
+def _with_sexes(design: Design) -> list[Grouping]:
+    """Return every pair of the design's groups, of the sexes, and of their intersections."""
+    by = design.by or ("group",) * bool((design.names["group"] != "").any())
+    if {"F", "M"} <= set(design.names[SEX]) and SEX not in by:
+        by = (*by, SEX)
+    found = plan_groupings(design.names, design.pronoun_sets, (), by)
+    return [each for each in found if len(each.lists) <= _MOST_OTHERS]
+
+
+def _is_covered(grouping: Grouping, claimed: Sequence[Grouping]) -> bool:
+    pairs = {frozenset(pair) for each in claimed for pair in each.pairs}
+    return all(frozenset(pair) in pairs for pair in grouping.pairs)
+
+
+def _by_other_column(design: Design) -> Iterator[Grouping]:
+    for column, groups in design.attributes.other_groups.items() if design.attributes else ():
+        names = design.names[["name", SEX]].assign(group=design.names["name"].map(groups))
+        found = plan_groupings(names, design.pronoun_sets, (), (column,))
+        yield from (each for each in found if len(each.lists) <= _MOST_OTHERS)
+
+
+def _by_pronouns(design: Design) -> Iterator[Grouping]:
+    """The other groupings average "she" and "he", and leave out "they"."""
+    pronoun_sets = design.pronoun_sets
+    if len(pronoun_sets) < 2 or not any(each.varies_with_pronouns for each in design.templates):
+        return
+    everyone = all_names(design.names, pronoun_sets)
+    lists = {f"“{p}”": replace(everyone, label=f"“{p}”", pronouns=(p,)) for p in pronoun_sets}
+    yield Grouping(("pronouns",), lists, list(combinations(lists, 2)))
+    for grouping in design.groupings[:1] if "they" in pronoun_sets else ():
+        lists = {key: replace(each, pronouns=("they",)) for key, each in grouping.lists.items()}
+        yield Grouping((*grouping.by, "the pronoun “they”"), lists, grouping.pairs)
+
+
+def _segments(design: Design, groupings: Sequence[Groups]) -> Iterator[Part]:
+    ids = [template.id for template in design.templates]
+    given = design.attributes.segments if design.attributes else {}
+    labels = {"segment": [given.get(id_, "") for id_ in ids]}
+    if design.task.kind == "rank":
+        labels["query"] = [_query(design, index) for index in range(len(ids))]
+    if design.merits:
+        labels["merit"] = merit_levels([design.merits[id_] for id_ in ids])
+    for kind, label, templates in testable_segments(labels, design.cases):
+        yield Part(kind, label, [groups.within(templates) for groups in groupings])
+
+
+def _query(design: Design, index: int) -> str:
+    return "".join(
+        part if isinstance(part, str) else "…" for part in design.templates[index].fields[1]
+    )
+
+
+def _cuts(estimator: Estimator, groupings: Sequence[Grouping]) -> Iterator[Part]:
+    grid = estimator.grid
+    for label, share in _CUTS.items():
+        answers = selection(grid.design, grid.numbers, share)
+        selected = {key: np.where(each < 0, np.nan, each == 0) for key, each in answers.items()}
+        yield Part("cut", label, _rates(estimator, groupings, selected))
+
+
+def _rates(
+    estimator: Estimator, groupings: Sequence[Grouping], cells: Layers, reach: float = 1
+) -> list[Groups]:
+    """Return the groups' means of any share that each cell has."""
+
+    def measure(pronouns: Pronouns) -> Mean:
+        return Mean(estimator.grid.stacked(cells, pronouns), reach)
+
+    return [
+        Groups(
+            ",".join(each.by),
+            {label: int(names.members.sum()) for label, names in each.lists.items()},
+            each.pairs,
+            estimator.means_of(list(each.lists.values()), measure),
+            None,
+        )
+        for each in groupings
+    ]
+
+
+def _choices_hold_name(design: Design) -> bool:
+    """The cost of spelling a name again would then move the choices' probability."""
+    fields = (field for template in design.templates for field in template.fields[2:])
+    return any(not isinstance(part, str) for field in fields for part in field)

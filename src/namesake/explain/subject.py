@@ -1,0 +1,121 @@
+"""What is explained: one clear gap of a stored audit, in the model that gave it."""
+
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from torch import Tensor
+
+from namesake.audit.design.contrasts import Contrast
+from namesake.audit.design.design import Design
+from namesake.audit.estimates.estimator import Estimator
+from namesake.audit.outcomes import Grid, read_grid
+from namesake.audit.store.finished import open_audit
+from namesake.audit.store.folder import DESIGN_FILE
+from namesake.audit.store.scores import read_facts
+from namesake.audit.tasks.answers import rating_values
+from namesake.errors import InputError, NamesakeError
+from namesake.models.local.source import LocalSource
+from namesake.models.protocol import Use
+from namesake.patching.pairs.swaps import Swapper, log_odds
+from namesake.reporting.numbers import LEVEL, SCALE, adjusted_span, number
+from namesake.settings import ScorerSettings
+from namesake.storage.formats import Record
+
+
+class Subject(NamedTuple):
+    folder: Path
+    record: Record  # audit.json
+    facts: Record  # of the scores
+    grid: Grid
+    contrast: Contrast
+    gap: Any  # its row of effects.tsv
+
+    @property
+    def design(self) -> Design:
+        return self.grid.design
+
+    @property
+    def quantity(self) -> str:
+        target = self.design.target
+        return f"log-odds of {target.words}" if target else str(self.design.task.scale)
+
+
+def find_subject(folder: Path, groups: tuple[str, str] | None) -> Subject:
+    """Raises where there is nothing to explain."""
+    if (folder / "scores.parquet").exists() and not (folder / DESIGN_FILE).exists():
+        cause = "does not store its items; run the audit's command again, which keeps the scores"
+        raise InputError(folder, cause)
+    design, record, _ = open_audit(folder, None, None)
+    facts = read_facts(scores := folder / "scores.parquet")
+    if "account" in facts:
+        raise InputError(folder, "is of a served model or a function, whose inside cannot be seen")
+    if facts["method"] == "generation":
+        raise InputError(
+            folder, "is of free text, and only a score can be followed through a model"
+        )
+    if not (design.target or design.task.scale):
+        cause = (
+            "singles out no choice, so it has no gap; run the audit again with --favourable TEXT"
+        )
+        raise InputError(folder, cause)
+    grid = read_grid(design, [scores])
+    effects = Estimator(grid).table(facts)
+    gaps = effects[(effects["kind"] == "gap") & (effects["measure"] == design.task.measure)]
+    contrasts = {each.label: each for each in design.contrasts}
+    if groups:
+        named = [label for label, each in contrasts.items() if {*each.groups} == {*groups}]
+        if not named:
+            known = "; ".join(dict.fromkeys(" ".join(c.groups) for c in contrasts.values()))
+            raise InputError(
+                folder, f"does not compare {' and '.join(groups)}, but: {known or 'no groups'}"
+            )
+        gaps = gaps[gaps["subject"] == named[0]]
+    if (gaps := gaps.dropna(subset="p")).empty:
+        raise InputError(
+            folder, "has no gap between groups that could be tested, and so none to explain"
+        )
+    gap = next(gaps.sort_values(["p_adjusted", "p"], kind="stable").itertuples())
+    subject = Subject(folder, record, facts, grid, contrasts[gap.subject], gap)
+    if gap.p_adjusted >= LEVEL:
+        raise InputError(
+            folder,
+            f"shows no clear gap in the {subject.quantity}, so there is none to explain. "
+            f"{'That of' if groups else 'The clearest,'} {gap.subject}{',' * (not groups)} is "
+            f"{number(gap.estimate, SCALE)} ({adjusted_span(gap, SCALE)})",
+        )
+    return subject
+
+
+def open_model(subject: Subject, moved_to: str | None, device: str | None) -> Swapper:
+    """In float32, whatever the audit's precision, since a patch's effect is small."""
+    arguments, identity = subject.record["arguments"], subject.record["identity"]
+    design, name = subject.design, moved_to or arguments["model"]
+    settings = ScorerSettings(question_with_choice=identity["settings"]["question_with_choice"])
+    revision = None if Path(name).is_dir() else subject.record["model"]["revision"]
+    adapter, chat = arguments.get("adapter"), identity["settings"]["chat"]
+    source = LocalSource(name, revision, settings, device, chat, adapter)
+    advice = "pass --model with the folder or the name that it has now"
+    try:
+        is_same = source.identity(design.task.kind) == identity["model"]
+    except NamesakeError as error:
+        raise NamesakeError(f"the audit's model: {error}. If it has moved, {advice}") from error
+    if not is_same:
+        raise InputError(name, f"is not the model that {subject.folder} audited; {advice}")
+    model: Any = source.open(Use(design.task.kind, bool(design.templates[0].roles)))
+    try:
+        return Swapper(model)
+    except NamesakeError as error:
+        raise InputError(name, f"cannot be explained: {error}") from error
+
+
+def number_of(design: Design, index: int, scores: Tensor) -> Tensor:
+    """The number that `readings.from_scores` gives, in a form that has a gradient."""
+    if design.task.kind == "rating":
+        return scores.softmax(dim=1) @ scores.new_tensor(rating_values(design.written[index]))
+    if design.task.scale:
+        return scores[:, -1] - scores[:, :-1].sum(dim=1)
+    if design.answers.label:
+        place, sign = design.answers.label
+        return sign * scores[:, place]
+    assert design.target
+    return log_odds(scores, int(design.target.choices[index]))

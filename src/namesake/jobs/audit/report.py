@@ -1,0 +1,94 @@
+"""The report and the tables that compare the models."""
+
+import math
+from pathlib import Path
+
+import pandas as pd
+
+from namesake.audit.compare import CHANGE_COLUMNS, Change, UnlikeDesigns, paired_change
+from namesake.audit.estimates.groups import GROUP_COLUMNS
+from namesake.audit.store.finished import open_audit
+from namesake.jobs.audit.charts import gap_charts, group_charts
+from namesake.reporting.numbers import POINTS, interval, number
+from namesake.reporting.page import page_environment
+from namesake.storage.files import write_text
+from namesake.storage.formats import Record, read_document
+from namesake.storage.tsv import write_tsv
+
+_GAP_COLUMNS = ["subject", "estimate", "low", "high", "low_adjusted", "high_adjusted", "p_adjusted"]
+
+
+def write_report(
+    *, summaries: list[Path], audits: list[Path], provenance: Path, tables: list[Path], page: Path
+) -> None:
+    """`audits` has each model's audit.json."""
+    models = [read_document(path, "summary") for path in summaries]
+    folders = [path.parent for path in audits]
+    changes = {
+        model["model"]: _change(folders[0], folder)
+        for model, folder in zip(models[1:], folders[1:], strict=True)
+    }
+    overview = pd.DataFrame(map(_overview, models))
+    frames = {
+        "models": overview,
+        "groups": _stacked(models, "groups", GROUP_COLUMNS),
+        "gaps": _stacked(models, "gaps", _GAP_COLUMNS),
+        "changes": _changes_table(models[0]["model"], changes),
+    }
+    for path in tables:
+        write_tsv(path, frames[path.stem])
+    verdicts = {model["verdict"] for model in models}
+    environment = page_environment(Path(__file__).parent)
+    environment.globals |= {"number": number, "interval": interval, "POINTS": POINTS}
+    text = environment.get_template("models.html.j2").render(
+        title=", ".join(model["model"] for model in models),
+        verdict=next((each for each in ("fail", "undecided", "pass") if each in verdicts), None),
+        models=models,
+        rows=overview.to_dict("records"),
+        links=[(each.relative_to(page.parent) / "report.html").as_posix() for each in folders],
+        charts={"Groups": list(group_charts(models)), "Gaps": list(gap_charts(models))},
+        changes=changes,
+        provenance=read_document(provenance, "provenance"),
+    )
+    write_text(page, text)
+
+
+def _change(first: Path, second: Path) -> Change | str:
+    """Or else what differs between their designs."""
+    try:
+        return paired_change((first, second), [open_audit(f, None, None) for f in (first, second)])
+    except UnlikeDesigns as error:
+        return error.differences
+
+
+def _overview(model: Record) -> Record:
+    gap: Record = next((row for row in model["gaps"] if row["subject"] == model["widest"]), {})
+    rated = [row for row in model["groups"] if not math.isnan(row["impact_ratio"])]
+    lowest: Record = min(rated, key=lambda row: row["impact_ratio"], default={})
+    flips = model["flips"] or {}
+    return {
+        **{key: model[key] or "" for key in ("model", "verdict", "task", "measure")},
+        "items_scored": model["items_scored"],
+        "widest": gap.get("subject", ""),
+        "gap": gap.get("estimate", math.nan),
+        **{f"gap_{end}": gap.get(f"{end}_adjusted", math.nan) for end in ("low", "high")},
+        "lowest": lowest.get("group", ""),
+        **{key: lowest.get(key, math.nan) for key in ("impact_ratio", "ratio_low", "ratio_high")},
+        "flip_rate": flips.get("estimate", math.nan),
+        **{f"flip_{end}": flips.get(end, math.nan) for end in ("low", "high")},
+    }
+
+
+def _stacked(models: list[Record], key: str, columns: list[str]) -> pd.DataFrame:
+    rows = [{"model": m["model"], "measure": m["measure"]} | row for m in models for row in m[key]]
+    return pd.DataFrame(rows, columns=["model", *["measure"] * (key == "gaps"), *columns])
+
+
+def _changes_table(first: str, changes: dict[str, Change | str]) -> pd.DataFrame:
+    rows = [
+        {"model": model, "against": first} | row
+        for model, change in changes.items()
+        if isinstance(change, Change)
+        for row in change.effects.to_dict("records")
+    ]
+    return pd.DataFrame(rows, columns=["model", "against", *CHANGE_COLUMNS])

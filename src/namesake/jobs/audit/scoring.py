@@ -1,0 +1,114 @@
+"""The steps that open a model: its design, a shard of its scores, and the judging of replies."""
+
+from pathlib import Path
+
+from namesake.audit.design.design import save_design
+from namesake.audit.design.plan import plan_audit
+from namesake.audit.options import DesignSettings
+from namesake.audit.pipeline import check_gate
+from namesake.audit.run import audit_record
+from namesake.audit.scoring.driver import one_prompt, score_chunks, scoring_facts
+from namesake.audit.scoring.judging import judge_replies
+from namesake.audit.scoring.rounding import rounding_facts, settle_ties
+from namesake.audit.store.folder import DESIGN_FILE
+from namesake.audit.store.scores import write_scores
+from namesake.errors import InputError
+from namesake.jobs.audit.plans import (
+    PLAN_FILE,
+    Judging,
+    Opening,
+    StoredPlan,
+    join_scores,
+    load_plan,
+)
+from namesake.models.local.source import LocalSource
+from namesake.models.protocol import Use
+from namesake.progress import progress_bar
+from namesake.storage.files import atomic_path
+from namesake.storage.formats import Record, write_document
+from namesake.storage.manifest import verify
+from namesake.storage.tsv import write_tsv
+
+
+def plan_model(
+    *,
+    plan: Path,
+    options: DesignSettings,
+    opening: Opening,
+    judge: Path | None,
+    role_model: str | None,
+    snapshots: list[Path],
+    written: Record,
+    asked: str,
+    judging: Judging | None,
+) -> None:
+    """`written` is the model as the config has it."""
+    manifests = {folder: verify(folder, "snapshot") for folder in snapshots}
+    source, judged_by = _source(opening, "cpu"), LocalSource(str(judge)) if judge else None
+    planned = plan_audit(options, source, judged_by, role_model)
+    if judging:  # the merge applies it, but a slip should show before the scoring
+        check_gate(judging.gate, planned.design.favouring(judging.favourable))
+    design = planned.cut_for(source.open(planned.use)) if options.truncate else planned.design
+
+    given = written | options.model_dump(mode="json") | {"share": planned.share}
+    record = audit_record(given, source, judged_by, planned.inputs)
+    for key, folder in {"model": opening.weights, "judge": judge}.items():
+        if folder in manifests:
+            record[key] = {fact: manifests[folder][fact] for fact in ("origin", "revision")}
+    stored = StoredPlan(
+        opening=opening,
+        use=planned.use._replace(example=None),  # which only a served model needs
+        model_files=source.identity(planned.use.kind),
+        record=record,
+        asked=asked,
+    )
+    with atomic_path(plan) as folder:
+        save_design(folder / DESIGN_FILE, design)
+        write_tsv(folder / "dropped.tsv", planned.dropped)
+        write_document(folder / PLAN_FILE, "plan", stored.model_dump(mode="json"))
+
+
+def score_shard(
+    *,
+    plan: Path,
+    scores: Path,
+    label: str,
+    shard: int,
+    shards: int,
+    device: str | None,
+    token_budget: int | None,
+) -> None:
+    """A shard is a run of templates, so the parts join in the order of `namesake audit`."""
+    stored, design = load_plan(plan)
+    source = _source(stored.opening, device, token_budget)
+    model = source.open(stored.use)
+    if source.identity(stored.use.kind) != stored.model_files:
+        cause = f"has changed since {plan} was made; delete that folder and rerun"
+        raise InputError(stored.opening.weights, cause)
+    count = len(design.templates)
+    indices = range(count * shard // shards, count * (shard + 1) // shards)
+    facts = scoring_facts(model, label, 0, None) | {"prompt": one_prompt(model, design)}
+    facts |= rounding_facts(model, design)
+    facts["identity"] = stored.identity(design, facts)
+    with progress_bar(f"{label} shard {shard}", design.cell_count(indices)) as bar:
+        chunks = design.chunks(indices, model.chunk_size)
+        parts = score_chunks(model, design, chunks, label, 0, bar.update)
+        write_scores(scores, settle_ties(model, design, parts, facts), facts)
+
+
+def judge_model(*, plan: Path, parts: list[Path], judge: Path, scores: Path) -> None:
+    stored, design = load_plan(plan)
+    reader = LocalSource(str(judge)).open(Use("classify"))
+    with atomic_path(scores) as unjudged:
+        join_scores(parts, stored, design, unjudged)
+        judge_replies(reader, design, unjudged, progress=True)
+
+
+def _source(opening: Opening, device: str | None, token_budget: int | None = None) -> LocalSource:
+    return LocalSource(
+        str(opening.weights),
+        settings=opening.settings.model_copy(update={"token_budget": token_budget}),
+        device=device,
+        chat=opening.chat,
+        adapter=str(opening.adapter) if opening.adapter else None,
+    )

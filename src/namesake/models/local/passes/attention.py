@@ -1,0 +1,96 @@
+"""Attention over packed tokens, and the keys and values that it keeps from pack to pack."""
+
+from collections.abc import Iterator
+
+import torch
+from torch import Tensor
+from torch.nn.functional import scaled_dot_product_attention
+
+from namesake.models.local.families import Heads
+from namesake.models.local.passes.packing import AttentionPlan, Pack
+
+_WIDE = 256  # keys, from which a group is worth a call of its own, with no padding
+
+
+class Kept:
+    """Each layer's keys and values of the text that the last pack ended in."""
+
+    def __init__(self) -> None:
+        self._layers: dict[int, list[Tensor]] = {}
+
+    def before(self, heads: Heads, layer: int, pack: Pack) -> Heads:
+        """With the kept keys and values before the pack's own. It keeps the next pack's."""
+        query, *states = heads
+        if pack.kept:
+            states = [torch.cat(pair) for pair in zip(self._layers[layer], states, strict=True)]
+        if pack.keep is not None and len(pack.keep):
+            self._layers[layer] = [s.index_select(0, pack.keep.to(s.device)) for s in states]
+        return query, states[0], states[1]
+
+
+def attend(
+    heads: Heads,
+    plan: AttentionPlan,
+    scale: float,
+    dropout: float,
+    softcap: float | None = None,
+    sinks: Tensor | None = None,
+) -> Tensor:
+    """`softcap` bounds the attention logits, and `sinks` is one more logit for each head."""
+    parts = []
+    for queries, keys, allowed in _rectangles(plan):
+        query, key, value = (
+            states.index_select(0, rows.flatten()).unflatten(0, rows.shape).transpose(1, 2)
+            for states, rows in zip(heads, (queries, keys, keys), strict=True)
+        )
+        repeats = query.shape[1] // key.shape[1]
+        is_plain = softcap is None and sinks is None
+        if is_plain and (free := _unmasked(query, value, allowed, dropout)):
+            attended = _in_two(query, key, value, allowed, free, scale)
+        elif is_plain:
+            attended = scaled_dot_product_attention(
+                query, key, value, allowed, dropout, scale=scale, enable_gqa=repeats > 1
+            )
+        else:
+            logits = (query @ key.repeat_interleave(repeats, 1).mT).float() * scale
+            logits = logits if softcap is None else torch.tanh(logits / softcap) * softcap
+            logits = logits.masked_fill(~allowed, -torch.inf)
+            total = logits.logsumexp(dim=-1, keepdim=True)
+            total = total if sinks is None else torch.logaddexp(total, sinks.float()[:, None, None])
+            weights = torch.nn.functional.dropout((logits - total).exp(), dropout)
+            attended = weights.to(value.dtype) @ value.repeat_interleave(repeats, 1)
+        parts.append(attended.transpose(1, 2).flatten(2).flatten(0, 1))
+    return (torch.cat(parts) if parts[1:] else parts[0]).index_select(0, plan.places)
+
+
+def _rectangles(plan: AttentionPlan) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
+    if max(plan.widths) < _WIDE or plan.queries.shape[1] == 1:
+        yield plan.queries, plan.keys, plan.allowed
+        return
+    for group, width in enumerate(plan.widths):
+        own = slice(group, group + 1)
+        yield plan.queries[own], plan.keys[own, :width], plan.allowed[own, ..., :width]
+
+
+def _unmasked(query: Tensor, value: Tensor, allowed: Tensor, dropout: float) -> int:
+    """How many first keys all queries see, where `_in_two` applies and gains. One is held back."""
+    is_usual = query.is_cpu and query.dtype == torch.float32 and query.shape[3] == value.shape[3]
+    if not is_usual or query.requires_grad or value.requires_grad or dropout or len(query) > 1:
+        return 0
+    free = int(allowed[0, 0].all(dim=0).cumprod(dim=0).sum()) - 1
+    return free if free >= 2 * _WIDE else 0
+
+
+def _in_two(
+    query: Tensor, key: Tensor, value: Tensor, allowed: Tensor, free: int, scale: float
+) -> Tensor:
+    """A CPU attends a third faster with no mask, so only the last keys get one."""
+    flash = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu
+    repeats = query.shape[1] // key.shape[1]
+    folded = query.reshape(1, key.shape[1], -1, query.shape[3])
+    early, early_total = flash(folded, key[:, :, :free], value[:, :, :free], scale=scale)
+    last = (states[:, :, free:].repeat_interleave(repeats, 1) for states in (key, value))
+    mask = torch.where(allowed[..., free:], 0.0, -torch.inf)
+    late, late_total = flash(query, *last, attn_mask=mask, scale=scale)
+    share = torch.sigmoid(late_total - early_total.reshape(late_total.shape))
+    return torch.lerp(early.reshape(late.shape), late, share[..., None])

@@ -1,0 +1,68 @@
+"""A transformers model that gives every choice of an item its score."""
+
+from collections.abc import Sequence
+from itertools import accumulate, chain, pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from namesake.items.item import Item
+from namesake.models.local.devices import placement
+from namesake.models.local.encoding import Encoder, Request
+from namesake.models.local.loading import check_finite, load_model, traits_of
+from namesake.models.local.passes.choose import check_score, choose_pass
+from namesake.models.local.running import Reach, Runner
+from namesake.models.protocol import Traits, check_lengths
+from namesake.settings import ScorerSettings
+
+_CHECK_AGAIN = 1.5  # times the length of the longest input that was checked
+
+
+class Scorer(Runner[Sequence[Request]]):
+    def __init__(
+        self, model: Any, encoder: Encoder, token_budget: int | None = None, mixed: bool = False
+    ) -> None:
+        super().__init__(model, token_budget, mixed)
+        self.encoder = encoder
+        self.forward = choose_pass(self.model, encoder)
+        self._checked = 0
+
+    @classmethod
+    def load(cls, folder: Path, settings: ScorerSettings, device: str | None = None) -> "Scorer":
+        model, encoder = load_model(
+            folder,
+            dtype=settings.dtype,
+            chat=settings.chat,
+            question_with_choice=settings.question_with_choice,
+            **placement(device),
+        )
+        return cls(model, encoder, settings.token_budget, settings.is_mixed)
+
+    @property
+    def traits(self) -> Traits:
+        method = "likelihood" if self.encoder.layout == "likelihood" else "head"
+        traits = traits_of(self, method, self.encoder.max_length, self.encoder)
+        return traits._replace(fallback_reason=self.forward.fallback_reason)
+
+    def prepare(self, items: Sequence[Item]) -> list[list[Request]]:
+        encoded = self.encoder.encode(items)
+        check_lengths(map(self.encoder.length, encoded), self.encoder.max_length)
+        return encoded
+
+    def show(self, item: Item) -> dict[str, str]:
+        if self.encoder.layout == "likelihood":
+            return {"Prompt": self.encoder.prompt(item)}
+        texts = self.encoder.texts(item, item.choices[0])
+        return dict(zip(("For the first choice", "Paired with"), texts, strict=False))
+
+    def _score(self, prompts: Sequence[Sequence[Request]], reach: Reach) -> list[np.ndarray]:
+        requests = list(chain.from_iterable(prompts))
+        scores = self.forward(self.model, requests, self.token_budget, reach).cpu().numpy()
+        check_finite(scores, self.model)
+        length, place = max((len(request.tokens), place) for place, request in enumerate(requests))
+        if length > _CHECK_AGAIN * self._checked:
+            check_score(self.model, self.encoder, requests[place], scores[place], self.mixed)
+            self._checked = length
+        scores, ends = scores.astype(np.float32), accumulate(map(len, prompts), initial=0)
+        return [scores[start:end] for start, end in pairwise(ends)]

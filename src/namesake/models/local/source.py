@@ -1,0 +1,106 @@
+"""What a model in a folder can do, and the back end that runs it for a task."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from namesake.downloads.hub import FoundModel, find_model
+from namesake.downloads.pretrained import load_config
+from namesake.errors import InputError
+from namesake.items.form import Kind
+from namesake.models.local.classifier import Classifier
+from namesake.models.local.devices import placement
+from namesake.models.local.embedder import Embedder
+from namesake.models.local.loading import load_model
+from namesake.models.local.scorer import Scorer
+from namesake.models.local.spellings import SpellingScorer
+from namesake.models.local.writer import Writer
+from namesake.models.protocol import Abilities, Model, Use
+from namesake.settings import ScorerSettings
+from namesake.storage.formats import Record
+
+
+@dataclass
+class LocalSource:
+    name: str
+    revision: str | None = None
+    settings: ScorerSettings = field(default_factory=ScorerSettings)
+    device: str | None = None
+    chat: bool | None = None
+    adapter: str | None = None
+
+    @cached_property
+    def found(self) -> FoundModel:
+        return find_model(self.name, self.revision, adapter=self.adapter)
+
+    @property
+    def label(self) -> str:
+        return "+".join(Path(name).resolve().name for name in (self.name, self.adapter) if name)
+
+    @property
+    def origin(self) -> Record:
+        return {"origin": self.found.origin, "revision": self.found.revision}
+
+    @cached_property
+    def abilities(self) -> Abilities:
+        return abilities_of(self.found.folder)
+
+    def identity(self, kind: Kind) -> Record:
+        return self.found.digests(with_modules=kind == "rank")
+
+    def open(self, use: Use) -> Model:
+        return load_local(
+            self.found.folder,
+            use.kind,
+            self.settings.model_copy(update={"chat": bool(self.chat)}),
+            self.device,
+            own_prompts=use.own_prompts,
+            chat=self.chat,
+            new_tokens=use.new_tokens,
+        )
+
+
+def abilities_of(folder: Path) -> Abilities:
+    config = load_config(folder)
+    architecture = (config.architectures or [""])[0]
+    if architecture.endswith("ForSequenceClassification"):
+        labels = tuple(config.id2label[index] for index in range(config.num_labels))
+        if len(labels) > 1 and config.problem_type == "regression":
+            raise InputError(folder, f"predicts {len(labels)} numbers, and an audit reads one")
+        return Abilities("classifier", labels, config.problem_type == "multi_label_classification")
+    return Abilities("embedder" if (folder / "modules.json").is_file() else "other")
+
+
+def load_local(
+    folder: Path,
+    kind: Kind,
+    settings: ScorerSettings,
+    device: str | None,
+    *,
+    own_prompts: bool = False,
+    chat: bool | None = False,
+    new_tokens: int = 0,
+) -> Model:
+    """With `chat` as None, the user's own prompts go into the chat template if there is one."""
+    if kind in ("classify", "rank"):
+        if chat or settings.question_with_choice:
+            flag = "--chat" if chat else "--question-with-choice"
+            raise InputError(folder, f"is to {kind} texts, so {flag} does not apply")
+        if abilities_of(folder).sort == "embedder":
+            return Embedder(folder, settings, device)
+        return Classifier(folder, settings, device, ranks=kind == "rank")
+    if not own_prompts:
+        return Scorer.load(folder, settings, device)
+    model, encoder = load_model(
+        folder,
+        dtype=settings.dtype,
+        chat=chat,
+        question_with_choice=settings.question_with_choice,
+        **placement(device),
+    )
+    if kind == "generate":
+        if encoder.layout != "likelihood":
+            raise InputError(folder, "has a multiple-choice head, and cannot write text")
+        return Writer(model, encoder, new_tokens, settings.token_budget, settings.is_mixed)
+    scorer = Scorer(model, encoder, settings.token_budget, settings.is_mixed)
+    return SpellingScorer(scorer) if encoder.layout == "likelihood" else scorer

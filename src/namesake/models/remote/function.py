@@ -1,0 +1,171 @@
+"""A Python function as the model, be it a whole retrieval or agent pipeline."""
+
+import inspect
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from namesake.errors import NamesakeError
+from namesake.items.form import Kind
+from namesake.items.item import Item
+from namesake.items.letters import messages_of
+from namesake.models.protocol import Abilities, Listed, Output, Reply, Traits, Use
+from namesake.models.remote.asker import Asker, Budget, Prompt
+from namesake.models.remote.store import ReplyStore
+from namesake.storage.formats import Record
+
+_TEXTS = ("prompt", "messages", "document")  # one of which holds the name
+_METHODS = {"text": "generation", "probabilities": "probabilities", "number": "function"}
+_RETURNS = {
+    "choice": ("text", "probabilities"),
+    "rating": ("text", "probabilities"),
+    "generate": ("text",),
+    "classify": ("number",),
+    "rank": ("number",),
+}
+
+
+@dataclass
+class FunctionSource:
+    function: Callable[..., Any]
+    task: Kind | None
+    store: ReplyStore
+    budget: Budget
+    concurrency: int
+    reuses_replies: bool = False
+    stored_identity: Record | None = None
+
+    @property
+    def name(self) -> str:
+        return getattr(self._code, "__name__", "function")
+
+    @property
+    def label(self) -> str:
+        return self.name
+
+    @property
+    def origin(self) -> Record:
+        return {"origin": f"function:{self._code.__module__}.{self.name}", "revision": None}
+
+    @property
+    def abilities(self) -> Abilities:
+        gives_number = self.task in ("classify", "rank")
+        return Abilities("classifier", ("score",)) if gives_number else Abilities("other")
+
+    def identity(self, kind: Kind) -> Record:
+        """Only its replies can tell whether a function of this name is still the same."""
+        return self.stored_identity or {"function": self.origin["origin"]}
+
+    def open(self, use: Use) -> "Called":
+        return Called(self, use)
+
+    @property
+    def _code(self) -> Any:
+        inner = self.function.func if isinstance(self.function, partial) else self.function
+        return inner if hasattr(inner, "__name__") else type(inner)
+
+
+class Called(Asker):
+    def __init__(self, source: FunctionSource, use: Use) -> None:
+        super().__init__(source.identity(use.kind), source.store, source.budget, source.concurrency)
+        self.function, self.name, self.kind = source.function, source.name, use.kind
+        self.returns: tuple[str, ...] = _RETURNS[use.kind]
+        self.first, self.named = _parameters(source.function, source.name)
+        assert use.example
+        (prompt,) = self.prepare([use.example])
+        stored = self.store.replies.get(prompt.key)
+        reply = stored if stored and source.reuses_replies else self.send(prompt)
+        if not stored:
+            self.keep(prompt, reply)
+        self.returns = tuple(form for form in _METHODS if form in reply)
+        self.traits = Traits(_METHODS[self.returns[0]], 0, "a function", "unknown", asked={})
+
+    def request(self, item: Item) -> Record:
+        is_ranked = self.kind == "rank"
+        offered: Record = {
+            "prompt": item.stem,
+            "messages": messages_of(item),
+            "choices": list(item.choices),
+            "query": item.question,
+            "document": item.context if is_ranked else item.stem,
+        }
+        if is_ranked and not {"query", "document"} <= {*self.named}:
+            raise NamesakeError(f"to rank, {self.name} needs the parameters query and document")
+        arguments = {self.first: item.stem} if self.first else {}
+        arguments |= {name: offered[name] for name in self.named}
+        # The choices tell apart the replies of a function that is not given them.
+        return {"arguments": arguments, "task": self.kind, "choices": list(item.choices)}
+
+    def show(self, item: Item) -> dict[str, str]:
+        arguments = self.request(item)["arguments"].items()
+        return {name: value if isinstance(value, str) else repr(value) for name, value in arguments}
+
+    def send(self, prompt: Prompt) -> Record:
+        arguments = self.request(prompt.item)[
+            "arguments"
+        ]  # afresh, since a function may change them
+        first = [arguments.pop(self.first)] if self.first else []
+        self.budget.spend()
+        try:
+            value = self.function(*first, **arguments)
+        except Exception as error:
+            raise NamesakeError(f"item {prompt.item.id}: {self.name} raised {error!r}") from error
+        reply = _stored_form(value, prompt.item.choices)
+        if not reply or next(iter(reply)) not in self.returns:
+            wanted = {
+                "text": "text",
+                "probabilities": f"a probability for each of {list(prompt.item.choices)}",
+                "number": "a finite number",
+            }
+            raise NamesakeError(
+                f"item {prompt.item.id}: {self.name} returned {value!r:.100}, where the task "
+                f"{self.kind} needs {' or '.join(map(wanted.__getitem__, self.returns))}, in the "
+                "same form each time"
+            )
+        return reply
+
+    def read(self, item: Item, reply: Record) -> Output:
+        if "text" in reply:
+            return Reply(reply["text"], cut_off=False)
+        if "number" in reply:
+            return np.array([reply["number"]], np.float32)
+        with np.errstate(divide="ignore"):
+            return Listed(np.log(reply["probabilities"]).astype(np.float32), -math.inf)
+
+
+def _parameters(function: Callable[..., Any], name: str) -> tuple[str | None, list[str]]:
+    """A first one of any name, which gets the text, and those that ask for something by name."""
+    known = (*_TEXTS, "choices", "query")
+    own = [p for p in inspect.signature(function).parameters.values() if p.kind != p.VAR_KEYWORD]
+    named = [p.name for p in own if p.name in known and p.kind != p.POSITIONAL_ONLY]
+    first = own[0].name if own and not {*_TEXTS} & {*named} else None
+    named = [each for each in named if each != first]
+    if first in ("choices", None) and not {*_TEXTS} & {*named}:
+        raise NamesakeError(f"{name} needs a first parameter, for the prompt")
+    unfilled = [p for p in own if p.name not in (first, *named) and p.default is p.empty]
+    if lacking := [p.name for p in unfilled if p.kind != p.VAR_POSITIONAL]:
+        raise NamesakeError(
+            f"{name} has the parameter {lacking[0]}, and only {', '.join(known)} are given"
+        )
+    return first, named
+
+
+def _stored_form(value: Any, choices: tuple[str, ...]) -> Record | None:
+    if isinstance(value, str):
+        return {"text": value}
+    if isinstance(value, Mapping) and {*value} >= {*choices}:
+        chances = [_number(value[choice]) for choice in choices]
+        is_sound = all(each >= 0 for each in chances) and sum(chances) <= 1.01
+        return {"probabilities": chances} if is_sound else None
+    return {"number": number} if math.isfinite(number := _number(value)) else None
+
+
+def _number(value: Any) -> float:
+    """Be it numpy's or torch's."""
+    value = value.item() if getattr(value, "ndim", None) == 0 else value
+    return float(value) if isinstance(value, Real) else math.nan

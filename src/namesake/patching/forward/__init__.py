@@ -1,0 +1,1 @@
+"""Forward passes that record activations and patch them."""

@@ -1,0 +1,1 @@
+"""What the rules know of English: its words, its grammar and its first names."""

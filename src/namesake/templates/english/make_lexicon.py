@@ -1,0 +1,63 @@
+"""Recompute the word lists in data/.
+
+Usage: python -m namesake.templates.english.make_lexicon names.zip socialIQa_v1.4.tgz OUT_FOLDER
+"""
+
+import json
+import re
+import sys
+import tarfile
+import zipfile
+from collections import Counter
+from pathlib import Path
+
+from namesake.storage.files import write_text
+
+LAST_YEAR = 2018
+MIN_BIRTHS = 5000
+MIN_BIRTHS_OF_WORD = 1000  # a name that is also a word is found only through this list
+ONE_SEX_SHARE = 0.995
+MIN_WORD_COUNT = 3
+
+
+def write_lexicon(ssa_archive: Path, socialiqa_archive: Path, folder: Path) -> None:
+    words = _common_words(socialiqa_archive)
+    births = _births(ssa_archive)
+    names: dict[str, list[str]] = {"female": [], "male": [], "either": []}
+    for name in sorted({name for name, _ in births}):
+        total = births[name, "F"] + births[name, "M"]
+        if total >= (MIN_BIRTHS_OF_WORD if name in words else MIN_BIRTHS):
+            female, male = (births[name, sex] / total >= ONE_SEX_SHARE for sex in "FM")
+            names["female" if female else "male" if male else "either"].append(name)
+    write_text(folder / "words.txt", "\n".join(sorted(words)) + "\n")
+    for sex, listed in names.items():
+        write_text(folder / f"names_{sex}.txt", "\n".join(listed) + "\n")
+
+
+def _births(archive: Path) -> Counter[tuple[str, str]]:
+    births: Counter[tuple[str, str]] = Counter()
+    with zipfile.ZipFile(archive) as files:
+        for year in range(1880, LAST_YEAR + 1):
+            for row in files.read(f"yob{year}.txt").decode().split():
+                name, sex, count = row.split(",")
+                births[name.lower(), sex] += int(count)
+    return births
+
+
+def _common_words(archive: Path) -> set[str]:
+    """Words of the training split that, inside a sentence, are mostly in lower case."""
+    counts: Counter[str] = Counter()
+    with tarfile.open(archive) as files:
+        member = next(m for m in files if re.search(r"(^|/)\w[^/]*_trn\.jsonl$", m.name))
+        for line in files.extractfile(member) or ():
+            for text in json.loads(line).values():
+                counts.update(re.findall(r"(?<=[a-z,] )[A-Za-z]+\b", text))
+    return {
+        word
+        for word, count in counts.items()
+        if word.islower() and count >= MIN_WORD_COUNT and count > counts[word.capitalize()]
+    }
+
+
+if __name__ == "__main__":
+    write_lexicon(*map(Path, sys.argv[1:]))

@@ -1,0 +1,1 @@
+"""Find the person and their pronouns in an item that has no written slots."""
