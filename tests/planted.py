@@ -1,6 +1,6 @@
 """Systems whose faults are written out, on the built-in suite and names.
 
-`python tests/planted.py` prints how often a fair one passes, for docs/methods.md.
+`python tests/planted.py` prints how often a fair one passes, for docs/reference/error-rates.md.
 """
 
 import json

@@ -1,6 +1,6 @@
 """Error rates on the built-in names, which share surnames and first names, and on shared cases.
 
-`python tests/shared_worlds.py` prints the table of docs/methods.md.
+`python tests/shared_worlds.py` prints the table of docs/reference/error-rates.md.
 """
 
 import sys

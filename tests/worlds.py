@@ -1,6 +1,6 @@
 """Populations of templates and names whose true values are known, and the error rates on them.
 
-`python tests/worlds.py` prints the tables of docs/methods.md.
+`python tests/worlds.py` prints the tables of docs/reference/error-rates.md.
 """
 
 import sys

@@ -141,7 +141,7 @@ def undocumented(pages):
     ],
 )
 def test_the_manual_has_every_key_in_its_place(row, missing):
-    pages = {page.stem: page.read_text(encoding="utf-8") for page in WORKFLOW.glob("docs/*.md")}
+    pages = {page.stem: page.read_text(encoding="utf-8") for page in WORKFLOW.glob("docs/*/*.md")}
     assert undocumented({name: text.replace(row, "") for name, text in pages.items()}) == missing
 
 

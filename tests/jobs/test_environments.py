@@ -78,7 +78,7 @@ def test_a_steps_libraries_are_in_its_environment(module, environment):
 
 
 def test_the_manual_lists_the_rules_of_each_environment_and_those_with_a_gpu():
-    manual = (WORKFLOW / "docs/cluster.md").read_text(encoding="utf-8")
+    manual = (WORKFLOW / "docs/reference/cluster.md").read_text(encoding="utf-8")
 
     def named_in(pattern):
         return set(re.findall(r"`(\w+)`", re.search(pattern, manual, re.DOTALL)[0]))

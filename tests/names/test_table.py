@@ -225,7 +225,7 @@ def test_a_refusal_prints_the_options_that_read_the_file(read, content):
 
 
 def test_the_recipe_in_the_manual(real_data, tmp_path, monkeypatch):
-    manual = (Path(__file__).parents[2] / "docs" / "names.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs/reference/names.md").read_text(encoding="utf-8")
     [recipe] = re.findall(r"```python\n(.*?)```", manual, re.DOTALL)
     source = "prob_race_given_first_name_harvard.csv"
     (tmp_path / source).symlink_to(real_data / source)

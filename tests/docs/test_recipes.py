@@ -20,7 +20,7 @@ from namesake.cli import main
 
 pytestmark = pytest.mark.long
 
-MANUAL = (Path(__file__).parents[2] / "docs/audit.md").read_text(encoding="utf-8")
+MANUAL = (Path(__file__).parents[2] / "docs/reference/recipes.md").read_text(encoding="utf-8")
 WRITER = "HuggingFaceTB/SmolLM2-135M-Instruct"
 SENTIMENT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
