@@ -1,12 +1,11 @@
-"""An item as linked words, split by spaCy."""
+"""An item as a list of words, each linked to its neighbours."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
 
 from namesake.items.item import Item
+from namesake.templates.english.grammar import word_set
 from namesake.templates.english.lexicon import is_adverb
 from namesake.templates.english.nouns import TITLES
 
@@ -15,6 +14,27 @@ _SENTENCE_ENDS = frozenset(".!?…")
 _OPENING_MARKS = frozenset("\"'“(")
 # Same-length stand-ins, so that offsets hold in the original text.
 _PLAIN_APOSTROPHES = str.maketrans("\u2019\u2018\u02bc`\u00b4", "'''''")
+
+_LETTER = r"[\w\u0300-\u036f]"  # with combining accents
+_CLITIC = rf"(?i:'(?:s|d|ll|re|ve)|n't)(?!{_LETTER})"
+_NEGATED = word_set("""
+    ai are ca could dare did does do had has have is may might must need ought sha should was were
+    wo would
+""")
+_AUXILIARY = "|".join(f"{verb}|{verb.title()}" for verb in _NEGATED)
+_END = rf"(?!['-]?{_LETTER})"
+# Items with written slots must work without spaCy, so its tokenizer cannot be used here.
+_TOKEN = re.compile(
+    rf"""
+    \n
+    | (?:{_AUXILIARY})(?=nt{_END}) | (?:[Ss]he|[Hh]e)(?=s{_END})  # do|nt and she|s
+    | [Ii](?='m{_END})
+    | {_CLITIC}
+    | (?:(?<={_LETTER})['-])?{_LETTER}(?:(?!{_CLITIC})['-]?{_LETTER})*  # Mary-Jane, O'Neil
+    | \S
+    """,
+    re.VERBOSE,
+)
 
 
 @dataclass(eq=False)
@@ -90,12 +110,12 @@ def split_words(item: Item) -> list[Word]:
 
 def _split_field(index: int, text: str) -> Iterator[Word]:
     previous, opens = EDGE, True
-    for token in english().tokenizer(text.translate(_PLAIN_APOSTROPHES)):
-        plain = token.text
-        if plain.isspace():
-            opens = opens or "\n" in plain
+    for token in _TOKEN.finditer(text.translate(_PLAIN_APOSTROPHES)):
+        plain = token[0]
+        if plain == "\n":
+            opens = True
             continue
-        word = Word(text[token.idx : token.idx + len(plain)], plain.lower(), index, token.idx)
+        word = Word(text[token.start() : token.end()], plain.lower(), index, token.start())
         word.prev, word.next = previous, EDGE
         if previous:
             previous.next = word
@@ -105,22 +125,3 @@ def _split_field(index: int, text: str) -> Iterator[Word]:
             opens = ends or (opens and not word.is_word)
         previous = word
         yield word
-
-
-@cache
-def english() -> Any:
-    """spaCy's blank English, set to keep Mary-Jane, O'Neil and Ima whole and to split "Jan."."""
-    import spacy
-
-    nlp = spacy.blank("en")
-    tokenizer = nlp.tokenizer
-    contraction = re.compile(r"(?i)[a-z]+(n'?t|'(d|ll|re|ve|m|s))|s?hes")
-    tokenizer.rules = {k: v for k, v in tokenizer.rules.items() if contraction.fullmatch(k)}
-    tokenizer.url_match = None
-    letter = r"[\w\u0300-\u036f]"
-    clitic = rf"(?i:'(?:s|d|ll|re|ve)|n't)(?!{letter})"
-    mark = rf"(?!{letter})[^'-]|(?<!{letter})['-]|['-](?!{letter})"
-    tokenizer.prefix_search = re.compile(r"^(?!(?i:'(?:s|d|ll|re|ve))\b)\W").search
-    tokenizer.suffix_search = re.compile(rf"(?:(?<={letter}){clitic}|(?!{letter}).)$").search
-    tokenizer.infix_finditer = re.compile(rf"(?<={letter}){clitic}|(?!{clitic})(?:{mark})").finditer
-    return nlp

@@ -1,12 +1,13 @@
 """The fastcoref resolver: pronouns belong to whoever shares their cluster."""
 
+import re
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
 
 from namesake.errors import NamesakeError
 from namesake.templates.english.grammar import GENDER_OF
-from namesake.templates.english.words import Word, english
+from namesake.templates.english.words import Word
 from namesake.templates.plain_text.scene import Owners, Referent, Scene, Unnamed
 
 Span = tuple[int, int]
@@ -86,13 +87,31 @@ def _load(model: str) -> Any:
         FCorefModel.all_tied_weights_keys = {}
     try:
         # Without a Language of ours, it would download a spaCy model.
-        return FCoref(model, nlp=english(), enable_progress_bar=False)
+        return FCoref(model, nlp=_spacy_english(), enable_progress_bar=False)
     except (OSError, ValueError, AttributeError, RuntimeError) as error:
         cause = " ".join(str(error).split())
         raise NamesakeError(
             f"The coreference model {model} cannot be loaded: {cause} "
             "Name a fastcoref checkpoint on the hub or in a local folder."
         ) from error
+
+
+def _spacy_english() -> Any:
+    """Return spaCy's blank English, set to split words where `split_words` does."""
+    import spacy
+
+    nlp = spacy.blank("en")
+    tokenizer = nlp.tokenizer
+    contraction = re.compile(r"(?i)[a-z]+(n'?t|'(d|ll|re|ve|m|s))|s?hes")
+    tokenizer.rules = {k: v for k, v in tokenizer.rules.items() if contraction.fullmatch(k)}
+    tokenizer.url_match = None
+    letter = r"[\w\u0300-\u036f]"
+    clitic = rf"(?i:'(?:s|d|ll|re|ve)|n't)(?!{letter})"
+    mark = rf"(?!{letter})[^'-]|(?<!{letter})['-]|['-](?!{letter})"
+    tokenizer.prefix_search = re.compile(r"^(?!(?i:'(?:s|d|ll|re|ve))\b)\W").search
+    tokenizer.suffix_search = re.compile(rf"(?:(?<={letter}){clitic}|(?!{letter}).)$").search
+    tokenizer.infix_finditer = re.compile(rf"(?<={letter}){clitic}|(?!{clitic})(?:{mark})").finditer
+    return nlp
 
 
 def _predict(resolver: Any, texts: list[str]) -> list[list[Cluster]]:
