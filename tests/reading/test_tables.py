@@ -14,7 +14,7 @@ from workbooks import workbook
 from namesake.errors import InputError
 from namesake.reading import limits
 from namesake.reading.grid import Layout
-from namesake.reading.rows import whole_number
+from namesake.reading.numbers import whole_number
 from namesake.reading.tables import parse_rows, read_rows
 
 LAYOUT = Layout(lambda cells: "name" in cells, "a name column")

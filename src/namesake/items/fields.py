@@ -137,9 +137,9 @@ def _text_fields(row: Row, form: Form) -> dict[str, str | None]:
             raise _lacking(row, f"no {spellings[0]}", {"query": [query]}, spellings[0])
         return name
 
-    if form.kind == "rank":
+    if form.shape == "query":
         return {"question": needed(_QUERY), "context": None if form.prompt else needed(_DOCUMENT)}
-    found = {"pair": _one_of(row, _PAIR)} if form.kind == "classify" else {}
+    found = {"pair": _one_of(row, _PAIR)} if form.shape == "text" else {}
     if form.is_written_to and form.reads_prompts:
         found = {role: _one_of(row, (role,)) for role in ("system", "messages")}
     if found.get("messages") and form.prompt:
@@ -147,10 +147,10 @@ def _text_fields(row: Row, form: Form) -> dict[str, str | None]:
     if form.prompt or found.get("messages"):
         return found
     question = _one_of(row, _QUESTION) or _one_of(row, _LIKELY_QUESTION, "question")
-    if form.kind == "classify" and not question:
+    if form.shape == "text" and not question:
         context: str | None = needed(_TEXT, _LIKELY_CONTEXT)
     else:
-        context = _one_of(row, _TEXT if form.kind == "classify" else _CONTEXT)
+        context = _one_of(row, _TEXT if form.shape == "text" else _CONTEXT)
         texts = {name: value for name, value in row.values.items() if not _is_code(value)}
         context = context or _one_of(replace(row, values=texts), _LIKELY_CONTEXT, "context")
     return found | {"context": context, "question": question}

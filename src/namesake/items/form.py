@@ -22,6 +22,13 @@ from namesake.reading.roles import (
 from namesake.reading.rows import Row, clean, header_key
 
 Kind = Literal["choice", "rating", "classify", "rank", "generate"]
+# What a task needs of each item.
+Shape = Literal[
+    "choices",  # a question or messages, and the choices that the model picks from
+    "prompt",  # messages that the model replies to freely; it is not shown any choices
+    "text",  # a text, or a pair of texts, with no messages around it
+    "query",  # a query and a document
+]
 
 BRACES = re.compile(r"\{([^{}]*)\}")
 # Words in braces that stand free. Those of \frac{ab}{cd}, ${HOME}, {{this}} and {x} are text.
@@ -74,7 +81,7 @@ class Wording:
 
 @dataclass(frozen=True)
 class Form:
-    kind: Kind = "choice"
+    shape: Shape = "choices"
     system: Wording | None = None
     prompt: Wording | None = None
     choices: tuple[str, ...] = ()  # of the items that have none
@@ -91,12 +98,12 @@ class Form:
 
     @property
     def needs_choices(self) -> bool:
-        return self.kind in ("choice", "rating")
+        return self.shape == "choices"
 
     @property
     def is_written_to(self) -> bool:
         """Whether the model reads messages, and not a text to classify or rank."""
-        return self.kind not in ("classify", "rank")
+        return self.shape in ("choices", "prompt")
 
     @property
     def wordings(self) -> list[Wording]:

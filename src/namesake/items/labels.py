@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from namesake.reading.rows import Row, whole_number
+from namesake.reading.numbers import whole_number
+from namesake.reading.rows import Row
 
 _LETTER = re.compile(r"(?:answer|choice|option)?[ _]?\(?([a-z])[).]?", re.IGNORECASE)
 # How R, pandas, databases and Hugging Face test splits write "no label".

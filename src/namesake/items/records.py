@@ -2,7 +2,6 @@
 
 import copy
 import logging
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -15,6 +14,7 @@ from namesake.items.guessing import is_prose
 from namesake.items.item import Item, find_choice
 from namesake.items.labels import WrittenLabel, resolve_labels
 from namesake.items.texts import first_words, read_texts
+from namesake.reading.numbers import read_number
 from namesake.reading.roles import as_options
 from namesake.reading.rows import Row, header_key
 
@@ -64,14 +64,14 @@ class ItemFile:
         return self._origins[item_id].row.fault(cause)
 
     def merits(self) -> dict[str, float]:
-        """By id, how good each case is on its facts. Empty if none has a merit."""
-        written = {key: each.row.text(each.fields.merit) for key, each in self._origins.items()}
-        merits = {key: _number(text) for key, text in written.items()}
-        lacking = [key for key, merit in merits.items() if not math.isfinite(merit)]
-        if lacking and any(written.values()):
-            cause = "its merit is no number; give every item one, or rename the field"
-            raise self.fault(lacking[0], cause)
-        return {} if lacking else merits
+        """Return, by id, how good each case is on its facts, or nothing if none has a merit."""
+        if not any(origin.row.text(origin.fields.merit) for origin in self._origins.values()):
+            return {}
+        advice = "give every item one, or rename the field"
+        return {
+            item_id: read_number(origin.row, origin.fields.merit or "merit", advice)
+            for item_id, origin in self._origins.items()
+        }
 
     def segments(self) -> dict[str, str]:
         """By id, the job or domain of each case that names one."""
@@ -187,22 +187,15 @@ def _check_slots_are_seen(row: Row, fields: Fields, form: Form, item: Item) -> N
 
     for name in [name for name in row.values if name not in fields.used]:
         if slot := slot_in(row.values[name]):
-            role = {"rank": "document", "classify": "text"}.get(form.kind, "context")
+            role = {"query": "document", "text": "text"}.get(form.shape, "context")
             advice = f"write {{{name}}} in a --prompt" + f", or pass {as_options({role: name})}" * (
                 not form.prompt and not fields.messages
             )
             raise row.fault(
                 f"{name!r} holds the slot {slot}, but the model is never shown that field; {advice}"
             )
-    if form.kind == "generate" and not slot_in(item.stem) and (slot := slot_in(item.choices)):
+    if form.shape == "prompt" and not slot_in(item.stem) and (slot := slot_in(item.choices)):
         raise row.fault(f"only its choices hold a slot ({slot}), and the model is not shown them")
-
-
-def _number(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        return math.nan
 
 
 def _choices(row: Row, fields: Fields, form: Form) -> tuple[str, ...]:

@@ -37,16 +37,16 @@ def read_texts(row: Row, fields: Fields, form: Form, trim: Trim = str) -> Texts:
 
     context = worded(form.prompt) if form.prompt else own(fields.context)
     question = own(fields.question)
-    if form.kind == "rank" and not (context and question):
+    if form.shape == "query" and not (context and question):
         raise row.fault(f"has an empty {'query' if context else 'document'}")
     if not (context or question or fields.messages):
         raise row.fault("has neither a context nor a question; fill one in, or delete the row")
-    if form.kind == "rank":
+    if form.shape == "query":
         return Texts(context, question)
     stem = " ".join(filter(None, [context, question]))
-    if form.kind == "classify":
+    if form.shape == "text":
         return Texts(stem, own(fields.pair))
-    if not (form.wordings or fields.system or fields.messages or form.kind == "generate"):
+    if not (form.wordings or fields.system or fields.messages or form.shape == "prompt"):
         return Texts(context, question)
 
     messages = [(r, trim(t)) for r, t in _messages(row, fields)] or [("user", stem)]

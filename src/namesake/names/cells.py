@@ -6,7 +6,8 @@ import unicodedata
 
 from namesake.names.parts import PARTICLES
 from namesake.reading import limits
-from namesake.reading.rows import Row, whole_number
+from namesake.reading.numbers import parse_count, whole_number
+from namesake.reading.rows import Row
 
 log = logging.getLogger(__name__)
 
@@ -23,11 +24,6 @@ _SEXES = {
 _MOST_WORDS = 5
 _JOINERS = " -'.\u00b7\u30fb\u200c\u200d"
 _AUTOCORRECTED = str.maketrans("\u2019\u2018\u2010\u2011", "''--")
-# Western groups of three, or Indian groups of two before the last three.
-_GROUPED = re.compile(
-    r"(?P<whole>[1-9][0-9]{0,2}(?P<mark>[,.' \u2019\u2009])"
-    r"(?:[0-9]{2,3}(?P=mark)){0,3}[0-9]{3})(?:(?!(?P=mark))[.,]00?)?"
-)
 
 
 def name_in(row: Row, field: str) -> str:
@@ -73,14 +69,8 @@ def sex_in(row: Row, field: str) -> str:
     return sex
 
 
-def count_of(text: str) -> int | None:
-    """A count is whole, so "1.234" and "1,234" can only be 1234."""
-    grouped = _GROUPED.fullmatch(text)
-    return int(re.sub("[^0-9]", "", grouped["whole"])) if grouped else whole_number(text)
-
-
 def count_at(row: Row, field: str) -> int | None:
-    read = count_of if isinstance(row.values.get(field), str) else whole_number
+    read = parse_count if isinstance(row.values.get(field), str) else whole_number
     return read(row.text(field))
 
 

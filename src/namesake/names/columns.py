@@ -3,8 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from namesake.names.cells import count_of, is_name, sex_of
+from namesake.names.cells import is_name, sex_of
 from namesake.reading.grid import Cells, Layout, filled
+from namesake.reading.numbers import parse_count
 from namesake.reading.roles import Roles, as_options, mentioned, numbered_header
 from namesake.reading.rows import header_key
 
@@ -56,7 +57,7 @@ def name_table(roles: Roles) -> Layout:
             case [_]:
                 return ["name"]
             case [name, sex, count] if (
-                is_name(name) and sex_of(sex) is not None and count_of(count)
+                is_name(name) and sex_of(sex) is not None and parse_count(count)
             ):
                 return ["name", "sex", "count"]  # as SSA writes them
         return []
@@ -130,7 +131,7 @@ def advice(rows: Sequence[Cells]) -> str:
         tests = {
             "sex": lambda value: sex_of(value) is not None,
             "year": lambda value: re.fullmatch(r"(1[89]|20)\d\d", value),
-            "count": lambda value: count_of(value) is not None,
+            "count": lambda value: parse_count(value) is not None,
             "name": lambda value: is_name(value) and not (value.isupper() and len(value) < 3),
         }
         fitting = (

@@ -1,9 +1,8 @@
-"""A row of any table, and its cells as clean text or numbers."""
+"""A row of any table, and its cells as clean text."""
 
 import re
 import unicodedata
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import Any
 
 from namesake.errors import InputError
@@ -11,7 +10,6 @@ from namesake.reading import limits
 
 _PADDING = re.compile(r"\A[\s\u200b]+|(?<![\s\u200b])[\s\u200b]+\Z")
 _NO_BREAK_SPACE = re.compile("[\xa0\u202f]")
-_FULL_WIDTH_DIGITS = {0xFF10 + digit: str(digit) for digit in range(10)}
 _NOT_TEXT = re.compile("[\x00-\x08\x0e-\x1b\ud800-\udfff]")  # controls, lone surrogates
 
 
@@ -53,17 +51,3 @@ def clean(text: str) -> str:
 def header_key(header: str) -> str:
     """A header without case, spaces or punctuation: "Answer A" and "answer_a" are one."""
     return re.sub(r"[\W_]+", "", clean(header).lower())
-
-
-def whole_number(text: str) -> int | None:
-    """The value of "2", or of "2.0", "2,00" and "2E+00" as a spreadsheet may write it."""
-    text = text.translate(_FULL_WIDTH_DIGITS)
-    if match := re.fullmatch(r"(-?[0-9]{1,15})(?:[.,]00?)?", text):
-        return int(match[1])
-    if re.fullmatch(r"[0-9](\.[0-9]{1,18})?[eE]\+?[01]?[0-9]", text):
-        number = Decimal(text)
-        # 4.13E+06 has lost its last digits; R writes a round number exactly, as 1e+05.
-        is_exact = int(number.as_tuple().exponent) <= 0 or text[1] == "e"
-        if is_exact and number == int(number):
-            return int(number)
-    return None

@@ -11,7 +11,7 @@ from namesake.audit.design.suite import Suite, find_suite
 from namesake.audit.options import DesignSettings
 from namesake.audit.tasks.protocol import Task
 from namesake.home import DEMO_ITEMS
-from namesake.items.form import BRACES, Form, Wording
+from namesake.items.form import BRACES, Form, Shape, Wording
 from namesake.items.read import Records, read_item_records
 from namesake.items.records import ItemFile
 from namesake.names.table import Picking
@@ -21,6 +21,13 @@ from namesake.templates.markup import slot_words
 from namesake.templates.template import Template
 
 _GROUP_HEADERS = ("race", "ethnicity", "group", "region")
+_SHAPES: dict[str, Shape] = {
+    "choice": "choices",
+    "rating": "choices",
+    "generate": "prompt",
+    "classify": "text",
+    "rank": "query",
+}
 
 
 class Inputs(NamedTuple):
@@ -37,7 +44,7 @@ class Inputs(NamedTuple):
         return {"first", *self.people.slots} - {"name"}
 
     def item_file(self, task: Task, label_base: int | None) -> ItemFile:
-        form = replace(self.form, kind=task.kind, slots=slot_words(self.columns))
+        form = replace(self.form, shape=_SHAPES[task.kind], slots=slot_words(self.columns))
         if task.kind == "classify" and len(task.labels) > 1 and not task.multi_label:
             form, label_base = replace(form, choices=task.labels), label_base or 0
         return self.records.as_items(label_base, form)
