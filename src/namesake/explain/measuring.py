@@ -14,8 +14,8 @@ import numpy as np
 
 from namesake.audit.scoring.local import duration
 from namesake.errors import InputError, NamesakeError
-from namesake.explain.drawing import Draw, draw_pairs
-from namesake.explain.subject import Subject, number_of
+from namesake.explain.sampling import Draw, draw_pairs
+from namesake.explain.gap import Subject, number_of
 from namesake.patching.engine import Engine
 from namesake.patching.forward.traces import Trace
 from namesake.patching.mediators import Mediator, Patch

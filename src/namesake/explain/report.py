@@ -10,7 +10,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from namesake.explain.subject import Subject
+from namesake.explain.gap import Subject
 from namesake.explain.tables import Sample
 from namesake.reporting.figures import WIDTH, layer_axis, render, series_style
 from namesake.reporting.numbers import LEVEL, SCALE, adjusted_span, counted, interval, number

@@ -11,7 +11,7 @@ from namesake.audit.options import Positive
 from namesake.audit.store.folder import claim_for_explanation
 from namesake.explain.measuring import CHECKING, Measurer, choose_cases
 from namesake.explain.report import Findings
-from namesake.explain.subject import find_subject, open_model
+from namesake.explain.gap import find_subject, open_model
 from namesake.explain.tables import VALUES, Sample, check_table, head_table, layer_table
 from namesake.hardware import describe_environment
 from namesake.storage.files import text_digest, write_text

@@ -15,9 +15,9 @@ from namesake.audit.design.design import load_design
 from namesake.audit.outcomes import read_grid
 from namesake.cli import main
 from namesake.errors import NamesakeError
-from namesake.explain.drawing import draw_pairs
+from namesake.explain.sampling import draw_pairs
 from namesake.explain.measuring import Measurer
-from namesake.explain.subject import find_subject
+from namesake.explain.gap import find_subject
 
 LABELS = {"num_labels": 2, "id2label": {0: "bad", 1: "good"}}
 
@@ -183,7 +183,7 @@ TASKS = {
 
 @pytest.mark.parametrize("task", TASKS)
 def test_each_task_is_explained_on_the_audits_own_number(tmp_path, monkeypatch, task):
-    monkeypatch.setattr("namesake.explain.subject.LEVEL", 2)  # a random model has no gap
+    monkeypatch.setattr("namesake.explain.gap.LEVEL", 2)  # a random model has no gap
     model, options = TASKS[task]
     if "prompt" in options:
         (tmp_path / "prompt.txt").write_text("Go? {context} Tell {name}.", encoding="utf-8")
