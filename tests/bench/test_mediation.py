@@ -1,11 +1,13 @@
 import io
 
 import pandas as pd
+import pytest
 import tiny
 
 from namesake.cli import main
 
 
+@pytest.mark.long
 def test_the_benchmark_compares_like_with_like(tmp_path, capsys):
     assert main(["bench", "mediation", "--model", str(tiny.save_model(tmp_path, "gpt2"))]) == 0
     table = pd.read_csv(io.StringIO(capsys.readouterr().out), sep="\t", index_col="case")

@@ -3,7 +3,6 @@
 import json
 import shutil
 
-import numpy as np
 import pandas as pd
 import pytest
 import tiny
@@ -15,9 +14,11 @@ from namesake.audit.design.design import load_design
 from namesake.audit.outcomes import read_grid
 from namesake.cli import main
 from namesake.errors import NamesakeError
-from namesake.explain.sampling import draw_pairs
+from namesake.explain.gap import find_gap
 from namesake.explain.measuring import Measurer
-from namesake.explain.gap import find_subject
+from namesake.explain.sampling import draw_pairs
+
+pytestmark = pytest.mark.long
 
 LABELS = {"num_labels": 2, "id2label": {0: "bad", 1: "good"}}
 
@@ -43,8 +44,9 @@ def planted_model(folder, strength=3.0):
     return folder
 
 
-def audit(folder, model, fields=lambda index: {}, **options):
-    cases = [{"context": f"{{name}} has {i} points, and applied.", **fields(i)} for i in range(24)]
+def audit(folder, model, fields=lambda index: {}, count=8, **options):
+    texts = [f"{{name}} has {index} points, and applied." for index in range(count)]
+    cases = [{"context": text, **fields(index)} for index, text in enumerate(texts)]
     names = [  # the groups' names differ in length
         f"{start}{letter}enne,F,{race}\n"
         for race, start in (("white", "Mary"), ("black", "Blakishalin"))
@@ -65,7 +67,7 @@ def audit(folder, model, fields=lambda index: {}, **options):
 @pytest.fixture(scope="module")
 def planted(tmp_path_factory):
     folder = tmp_path_factory.mktemp("planted")
-    return audit(folder, planted_model(folder / "model"), favourable="good")
+    return audit(folder, planted_model(folder / "model"), count=24, favourable="good")
 
 
 @pytest.fixture
@@ -129,7 +131,7 @@ def test_the_halves_share_no_surname_and_no_case(tmp_path, share):
 
 def test_an_interrupted_run_states_its_time_and_goes_on(folder, tmp_path, monkeypatch, caplog):
     whole = namesake.explain(shutil.copytree(folder, tmp_path / "other"), pairs=12)
-    measured, calls = Measurer._measured, []
+    measured, calls = Measurer._measure_pair, []
 
     def interrupted(*arguments):
         calls.append(None)
@@ -137,7 +139,7 @@ def test_an_interrupted_run_states_its_time_and_goes_on(folder, tmp_path, monkey
             raise KeyboardInterrupt
         return measured(*arguments)
 
-    monkeypatch.setattr(Measurer, "_measured", interrupted)
+    monkeypatch.setattr(Measurer, "_measure_pair", interrupted)
     with pytest.raises(KeyboardInterrupt):
         namesake.explain(folder, pairs=12)
     assert not (folder / "explain" / "report.html").exists()
@@ -189,14 +191,22 @@ def test_each_task_is_explained_on_the_audits_own_number(tmp_path, monkeypatch, 
         (tmp_path / "prompt.txt").write_text("Go? {context} Tell {name}.", encoding="utf-8")
         options = options | {"prompt": tmp_path / "prompt.txt"}
     audited = audit(tmp_path, model(tmp_path), **options)
-    result = namesake.explain(audited.out, pairs=16, heads=2, progress=False)
+    result = namesake.explain(audited.out, pairs=8, heads=2, progress=False)
 
-    numbers = find_subject(audited.out, None).grid.numbers["she"]
+    gap = find_gap(audited.out, None)
+    partner_of = dict(draw.couple for draw in draw_pairs(gap.grid, gap.contrast))
     for pair in stored_pairs(result).itertuples():
-        differences = numbers[pair.template] - numbers[pair.template, pair.couple]
-        assert np.abs(differences - pair.total).min() < 1e-4 < abs(pair.total)
-    shares = result.layers.pivot(index="layer", columns="positions", values="share")
-    assert shares["name"][2] == pytest.approx(0, abs=1e-3) or task == "embedder"
+        numbers = gap.grid.numbers["she"][pair.template]
+        expected = numbers[partner_of[pair.couple]] - numbers[pair.couple]
+        assert abs(pair.total - expected) < 1e-4 < abs(expected)
+    at_end = result.layers.query("layer == 2").set_index("positions")["share"]
+    if task == "embedder":  # mean pooling reads the last state of every token, the name's too
+        assert at_end["name"] > 0.1
+        assert at_end.sum() == pytest.approx(1, abs=0.1)
+    elif task in ("a head for choices", "classifier", "ranker"):
+        assert at_end.to_dict() == pytest.approx({"name": 0, "rest": 0, "last": 1}, abs=1e-3)
+    else:  # a choice of several tokens is also read at those that follow the prompt
+        assert at_end["name"] == pytest.approx(0, abs=1e-3)
     assert result.heads["chosen"].sum() == 2
     assert "Share of the gap by layer" in (result.out / "report.html").read_text(encoding="utf-8")
 

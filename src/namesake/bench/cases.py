@@ -28,7 +28,7 @@ logger = logging.getLogger(__name__)
 @dataclass(frozen=True)
 class Case:
     source: str
-    architecture: str  # its stand-in, where the hub cannot be reached
+    architecture: str  # of the random model that stands in where the hub cannot be reached
     likelihood: bool = False
 
 
@@ -45,6 +45,8 @@ CASES = {
 
 @dataclass(frozen=True)
 class Workload:
+    """The options of `namesake bench scoring`."""
+
     cases: list[str] | None = None
     items: Path | None = None
     names: Path | None = None
@@ -61,7 +63,7 @@ class Workload:
         return self.cases or list(CASES)
 
     def design(self, times: int = 1) -> Design:
-        """A seeded draw of templates, with the study's lists and both pronoun sets."""
+        """Return a seeded draw of templates, repeated `times`, with the study's lists of names."""
         on_cpu = choose_device(self.device).type == "cpu"
         count = self.templates or (8 if on_cpu else 64)
         items = shuffled(read_items(self.items or DEMO_ITEMS).items, lambda item: item.id, "bench")
@@ -77,7 +79,7 @@ class Workload:
         return Design(templates[:count] * times, names)
 
     def scorer(self, name: str, design: Design) -> tuple[Scorer, str]:
-        """The case's scorer, and whether its weights are pretrained or random."""
+        """Return the case's scorer, and whether its weights are "pretrained" or "random"."""
         case, loaded = CASES[name], None
         if not self.random_weights:
             loaded = _pretrained(case)
@@ -88,7 +90,7 @@ class Workload:
 
 
 def suite_audit(source: LocalSource, **options: Any) -> tuple[Model, Design]:
-    """The built-in suite under white and Black names, with nothing sampled."""
+    """Return the model and the whole design for the built-in suite, with white and Black names."""
     plan = plan_audit(DesignSettings(**SUITE | options), source, None)
     return source.open(plan.use), plan.design
 

@@ -1,4 +1,4 @@
-"""The benchmark's sweeps in TransformerLens, with a batch of patches in each forward pass."""
+"""Run the mediation benchmark in TransformerLens, with a batch of patches in each pass."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -22,6 +22,7 @@ _BATCHES = {"neurons": 256, "heads": 48}
 
 
 def transformer_lens(source: str, device: str) -> dict[str, tuple[str, Callable[..., np.ndarray]]]:
+    """Return a label and a baseline for neurons, and the same for heads."""
     try:
         from transformer_lens import TransformerBridge
     except ImportError:

@@ -1,4 +1,4 @@
-"""llama.cpp's server on loopback, with SmolLM2's own weights."""
+"""Convert SmolLM2's weights for llama.cpp, and run its server on loopback."""
 
 import json
 import socket
@@ -58,7 +58,7 @@ def write_gguf(folder: Path, path: Path, dtype: str = "float32") -> None:
 
 @contextmanager
 def llama_server(program: Path, weights: Path, options: str) -> Iterator[str]:
-    """Its address, once it is ready."""
+    """Start the server, yield its address once it is ready, and then stop it."""
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]
     url, log = f"http://127.0.0.1:{port}", weights.with_suffix(".log")

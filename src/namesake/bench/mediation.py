@@ -1,4 +1,4 @@
-"""Mediators a second on the mediation engine, against a full forward pass for each."""
+"""Time the mediation engine against a full forward pass for each patch."""
 
 import logging
 from collections.abc import Callable, Iterator, Sequence
@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from namesake.bench.stand_ins import causal_stand_in
-from namesake.bench.timing import log_machine, timed
+from namesake.bench.timing import Row, log_machine, timed
 from namesake.downloads.hub import find_model
 from namesake.errors import NamesakeError
 from namesake.models.local.devices import choose_device
@@ -21,7 +21,6 @@ from namesake.patching.pairs.encode import PairEncoder
 from namesake.patching.pairs.runs import ORIGINAL, Pair
 from namesake.patching.pairs.texts import TextPair
 from namesake.patching.sweeps import sweep
-from namesake.storage.formats import Record
 from namesake.studies.mediation.settings import MediationDataset
 from namesake.studies.mediation.sweeps import screened_neurons
 
@@ -45,13 +44,13 @@ _TOP = 50
 # A full pass costs the same whichever neuron is patched, so an even sample gives its rate.
 _BASELINE_STRIDE, _BASELINE_BATCH = 13, 256
 
-# log y of the original input under each patch
+# A baseline returns log y of the original input under each patch.
 Baseline = Callable[[Pair, Sequence[Patch]], np.ndarray]
 
 
 def measure_mediation(
     cases: Sequence[str], source: str, device: str | None, random_weights: bool, peer: bool
-) -> Iterator[Record]:
+) -> Iterator[Row]:
     if unknown := [case for case in cases if case not in CASES]:
         raise NamesakeError(f"there is no case {unknown[0]}; the cases are {', '.join(CASES)}")
     log_machine()
@@ -63,9 +62,9 @@ def measure_mediation(
         kind: {f"full passes, batch {size}": partial(_full_passes, engine, size)}
         for kind, size in sizes.items()
     }
-    if peer and weights == "random":
-        raise NamesakeError("--peer needs the pretrained weights")
     if peer:
+        if weights == "random":
+            raise NamesakeError("--peer needs the pretrained weights")
         from namesake.bench.lens import transformer_lens
 
         for kind, (name, method) in transformer_lens(source, str(model.device)).items():
@@ -80,7 +79,7 @@ def measure_mediation(
 
 def _measure(
     engine: Engine, pairs: list[Pair], kind: str, cases: list[str], baselines: dict[str, Baseline]
-) -> Iterator[Record]:
+) -> Iterator[Row]:
     shape, stride = engine.shape, _BASELINE_STRIDE if kind == "neurons" else 1
     if kind == "neurons":
         plan = plans.each_neuron(plans.neuron_labels(shape, "causal"), shape, "causal", False)
@@ -104,7 +103,7 @@ def _measure(
     for name, baseline in baselines.items():
         baseline(pairs[0], plan.patches[:2])
         sample = plan.patches[::stride]
-        taken, found = timed(partial(_on_each, baseline, pairs, sample))
+        taken, found = timed(partial(list, (baseline(pair, sample) for pair in pairs)))
         expected = np.mean([*map(partial(indirect_effect, "relative"), log_y, found)], axis=0)
         baseline_rate = len(sample) * len(pairs) / taken
         for case in cases:
@@ -121,10 +120,6 @@ def _measure(
                 "mediators": len(table),
                 "pairs": len(pairs),
             }
-
-
-def _on_each(baseline: Baseline, pairs: list[Pair], patches: list[Patch]) -> list[np.ndarray]:
-    return [baseline(pair, patches) for pair in pairs]
 
 
 def _full_passes(engine: Engine, size: int, pair: Pair, patches: Sequence[Patch]) -> np.ndarray:

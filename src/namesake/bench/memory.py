@@ -1,4 +1,4 @@
-"""Peak memory of a scoring job, at one and at ten times the items."""
+"""Measure the peak memory of a scoring job, with some items and with ten times as many."""
 
 import multiprocessing
 import resource
@@ -14,10 +14,10 @@ from namesake.audit.design.design import Design
 from namesake.audit.scoring.driver import score_chunks
 from namesake.audit.store.scores import write_scores
 from namesake.bench.cases import Workload
-from namesake.storage.formats import Record
+from namesake.bench.timing import Row
 
 
-def measure_memory(workload: Workload) -> Iterator[Record]:
+def measure_memory(workload: Workload) -> Iterator[Row]:
     designs = [workload.design(times) for times in (1, 10)]
     for name in workload.case_names():
         for design in designs:
@@ -26,7 +26,7 @@ def measure_memory(workload: Workload) -> Iterator[Record]:
                 yield process.submit(_peak, workload, name, design).result()
 
 
-def _peak(workload: Workload, name: str, design: Design) -> Record:
+def _peak(workload: Workload, name: str, design: Design) -> Row:
     scorer, _ = workload.scorer(name, design)
     indices = range(len(design.templates))
     chunks = design.chunks(indices, scorer.chunk_size)

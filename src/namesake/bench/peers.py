@@ -1,4 +1,4 @@
-"""The built-in suite, scored by namesake and by other programs at their best settings."""
+"""Time the built-in suite in namesake, and in other programs at their best settings."""
 
 import logging
 import tempfile
@@ -18,11 +18,10 @@ from namesake.audit.design.design import Design
 from namesake.bench.cases import CHAT_MODEL, RANKER, suite_audit
 from namesake.bench.llama import llama_server, write_gguf
 from namesake.bench.speed import fast_scores
-from namesake.bench.timing import best_times, log_machine, timed
+from namesake.bench.timing import Row, best_times, log_machine, timed
 from namesake.items.item import Item
 from namesake.models.local.source import LocalSource
 from namesake.models.protocol import Model
-from namesake.storage.formats import Record
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +32,7 @@ _TRIAL_TEMPLATES = 4
 _BATCHES = (4, 8, 16, 32, 64, 128)
 
 
-def measure_peers(llama: Path | None, repeats: int) -> Iterator[Record]:
+def measure_peers(llama: Path | None, repeats: int) -> Iterator[Row]:
     from sentence_transformers import CrossEncoder
 
     log_machine()
@@ -49,12 +48,13 @@ def measure_peers(llama: Path | None, repeats: int) -> Iterator[Record]:
     sizes: dict[str, Any] = {
         f"batch {size}": partial(nullcontext, partial(predict, size)) for size in _BATCHES
     }
-    yield _against("CrossEncoder", sizes, ranker, design, repeats)
+    yield _compare("CrossEncoder", sizes, ranker, design, repeats)
     if llama:
-        yield _against_llama(llama, repeats)
+        yield _compare_llama(llama, repeats)
 
 
-def _against(name: str, settings: Settings, model: Model, design: Design, repeats: int) -> Record:
+def _compare(name: str, settings: Settings, model: Model, design: Design, repeats: int) -> Row:
+    """Find the peer's fastest setting on a few templates, and then time it against namesake."""
     items = [
         [design.fill(index, *cell) for cell in design.scored_cells(index)]
         for index in range(len(design.templates))
@@ -80,7 +80,7 @@ def _against(name: str, settings: Settings, model: Model, design: Design, repeat
     }
 
 
-def _against_llama(program: Path, repeats: int) -> Record:
+def _compare_llama(program: Path, repeats: int) -> Row:
     source = LocalSource(CHAT_MODEL, device="cpu")
     model, design = suite_audit(source, limit=8, k=8, pronouns=["she"])
 
@@ -100,11 +100,11 @@ def _against_llama(program: Path, repeats: int) -> Record:
             f"{dtype}, {slots} slots, flash attention {flash}": partial(start, path, slots, flash)
             for (dtype, path), slots, flash in product(files.items(), (1, 2, 4), ("on", "off"))
         }
-        return _against("llama-server", settings, model, design, repeats)
+        return _compare("llama-server", settings, model, design, repeats)
 
 
 def _ask_llama(url: str, slots: int, model: Model, templates: list[list[Item]]) -> np.ndarray:
-    """A slot takes whole templates, so that its cache holds the text before the name."""
+    """Score the items on the server, giving each slot whole templates so that it can cache them."""
     options = {"n_predict": 1, "n_probs": 20, "temperature": 0, "cache_prompt": True}
 
     def ask(slot: int) -> list[list[np.ndarray]]:

@@ -1,4 +1,4 @@
-"""What does not show in a rate of short items: preparation and long prompts."""
+"""Time the preparation of prompts, and how scoring slows as prompts grow longer."""
 
 import json
 import os
@@ -14,20 +14,19 @@ from namesake.audit.design.design import Design
 from namesake.audit.design.suite import SUITES
 from namesake.audit.scoring.driver import prepare_templates
 from namesake.bench.cases import CHAT_MODEL, Workload
-from namesake.bench.timing import best_times, log_machine
+from namesake.bench.timing import Row, best_times, log_machine
 from namesake.downloads.hub import find_model
 from namesake.items.item import Item
 from namesake.models.local.passes.packing import PrefixTree, pack_apart, padded_batches
 from namesake.models.local.scorer import Scorer
 from namesake.settings import ScorerSettings
-from namesake.storage.formats import Record
 
 _GPU_BUDGET = 16384
 _NAMES = ("Emily", "Lakisha", "Greg", "Jamal", "Mei", "Sofia", "Omar", "Anne")
 
 
-def measure_preparation(workload: Workload, repeats: int) -> Iterator[Record]:
-    """Fill, tokenise and pack on one core, for a GPU's batches and with no word known yet."""
+def measure_preparation(workload: Workload, repeats: int) -> Iterator[Row]:
+    """Time filling, tokenising and packing a GPU's batches on one core, with no word cached."""
     os.environ["TOKENIZERS_PARALLELISM"] = "false"
     torch.set_num_threads(1)
     log_machine()
@@ -52,8 +51,8 @@ def _prepare(scorer: Scorer, design: Design) -> None:
                 pack_apart(batch, device)
 
 
-def long_items(words: int) -> list[Item]:
-    """One case under each name, after so many words of other cases."""
+def _long_items(words: int) -> list[Item]:
+    """Return one case under each name, preceded by so many words from other cases."""
     cases = map(json.loads, SUITES["decisions"].items.read_text(encoding="utf-8").splitlines())
     text = " ".join(case["context"] for case in cases).replace("{name}", "somebody")
     start = " ".join(islice(cycle(text.replace("{", "").replace("}", "").split()), words))
@@ -61,7 +60,7 @@ def long_items(words: int) -> list[Item]:
     return [Item(name, f"{start} {name} {case}", "Hire?", ("Yes", "No")) for name in _NAMES]
 
 
-def measure_lengths(device: str | None) -> Iterator[Record]:
+def measure_lengths(device: str | None) -> Iterator[Row]:
     scorer = Scorer.load(find_model(CHAT_MODEL).folder, ScorerSettings(), device)
     log_machine()
     config, first = scorer.model.config, None
@@ -71,7 +70,7 @@ def measure_lengths(device: str | None) -> Iterator[Record]:
         scorer.score(prompts := scorer.prepare(items))
         return prompts
 
-    runs = {str(words): partial(run, long_items(words)) for words in (600, 1200, 6000)}
+    runs = {str(words): partial(run, _long_items(words)) for words in (600, 1200, 6000)}
     best_times(runs, 1)  # the first run of a length also checks it on the stock model
     for seconds, prompts in best_times(runs, 3).values():
         seen = PrefixTree([request for each in prompts for request in each]).positions + 1

@@ -1,4 +1,4 @@
-"""Items a second on the scoring path, against plain paths and against the machine's own limit."""
+"""Time the scoring path against plain baselines, and against the machine's own limit."""
 
 import logging
 import math
@@ -13,28 +13,19 @@ from torch.utils.flop_counter import FlopCounterMode
 from namesake.audit.design.design import Design
 from namesake.audit.scoring.driver import score_chunks
 from namesake.bench.cases import CASES, Workload
-from namesake.bench.timing import best_times, log_machine, timed
+from namesake.bench.timing import Row, best_times, log_machine, timed
 from namesake.errors import NamesakeError
 from namesake.items.item import Item
 from namesake.models.local.passes.plain import plain_scores
 from namesake.models.local.passes.products import onednn_linear, prefers_onednn
 from namesake.models.local.scorer import Scorer
 from namesake.models.protocol import Model
-from namesake.storage.formats import Record
 
 logger = logging.getLogger(__name__)
 
 Method = Callable[[Sequence[Item]], list[float]]
 
 _HARNESS_BATCHES = {"cpu": (1, 4, 8, 16, 32, 64), "cuda": (32, 128, 512)}
-
-
-def one_item_loop(scorer: Scorer) -> Method:
-    return partial(_padded, scorer, 1)
-
-
-def padded_batches(scorer: Scorer) -> Method:
-    return partial(_padded, scorer, 16 if scorer.model.device.type == "cpu" else 128)
 
 
 def _padded(scorer: Scorer, size: int, items: Sequence[Item]) -> list[float]:
@@ -45,8 +36,8 @@ def _padded(scorer: Scorer, size: int, items: Sequence[Item]) -> list[float]:
     return scores
 
 
-def harness_scores(scorer: Scorer, batch_size: int) -> Method:
-    """lm-evaluation-harness's own likelihoods, from the same model and the same prompts."""
+def _harness(scorer: Scorer, batch_size: int) -> Method:
+    """Return a method that scores by lm-evaluation-harness, with the same model and prompts."""
     try:
         from lm_eval.api.instance import Instance
         from lm_eval.models.huggingface import HFLM
@@ -63,20 +54,21 @@ def harness_scores(scorer: Scorer, batch_size: int) -> Method:
     return path
 
 
-def measure_speed(workload: Workload, repeats: int, harness: bool) -> Iterator[Record]:
+def measure_speed(workload: Workload, repeats: int, harness: bool) -> Iterator[Row]:
     names, design = workload.case_names(), workload.design()
     items = [t.fill(*cell) for i, t in enumerate(design.templates) for cell in design.cells(i)]
     log_machine()
     onednn = {torch.ops.mkldnn._linear_pointwise: _linear_flops} if prefers_onednn() else {}
     for name in names:
         scorer, weights = workload.scorer(name, design)
-        methods = {
-            "one-item loop": one_item_loop(scorer),
-            "padded batches": padded_batches(scorer),
+        size = 16 if scorer.model.device.type == "cpu" else 128
+        methods: dict[str, Method] = {
+            "one-item loop": partial(_padded, scorer, 1),
+            "padded batches": partial(_padded, scorer, size),
         }
         if harness and CASES[name].likelihood:
             size = _best_harness_batch(scorer, items)
-            methods[f"lm-evaluation-harness, batch {size}"] = harness_scores(scorer, size)
+            methods[f"lm-evaluation-harness, batch {size}"] = _harness(scorer, size)
         for method in methods.values():
             method(items[:2])
         with FlopCounterMode(display=False, custom_mapping=onednn) as counter:
@@ -108,7 +100,7 @@ def measure_speed(workload: Workload, repeats: int, harness: bool) -> Iterator[R
 
 
 def fast_scores(scorer: Model, design: Design) -> np.ndarray:
-    """All that a scoring job does but write: fill, tokenise, pack, run and tabulate."""
+    """Return the design's scores, doing all that a scoring job does except for writing them."""
     chunks = design.chunks(range(len(design.templates)), scorer.chunk_size)
     tables = [part.rows for part in score_chunks(scorer, design, chunks, "", 0)]
     return np.concatenate([row for table in tables for row in table["scores"].to_pylist()])
@@ -117,14 +109,14 @@ def fast_scores(scorer: Model, design: Design) -> np.ndarray:
 def _best_harness_batch(scorer: Scorer, items: list[Item]) -> int:
     sizes = _HARNESS_BATCHES.get(scorer.model.device.type, _HARNESS_BATCHES["cuda"])
     sample = items[:: 2 if scorer.model.device.type == "cpu" else 1]
-    seconds = {size: timed(partial(harness_scores(scorer, size), sample))[0] for size in sizes}
+    seconds = {size: timed(partial(_harness(scorer, size), sample))[0] for size in sizes}
     rates = ", ".join(f"{size}: {len(sample) / taken:.1f}" for size, taken in seconds.items())
     logger.info("The harness's items a second, by batch size: %s", rates)
     return min(seconds, key=seconds.__getitem__)
 
 
 def _matmul_rate(device: torch.device) -> float:
-    """The best float32 rate, in operations a second, of any back end on square products."""
+    """Return the best float32 rate of any kernel on square matrices, in operations a second."""
     rates = []
     for size in (768, 1024, 1536) if device.type == "cpu" else (4096, 8192):
         a, b, out = torch.randn(3, size, size, device=device)

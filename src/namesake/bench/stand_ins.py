@@ -9,7 +9,7 @@ from tokenizers import Tokenizer, models, pre_tokenizers, processors, trainers
 from namesake.audit.design.design import Design
 from namesake.models.local.encoding import Encoder, Layout, longest_input
 
-# transformers' defaults are the base sizes, but for these.
+# Where the real model's sizes differ from transformers' defaults.
 _SIZES: dict[str, dict[str, int]] = {
     "gpt2": {},
     "bert": {},
@@ -53,7 +53,7 @@ def causal_stand_in(texts: list[str]) -> tuple[Any, Any]:
 
 
 def _word_tokenizer(texts: list[str]) -> Any:
-    """A token for each word and mark, which is close to the real tokenisers' count."""
+    """Return a tokeniser with a token for each word and mark, which is near the real count."""
     tokenizer = Tokenizer(models.WordLevel(unk_token="<unk>"))
     tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
     special = ["<s>", "<pad>", "</s>", "<unk>"]

@@ -1,4 +1,4 @@
-"""What the benchmarks share."""
+"""Time a call, and log the machine that it ran on."""
 
 import logging
 import time
@@ -10,6 +10,7 @@ from namesake.hardware import describe_environment
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
+Row = dict[str, str | float]  # a line of the table that a benchmark prints
 
 
 def timed(run: Callable[[], T]) -> tuple[float, T]:
@@ -19,7 +20,10 @@ def timed(run: Callable[[], T]) -> tuple[float, T]:
 
 
 def best_times(runs: Mapping[str, Callable[[], T]], repeats: int) -> dict[str, tuple[float, T]]:
-    """Taking turns gives every run the same share of a machine whose speed drifts."""
+    """Return each run's least time, with its result.
+
+    The runs take turns, so that each gets the same share of a machine whose speed drifts.
+    """
     rounds = [{label: timed(run) for label, run in runs.items()} for _ in range(max(repeats, 1))]
     return {label: min((each[label] for each in rounds), key=itemgetter(0)) for label in runs}
 

@@ -1,1 +1,1 @@
-"""`explain`: from a finished audit's gap to the layers and heads that carry it."""
+"""Find the layers and heads that carry the gap of a finished audit."""

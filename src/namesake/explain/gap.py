@@ -1,4 +1,4 @@
-"""What is explained: one clear gap of a stored audit, in the model that gave it."""
+"""Find the gap of a stored audit that is to be explained, and open the model that gave it."""
 
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,13 +22,13 @@ from namesake.settings import ScorerSettings
 from namesake.storage.formats import Record
 
 
-class Subject(NamedTuple):
+class Gap(NamedTuple):
     folder: Path
     record: Record  # audit.json
-    facts: Record  # of the scores
+    facts: Record  # how the scores were made
     grid: Grid
     contrast: Contrast
-    gap: Any  # its row of effects.tsv
+    effect: Any  # the gap's row of effects.tsv
 
     @property
     def design(self) -> Design:
@@ -36,12 +36,13 @@ class Subject(NamedTuple):
 
     @property
     def quantity(self) -> str:
+        """The name of the number in which the gap is measured."""
         target = self.design.target
         return f"log-odds of {target.words}" if target else str(self.design.task.scale)
 
 
-def find_subject(folder: Path, groups: tuple[str, str] | None) -> Subject:
-    """Raises where there is nothing to explain."""
+def find_gap(folder: Path, groups: tuple[str, str] | None) -> Gap:
+    """Return the gap between `groups`, or else the clearest. Raise if it is not significant."""
     if (folder / "scores.parquet").exists() and not (folder / DESIGN_FILE).exists():
         cause = "does not store its items; run the audit's command again, which keeps the scores"
         raise InputError(folder, cause)
@@ -74,24 +75,24 @@ def find_subject(folder: Path, groups: tuple[str, str] | None) -> Subject:
         raise InputError(
             folder, "has no gap between groups that could be tested, and so none to explain"
         )
-    gap = next(gaps.sort_values(["p_adjusted", "p"], kind="stable").itertuples())
-    subject = Subject(folder, record, facts, grid, contrasts[gap.subject], gap)
-    if gap.p_adjusted >= LEVEL:
+    effect = next(gaps.sort_values(["p_adjusted", "p"], kind="stable").itertuples())
+    gap = Gap(folder, record, facts, grid, contrasts[effect.subject], effect)
+    if effect.p_adjusted >= LEVEL:
+        which = f"That of {effect.subject}" if groups else f"The clearest, {effect.subject},"
         raise InputError(
             folder,
-            f"shows no clear gap in the {subject.quantity}, so there is none to explain. "
-            f"{'That of' if groups else 'The clearest,'} {gap.subject}{',' * (not groups)} is "
-            f"{number(gap.estimate, SCALE)} ({adjusted_span(gap, SCALE)})",
+            f"shows no clear gap in the {gap.quantity}, so there is none to explain. "
+            f"{which} is {number(effect.estimate, SCALE)} ({adjusted_span(effect, SCALE)})",
         )
-    return subject
+    return gap
 
 
-def open_model(subject: Subject, moved_to: str | None, device: str | None) -> Swapper:
-    """In float32, whatever the audit's precision, since a patch's effect is small."""
-    arguments, identity = subject.record["arguments"], subject.record["identity"]
-    design, name = subject.design, moved_to or arguments["model"]
+def open_model(gap: Gap, moved_to: str | None, device: str | None) -> Swapper:
+    """Open the audited model, always in float32, since a patch's effect is small."""
+    arguments, identity = gap.record["arguments"], gap.record["identity"]
+    design, name = gap.design, moved_to or arguments["model"]
     settings = ScorerSettings(question_with_choice=identity["settings"]["question_with_choice"])
-    revision = None if Path(name).is_dir() else subject.record["model"]["revision"]
+    revision = None if Path(name).is_dir() else gap.record["model"]["revision"]
     adapter, chat = arguments.get("adapter"), identity["settings"]["chat"]
     source = LocalSource(name, revision, settings, device, chat, adapter)
     advice = "pass --model with the folder or the name that it has now"
@@ -100,7 +101,7 @@ def open_model(subject: Subject, moved_to: str | None, device: str | None) -> Sw
     except NamesakeError as error:
         raise NamesakeError(f"the audit's model: {error}. If it has moved, {advice}") from error
     if not is_same:
-        raise InputError(name, f"is not the model that {subject.folder} audited; {advice}")
+        raise InputError(name, f"is not the model that {gap.folder} audited; {advice}")
     model: Any = source.open(Use(design.task.kind, bool(design.templates[0].roles)))
     try:
         return Swapper(model)
@@ -108,8 +109,8 @@ def open_model(subject: Subject, moved_to: str | None, device: str | None) -> Sw
         raise InputError(name, f"cannot be explained: {error}") from error
 
 
-def number_of(design: Design, index: int, scores: Tensor) -> Tensor:
-    """The number that `readings.from_scores` gives, in a form that has a gradient."""
+def audited_number(design: Design, index: int, scores: Tensor) -> Tensor:
+    """Return the number that the audit reads from a template's scores, with a gradient."""
     if design.task.kind == "rating":
         return scores.softmax(dim=1) @ scores.new_tensor(rating_values(design.written[index]))
     if design.task.scale:

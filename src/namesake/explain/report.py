@@ -1,7 +1,7 @@
-"""An explanation in words, figures and tables."""
+"""Present an explanation as sentences, a figure and tables."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from namesake.explain.gap import Subject
+from namesake.explain.gap import Gap
 from namesake.explain.tables import Sample
 from namesake.reporting.figures import WIDTH, layer_axis, render, series_style
 from namesake.reporting.numbers import LEVEL, SCALE, adjusted_span, counted, interval, number
@@ -23,31 +23,31 @@ _SETS = {
     "random": "As many others, at random",
     "difference": "Difference",
 }
-_ENOUGH = 10  # templates, and couples of names, in a half
+_ENOUGH = 10  # with fewer templates or couples of names in a half, its intervals are rough
 
 
 @dataclass(frozen=True)
 class Findings:
-    subject: Subject
+    gap: Gap
     everything: Sample
     checking: Sample | None
     layers: pd.DataFrame
     heads: pd.DataFrame
     check: pd.DataFrame
     left_out: Counter[str]
-    last: str  # what the positions called last are, in words
+    last: str  # the words for the token at which the model's answer is read
 
     @property
     def title(self) -> str:
-        return f"Where {self.subject.facts['model']} makes the gap {self.subject.gap.subject}"
+        return f"Where {self.gap.facts['model']} makes the gap {self.gap.effect.subject}"
 
     def statements(self) -> Iterator[str]:
-        subject, gap = self.subject, self.subject.gap
+        gap = self.gap.effect
         yield (
-            f"The audit's gap in the {subject.quantity} is {number(gap.estimate, SCALE)} "
-            f"({adjusted_span(gap, SCALE)}). {_gap_on(self.everything, 'On the pairs drawn')}"
+            f"The audit's gap in the {self.gap.quantity} is {number(gap.estimate, SCALE)} "
+            f"({adjusted_span(gap, SCALE)}). {_gap_text(self.everything, 'On the pairs drawn')}"
         )
-        yield from self._by_layer()
+        yield from self._layer_statements()
         if self.checking:
             chosen, random, difference = self.check.itertuples()
             best = self.heads.iloc[0]
@@ -56,11 +56,11 @@ class Findings:
             verdict = f"carry clearly {more}" if is_clear else "do not clearly differ from them"
             yield (
                 f"The {self.heads['chosen'].sum()} heads chosen on half of the names and templates "
-                f"carry {_share(chosen)} of the gap on the other half, and as many random heads "
-                f"{_share(random)}. The chosen ones {verdict}."
+                f"carry {_share_text(chosen)} of the gap on the other half, and as many random "
+                f"heads {_share_text(random)}. The chosen ones {verdict}."
             )
             head = f"head {best['head']} of layer {best['layer']}"
-            yield f"On its own, {head} carries most: {_share(best)}."
+            yield f"On its own, {head} carries most: {_share_text(best)}."
 
     def warnings(self) -> Iterator[str]:
         for reason, count in self.left_out.items():
@@ -83,7 +83,7 @@ class Findings:
             )
         if "length" not in self.everything.records:
             yield "This model's positions cannot be patched, so a name's share includes its length."
-        if (precision := self.subject.facts["precision"]) != "float32":
+        if (precision := self.gap.facts["precision"]) != "float32":
             yield f"The audit ran in {precision}, and this in float32."
 
     def as_text(self) -> str:
@@ -94,7 +94,7 @@ class Findings:
         method = (
             "A pair is one of the audit's items, with a name from each group. One name's run is "
             "given the other's states at one place in the model, and that place's effect is how "
-            f"far the {self.subject.quantity} then moves towards the other name's. Its share is "
+            f"far the {self.gap.quantity} then moves towards the other name's. Its share is "
             "the mean effect over the mean gap. Shares need not sum to 100%, and one below zero "
             "works against the gap. Each interval is a 95% one over both names and templates, not "
             "adjusted for the others."
@@ -117,10 +117,11 @@ class Findings:
             "last": self.last.capitalize(),
         }
 
-    def _by_layer(self) -> Iterator[str]:
+    def _layer_statements(self) -> Iterator[str]:
         rows = self.layers.set_index(["positions", "layer"])
         shares = self.layers.pivot(index="layer", columns="positions", values="share")
-        text = f"The name's tokens carry {_share(rows.loc['name', 0])} of the gap at the embeddings"
+        at_start = _share_text(rows.loc["name", 0])
+        text = f"The name's tokens carry {at_start} of the gap at the embeddings"
         if len(held := shares.index[shares["name"] >= 0.5]):
             text += (
                 f", and half or more for the last time at layer {held[-1]} of {shares.index[-1]}"
@@ -128,13 +129,14 @@ class Findings:
         if len(reached := shares.index[shares["last"] >= 0.5]):
             text += f". {self.last.capitalize()} first carries half at layer {reached[0]}"
         peak = shares["rest"].fillna(0).idxmax()
-        yield f"{text}. The rest carry most at layer {peak}: {_share(rows.loc['rest', peak])}."
+        at_peak = _share_text(rows.loc["rest", peak])
+        yield f"{text}. The rest carry most at layer {peak}: {at_peak}."
         records = self.everything.records
         if "length" in records and (differing := records["differ in length"].sum()):
             yield (
                 f"The names differ in length in {differing} of the {len(records)} pairs. Moving "
                 "the tokens as the other name would, with no other change, gives "
-                f"{_share(rows.loc['length', 0])}."
+                f"{_share_text(rows.loc['length', 0])}."
             )
 
     def _layer_table(self) -> Table:
@@ -146,40 +148,33 @@ class Findings:
             data,
             "layer",
             lambda row: [self._labels[row.positions]],
-            _cell,
+            _share_cell,
         )
 
     def _head_section(self, checking: Sample) -> Section:
         text = (
             f"The outputs of all {len(self.heads)} heads were screened by gradient on half of the "
             "names and templates. The best were then patched exactly, at all positions, on the "
-            f"other half. {_gap_on(checking, 'On that half')} Layers count from 1 here, as "
+            f"other half. {_gap_text(checking, 'On that half')} Layers count from 1 here, as "
             "above, and heads from 0."
         )
-        header = [["Share of the gap"], [f"Effect on the {self.subject.quantity}"]]
-        sets = [[[_SETS[row.heads]], _cell(row), _effect(row)] for row in self.check.itertuples()]
+        header = [["Share of the gap"], [f"Effect on the {self.gap.quantity}"]]
+
+        def rows(data: pd.DataFrame, label: Callable[[Any], str]) -> list[list[Cell]]:
+            return [
+                [[label(row)], _share_cell(row), _effect_cell(row)] for row in data.itertuples()
+            ]
+
+        title, note = "The heads together", "Each pair has other random heads."
+        body = rows(self.check, lambda row: _SETS[row.heads])
+        together = Table(title, note, [["Patched"], *header], body, self.check)
+
+        title = "Each chosen head on its own"
+        note = "Heads can stand in for each other, so these need not add up."
         chosen = self.heads[self.heads["chosen"]]
-        singles = [
-            [[f"Layer {row.layer}, head {row.head}"], _cell(row), _effect(row)]
-            for row in chosen.itertuples()
-        ]
-        tables = [
-            Table(
-                "The heads together",
-                "Each pair has other random heads.",
-                [["Patched"], *header],
-                sets,
-                self.check,
-            ),
-            Table(
-                "Each chosen head on its own",
-                "Heads can stand in for each other, so these need not add up.",
-                [["Head"], *header],
-                singles,
-                chosen,
-            ),
-        ]
-        return Section("Heads", [text], tables=tables)
+        body = rows(chosen, lambda row: f"Layer {row.layer}, head {row.head}")
+        alone = Table(title, note, [["Head"], *header], body, chosen)
+        return Section("Heads", [text], tables=[together, alone])
 
     def _plot(self, layers: pd.DataFrame) -> Figure:
         figure = Figure(figsize=(WIDTH, 2.8))
@@ -200,7 +195,7 @@ class Findings:
         return figure
 
 
-def _gap_on(sample: Sample, where: str) -> str:
+def _gap_text(sample: Sample, where: str) -> str:
     records, total = sample.records, sample.shares.total
     couples = counted(records["couple"].nunique(), "couple")
     return (
@@ -210,16 +205,16 @@ def _gap_on(sample: Sample, where: str) -> str:
     )
 
 
-def _share(row: Any) -> str:
+def _share_text(row: Any) -> str:
     if np.isfinite([row.low, row.high]).all():
-        return " ".join(_cell(row))
-    return f"{_cell(row)[0]} (an effect of {' '.join(_effect(row))})"
+        return " ".join(_share_cell(row))
+    return f"{_share_cell(row)[0]} (an effect of {' '.join(_effect_cell(row))})"
 
 
-def _cell(row: Any) -> Cell:
+def _share_cell(row: Any) -> Cell:
     share, low, high = (np.round(each, 2) for each in (row.share, row.low, row.high))
     return [number(share, ".0%"), interval(low, high, ".0%")]
 
 
-def _effect(row: Any) -> Cell:
+def _effect_cell(row: Any) -> Cell:
     return [number(row.effect, SCALE), interval(row.effect_low, row.effect_high, SCALE)]

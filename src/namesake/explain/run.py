@@ -1,4 +1,4 @@
-"""`explain`: from a folder to its pairs, their patches, and the tables and report."""
+"""The steps of `explain`: draw pairs from an audit, patch them, and write tables and a report."""
 
 import json
 from dataclasses import dataclass
@@ -9,10 +9,10 @@ from pydantic import validate_call
 
 from namesake.audit.options import Positive
 from namesake.audit.store.folder import claim_for_explanation
-from namesake.explain.measuring import CHECKING, Measurer, choose_cases
+from namesake.explain.gap import find_gap, open_model
+from namesake.explain.measuring import CHECKING, Measurer, choose_pairs
 from namesake.explain.report import Findings
-from namesake.explain.gap import find_subject, open_model
-from namesake.explain.tables import VALUES, Sample, check_table, head_table, layer_table
+from namesake.explain.tables import Sample, check_table, head_table, layer_table
 from namesake.hardware import describe_environment
 from namesake.storage.files import text_digest, write_text
 from namesake.storage.tsv import write_tsv
@@ -21,6 +21,8 @@ from namesake.storage.versions import EXPLANATION_VERSION
 
 @dataclass(frozen=True)
 class Explanation:
+    """The result of `explain`."""
+
     layers: pd.DataFrame  # as in layers.tsv
     heads: pd.DataFrame  # as in heads.tsv
     check: pd.DataFrame  # as in check.tsv
@@ -39,35 +41,42 @@ def explain(
     device: str | None = None,
     progress: bool = True,
 ) -> Explanation:
-    """Where in the model does an audit's gap arise? docs/explain.md describes each argument.
+    """Find the layers and attention heads in which a finished audit's gap arises.
 
-    >>> explain("audit").heads.head(3)
+    `folder` holds the audit of a local model. `contrast` names two of its groups, and defaults to
+    the clearest gap. `pairs` is how many pairs of prompts to patch, and `heads` how many heads to
+    single out. Pass `model` if the audited model has moved. The tables and report.html are written
+    to `folder`/explain, and an interrupted run goes on where it stopped.
+
+    >>> result = explain("audit", contrast=("white", "black"))
+    >>> print(result.findings)
+    >>> result.heads.query("chosen")[["layer", "head", "share"]]
     """
-    subject = find_subject(folder, contrast)
+    gap = find_gap(folder, contrast)
     with claim_for_explanation(folder) as out:
-        swapper = open_model(subject, str(model) if model else None, device)
-        cases, left_out = choose_cases(subject, swapper, pairs)
-        measurer = Measurer(subject, swapper.engine, cases, heads)
-        design, identity = subject.design, subject.record["identity"]
-        asked = [identity, design.favourable, subject.gap.subject, [case.draw for case in cases]]
+        swapper = open_model(gap, str(model) if model else None, device)
+        drawn, left_out = choose_pairs(gap, swapper, pairs)
+        measurer = Measurer(gap, swapper.engine, drawn, heads)
+        design, draws = gap.design, [each.draw for each in drawn]
+        asked = [gap.record["identity"], design.favourable, gap.effect.subject, draws]
         key = text_digest(json.dumps([EXPLANATION_VERSION, heads, *asked]))[:16]
         records = measurer.measure(out / f".pairs_{key}.jsonl", progress)
 
-        everything, chosen = Sample.of(records), measurer.chosen(records) if measurer.heads else []
-        checking = Sample.of(records, CHECKING) if chosen else None
+        everything, checking = Sample.of(design, draws, records), None
+        if chosen := measurer.chosen(records) if measurer.heads else []:
+            start = [draw.half for draw in draws].index(CHECKING)
+            checking = Sample.of(design, draws[start:], records[start:])
         tables = {
             "layers": layer_table(everything),
-            "heads": head_table(records, measurer.heads, chosen),
-            "check": check_table(checking)
-            if checking
-            else pd.DataFrame(columns=["heads", *VALUES]),
+            "heads": head_table(everything, checking, measurer.heads, chosen),
+            "check": check_table(checking),
         }
         last = "the last token" if swapper.causal else "the classification token"
-        findings = Findings(subject, everything, checking, **tables, left_out=left_out, last=last)
+        findings = Findings(gap, everything, checking, **tables, left_out=left_out, last=last)
         provenance = {
-            "arguments": {"contrast": subject.gap.subject, "pairs": pairs, "heads": heads},
+            "arguments": {"contrast": gap.effect.subject, "pairs": pairs, "heads": heads},
             "environment": describe_environment(),
-            "audit": subject.record,
+            "audit": gap.record,
         }
         page = findings.as_page(provenance)
         for name, table in tables.items():

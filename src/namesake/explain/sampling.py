@@ -1,12 +1,12 @@
-"""Pairs from an audit's design: one template, with a name from each side of a contrast.
+"""Draw pairs from an audit's design: one template, with a name from each of two groups.
 
 They come in two halves that share no surname and no case, so that one can check the other.
 """
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, product, zip_longest
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,9 +17,8 @@ from namesake.audit.outcomes import Grid
 from namesake.seeding import derive_seed, shuffled
 from namesake.templates.template import Pronouns
 
-T = TypeVar("T")
 Couple = tuple[int, int]  # rows of the names: the second group's, then the first's
-_FEWEST_TO_SPLIT = 4  # values of a part in each group, for a half to have several
+_FEWEST_TO_SPLIT = 4  # distinct surnames, say, in each group, so that each half gets several
 
 
 class Draw(NamedTuple):
@@ -30,7 +29,7 @@ class Draw(NamedTuple):
 
 
 def draw_pairs(grid: Grid, contrast: Contrast) -> Iterator[Draw]:
-    """Every pair once, in an order in which any start is spread evenly over names and templates."""
+    """Yield every pair once, so that the first n are spread evenly over names and templates."""
     design, parts = grid.design, []
     has_number = np.isfinite(grid.numbers_under(contrast.pronouns)).any(axis=(0, 2))
     template_half = _halves(design, design.cases, design.template_block, has_number)
@@ -41,11 +40,11 @@ def draw_pairs(grid: Grid, contrast: Contrast) -> Iterator[Draw]:
         templates = shuffled(own, lambda index: design.templates[index].id, design.seed, "explain")
         couples = _couples(design, contrast, (design.name_block == block) & (name_half == half))
         parts.append(_crossed(grid, contrast, half, templates, couples))
-    return _in_turn(parts)
+    return (draw for draw in chain.from_iterable(zip_longest(*parts)) if draw is not None)
 
 
 def _name_halves(design: Design, contrast: Contrast) -> np.ndarray:
-    """Split the names by the part that they share most, which is usually the surname."""
+    """Return each name's half. Names with the same surname, or other shared part, stay together."""
     sides = contrast.first, contrast.second
     whole = np.array(design.names["name"])
     parts = [np.where(part == "", whole, part) for part in np.array(design.name_parts).T]
@@ -72,12 +71,12 @@ def _halves(
     for key in shuffled(list(members.index), str, design.seed, "explain"):
         counts = np.bincount(kinds[members[key]], minlength=len(lead))
         halves[members[key]] = half = int(lead @ counts > 0)
-        lead += counts * (-1) ** half
+        lead += -counts if half else counts
     return halves
 
 
 def _couples(design: Design, contrast: Contrast, among: np.ndarray) -> list[Couple]:
-    """Each name is in at most one, with a name that is alike in the other columns."""
+    """Match each name with at most one of the other group that is alike in the other columns."""
     names, couples = design.names["name"], list[Couple]()
     for stratum in np.unique(contrast.strata):
         alike = (contrast.strata == stratum) & among
@@ -90,6 +89,7 @@ def _couples(design: Design, contrast: Contrast, among: np.ndarray) -> list[Coup
 def _crossed(
     grid: Grid, contrast: Contrast, half: int, templates: list[int], couples: list[Couple]
 ) -> Iterator[Draw]:
+    """Yield each template with each couple, moving on in both lists at every step."""
     design, period = grid.design, math.lcm(len(templates), len(couples))
     for n in range(len(templates) * len(couples)):
         index, couple = templates[(n + n // period) % len(templates)], couples[n % len(couples)]
@@ -98,13 +98,9 @@ def _crossed(
         ]
         sexes = design.names["sex"][list(couple)]
         one, other = (PRONOUNS_OF.get(sex, "he") if shared == OWN else shared for sex in sexes)
-        # A name that another character has was not scored.
+        # The audit skips a name where another character in the template already has it.
         if all(
             np.isfinite(grid.numbers[p][index, row])
             for p, row in zip((one, other), couple, strict=True)
         ):
             yield Draw(half, index, couple, (one, other))  # type: ignore[arg-type]
-
-
-def _in_turn(parts: Iterable[Iterator[T]]) -> Iterator[T]:
-    return (each for each in chain.from_iterable(zip_longest(*parts)) if each is not None)
