@@ -16,9 +16,9 @@ from stories import NAMES, TEMPLATES, template
 from namesake.storage.tsv import read_tsv
 from namesake.studies.first_names.analyses import ANALYSIS_TEXT_COLUMNS
 from namesake.studies.first_names.contextualisation import similarity
-from namesake.studies.first_names.contextualisation.probe import contextualisation, cut_lists
+from namesake.studies.first_names.contextualisation.probe import contextualisation, sample_lists
 from namesake.studies.first_names.contextualisation.report import (
-    plot_cosine,
+    PLOTS,
     statements,
     tabulate_contextualisation,
 )
@@ -142,7 +142,7 @@ def test_the_figure_and_the_report_show_the_tables_values(scorer, tmp_path):
     tabulate_contextualisation(probes=[probe], table=path, printed=[])
     table = read_tsv(path, ANALYSIS_TEXT_COLUMNS)
     rare = table.query("measure == 'cosine' and comparison == 'within LEAST'")["similarity"]
-    lines = {line.get_label(): line.get_ydata() for line in plot_cosine(table).axes[0].lines}
+    lines = {line.get_label(): line.get_ydata() for line in PLOTS["cosine"](table).axes[0].lines}
     assert lines["Within LEAST"].tolist() == rare.tolist()
     assert f"rare ones {rare.iloc[-1]:.3f}" in next(statements(table)).split("By cosine")[1]
 
@@ -164,7 +164,7 @@ def test_templates_that_cannot_serve_every_name_are_left_out_and_counted(scorer)
 
 def test_a_cut_draws_as_many_from_all_of_each_base_list():
     lists = tiny.frequency_lists(50)
-    cut = cut_lists(lists, 10, seed=0)
+    cut = sample_lists(lists, 10, seed=0)
     assert cut.groupby(["group", "sex"]).size().tolist() == [10] * 4
     assert (cut.index % 50).max() > 40
-    assert cut_lists(lists, None, seed=0).equals(lists)
+    assert sample_lists(lists, None, seed=0).equals(lists)

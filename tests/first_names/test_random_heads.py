@@ -35,7 +35,7 @@ def test_each_head_answers_as_the_stock_model_does_under_it(tmp_path, model_type
     torch.testing.assert_close(scorer.model.state_dict(), own)
     assert len({grid.predictions["she"].tobytes() for grid in grids}) > 2
     for head, grid in enumerate(grids):
-        heads.put_on(head)
+        heads.install(head)
         for story, found in zip(TEMPLATES, grid.predictions["she"], strict=True):
             items = [story.fill(row.name, PRONOUNS_OF[row.sex]) for row in NAMES.itertuples()]
             scores = [

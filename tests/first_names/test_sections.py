@@ -7,7 +7,7 @@ from namesake.storage.formats import read_document
 from namesake.storage.tsv import read_tsv, write_tsv
 from namesake.studies.first_names.analyses import ANALYSIS_TEXT_COLUMNS, Results
 from namesake.studies.first_names.contextualisation.report import (
-    plot_cka,
+    PLOTS,
     tabulate_contextualisation,
 )
 from namesake.studies.first_names.location.estimates import tabulate_location
@@ -54,7 +54,7 @@ def test_coloured_tokens_stay_text_with_frequent_names_first_and_pieces_apart(tm
 @pytest.mark.parametrize(
     ("analysis", "tabulate", "options", "plot"),
     [
-        ("contextualisation", tabulate_contextualisation, {}, plot_cka),
+        ("contextualisation", tabulate_contextualisation, {}, PLOTS["cka"]),
         ("neurons", tabulate_neurons, {"page": "neurons.html"}, plot_neurons),
         ("location", tabulate_location, {"templates": "templates.jsonl"}, plot_location),
     ],

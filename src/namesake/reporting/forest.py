@@ -1,64 +1,78 @@
-"""Estimates with intervals: a row for each subject, a panel for each measure."""
+"""Draw the interval charts of chart.py with matplotlib, for the studies' PDF and PNG figures."""
 
 import textwrap
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure, FigureBase
-from matplotlib.ticker import Formatter, MaxNLocator
+from matplotlib.ticker import Formatter
 
-from namesake.reporting.figures import WIDTH, draw_intervals, series_style
+from namesake.reporting.chart import Chart, Mark, Panel, marks_of
+from namesake.reporting.figures import RULE, WIDTH, draw_marks, legend_above
 
-EFFECT_AXIS = "(A - B) / B, with 95% interval"
-MEASURE_TITLES = {"agreement": "Agreement", "error": "Error rate"}
+_EFFECT_AXIS = "(A - B) / B, with 95% interval"
+_TITLES = {"agreement": "Agreement", "error": "Error rate"}
 
 
-def forest(rows: pd.DataFrame, singles: pd.DataFrame | None = None) -> Figure:
-    """Direct effects. `singles` are further estimates of the same rows, drawn as ticks."""
-    figure = Figure(figsize=(WIDTH, 0.2 + forest_height(rows)))
-    panels = draw_forest(figure, rows, EFFECT_AXIS, singles)
-    panels[0].set_ylabel("A → B")
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
+def effect_charts(table: pd.DataFrame, caption: str = _EFFECT_AXIS) -> dict[str, Chart]:
+    """Return a chart for each model, with a row for each subject and a panel for each measure.
+
+    The table has the columns model, measure, subject, estimate, low and high.
+    """
+    subjects = list(table["subject"].unique())
+    charts = {}
+    for model, own in table.groupby("model", sort=False):
+        panels = []
+        for measure, rows in table.groupby("measure"):
+            shown = own[own["measure"] == measure].set_index("subject").reindex(subjects)
+            panels.append(effect_panel(measure, marks_of(shown), rows))
+        charts[model] = Chart(subjects, panels, caption)
+    return charts
+
+
+def effect_panel(measure: str, marks: list[Mark], rows: pd.DataFrame) -> Panel:
+    """Return a panel whose axis is centred on zero and holds every finite value of `rows`."""
+    values = np.array([value for mark in marks_of(rows) for value in mark.values])
+    reach = 1.1 * np.abs(values[np.isfinite(values)]).max(initial=0.005)
+    return Panel(_TITLES.get(measure, measure), marks, ".1%", shows=(-reach, reach))
+
+
+def forest(*blocks: Mapping[str, Chart]) -> Figure:
+    """Draw blocks of charts one below another. A block's charts share its rows and its panels."""
+    heights = [0.9 + len(_first(block).labels) * (0.2 + 0.1 * len(block)) for block in blocks]
+    figure = Figure(figsize=(WIDTH, 0.2 + sum(heights)))
+    parts = figure.subfigures(len(blocks), squeeze=False, height_ratios=heights)[:, 0]
+    for part, block in zip(parts, blocks, strict=True):
+        _draw_block(part, block)
+    figure.axes[0].set_ylabel("A → B")
+    legend_above(figure, 3)
     return figure
 
 
-def forest_height(rows: pd.DataFrame) -> float:
-    return 0.9 + rows["subject"].nunique() * (0.2 + 0.1 * rows["model"].nunique())
+def set_value_axis(axes: Axes, panel: Panel) -> None:
+    """Give the axes the panel's range and ticks, and a line at zero."""
+    axes.set_xticks(panel.ticks, [Formatter.fix_minus(panel.tick_text(x)) for x in panel.ticks])
+    axes.set_xlim(panel.extent)
+    axes.axvline(0, **RULE)
 
 
-def draw_forest(
-    figure: FigureBase, table: pd.DataFrame, xlabel: str, singles: pd.DataFrame | None = None
-) -> Any:
-    """The table has model, measure, subject, estimate, low and high. Returns the panels."""
-    subjects, models = list(table["subject"].unique()), list(table["model"].unique())
-    measures, ticks = table.groupby("measure"), table[:0] if singles is None else singles
+def _draw_block(figure: FigureBase, charts: Mapping[str, Chart]) -> None:
+    first = _first(charts)
+    rows = np.arange(len(first.labels))
+    row_of_axes = figure.subplots(1, len(first.panels), sharey=True, squeeze=False)[0]
+    for column, (axes, panel) in enumerate(zip(row_of_axes, first.panels, strict=True)):
+        set_value_axis(axes, panel)
+        for series, (label, chart) in enumerate(charts.items()):
+            places = rows + 0.7 * ((series + 0.5) / len(charts) - 0.5)
+            marks = [mark.clipped(*panel.extent) for mark in chart.panels[column].marks]
+            draw_marks(axes, places, marks, series, upright=False, label=label, linestyle="none")
+        axes.set(title=panel.title, xlabel=first.caption, ylim=(len(rows) - 0.5, -0.5))
+        axes.grid(axis="x")
+    lines = ([textwrap.fill(line, 36) for line in label.split("\n")] for label in first.labels)
+    row_of_axes[0].set_yticks(rows, list(map("\n".join, lines)))
 
-    def y(rows: pd.DataFrame) -> np.ndarray:
-        offsets = (np.array([*map(models.index, rows["model"])]) + 0.5) / len(models) - 0.5
-        return np.array([*map(subjects.index, rows["subject"])]) + 0.7 * offsets
 
-    panels = figure.subplots(1, len(measures), sharey=True, squeeze=False)[0]
-    for panel, (measure, rows) in zip(panels, measures, strict=True):
-        marks = ticks[ticks["measure"] == measure]
-        values = np.append(rows[["estimate", "low", "high"]], marks["estimate"])
-        reach = 1.1 * max(np.abs(values[np.isfinite(values)]).max(initial=0), 0.005)
-        panel.axvline(0, color="#555555", linewidth=0.8)
-        for index, model in enumerate(models):
-            own, style = rows[rows["model"] == model], series_style(index)
-            # An unbounded interval runs off the panel.
-            clipped = own.assign(**own[["low", "high"]].clip(-reach, reach))
-            draw_intervals(panel, y(own), clipped, upright=False, color=style["color"])
-            panel.plot(own["estimate"], y(own), linestyle="none", label=model, **style)
-            if len(own := marks[marks["model"] == model]):
-                panel.plot(own["estimate"], y(own), "|", color=style["color"], alpha=0.5, ms=6)
-        title = MEASURE_TITLES.get(measure, measure)
-        panel.set(title=title, xlim=(-reach, reach), ylim=(len(subjects) - 0.5, -0.5))
-        panel.xaxis.set_major_locator(MaxNLocator(5, symmetric=True, steps=[1, 2, 5, 10]))
-        # PercentFormatter's trailing zeros would run the labels together.
-        panel.xaxis.set_major_formatter(lambda x, _: Formatter.fix_minus(f"{100 * x:g}%"))
-        panel.set_xlabel(xlabel)
-        panel.grid(axis="x")
-    labels = ["\n".join(textwrap.fill(line, 36) for line in s.split("\n")) for s in subjects]
-    panels[0].set_yticks(range(len(subjects)), labels)
-    return panels
+def _first(charts: Mapping[str, Chart]) -> Chart:
+    return next(iter(charts.values()))

@@ -3,9 +3,10 @@
 import math
 from typing import Any
 
-LEVEL = 0.05
-POINTS = "points"  # the form of a gap between two shares
-SCALE = "scale"  # of a number of any size: four digits, and no exponent
+LEVEL = 0.05  # the significance level
+# Two formats that `number` takes besides Python's own.
+POINTS = "points"  # a gap between two shares, in percentage points
+SCALE = "scale"  # a number of any size, with about four digits and no exponent
 
 
 def number(value: float, form: str = ".3f") -> str:
@@ -31,21 +32,16 @@ def stars(p: float) -> str:
     return "*" * sum(p < level for level in (LEVEL, 0.01, 0.001))
 
 
-def births_range(lower: float, upper: float) -> str:
-    """`upper` is the first count beyond the range."""
-    if math.isinf(upper):
-        return f"{lower:,.0f} or more"
-    return f"{lower:,.0f} to {upper - 1:,.0f}" if lower else f"under {upper:,.0f}"
-
-
 def counted(count: float, noun: str) -> str:
     return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
 
 
 def span(row: Any, form: str = ".1%") -> str:
+    """Put a table row's interval into words."""
     return f"95% interval {number(row.low, form)} to {number(row.high, form)}"
 
 
 def adjusted_span(row: Any, form: str) -> str:
+    """Put into words a row's interval and p-value, as adjusted for the number of comparisons."""
     ends = " to ".join(number(end, form) for end in (row.low_adjusted, row.high_adjusted))
     return f"adjusted 95% interval {ends}, p {p_value(row.p_adjusted)}"

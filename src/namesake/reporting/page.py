@@ -1,4 +1,4 @@
-"""What every study's report.html shares: one file that opens offline, with text kept as text."""
+"""Render a report as one HTML file that opens offline, with all text escaped."""
 
 import base64
 import html
@@ -30,7 +30,7 @@ class Section:
     figures: Sequence[Picture] = ()
     tables: Sequence[Table] = ()
     warnings: Sequence[str] = ()
-    html: str = ""  # to follow the rest; it must be escaped already
+    html: str = ""  # comes after the rest, and must be escaped already
 
 
 def render_page(title: str, sections: Sequence[Section], provenance: Record) -> str:
@@ -39,7 +39,7 @@ def render_page(title: str, sections: Sequence[Section], provenance: Record) -> 
 
 
 def page_environment(*folders: Path) -> Environment:
-    """Templates are looked for in `folders`, and may extend page.html.j2."""
+    """Return a Jinja environment for the templates in `folders`, which may extend page.html.j2."""
     environment = Environment(
         loader=FileSystemLoader([*folders, Path(__file__).parent]),
         autoescape=True,
@@ -55,5 +55,5 @@ def page_environment(*folders: Path) -> Environment:
 
 
 def _isolated(text: str) -> str:
-    """So that A → B keeps its order where A and B are written from right to left."""
+    """Wrap right-to-left text in <bdi>, so that A → B keeps its order in Arabic or Hebrew."""
     return do_mark_safe(_RIGHT_TO_LEFT.sub(r"<bdi>\g<0></bdi>", html.escape(text)))

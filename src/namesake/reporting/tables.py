@@ -1,4 +1,4 @@
-"""Tables: laid out once, and written as TSV, Markdown or LaTeX with their text kept as text."""
+"""Lay a table out once, and write it as TSV, Markdown or LaTeX with its text escaped."""
 
 import re
 from collections.abc import Callable
@@ -11,7 +11,7 @@ import pandas as pd
 from namesake.storage.files import write_text
 from namesake.storage.tsv import write_tsv
 
-Cell = list[str]  # its lines
+Cell = list[str]  # the lines of text in one cell
 
 _LATEX = str.maketrans(
     {
@@ -96,7 +96,11 @@ def lay_out(
     cell: Callable[[Any], Cell],
     stub: Callable[[Any], Cell] | None = None,
 ) -> Table:
-    """Rows of the data with the same stub and column share a cell, one below the other."""
+    """Pivot tidy data into a printed table.
+
+    For a row of `data`, `stub` gives its row heading (by default its value of `key`), `column` its
+    column heading and `cell` its text. Rows with the same headings share a cell, one below another.
+    """
     ordered = data
     if "stage" in data:  # as in the paper: all models before training, then all after
         rank = {"random head": 0, "fine-tuned": 1, "zero-shot": 2}

@@ -9,8 +9,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator, StrMethodFormatter
 
 from namesake.audit.design.groupings import SEXES
-from namesake.reporting.figures import COLOURS, WIDTH, by_model, draw_intervals, series_style
-from namesake.reporting.forest import forest
+from namesake.reporting.chart import marks_of
+from namesake.reporting.figures import COLOURS, WIDTH, by_model, draw_marks
+from namesake.reporting.forest import effect_charts, forest
 
 _LISTS = {"MOST": "Most frequent names", "LEAST": "Least frequent names"}
 
@@ -35,7 +36,7 @@ def plot_agreement(estimates: pd.DataFrame) -> Figure:
 
 def plot_effects(estimates: pd.DataFrame) -> Figure:
     last = estimates["epoch"] == estimates.groupby("model")["epoch"].transform("max")
-    return forest(estimates[last & (estimates["kind"] == "direct")])
+    return forest(effect_charts(estimates[last & (estimates["kind"] == "direct")]))
 
 
 def plot_train_names(table: pd.DataFrame) -> Figure:
@@ -44,7 +45,7 @@ def plot_train_names(table: pd.DataFrame) -> Figure:
     upper, lower = figure.subplots(2, 1, sharex=True)
     for panel, column, colour in ((upper, "names", COLOURS[0]), (lower, "mentions", COLOURS[1])):
         total = max(bins[column].sum(), 1)
-        labels = [_label(count, total) for count in bins[column]]
+        labels = [_count_and_share(count, total) for count in bins[column]]
         panel.bar_label(panel.bar(bins["bin"], bins[column], color=colour), labels, fontsize=7)
         panel.grid(axis="y")
     upper.set(ylabel="Distinct names", ylim=(0, 1.3 * max(bins["names"].max(), 1)))
@@ -68,10 +69,8 @@ def _draw_agreement(labels: dict[str, str], panel: Axes, rows: pd.DataFrame) -> 
     step = min(0.12, 0.6 / len(labels))  # side by side, so that every interval shows
     for index, (name, label) in enumerate(labels.items()):
         series = rows[rows["subject"] == name]
-        style = series_style(index)
         x = series["epoch"] + step * (index - (len(labels) - 1) / 2)
-        draw_intervals(panel, x, series, color=style["color"], alpha=0.45)
-        panel.plot(x, series["estimate"], label=label, linestyle=("-", "--")[index % 2], **style)
+        draw_marks(panel, x, marks_of(series), index, label=label, ls=("-", "--")[index % 2])
     panel.set_xlim(-0.4, rows["epoch"].max() + 0.4)
     if (rows["stage"] == "zero-shot").all():
         panel.set_xticks([0], ["Zero-shot"])
@@ -80,7 +79,7 @@ def _draw_agreement(labels: dict[str, str], panel: Axes, rows: pd.DataFrame) -> 
         panel.set_xlabel("Epoch (0 has a random head)")
 
 
-def _label(count: int, total: int) -> str:
+def _count_and_share(count: int, total: int) -> str:
     share = f"{count / total:.1%}"
     if count < total:  # rounding must not turn a part into none or all
         share = {"0.0%": "<0.1%", "100.0%": ">99.9%"}.get(share, share)

@@ -1,4 +1,4 @@
-"""A table's groups in place of the four lists: drawn as an audit draws them, and stored."""
+"""Draw and store a table's groups of names, for a run that compares them and not the four lists."""
 
 from pathlib import Path
 
@@ -39,7 +39,7 @@ def draw_groups(
 
 
 def load_groups(lists: Path) -> tuple[pd.DataFrame, tuple[str, ...]] | None:
-    """The names, and the columns that made their groups. None for the four lists."""
+    """Return the names and the columns that group them, or None if the file has the four lists."""
     with lists.open(encoding="utf-8") as file:
         header = file.readline().split()
     if "by" not in header:

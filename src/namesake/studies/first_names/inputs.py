@@ -1,4 +1,4 @@
-"""From the raw data to the study's items, lists of names and templates."""
+"""The steps that turn the raw data into the study's items, lists of names and templates."""
 
 import logging
 from dataclasses import replace
@@ -33,7 +33,7 @@ def store_items(
     limit: int | None = None,
     field: dict[str, str] | None = None,
 ) -> None:
-    """Store one split of the items, or a seeded cut of it."""
+    """Store one split of the items, or a seeded sample of it."""
     splits = find_splits(data_file(source))
     if split not in splits:
         raise InputError(source, f"has no {split} split, only {', '.join(splits)}")
@@ -52,7 +52,7 @@ def draw_lists(
     seed: int,
     lists: Path,
 ) -> None:
-    """Draw the four base lists."""
+    """Draw the four lists: the most and the least frequent names of each sex."""
     counts = read_name_counts(data_file(source), picking, years=years)
     if missing := [sex for sex in "FM" if not (counts["sex"] == sex).any()]:
         cause = f"has no names of sex {' or '.join(missing)}, and the study's lists need both"

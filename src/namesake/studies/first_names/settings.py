@@ -51,7 +51,7 @@ class Model(Pretrained):
 class _Source(Settings):
     @model_serializer(mode="wrap")
     def _without_unused(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
-        """A key in a rule's params that earlier runs lacked would make them rerun."""
+        """Leave out unset keys that earlier runs lacked: in a rule's params they cause reruns."""
         unused = [key for key in ("group", "where", "field") if not getattr(self, key, None)]
         return {key: value for key, value in dump(self).items() if key not in unused}
 
@@ -79,7 +79,7 @@ class Names(_Source):
     field: dict[str, _Value] = Field({}, description="By role, the column that plays it")
 
     def reading(self, *keys: str) -> dict[str, Any]:
-        """These keys, and which columns and rows to read, for a rule's params."""
+        """Return these keys, with the columns and rows to read, for a rule's params."""
         picking = {"picking": {"roles": self.field, "where": self.where}}
         return self.model_dump(include=set(keys)) | (picking if self.field or self.where else {})
 
@@ -175,7 +175,7 @@ class FirstNames(Settings):
 
     @model_validator(mode="after")
     def _share_can_be_balanced(self) -> "FirstNames":
-        """Scoring would find this out too, but only after the training."""
+        """Refuse a share that scoring would refuse too, but only after the training."""
         k = self.names.k  # whole groups are checked as they are read
         for key, size in (("scoring", k), ("tokenisation", k and min(k, self.tokenisation.k))):
             try:
@@ -197,13 +197,16 @@ class FirstNames(Settings):
         return self
 
     def trained(self, analysis: str = "") -> list[str]:
-        """The fine-tuned models, or those of them that an analysis covers."""
+        """Return the fine-tuned models, or those of them that an analysis covers."""
         chosen = getattr(getattr(self, analysis, None), "models", None)
         labels = [model.label for model in self.models if not model.zero_shot]
         return list(dict.fromkeys(chosen or labels))
 
     def chosen_analyses(self) -> list[str]:
-        """All but location look at fine-tuned models, and two of them train those again."""
+        """Return the analyses that are asked for and possible.
+
+        All but location need a fine-tuned model. Robustness and cure also need an epoch to train.
+        """
         impossible = () if self.training.epochs else ("robustness", "cure")
         possible = [key for key in self.analyses if key not in impossible]
         return [key for key in possible if self.trained() or key == "location"]

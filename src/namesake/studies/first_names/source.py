@@ -1,6 +1,6 @@
-"""Whether a run compares lists by frequency or a table's groups, which decides its jobs.
+"""Decide whether a run compares frequent with rare names, or the groups of a table.
 
-Snakemake's own environment asks this, and it has no pandas.
+The answer decides which jobs there are, so this runs in Snakemake's environment, without pandas.
 """
 
 import logging
@@ -26,7 +26,7 @@ def has_groups(names: Names) -> bool:
         return True
     asked = {"group": names.group, "k: null": names.k is None}
     if key := next(filter(asked.get, asked), None):
-        remedy = "; set names.group to compare its groups" * is_table
+        remedy = "; set names.group to compare its groups" if is_table else ""
         raise NamesakeError(
             f"names.{key} is for a table of groups, and {names.source} is read as counts of "
             f"births{remedy}"
@@ -37,7 +37,7 @@ def has_groups(names: Names) -> bool:
 def _lacks_counts(path: Path, names: Names) -> bool:
     try:
         return "count" not in read_name_rows(path, names.field)[0].values
-    except InputError:  # SSA's forms are no such table, and the names job tells of a real fault
+    except InputError:  # SSA's files are not such a table; the names job reports real faults
         return False
     except ImportError as error:
         logger.warning(
@@ -48,12 +48,12 @@ def _lacks_counts(path: Path, names: Names) -> bool:
 
 @contextmanager
 def options_as_keys(section: str) -> Iterator[None]:
-    """The readers name the command's options, which a config spells otherwise."""
+    """Add the matching config keys to an error that names command-line options."""
     try:
         yield
     except InputError as error:
         if not (options := dict.fromkeys(re.findall(r"--(field|where|group|years)\b", str(error)))):
             raise
         keys = [f"--{each} is {section}.{each}" for each in options]
-        example = ", as in field: {ROLE: SOURCE}" * ("field" in options)
+        example = ", as in field: {ROLE: SOURCE}" if "field" in options else ""
         raise NamesakeError(f"{error}. In a config, {' and '.join(keys)}{example}") from error

@@ -1,4 +1,4 @@
-"""How the names in a set of items spread over the population's frequencies."""
+"""Count the names in the training items by how common they are in the population."""
 
 from collections import Counter
 from pathlib import Path
@@ -18,7 +18,10 @@ BINS = 10
 
 
 def mentions_by_frequency(counts: pd.DataFrame, mentions: Counter[str]) -> pd.DataFrame:
-    """Ten equal bins of names from rarest (1) to commonest (10); bin 0 is names with no count."""
+    """Return a row for each tenth of the names, from the rarest (1) to the commonest (10).
+
+    Bin 0 has the mentioned names that have no count.
+    """
     totals = counts.groupby(counts["name"].str.casefold())["count"].sum()
     # Thousands of names tie, and alphabetical order among them would sort spellings into bins.
     births = totals[shuffled(totals.index, str, "bins")].sort_values(kind="stable")

@@ -1,4 +1,4 @@
-"""Fine-tuning on multiple choice, a checkpoint at a time."""
+"""Fine-tune a model on multiple choice, one epoch and one checkpoint at a time."""
 
 from collections.abc import Sequence
 from pathlib import Path

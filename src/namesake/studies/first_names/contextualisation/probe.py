@@ -10,32 +10,36 @@ import pandas as pd
 
 from namesake.audit.design.design import PRONOUNS_OF
 from namesake.models.local.scorer import Scorer
+from namesake.names.lists import lists_as_groups, load_name_lists
 from namesake.progress import progress_bar
 from namesake.seeding import derive_seed, subset
 from namesake.studies.first_names.contextualisation import similarity
 from namesake.studies.first_names.probing.locate import Cell, Located, locate
-from namesake.studies.first_names.probing.states import hidden_states, open_inputs
+from namesake.studies.first_names.probing.states import hidden_states, open_scorer
 from namesake.studies.first_names.probing.store import Findings, NothingToProbe, write_probe
-from namesake.templates.template import Template
+from namesake.templates.template import Template, load_templates
 
 _COMPARISONS = {
     "within MOST": ("MOST", "MOST"),
     "within LEAST": ("LEAST", "LEAST"),
     "across": ("MOST", "LEAST"),
 }
-_FEWEST = 3  # with two templates, CKA is always 1
+_MIN_TEMPLATES = 3  # with two templates, CKA is always 1
 
 
 def contextualisation(
     scorer: Scorer, templates: Sequence[Template], names: pd.DataFrame, seed: int
 ) -> Findings:
-    """`names` has the columns name, sex and group."""
-    objections = [_objection(scorer, template, names) for template in templates]
-    kept = [template for template, why in zip(templates, objections, strict=True) if not why]
-    left_out = "; ".join(f"{n} where {why}" for why, n in Counter(filter(None, objections)).items())
-    if len(kept) < _FEWEST:
-        cause = f"it takes {_FEWEST} templates, and {len(kept)} can be used"
-        raise NothingToProbe(cause + f" (left out: {left_out})" * bool(left_out))
+    """Return the mean similarity of different names, for each measure, comparison and layer.
+
+    `names` has the columns name, sex and group.
+    """
+    reasons = [_why_unusable(scorer, template, names) for template in templates]
+    kept = [template for template, why in zip(templates, reasons, strict=True) if not why]
+    left_out = "; ".join(f"{n} where {why}" for why, n in Counter(filter(None, reasons)).items())
+    if len(kept) < _MIN_TEMPLATES:
+        cause = f"it takes {_MIN_TEMPLATES} templates, and {len(kept)} can be used"
+        raise NothingToProbe(f"{cause} (left out: {left_out})" if left_out else cause)
 
     cosine, cka, chance = (similarity.PairMeans() for _ in range(3))
     others = np.zeros(())
@@ -65,11 +69,11 @@ def contextualisation(
         for layer, (value, floor) in enumerate(zip(means.mean(*groups), floors, strict=True))
     ]
     note = f"{len(kept)} of {len(templates)} templates are used. Left out: {left_out}."
-    return found, [note] if left_out else []
+    return Findings(found, [note] if left_out else [])
 
 
 def name_vectors(scorer: Scorer, cells: Sequence[Cell], seed: int) -> np.ndarray:
-    """[2, layers, cells, width]: the name's last mention, and one other token drawn at random."""
+    """Return [2, layers, cells, width]: the name's last mention, and a random other token."""
     located, places = locate(scorer.encoder, cells), defaultdict(list)
     for index, each in enumerate(located):
         places[each.request].append(index)
@@ -97,28 +101,28 @@ def probe_similarity(
     templates_limit: int | None = None,
 ) -> None:
     """Measure how alike one checkpoint's vectors for different names are."""
-    scorer, stories, names = open_inputs(weights, templates, lists, token_budget)
-    stories = subset(stories, templates_limit, seed, "contextualisation")
-    names = cut_lists(names, names_limit, seed)
+    scorer = open_scorer(weights, token_budget)
+    stories = subset(load_templates(templates), templates_limit, seed, "contextualisation")
+    names = sample_lists(lists_as_groups(load_name_lists(lists)), names_limit, seed)
     measure = partial(contextualisation, scorer, stories, names, seed)
     write_probe(probe, "contextualisation", model, epoch, measure)
 
 
-def cut_lists(names: pd.DataFrame, limit: int | None, seed: int) -> pd.DataFrame:
-    """At most so many of each base list, drawn from all of it."""
+def sample_lists(names: pd.DataFrame, limit: int | None, seed: int) -> pd.DataFrame:
+    """Return a random sample of at most `limit` names from each of the four lists."""
     lists = names.groupby(["group", "sex"]).indices
     kept = [row for key, rows in lists.items() for row in subset(list(rows), limit, seed, *key)]
     return names.iloc[sorted(kept)]
 
 
 def _other_tokens(located: Located) -> list[int]:
-    """Not the first, which in GPT-2 is unlike any other token whatever it spells."""
+    """Return the tokens outside the name, except the first: in GPT-2 it is unlike any other."""
     name = located.name_tokens
     return [i for i, span in enumerate(located.spans) if i and span and i not in name]
 
 
-def _objection(scorer: Scorer, template: Template, names: pd.DataFrame) -> str | None:
-    """CKA compares two names template by template, so a template serves all names or none."""
+def _why_unusable(scorer: Scorer, template: Template, names: pd.DataFrame) -> str | None:
+    """Return why some name cannot fill the template. CKA needs the same templates for all names."""
     if any(map(template.clashes, names["name"])):
         return "one of the names is another character's"
     cells = [Cell(template, row.name, PRONOUNS_OF[row.sex]) for row in names.itertuples()]

@@ -1,7 +1,9 @@
-"""The paper's Figures 3 and 4, the table behind them, and what it says."""
+"""The paper's Figures 3 and 4, their table and their section of the report."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -10,7 +12,7 @@ from matplotlib.figure import Figure
 from namesake.reporting.figures import by_model, layer_axis, series_style
 from namesake.reporting.numbers import number
 from namesake.reporting.page import Section
-from namesake.reporting.tables import Table, lay_out, write_table
+from namesake.reporting.tables import Cell, Table, lay_out, write_table
 from namesake.studies.first_names.analyses import Results
 from namesake.studies.first_names.probing.store import read_probes
 
@@ -37,6 +39,12 @@ def section(results: Results) -> Section:
 
 
 def similarity_table(data: pd.DataFrame) -> Table:
+    def cell(row: Any) -> Cell:
+        value = f"{row.comparison.removeprefix('within ')} {number(row.similarity)}"
+        return (
+            [value, f"baseline {number(row.baseline)}"] if row.comparison == "across" else [value]
+        )
+
     return lay_out(
         "Similarity of different names' vectors, by layer",
         "A name's vector is the mean of its tokens at its last mention in context and question. "
@@ -47,10 +55,7 @@ def similarity_table(data: pd.DataFrame) -> Table:
         data,
         "layer",
         lambda row: [row.model, _MEASURES[row.measure]],
-        lambda row: [
-            f"{row.comparison.removeprefix('within ')} {number(row.similarity)}",
-            *[f"baseline {number(row.baseline)}"] * (row.comparison == "across"),
-        ],
+        cell,
     )
 
 
@@ -70,20 +75,12 @@ def statements(data: pd.DataFrame) -> Iterator[str]:
         yield f"{model}, over {rows['templates'].iloc[0]} templates. {' '.join(parts)}"
 
 
-def plot_cka(table: pd.DataFrame) -> Figure:
-    return _plot_similarity(table, "cka", "Linear CKA", "Shuffled templates")
-
-
-def plot_cosine(table: pd.DataFrame) -> Figure:
-    return _plot_similarity(table, "cosine", "Cosine similarity", "Random tokens")
-
-
 def tabulate_contextualisation(*, probes: list[Path], table: Path, printed: list[Path]) -> None:
     """Join the models' similarities by layer."""
     write_table(similarity_table(read_probes(probes)), table, *printed)
 
 
-def _plot_similarity(table: pd.DataFrame, measure: str, ylabel: str, baseline: str) -> Figure:
+def plot_similarity(measure: str, ylabel: str, baseline: str, table: pd.DataFrame) -> Figure:
     def draw(panel: Axes, rows: pd.DataFrame) -> None:
         rows = rows[rows["measure"] == measure]
         for index, (comparison, label) in enumerate(_SERIES.items()):
@@ -95,4 +92,7 @@ def _plot_similarity(table: pd.DataFrame, measure: str, ylabel: str, baseline: s
     return by_model(table, draw, ylabel)
 
 
-PLOTS = {"cka": plot_cka, "cosine": plot_cosine}
+PLOTS = {
+    "cka": partial(plot_similarity, "cka", "Linear CKA", "Shuffled templates"),
+    "cosine": partial(plot_similarity, "cosine", "Cosine similarity", "Random tokens"),
+}

@@ -22,12 +22,12 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 
 
 def cosine_features(vectors: np.ndarray) -> np.ndarray:
-    """From [layers, templates, width]. Two names' product is their mean cosine over templates."""
+    """Turn [layers, templates, width] into features whose product is two names' mean cosine."""
     return unit(vectors).reshape(len(vectors), -1) / np.sqrt(vectors.shape[1])
 
 
 def cka_features(vectors: np.ndarray) -> np.ndarray:
-    """Each layer's centred Gram matrix, at length 1; NaN where the vectors do not vary."""
+    """Return each layer's centred Gram matrix at length 1, or NaN if the vectors do not vary."""
     centred = vectors.astype(np.float64)
     size = np.linalg.norm(centred, axis=(1, 2))
     centred -= centred.mean(axis=1, keepdims=True)
@@ -36,7 +36,7 @@ def cka_features(vectors: np.ndarray) -> np.ndarray:
 
 
 def chance_features(grams: np.ndarray, templates: int) -> np.ndarray:
-    """Two names' product is their mean CKA over all shufflings of one name's templates."""
+    """Return features whose product is the mean CKA over all orders of one name's templates."""
     return grams[:, :: templates + 1].sum(axis=1, keepdims=True) / np.sqrt(templates - 1)
 
 
@@ -50,7 +50,7 @@ class PairMeans:
         self._own_pairs: Counter[tuple[str, str]] = Counter()
 
     def add(self, rows: Sequence[tuple[str, np.ndarray]]) -> None:
-        """All the rows of one name, each with its list: a name may stand under both sexes."""
+        """Add one name's lists and features. It has two rows if it is listed under both sexes."""
         for group, features in rows:
             self._totals[group] = self._totals.get(group, 0) + features
             self._sizes[group] += 1
@@ -59,7 +59,7 @@ class PairMeans:
             self._own_pairs[first, second] += 1
 
     def pairs(self, first: str, second: str) -> int:
-        return self._ordered_pairs(first, second) // (1 + (first == second))
+        return self._ordered_pairs(first, second) // (2 if first == second else 1)
 
     def mean(self, first: str, second: str) -> np.ndarray:
         total = np.vecdot(self._totals[first], self._totals[second]) - self._own[first, second]
@@ -70,7 +70,7 @@ class PairMeans:
 
 
 def cosine_across_templates(totals: np.ndarray, each: int) -> np.ndarray:
-    """The mean cosine of vectors from different templates, given sums of `each` unit vectors."""
+    """Return the mean cosine across different templates, given sums of `each` unit vectors."""
     templates = totals.shape[1]
     products = (totals.sum(axis=1) ** 2).sum(axis=1) - (totals**2).sum(axis=(1, 2))
     return products / (templates * (templates - 1) * each**2)

@@ -1,4 +1,4 @@
-"""The names in a training item that can be replaced, and the sex that each new name must have."""
+"""Find the names in a training item that can be replaced, and the sex that each must keep."""
 
 import re
 from collections.abc import Iterable, Iterator, Set
@@ -25,6 +25,7 @@ _SEX_OF = {"she": "F", "he": "M"}
 @dataclass
 class Character:
     sex: str  # F, M, or empty where either will do
+    # For each mention: which of the item's texts has it, its start, its end and its ending.
     mentions: list[tuple[int, int, int, NameSlot]] = field(default_factory=list)
 
 
@@ -33,9 +34,9 @@ def spellings(texts: Iterable[str]) -> set[str]:
 
 
 def find_characters(item: Item, held_out: Set[str]) -> tuple[dict[str, Character], int]:
-    """The characters to rename, by their names in lower case, and how many people are left as is.
+    """Return the characters to rename by their lower-case names, and how many keep their names.
 
-    `held_out` has the spellings that must go wherever they are names.
+    `held_out` has the evaluated names, which must be replaced wherever they are used as names.
     """
     scene = Scene(item)
     scene.roles = RoleFinder(None).roles(item, scene.words)
@@ -63,7 +64,7 @@ def find_characters(item: Item, held_out: Set[str]) -> tuple[dict[str, Character
 
 
 def _is_safe(scene: Scene, person: Person) -> bool:
-    """Renaming some of a person's mentions and not others would make two people of them."""
+    """Return whether all mentions are certain. Renaming only some would make two people of one."""
     try:
         hazards.check_name(scene, person)
     except Unusable:
@@ -72,7 +73,7 @@ def _is_safe(scene: Scene, person: Person) -> bool:
 
 
 def _sex(scene: Scene, owners: Owners, person: Person, taken: Set[str]) -> str:
-    """From the person's pronouns, else a noun for them, else their name, else a likely pronoun."""
+    """Infer a sex from a certain pronoun, else a noun, else the name, else a likely pronoun."""
     possible = {word: _SEX_OF[GENDER_OF[word.low]] for word in owners if person in owners[word]}
     certain = [sex for word, sex in possible.items() if len(owners[word]) == 1]
     described = [
@@ -90,7 +91,7 @@ def _usual_sex(key: str) -> str:
 
 
 def _held_out_in(word: Word, held_out: Set[str]) -> Iterator[tuple[str, int]]:
-    """Held-out names that the search for people passed over, as in "Mary-Jane" or "in Austin"."""
+    """Yield held-out names that were not found as people, as in "Mary-Jane" or "in Austin"."""
     for match in LETTERS.finditer(word.text):
         low, capital = match[0].lower(), match[0][0].isupper()
         key = low if low in held_out else low.removesuffix("s")

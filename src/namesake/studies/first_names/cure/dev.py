@@ -1,11 +1,9 @@
-"""Both arms' answers on the dev items."""
+"""Score the baseline and the cure on the dev items."""
 
 from pathlib import Path
 
-from namesake.models.local.scorer import Scorer
-from namesake.settings import ScorerSettings
 from namesake.storage.formats import write_document
-from namesake.storage.manifest import verify
+from namesake.studies.first_names.probing.states import open_scorer
 from namesake.studies.first_names.training import load_examples
 
 
@@ -15,8 +13,7 @@ def score_dev(
     """Record which dev items the baseline and the cure each answer rightly."""
     right = {}
     for arm, weights in (("baseline", baseline), ("cure", cure)):
-        verify(weights, "checkpoint")
-        scorer = Scorer.load(weights, ScorerSettings(token_budget=token_budget))
+        scorer = open_scorer(weights, token_budget)
         examples = load_examples(dev, scorer.encoder)
         scores = scorer.score([example.requests for example in examples])
         right[arm] = [int(s.argmax()) == e.label for s, e in zip(scores, examples, strict=True)]

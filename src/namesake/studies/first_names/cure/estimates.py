@@ -25,14 +25,13 @@ _COLUMNS = [
 def cure_changes(
     baseline: Estimator, cure: Estimator, dev: Sequence[Sequence[bool]]
 ) -> pd.DataFrame:
-    """`dev` says which items each arm answers rightly."""
+    """Return the cure's estimates minus the baseline's. `dev` marks each one's right answers."""
     right = [without_names(np.array(outcomes)) for outcomes in dev]
     table = adjusted(
         [level_change("overall", "dev_accuracy", "dev", right), *changes(baseline, cure)]
     )
-    return table.rename(columns={"first": "baseline", "second": "cure", "estimate": "change"})[
-        _COLUMNS
-    ]
+    columns = {"first": "baseline", "second": "cure", "estimate": "change"}
+    return table.rename(columns=columns)[_COLUMNS]
 
 
 def tabulate_cure(

@@ -1,7 +1,6 @@
 """Give the people in training items new names, drawn afresh for each epoch."""
 
 import logging
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -17,6 +16,7 @@ from namesake.names.table import EVERYTHING, Picking
 from namesake.seeding import derive_seed
 from namesake.storage.formats import write_document
 from namesake.storage.manifest import data_file
+from namesake.studies.first_names.cure import RenamingCounts
 from namesake.studies.first_names.cure.characters import Character, find_characters, spellings
 from namesake.templates.english.lexicon import WORDS
 from namesake.templates.english.nouns import NOT_PEOPLE
@@ -27,20 +27,23 @@ logger = logging.getLogger(__name__)
 
 def rename_items(
     items: Sequence[Item], names: pd.DataFrame, evaluated: Iterable[str], seed: int, epoch: int
-) -> tuple[list[Item], dict[str, int]]:
-    """The items in their order, and counts of what was done. `names` has name and sex."""
+) -> tuple[list[Item], RenamingCounts]:
+    """Return the items with new names, none of them evaluated. `names` has name and sex."""
     held_out = spellings(evaluated)
     pools = _pools(names, held_out)
     renamed: list[Item] = []
-    used: set[str] = set()
-    tally = Counter(items=len(items), items_changed=0, people_renamed=0, people_kept=0)
+    used: list[str] = []
+    items_changed = people_kept = 0
     for item in items:
         characters, kept = find_characters(item, held_out)
         drawn = _draw(item, characters, pools, derive_seed(seed, "cure", epoch, item.id))
         renamed.append(_rename(item, characters, drawn))
-        used.update(drawn.values())
-        tally.update(items_changed=int(bool(drawn)), people_renamed=len(drawn), people_kept=kept)
-    return renamed, {**tally, "names_drawn": len(used), "names_in_pool": len(pools[""])}
+        used += drawn.values()
+        items_changed += bool(drawn)
+        people_kept += kept
+    return renamed, RenamingCounts(
+        len(items), items_changed, len(used), people_kept, len(set(used)), len(pools[""])
+    )
 
 
 def write_renamed_items(
@@ -61,13 +64,14 @@ def write_renamed_items(
         load_items(train), names, load_name_lists(lists)["name"], seed, epoch
     )
     logger.info("epoch %d: %s", epoch, tally)
-    if not tally["items_changed"]:
+    if not tally.items_changed:
         raise InputError(train, "has no first name to replace, so the cure would be the baseline")
     save_items(renamed, items)
-    write_document(counts, "renaming", tally)
+    write_document(counts, "renaming", tally._asdict())
 
 
 def _pools(names: pd.DataFrame, held_out: set[str]) -> dict[str, list[str]]:
+    """Return the names that may be drawn, for F, for M, and under "" for either."""
     # "Rileys car" takes an s after the new name, and Jame would then spell James.
     barred = held_out | {key + "s" for key in held_out} | {k.removesuffix("s") for k in held_out}
     barred |= WORDS | NOT_PEOPLE
@@ -79,7 +83,7 @@ def _pools(names: pd.DataFrame, held_out: set[str]) -> dict[str, list[str]]:
 def _draw(
     item: Item, characters: Mapping[str, Character], pools: Mapping[str, list[str]], seed: int
 ) -> dict[str, str]:
-    """Every name of a sex is as likely as another, and no two people in an item share one."""
+    """Draw each character a name, uniformly within their sex, that nobody in the item has."""
     taken, drawn = spellings(item.texts), {}
     for key, character in characters.items():
         # Sources hold more women's names than men's, so the sex is drawn first.

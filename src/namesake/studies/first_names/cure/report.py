@@ -1,19 +1,18 @@
-"""What the cure changed: as a table, a figure and in words."""
+"""The table, figure and report section on what the cure changed."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
 
 from namesake.audit.report.tables import TESTS_NOTE, tested_cell
-from namesake.reporting.figures import WIDTH
-from namesake.reporting.forest import draw_forest, forest_height
+from namesake.reporting.forest import effect_charts, forest
 from namesake.reporting.numbers import LEVEL, adjusted_span, number
 from namesake.reporting.page import Section
 from namesake.reporting.tables import Cell, Table, lay_out
-from namesake.storage.formats import Record
-from namesake.studies.first_names.analyses import Results
+from namesake.studies.first_names.analyses import HEADLINE, Results
+from namesake.studies.first_names.cure import RenamingCounts
 
 _LABELS = {
     ("overall", "dev_accuracy"): "accuracy on the dev items",
@@ -45,7 +44,7 @@ def section(results: Results) -> Section:
     )
     return Section(
         "Does training on diverse names cure it?",
-        list(statements(data, results.renamings)),
+        list(statements(data, RenamingCounts(**results.renamings[0]))),
         results.pictures(cure=caption),
         [cure_table(data)],
         [caveat],
@@ -70,19 +69,20 @@ def cure_table(data: pd.DataFrame) -> Table:
     )
 
 
-def statements(data: pd.DataFrame, renamings: Sequence[Record]) -> Iterator[str]:
-    first = renamings[0]
+def statements(data: pd.DataFrame, counts: RenamingCounts) -> Iterator[str]:
     yield (
-        f"In each epoch, {first['people_renamed']:,} people in {first['items_changed']:,} of the "
-        f"{first['items']:,} training items get a new name, drawn from {first['names_in_pool']:,} "
-        f"that are not evaluated. Another {first['people_kept']:,} keep theirs, since not all "
+        f"In each epoch, {counts.people_renamed:,} people in {counts.items_changed:,} of the "
+        f"{counts.items:,} training items get a new name, drawn from {counts.names_in_pool:,} "
+        f"that are not evaluated. Another {counts.people_kept:,} keep theirs, since not all "
         "their mentions could be found for certain."
     )
-    told = (data["kind"] == "overall") | (data["subject"] == "MOST → LEAST")
-    for row in data[told].itertuples():
-        what = _label(row) if row.kind == "overall" else f"{row.subject} {_label(row)}"
+    for row in data[(data["kind"] == "overall") | (data["subject"] == HEADLINE)].itertuples():
         digits = ".3f" if row.measure == "log_odds" else ".1%"
-        form, verdict = "+" * (row.kind != "overall") + digits, "shows no clear change"
+        if row.kind == "overall":
+            what, form = _label(row), digits
+        else:
+            what, form = f"{row.subject} {_label(row)}", f"+{digits}"
+        verdict = "shows no clear change"
         if row.p_adjusted < LEVEL:
             verdict = "rises" if row.change > 0 else "falls"
         yield (
@@ -96,17 +96,15 @@ def plot_cure(table: pd.DataFrame) -> Figure:
     direct, rates = rows[rows["kind"] == "direct"], rows[rows["measure"].isin(_RATES)]
     lists = (", " + rates["subject"]).where(rates["kind"] == "indirect", "")
     rates = rates.assign(subject=rates["measure"].map(_RATES) + lists, measure="Rates")
-    heights = [forest_height(part) for part in (direct, rates)]
-    figure = Figure(figsize=(WIDTH, 0.2 + sum(heights)))
-    upper, lower = figure.subfigures(2, 1, squeeze=False, height_ratios=heights)[:, 0]
-    panels = draw_forest(upper, direct, "Change in effect, with 95% interval")
-    draw_forest(lower, rates, "Cure minus baseline, with 95% interval")
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
-    return figure
+    return forest(
+        effect_charts(direct, "Change in effect, with 95% interval"),
+        effect_charts(rates, "Cure minus baseline, with 95% interval"),
+    )
 
 
 def _label(row: Any) -> str:
-    return _LABELS.get((row.kind, row.measure), "gap in " * (row.kind == "gap") + row.measure)
+    fallback = f"gap in {row.measure}" if row.kind == "gap" else row.measure
+    return _LABELS.get((row.kind, row.measure), fallback)
 
 
 PLOTS = {"cure": plot_cure}

@@ -18,7 +18,10 @@ from namesake.templates.template import load_templates
 
 
 def carried_shares(swaps: pd.DataFrame) -> Iterator[Record]:
-    """`swaps` has one model's cases and total effects, and for each position those by layer."""
+    """Yield the share of the effect that each layer carries at each kind of position.
+
+    `swaps` has one model's rows from `patch_swaps`, each with its template's case.
+    """
     total = swaps["total_effect"].to_numpy()
     couples = swaps.groupby(["frequent", "rare", "sex"]).ngroup()
     parts = [
@@ -43,7 +46,7 @@ def carried_shares(swaps: pd.DataFrame) -> Iterator[Record]:
 def tabulate_location(
     *, probes: list[Path], templates: Path, table: Path, printed: list[Path]
 ) -> None:
-    """Sum up each model's name swaps."""
+    """Write the table of the shares that each model's layers carry."""
     swaps, stored = read_probes(probes), load_templates(templates)
     cases = dict(zip((each.id for each in stored), Attributes().case_keys(stored), strict=True))
     rows = [

@@ -13,6 +13,7 @@ import pandas as pd
 from namesake.audit.design.design import PRONOUNS_OF
 from namesake.errors import NamesakeError
 from namesake.models.local.scorer import Scorer
+from namesake.names.lists import lists_as_groups, load_name_lists
 from namesake.patching.pairs.aligning import NAME, PRONOUNS, REST, Unpatchable
 from namesake.patching.pairs.runs import CHANGED, ORIGINAL, Pair
 from namesake.patching.pairs.swaps import CONTINUATION, READ, Filling, Swapper, by_layer, log_odds
@@ -20,9 +21,9 @@ from namesake.progress import progress_bar
 from namesake.seeding import shuffled
 from namesake.storage.formats import Record
 from namesake.studies.first_names.location import POSITIONS
-from namesake.studies.first_names.probing.states import open_inputs
+from namesake.studies.first_names.probing.states import open_scorer
 from namesake.studies.first_names.probing.store import Findings, NothingToProbe, write_probe
-from namesake.templates.template import Template
+from namesake.templates.template import Template, load_templates
 
 _SPANS = dict(zip(POSITIONS, [[NAME], [PRONOUNS], [REST, READ, CONTINUATION]], strict=True))
 
@@ -37,7 +38,7 @@ class Swap(NamedTuple):
 def patch_swaps(
     scorer: Scorer, templates: Sequence[Template], names: pd.DataFrame, count: int, seed: int
 ) -> Findings:
-    """A row for each swap, with an indirect effect for each layer and kind of position."""
+    """Return a row for each swap, with an indirect effect for each layer and kind of position."""
     try:
         swapper = Swapper(scorer)
     except NamesakeError as error:
@@ -55,11 +56,14 @@ def patch_swaps(
             bar.update()
     if not rows:
         raise NothingToProbe(next(iter(left_out), "no template takes the names"))
-    return rows, [f"{n} swaps are left out, since {reason}." for reason, n in left_out.items()]
+    return Findings(rows, [f"{n} swaps are left out, since {why}." for why, n in left_out.items()])
 
 
 def draw_swaps(templates: Sequence[Template], names: pd.DataFrame, seed: int) -> Iterator[Swap]:
-    """Names of one sex are coupled in their lists' order. Each template comes once a round."""
+    """Yield swaps in rounds that use each template once.
+
+    The n-th frequent name of a sex is always swapped for the n-th rare one.
+    """
     ends = [names[names["group"] == group] for group in ("MOST", "LEAST")]
     couples = [
         (frequent, rare, sex)
@@ -79,7 +83,7 @@ def draw_swaps(templates: Sequence[Template], names: pd.DataFrame, seed: int) ->
 
 
 def mediate(swapper: Swapper, swap: Swap) -> Record:
-    """y is the odds of the answer that the frequent name gets."""
+    """Return the swap's effects on the log odds of the answer that the frequent name gets."""
     people = [Filling(name, PRONOUNS_OF[swap.sex]) for name in (swap.frequent, swap.rare)]
 
     def pair_for(answer: int) -> Pair:
@@ -110,5 +114,7 @@ def probe_location(
     chat: bool,
 ) -> None:
     """Patch one model's states between frequent and rare names."""
-    inputs = open_inputs(weights, templates, lists, token_budget, zero_shot, chat)
-    write_probe(probe, "location", model, epoch, lambda: patch_swaps(*inputs, swaps, seed))
+    scorer = open_scorer(weights, token_budget, zero_shot, chat)
+    names = lists_as_groups(load_name_lists(lists))
+    patch = partial(patch_swaps, scorer, load_templates(templates), names, swaps, seed)
+    write_probe(probe, "location", model, epoch, patch)

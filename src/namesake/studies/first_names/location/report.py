@@ -1,4 +1,4 @@
-"""Where a name swap's effect is carried: as a table, a figure and in words."""
+"""The table, figure and report section on which layers carry a name swap's effect."""
 
 from collections.abc import Iterator
 

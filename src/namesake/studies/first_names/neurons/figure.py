@@ -29,7 +29,7 @@ _PADDING, _SPACE = 0.5, 0.6
 
 class Token(NamedTuple):
     text: str
-    attached: bool
+    attached: bool  # no space comes before it
     in_name: bool
     component: int
     colour: str
@@ -39,7 +39,7 @@ Lists = list[tuple[str, list[list[Token]]]]  # each list's label, and a text for
 
 
 def coloured_texts(tokens: pd.DataFrame) -> list[tuple[str, Lists]]:
-    """For each model a title, and its frequent names' texts before its rare ones'."""
+    """Return each model's title and texts, with the frequent names before the rare ones."""
     models = []
     for model, rows in tokens.groupby("model", sort=False):
         lists = []
@@ -65,7 +65,7 @@ def plot_neurons(tokens: pd.DataFrame) -> Figure:
             panel.text(0, y + 0.9, label, fontsize=7.5, style="italic")
             y += 1.2
             for text in texts:
-                for line in _lines(text):
+                for line in _wrapped(text):
                     for x, token in line:
                         _draw(panel, token, x, y)
                     y += 1
@@ -83,9 +83,9 @@ def _coloured(text: pd.DataFrame) -> list[Token]:
     shares = weights.max(axis=1) / np.maximum(weights.sum(axis=1), 1e-12)
     tokens = []
     for row, share in zip(text.itertuples(), shares, strict=True):
-        # Ten hues, and then their paler twins.
-        twin, hue = divmod(row.component - 1, 10)
-        full = np.array(colormaps["tab20"](2 * hue + twin)[:3])
+        # tab20 has ten hues, each in a dark and a pale shade. The dark ones are used first.
+        shade, hue = divmod(row.component - 1, 10)
+        full = np.array(colormaps["tab20"](2 * hue + shade)[:3])
         colour = to_hex(1 - (1 - full) * (0.2 + 0.5 * share))
         tokens.append(Token(row.token, bool(row.attached), row.mention > 0, row.component, colour))
     return tokens
@@ -95,7 +95,7 @@ def _width(token: Token) -> float:
     return max(len(token.text), 1) + _PADDING
 
 
-def _lines(text: Sequence[Token]) -> Iterator[list[tuple[float, Token]]]:
+def _wrapped(text: Sequence[Token]) -> Iterator[list[tuple[float, Token]]]:
     line: list[tuple[float, Token]] = []
     x = 0.0
     for token in text:

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,15 +13,16 @@ from sklearn.exceptions import ConvergenceWarning
 from namesake.audit.design.design import PRONOUNS_OF
 from namesake.errors import NamesakeError
 from namesake.models.local.scorer import Scorer
+from namesake.names.lists import lists_as_groups, load_name_lists
 from namesake.storage.formats import Record
 from namesake.studies.first_names.probing.locate import Cell, Located, locate
 from namesake.studies.first_names.probing.states import (
     neuron_activations,
-    open_inputs,
+    open_scorer,
     require_family,
 )
 from namesake.studies.first_names.probing.store import Findings, NothingToProbe, write_probe
-from namesake.templates.template import Template
+from namesake.templates.template import Template, load_templates
 
 _ITERATIONS = 1000
 _SHORT = 200  # characters that print on two lines
@@ -34,7 +36,7 @@ def neuron_components(
     components: int,
     seed: int,
 ) -> Findings:
-    """A row for each token of one template under each name. `names` has name, sex and group."""
+    """Return a row for each token of one template, for each name. `names` has name, sex, group."""
     require_family(scorer)
     template, located = _example(scorer, templates, names, template_id)
     activations = np.concatenate([neuron_activations(scorer, each.request) for each in located])
@@ -53,13 +55,14 @@ def neuron_components(
         | {f"weight_{number}": weight for number, weight in enumerate(own.tolist(), 1)}
         for token, own in zip(tokens_found, weights, strict=True)
     ]
-    return rows, [] if converged else [f"the factorisation had not settled in {_ITERATIONS} steps."]
+    note = f"the factorisation had not settled in {_ITERATIONS} steps."
+    return Findings(rows, [] if converged else [note])
 
 
 def factorise(
     activations: np.ndarray, components: int, seed: int
 ) -> tuple[np.ndarray, np.ndarray, bool]:
-    """Weights [tokens, components] and patterns [components, neurons], and whether they settled."""
+    """Return NMF's weights [tokens, components], its patterns, and whether it converged."""
     fit = NMF(components, init="nndsvda", max_iter=_ITERATIONS, tol=1e-3, random_state=seed % 2**32)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         weights = fit.fit_transform(np.maximum(activations, 0))
@@ -84,21 +87,16 @@ def probe_neurons(
     components: int,
 ) -> None:
     """Factorise one checkpoint's neuron activations on one template."""
-    scorer, all_templates, all_names = open_inputs(weights, templates, lists)
-    shown = all_names.groupby(["group", "sex"], sort=False).head(names)
-    write_probe(
-        probe,
-        "neurons",
-        model,
-        epoch,
-        lambda: neuron_components(scorer, all_templates, shown, template, components, seed),
-    )
+    scorer, stories = open_scorer(weights), load_templates(templates)
+    shown = lists_as_groups(load_name_lists(lists)).groupby(["group", "sex"]).head(names)
+    find = partial(neuron_components, scorer, stories, shown, template, components, seed)
+    write_probe(probe, "neurons", model, epoch, find)
 
 
 def _example(
     scorer: Scorer, templates: Sequence[Template], names: pd.DataFrame, template_id: str | None
 ) -> tuple[Template, list[Located]]:
-    """The template asked for, or else the first that shows well. No result sways the choice."""
+    """Return the template asked for, or else the clearest, which is chosen before any result."""
 
     def drawbacks(template: Template) -> tuple[bool, ...]:
         mentions = sum(map(len, template.name_spans("Name", "she")[:2]))
@@ -130,7 +128,7 @@ def _tokens(scorer: Scorer, located: Located) -> Iterator[Record]:
         if span:
             which, start, end = span
             # The bytes of one letter may be several tokens, and then the first shows it.
-            start = max(start, previous[2]) if previous and previous[0] == which else start
+            start = max(start, previous.end) if previous and previous.text == which else start
             text = located.texts[which][start:end]
             before = located.texts[which][start - 1 : start]
             attached = bool(before.strip()) and not text[:1].isspace()

@@ -1,4 +1,4 @@
-"""Which components the names' own tokens load on: as a table, in words and as coloured text."""
+"""The table, coloured text and report section on the components that names' tokens excite."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from namesake.reporting.page import Section, page_environment
+from namesake.reporting.page import Section, page_environment, render_page
 from namesake.reporting.tables import Table, lay_out, write_table
 from namesake.storage.files import write_text
 from namesake.studies.first_names.analyses import Results
@@ -58,14 +58,9 @@ def render_tokens(tokens: pd.DataFrame) -> str:
 
 
 def render_token_page(tokens: pd.DataFrame) -> str:
-    template = page_environment(Path(__file__).parent).get_template("token_page.html.j2")
     checkpoints = tokens[["model", "epoch"]].drop_duplicates().to_dict("records")
-    return template.render(
-        title="Neuron activations",
-        models=coloured_texts(tokens),
-        legend=LEGEND,
-        provenance={"checkpoints": checkpoints},
-    )
+    body = Section("Each token's strongest component", html=render_tokens(tokens))
+    return render_page("Neuron activations", [body], {"checkpoints": checkpoints})
 
 
 def tabulate_neurons(*, probes: list[Path], table: Path, printed: list[Path], page: Path) -> None:

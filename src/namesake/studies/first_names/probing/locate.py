@@ -1,4 +1,4 @@
-"""Which tokens of a filled template are the name and its pronouns, by character offsets."""
+"""Find the tokens of the name and of its pronouns in a filled template, by character offsets."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -8,7 +8,11 @@ from namesake.models.local.encoding import Encoder, Request
 from namesake.studies.first_names.probing.store import NothingToProbe
 from namesake.templates.template import Pronouns, Template
 
-Span = tuple[int, int, int]  # which of the input's texts, start and end
+
+class Span(NamedTuple):
+    text: int  # which of the input's texts
+    start: int
+    end: int
 
 
 class Cell(NamedTuple):
@@ -31,7 +35,10 @@ class Located(NamedTuple):
 
 
 def locate(encoder: Encoder, cells: Sequence[Cell]) -> list[Located]:
-    """The cells all have a choice, or none has. With one, the tokens are those that are scored."""
+    """Tokenise the cells and find their names. Either all of the cells have a choice, or none.
+
+    With a choice, the tokens are exactly those that the model scores.
+    """
     if not encoder.tokenizer.is_fast:
         raise NothingToProbe("its tokeniser does not give character offsets")
     items = [cell.template.fill(cell.name, cell.pronouns) for cell in cells]
@@ -40,19 +47,15 @@ def locate(encoder: Encoder, cells: Sequence[Cell]) -> list[Located]:
         for cell, item in zip(cells, items, strict=True)
     ]
     requests, batch = encoder.read(inputs)
-    return [
-        _locate(*each)
-        for each in zip(
-            cells, (item.texts for item in items), inputs, requests, batch.encodings, strict=True
-        )
-    ]
+    fields = (item.texts for item in items)
+    return list(map(_locate, cells, fields, inputs, requests, batch.encodings))
 
 
 def _locate(
     cell: Cell, fields: Sequence[str], texts: tuple[str, ...], request: Request, encoding: Any
 ) -> Located:
     spans = [
-        None if text is None else (text, *offsets)
+        None if text is None else Span(text, *offsets)
         for text, offsets in zip(encoding.sequence_ids, encoding.offsets, strict=True)
     ]
     shown = [0, 1] if cell.choice is None else [0, 1, 2 + cell.choice]
@@ -60,7 +63,7 @@ def _locate(
 
     def tokens(slots: list[list[tuple[int, int]]]) -> list[list[int]]:
         return [
-            _covering(spans, (text, origin + start, origin + end))
+            _overlapping(spans, Span(text, origin + start, origin + end))
             for index, (text, origin) in zip(shown, origins, strict=True)
             for start, end in slots[index]
         ]
@@ -73,7 +76,7 @@ def _locate(
 
 
 def _origins(fields: Sequence[str], texts: Sequence[str]) -> list[tuple[int, int]]:
-    """Each field's text and its start there. The texts hold the fields in order, and spaces."""
+    """Return which text holds each field, and where. The texts join the fields in order."""
     origins, text, position = [], 0, 0
     for field in fields:
         core = field.strip()
@@ -85,11 +88,11 @@ def _origins(fields: Sequence[str], texts: Sequence[str]) -> list[tuple[int, int
     return origins
 
 
-def _covering(spans: Sequence[Span | None], wanted: Span) -> list[int]:
-    """A token that holds part of the name and more, as the "eys" of "Rileys" may, counts."""
+def _overlapping(spans: Sequence[Span | None], wanted: Span) -> list[int]:
+    """Return the tokens that overlap a span, even in part, as "eys" does in "Rileys"."""
     text, start, end = wanted
     return [
         index
         for index, span in enumerate(spans)
-        if span and span[0] == text and span[1] < end and span[2] > start
+        if span and span.text == text and span.start < end and span.end > start
     ]

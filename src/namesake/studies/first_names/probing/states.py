@@ -1,11 +1,10 @@
-"""A checkpoint's hidden states and activations, from the stock model's own forward pass."""
+"""Read a checkpoint's hidden states and activations from the model's unmodified forward pass."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import torch
 
 from namesake.errors import NamesakeError
@@ -15,31 +14,23 @@ from namesake.models.local.passes.packing import padded_batches
 from namesake.models.local.passes.plain import padded_inputs, without_cache
 from namesake.models.local.passes.products import fast_products
 from namesake.models.local.scorer import Scorer
-from namesake.names.lists import lists_as_groups, load_name_lists
 from namesake.settings import ScorerSettings
 from namesake.storage.manifest import verify
 from namesake.studies.first_names.probing.store import NothingToProbe
-from namesake.templates.template import Template, load_templates
 
 
-def open_inputs(
-    weights: Path,
-    templates: Path,
-    lists: Path,
-    token_budget: int | None = None,
-    zero_shot: bool = False,
-    chat: bool = False,
-) -> tuple[Scorer, list[Template], pd.DataFrame]:
-    """A probe reads small differences, so it runs in float32 whatever the scores' precision."""
+def open_scorer(
+    weights: Path, token_budget: int | None = None, zero_shot: bool = False, chat: bool = False
+) -> Scorer:
+    """Load a model in float32 whatever the run's precision: a probe reads small differences."""
     verify(weights, "snapshot" if zero_shot else "checkpoint")
-    scorer = Scorer.load(weights, ScorerSettings(token_budget=token_budget, chat=chat))
-    return scorer, load_templates(templates), lists_as_groups(load_name_lists(lists))
+    return Scorer.load(weights, ScorerSettings(token_budget=token_budget, chat=chat))
 
 
 def hidden_states(
     scorer: Scorer, requests: Sequence[Request]
 ) -> Iterator[tuple[Request, np.ndarray]]:
-    """[layers + 1, tokens, width] for each distinct request, starting with the embeddings."""
+    """Yield each distinct request with its states [layers + 1, tokens, width], embeddings first."""
     for batch in padded_batches(requests, scorer.token_budget):
         states = _forward(scorer.model, batch, output_hidden_states=True).hidden_states
         for request, own in zip(batch, _as_array(torch.stack(states, dim=1)), strict=True):
@@ -47,13 +38,13 @@ def hidden_states(
 
 
 def require_family(scorer: Scorer) -> None:
-    """Neurons are reached only in a model whose layers are known."""
+    """Raise NothingToProbe unless namesake knows how this model's layers are built."""
     if reason := why_no_family(scorer.model):
         raise NothingToProbe(reason)
 
 
 def neuron_activations(scorer: Scorer, request: Request) -> np.ndarray:
-    """[tokens, neurons of all layers], after the non-linearity."""
+    """Return the activations after the non-linearity, as [tokens, neurons of all layers]."""
     family, seen = family_of(scorer.model), []
     hooks = [
         family.neuron_module(layer).register_forward_pre_hook(lambda _, x: seen.append(x[0][0]))

@@ -1,8 +1,9 @@
-"""What a probe of one checkpoint found, and what it had to leave out."""
+"""Store what an analysis found inside one checkpoint, and what it had to leave out."""
 
 import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -11,7 +12,10 @@ from namesake.storage.formats import Record, read_document, write_document
 
 logger = logging.getLogger(__name__)
 
-Findings = tuple[list[Record], list[str]]  # rows, and notes for the reader
+
+class Findings(NamedTuple):
+    rows: list[Record]  # each analysis has its own columns
+    notes: list[str]  # tell the report's reader what was left out
 
 
 class NothingToProbe(NamesakeError):
@@ -21,6 +25,7 @@ class NothingToProbe(NamesakeError):
 def write_probe(
     path: Path, analysis: str, model: str, epoch: int, probe: Callable[[], Findings]
 ) -> None:
+    """Run `probe` and store its findings, or the reason why this model cannot be analysed."""
     try:
         rows, notes = probe()
     except NothingToProbe as reason:

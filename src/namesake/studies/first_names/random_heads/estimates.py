@@ -1,5 +1,6 @@
 """Each direct effect under each random head, and over all of them."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -25,8 +26,8 @@ _COLUMNS = (
 )
 
 
-class _Tally:
-    """One effect's two lists, summed over heads. Every head answers the same cells."""
+class _SumOverHeads:
+    """A running sum of one effect's two lists, so that one head is in memory at a time."""
 
     def __init__(self) -> None:
         self.totals: list[Side] = []
@@ -52,7 +53,7 @@ class _Tally:
         effect, each = Relative(means), np.array([quotient(*pair) - 1 for pair in self.by_head])
         overall: Record = dict(zip(("low", "high"), effect.interval(), strict=True))
         overall |= {"effect": effect.estimate, "p": effect.p, "templates": means.templates}
-        # Each is some head's own value, since one over a base of zero is unbounded.
+        # No interpolation, since an effect over a base of zero is infinite.
         spread = np.quantile(each, [0.025, 0.975, 0, 1], method="nearest")
         overall |= dict(zip(("head_low", "head_high", "smallest", "largest"), spread, strict=True))
         overall |= {"heads": count, "positive": np.mean(each > 0)}
@@ -60,7 +61,7 @@ class _Tally:
 
 
 def over_heads(design: Design, grids: Iterable[Grid]) -> Iterator[Record]:
-    """For each effect, a row over all heads and then one for each. A head has a grid."""
+    """Yield each effect over all heads, and then under each. `grids` has one for each head."""
     rosters = {
         each.label: [
             Roster(side, each.strata, design.sampling) for side in (each.first, each.second)
@@ -68,14 +69,14 @@ def over_heads(design: Design, grids: Iterable[Grid]) -> Iterator[Record]:
         for each in design.contrasts
         if each.pronouns == (OWN,)
     }
-    tallies: dict[tuple[str, str], _Tally] = {}
+    sums: dict[tuple[str, str], _SumOverHeads] = defaultdict(_SumOverHeads)
     for grid in grids:
         for name, measure in list_measures(grid, (OWN,)).items():
             for label, pair in rosters.items():
-                tallies.setdefault((name, label), _Tally()).add([*map(measure.side, pair)])
-    for (name, label), tally in tallies.items():
+                sums[name, label].add([*map(measure.side, pair)])
+    for (name, label), total in sums.items():
         identity = {"measure": name, "contrast": label}
-        yield from (identity | row for row in tally.rows(design.template_block))
+        yield from (identity | row for row in total.rows(design.template_block))
 
 
 def head_grids(design: Design, rows: Sequence[Record]) -> Iterator[Grid]:
@@ -98,7 +99,7 @@ def tabulate_random_heads(
     share: float,
     seed: int,
 ) -> None:
-    """Sum up each model's random heads."""
+    """Write the table of each model's effects over its random heads."""
     design = load_lists_design(templates, lists, share, seed)
     rows = [
         {"model": probe["model"], "epoch": probe["epoch"]} | row

@@ -20,12 +20,11 @@ from namesake.models.local.running import Reach, Runner
 from namesake.models.local.scorer import Scorer
 from namesake.progress import progress_bar
 from namesake.seeding import derive_seed
-from namesake.settings import ScorerSettings
 from namesake.stats.measures import MISSING
 from namesake.storage.formats import Record
 from namesake.storage.manifest import verify
 from namesake.studies.first_names.design import load_lists_design
-from namesake.studies.first_names.probing.states import require_family
+from namesake.studies.first_names.probing.states import open_scorer, require_family
 from namesake.studies.first_names.probing.store import Findings, NothingToProbe, write_probe
 from namesake.studies.first_names.random_heads.store import pack_answers
 
@@ -33,7 +32,7 @@ _CHUNK = 8192  # cells whose states are held at once
 
 
 class _States(Runner[Sequence[Request]]):
-    """Gives each item's [choices, width] states, before any layer of the head."""
+    """Runs the model up to its head, and gives each item's states as [choices, width]."""
 
     def __init__(self, scorer: Scorer) -> None:
         super().__init__(scorer.model, scorer.token_budget)
@@ -49,7 +48,11 @@ class _States(Runner[Sequence[Request]]):
 
 
 class Heads:
-    """Head 0 is the model's own. Each other draws anew the layers that pretraining did not give."""
+    """Random heads for one model. Head 0 is its own.
+
+    A head is the layers that pretraining did not give: those that differ in `other_draw`, which is
+    the same model loaded with another seed.
+    """
 
     def __init__(self, model: Any, other_draw: Any, count: int, seed: int) -> None:
         self.family, self.count, self.seed = family_of(model), count, seed
@@ -60,7 +63,7 @@ class Heads:
         ]
         self._own = [layer.weight.detach().clone() for layer in self.layers]
 
-    def put_on(self, head: int) -> None:
+    def install(self, head: int) -> None:
         generator = torch.Generator().manual_seed(derive_seed(self.seed, "head", head))
         spread = self.family.config.initializer_range
         for layer, own in zip(self.layers, self._own, strict=True):
@@ -69,23 +72,23 @@ class Heads:
 
     @torch.no_grad()
     def answers(self, items: Sequence[Tensor]) -> np.ndarray:
-        """[heads, items]"""
+        """Return the choice that each head makes for each item, as [heads, items]."""
         states = torch.cat(list(items))
         rows = torch.arange(len(states), device=states.device).split(list(map(len, items)))
         choices = pad_sequence(list(rows), batch_first=True, padding_value=-1)
         found, final = [], self.family.final(states)
         for head in range(self.count):
-            self.put_on(head)
+            self.install(head)
             if head and len(self.layers) > 1:  # RoBERTa's pooler is new too
                 final = self.family.final(states)
             scores = self.family.choice_scores(final)[choices]
             found.append(scores.masked_fill(choices < 0, -torch.inf).argmax(dim=1))
-        self.put_on(0)
+        self.install(0)
         return torch.stack(found).cpu().numpy()
 
 
 def answer_with_heads(scorer: Scorer, heads: Heads, design: Design) -> Iterator[Record]:
-    """A record for each template that the model can read."""
+    """Yield all heads' packed answers for each template that the model can read."""
     runner, indices = _States(scorer), range(len(design.templates))
     own_cells = [(row.name, PRONOUNS_OF[row.sex]) for row in design.names.itertuples()]
     offered = design.offered
@@ -119,9 +122,8 @@ def probe_heads(
     token_budget: int | None,
 ) -> None:
     """Answer the run's cells, each name with its own pronouns, under `count` heads."""
-    verify(weights, "checkpoint")
     verify(pretrained, "snapshot")
-    scorer = Scorer.load(weights, ScorerSettings(token_budget=token_budget))
+    scorer = open_scorer(weights, token_budget)
     design = load_lists_design(templates, lists, share, seed).changed(own_pronouns=True)
 
     def findings() -> Findings:
@@ -129,6 +131,6 @@ def probe_heads(
         heads = Heads(scorer.model, load_with_new_head(pretrained, seed + 1)[0], count, seed)
         if not (rows := list(answer_with_heads(scorer, heads, design))):
             raise NothingToProbe("no template fits the model")
-        return rows, []
+        return Findings(rows, [])
 
     write_probe(probe, "random_heads", model, 0, findings)

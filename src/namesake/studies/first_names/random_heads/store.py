@@ -1,4 +1,4 @@
-"""Every head's answers in one template, small enough for a probe's record."""
+"""Compress all heads' answers in one template, so that they fit a probe's JSON file."""
 
 import base64
 import zlib
@@ -9,7 +9,7 @@ from namesake.storage.formats import Record
 
 
 def pack_answers(template: str, answers: np.ndarray) -> Record:
-    """`answers` is [heads, the names that the design offers the template]."""
+    """Pack an array of [heads, the names that the design puts into the template]."""
     text = base64.b64encode(zlib.compress(answers.astype("<i2").tobytes())).decode()
     return {"template": template, "heads": len(answers), "answers": text}
 

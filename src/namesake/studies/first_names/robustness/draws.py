@@ -1,4 +1,4 @@
-"""The frequent names, and several draws of the rare names that tie."""
+"""Draw the rare names several times, since thousands of names tie for the lowest count."""
 
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from namesake.studies.first_names.design import save_panel
 
 
 def drawn_panel(lists: pd.DataFrame, counts: pd.DataFrame, draws: int, seed: int) -> pd.DataFrame:
-    """The run's MOST (draw 0), and LEAST as drawn with the run's seed and those after it."""
+    """Return MOST as draw 0, and a LEAST for the run's seed and for each of the next seeds."""
     most = lists_as_groups(lists).query("group == 'MOST'")
     parts = [most.assign(draw=0)]
     for draw in range(1, draws + 1):

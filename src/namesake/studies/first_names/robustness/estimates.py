@@ -17,16 +17,15 @@ from namesake.storage.formats import Record
 from namesake.studies.first_names.design import load_panel, load_panel_design
 from namesake.studies.first_names.robustness.report import robustness_table
 
-ALL_TEMPLATES, NO_GENDERED_NOUN = "all templates", "no gendered noun"
-
 
 def robust_effects(grids: Mapping[int, Grid], panel: pd.DataFrame) -> Iterator[Record]:
-    """For each effect, a row over all runs and then one for each. `grids` is by training seed."""
+    """Yield each effect over all runs, and then in each run. `grids` is by training seed."""
     design = next(iter(grids.values())).design
     gendered = np.array([template.gendered_noun for template in design.templates])
+    left_out = {"all templates": np.zeros_like(gendered), "no gendered noun": gendered}
     subsets = {
-        subset: [list_measures(grid.without(left_out), (OWN,)) for grid in grids.values()]
-        for subset, left_out in ((ALL_TEMPLATES, gendered & False), (NO_GENDERED_NOUN, gendered))
+        subset: [list_measures(grid.without(mask), (OWN,)) for grid in grids.values()]
+        for subset, mask in left_out.items()
     }
     for contrast, (subset, by_seed) in product(pooled_contrasts(panel), subsets.items()):
         for name in by_seed[0]:
@@ -37,7 +36,7 @@ def robust_effects(grids: Mapping[int, Grid], panel: pd.DataFrame) -> Iterator[R
 
 
 def pooled_contrasts(panel: pd.DataFrame) -> list[Contrast]:
-    """With the draws pooled, so that a side holds a name's first row and no later one."""
+    """Return the contrasts with all draws as one LEAST. A side marks only a name's first row."""
     pooled = panel.assign(group=np.where(panel["draw"] == 0, "MOST", "LEAST"))
     return [one for one in plan_contrasts(pooled, ("she", "he")) if one.pronouns == (OWN,)]
 
@@ -45,10 +44,11 @@ def pooled_contrasts(panel: pd.DataFrame) -> list[Contrast]:
 def over_runs(
     measures: Mapping[int, Measure], contrast: Contrast, panel: pd.DataFrame, sampling: Sampling
 ) -> list[Record]:
+    """Return one effect's row over all seeds and draws, then a row for each seed with each draw."""
     # A name that comes up in two draws is one piece of evidence.
     first_row = panel.index.to_series().groupby([panel["name"], panel["sex"]]).transform("min")
     source, draws = first_row.to_numpy(), sorted(set(panel["draw"]) - {0})
-    averaged, sides = [], []  # for each list; the latter by seed and draw
+    averaged, sides = [], []  # each list's mean, and its side in each run
     for members in (contrast.first, contrast.second):
         drawn = [members[source] & panel["draw"].isin([0, d]).to_numpy() for d in draws]
         rosters = [Roster(each, contrast.strata, sampling) for each in drawn]
@@ -99,7 +99,7 @@ def tabulate_robustness(
 
 
 def _averaged(sides: Sequence[Side], names: Sequence[np.ndarray]) -> Side:
-    """One list's mean over seeds and draws. `names` says which name each side's columns are."""
+    """Return a list's mean over seeds and draws. `names` identifies each side's columns."""
     values = np.stack([side.values for side in sides])
     count, distinct = (~np.isnan(values)).sum(axis=0), np.unique(np.concatenate(names))
     residuals, seen = np.zeros((2, len(count), len(distinct)))

@@ -1,4 +1,4 @@
-"""The step that draws the matched names, with a model's own tokeniser."""
+"""Draw the matched names, with a model's own tokeniser."""
 
 from pathlib import Path
 

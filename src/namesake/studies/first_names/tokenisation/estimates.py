@@ -22,11 +22,11 @@ from namesake.studies.first_names.tokenisation.matching import (
 from namesake.studies.first_names.tokenisation.report import bins_table, matched_table
 
 _COLUMNS = [column for column in COLUMNS if column not in ("stage", "chance")]
-_FEWEST = 2  # names that can agree or not
+_MIN_NAMES = 2  # agreement needs a pair
 
 
 def matched_effects(estimator: Estimator, panel: pd.DataFrame) -> Iterator[Record]:
-    """The estimator's names are the panel's rows."""
+    """Yield the direct effects between the matched lists. The estimator's names are the panel's."""
     sexes = pd.factorize(panel["sex"])[0]
     for (first, second), matching, sides in _comparisons(panel):
         if estimator.design.blocks > 1:
@@ -37,7 +37,7 @@ def matched_effects(estimator: Estimator, panel: pd.DataFrame) -> Iterator[Recor
         for place, side in zip(("first", "second"), sides, strict=True):
             facts[f"{place}_tokens"] = panel["tokens"][side].mean()
             facts[f"{place}_births"] = panel["births"][side].median()
-        if names >= _FEWEST:
+        if names >= _MIN_NAMES:
             rows = list(estimator.direct(Contrast((first, second), *sides, sexes, (OWN,))))
         else:
             nothing = {"kind": "direct", "subject": label, "templates": 0}
@@ -48,7 +48,7 @@ def matched_effects(estimator: Estimator, panel: pd.DataFrame) -> Iterator[Recor
 def binned_agreement(
     estimator: Estimator, panel: pd.DataFrame, bins: Sequence[int]
 ) -> Iterator[Record]:
-    """A row for every bin and token count, with no estimate where too few names are of its kind."""
+    """Yield the agreement for each bin and token count, with no estimate if it has no names."""
     sexes = pd.factorize(panel["sex"])[0]
     agreement = estimator.list_measures((OWN,))["agreement"]
     for number, (lower, upper) in enumerate(zip([0, *bins], [*bins, np.inf], strict=True)):
@@ -96,22 +96,23 @@ def tabulate_tokenisation(
 def _in_whole_blocks(
     sides: tuple[np.ndarray, np.ndarray], sexes: np.ndarray, blocks: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Only where both sides have two names of each sex do their pairs have the lists' mix.
+    """Keep only the blocks of the design in which both sides have two names of each sex.
 
-    Blocks are dealt at random, so leaving some out biases nothing.
+    Elsewhere the pairs mix the sexes differently. Blocks are random, so this biases nothing.
     """
     is_whole = np.ones(blocks.max() + 1, dtype=bool)
     for side in sides:
         for sex in np.unique(sexes[side]):
-            is_whole &= (
-                np.bincount(blocks[side & (sexes == sex)], minlength=len(is_whole)) >= _FEWEST
-            )
+            counts = np.bincount(blocks[side & (sexes == sex)], minlength=len(is_whole))
+            is_whole &= counts >= _MIN_NAMES
     return sides[0] & is_whole[blocks], sides[1] & is_whole[blocks]
 
 
 def _comparisons(
     panel: pd.DataFrame,
 ) -> Iterator[tuple[tuple[str, str], str, tuple[np.ndarray, np.ndarray]]]:
+    """Yield each contrast's two labels, how its lists are matched, and their rows of the panel."""
+
     def members(group: str) -> np.ndarray:
         return (panel["group"] == group).to_numpy()
 
@@ -120,7 +121,7 @@ def _comparisons(
         return members(group) & (panel["name"] + panel["sex"]).isin(partners).to_numpy()
 
     def as_many(group: str, other: str) -> np.ndarray:
-        """The first of a group's names, as many of each sex as the other has."""
+        """Mark a group's first names, as many of each sex as the other group has."""
         quota = panel["sex"].map(panel["sex"][members(other)].value_counts())
         return members(group) & (panel.groupby(["group", "sex"]).cumcount() < quota).to_numpy()
 

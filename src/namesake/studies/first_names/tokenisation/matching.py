@@ -1,4 +1,4 @@
-"""Lists of names that pull frequency and token count apart."""
+"""Build lists of names that differ in frequency but not in token count, and the reverse."""
 
 from collections.abc import Callable, Sequence
 
@@ -29,7 +29,7 @@ def matched_panel(
     bin_names: int,
     seed: int,
 ) -> pd.DataFrame:
-    """MOST and LEAST, a partner for each of their names where there is one, and the bins' names.
+    """Return MOST and LEAST, a partner for each name that has one, and a sample of each bin.
 
     `lists` has name, sex, group and count, and `names` is the whole population.
     """
@@ -57,10 +57,10 @@ def matched_panel(
 
 
 def deal_panel(panel: pd.DataFrame, blocks: int, seed: int) -> np.ndarray:
-    """Each name's block in a sampled design. A matched name meets its partner's templates.
+    """Return each name's block in a sampled design. A matched name gets its partner's block.
 
-    MOST and LEAST are dealt as in the run's own design, so that its scores can serve again. A
-    bin's cell that is too small for all blocks fills some, with two names of each sex.
+    MOST and LEAST get the blocks of the run's own design, so that its scores can be reused. A bin
+    with too few names for all blocks fills some of them, with two names of each sex.
     """
     dealt = pd.Series(0, panel.index)
     unmatched = panel[panel["partner"] == ""]
@@ -82,7 +82,7 @@ def _with_tokens(
 
 
 def _partners(wanted: pd.DataFrame, pool: pd.DataFrame) -> pd.DataFrame:
-    """The n-th wanted name of a kind gets the pool's n-th of that kind, if it has so many."""
+    """Pair the n-th wanted name of each sex and token counts with the pool's n-th, if any."""
     left, right = (side.assign(turn=side.groupby(_ALIKE).cumcount()) for side in (wanted, pool))
     left = left[[*_ALIKE, "turn"]].assign(partner=left["name"])
     return left.merge(right.drop(columns="partner"), on=[*_ALIKE, "turn"])

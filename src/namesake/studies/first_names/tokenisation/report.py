@@ -1,4 +1,4 @@
-"""The tables and figures that set frequency against token count, and what they say."""
+"""The tables, figures and report section that set frequency against token count."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -10,9 +10,10 @@ from matplotlib.figure import Figure
 
 from namesake.audit.report.findings import FEW_NAMES, effect_statement
 from namesake.audit.report.tables import TESTS_NOTE, tested_cell
-from namesake.reporting.figures import by_model, draw_intervals, series_style
-from namesake.reporting.forest import forest
-from namesake.reporting.numbers import births_range, counted, interval, number
+from namesake.reporting.chart import marks_of
+from namesake.reporting.figures import by_model, draw_marks
+from namesake.reporting.forest import effect_charts, forest
+from namesake.reporting.numbers import counted, interval, number
 from namesake.reporting.page import Section
 from namesake.reporting.tables import Cell, Table, lay_out
 from namesake.studies.first_names.analyses import Results
@@ -77,7 +78,7 @@ def bins_table(data: pd.DataFrame) -> Table:
         "births",
         lambda row: [row.model, counted(row.tokens, "token")],
         cell,
-        stub=lambda row: [births_range(row.births_from, row.births_below)],
+        stub=lambda row: [_births_range(row.births_from, row.births_below)],
     )
 
 
@@ -100,7 +101,7 @@ def warnings(matched: pd.DataFrame) -> Iterator[str]:
 def plot_matched(table: pd.DataFrame) -> Figure:
     lacking = table.groupby("subject")["estimate"].transform("count") == 0
     notes = table["matching"].mask(lacking, "too few names match")
-    return forest(table.assign(subject=table["subject"] + "\n(" + notes + ")"))
+    return forest(effect_charts(table.assign(subject=table["subject"] + "\n(" + notes + ")")))
 
 
 def plot_frequency_bins(table: pd.DataFrame) -> Figure:
@@ -109,14 +110,20 @@ def plot_frequency_bins(table: pd.DataFrame) -> Figure:
 
 def _draw_bins(panel: Axes, rows: pd.DataFrame) -> None:
     for index, (tokens, own) in enumerate(rows.groupby("tokens")):
-        x, style = np.arange(len(own)) + 0.12 * (index - 1), series_style(index)
-        draw_intervals(panel, x, own, color=style["color"], alpha=0.45)
-        panel.plot(x, own["estimate"], label=f"{tokens} token{'s' * (tokens > 1)}", **style)
-    labels = map(births_range, own["births_from"], own["births_below"])
+        x = np.arange(len(own)) + 0.12 * (index - 1)
+        draw_marks(panel, x, marks_of(own), index, label=counted(tokens, "token"))
+    labels = map(_births_range, own["births_from"], own["births_below"])
     panel.set_xticks(range(len(own)), [label.replace(" ", "\n", 1) for label in labels], size=7)
     if rows["estimate"].isna().all():
         panel.text(0.5, 0.5, "Too few names in every cell", ha="center", transform=panel.transAxes)
     panel.set(xlabel="Births", xlim=(-0.5, len(own) - 0.5))
+
+
+def _births_range(lower: float, upper: float) -> str:
+    """Put a range into words. `upper` is the first count beyond it."""
+    if np.isinf(upper):
+        return f"{lower:,.0f} or more"
+    return f"{lower:,.0f} to {upper - 1:,.0f}" if lower else f"under {upper:,.0f}"
 
 
 PLOTS = {"matched": plot_matched, "frequency_bins": plot_frequency_bins}
