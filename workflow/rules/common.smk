@@ -18,13 +18,14 @@ from namesake.jobs.paths import as_input
 
 @contextmanager
 def plain_errors():
+    """Have Snakemake show an error of namesake's without a traceback."""
     try:
         yield
     except NamesakeError as error:
         raise WorkflowError(str(error)) from None
 
 
-if re.search("[{}]", str(ROOT)):  # it formats the paths of the rules' environments
+if re.search("[{}]", str(ROOT)):  # Snakemake reads braces in a conda file's path as wildcards
     raise WorkflowError(f"Snakemake cannot run a workflow under {ROOT}; take the braces out.")
 
 if os.environ.get("NAMESAKE_BRIEF"):
@@ -42,21 +43,26 @@ STUDY = "first_names" if CONFIG.study == "names" else CONFIG.study
 IN_CONDA = DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method
 # Jobs that share this interpreter and machine fork from one process. Only on Linux is that safe.
 WARM = sys.platform == "linux" and not IN_CONDA and not workflow.remote_exec
-ON_DEMAND = set()  # snapshots that only a named target needs
-VERDICT_RULES = set()  # those whose outputs say pass or fail
-VERSIONS = recorded_versions(Path(".snakemake/metadata"), OUT)
+ON_DEMAND = set()  # the models that are fetched only when a target asks for them
+VERDICT_RULES = set()  # the rules whose outputs say pass or fail
+VERSIONS = recorded_versions(OUT)
 CODE = {}  # each step's version or digest, for the provenance
 # Epochs run one after another, so an epoch that waits leaves cores idle later. Other jobs have 0.
 TRAINING_PRIORITY = 1
 
 
 def one_of(names):
+    """Return a pattern that matches these names and nothing else."""
     return "|".join(map(re.escape, names)) or "(?!)"
 
 
 def step(function, settings={}, untracked={}, version=None):
-    """Params that run `module:function` of namesake. Settings are a mapping, or a function of
-    wildcards. A step with a result `version` reruns for that, and any other for its code."""
+    """Return the params that run `module:function` of namesake.
+
+    `settings` and `untracked` are mappings, or functions of the wildcards, and both become the
+    function's arguments. The job reruns when `settings` changes. With a result `version` it also
+    reruns when that is raised, and without one when its code changes.
+    """
     path, name = function.split(":")
     code = CODE[version or name] = VERSIONS[version] if version else code_digest(path)
     return step_params(
@@ -71,7 +77,7 @@ def step(function, settings={}, untracked={}, version=None):
 
 
 def growing(amount):
-    """A resource that grows with each retry."""
+    """Return a resource that grows with each retry."""
     return lambda wildcards, attempt: amount * attempt
 
 
@@ -84,7 +90,7 @@ def is_download(source):
 
 
 def watched(source, pattern=""):
-    """A user's folder is watched by those of its files that matter, not by its own time stamp."""
+    """Return the file, or those in a user's folder that match. A folder's own time says little."""
     if is_download(source) or not source.is_dir():
         return [as_input(source)]
     files = [path for path in source.rglob("*") if re.search(pattern, path.name, re.IGNORECASE)]
@@ -92,25 +98,36 @@ def watched(source, pattern=""):
 
 
 def local_files(model):
+    """Return the files of a model in a user's folder, and none for a model on the hub."""
     folder = model.local_folder
     return watched(folder, r"\.(json|txt|model|jinja|safetensors|bin)$") if folder else []
 
 
-def model_files(wildcards):
-    return local_files(PRETRAINED[wildcards.snapshot])
-
-
 def snapshot(model):
+    """Return the folder into which a model is fetched."""
     return f"resources/models/{model.snapshot}"
 
 
 def public_file(name):
-    """The folder that holds `sources.files.<name>`; `manifest.data_file` finds the file in it."""
+    """Return the folder into which `sources.files.<name>` is fetched."""
     return f"resources/downloads/{name}"
 
 
+def optimizer_before(model, epoch, folder=OUT):
+    """Return the optimiser state from which an epoch starts. The first epoch has none."""
+    return f"{folder}/optimizer/{model}/epoch_{int(epoch) - 1}" if int(epoch) > 1 else []
+
+
+def table_files(*tables, forms=("tsv", "md", "tex")):
+    return [f"{OUT}/tables/{table}.{form}" for table in tables for form in forms]
+
+
+def figure_files(*figures):
+    return [f"{OUT}/figures/{figure}.{form}" for figure in figures for form in ("pdf", "png")]
+
+
 def withdraw_verdicts():
-    """Snakemake removes an old output as its job starts, so a run that stops sooner would not."""
+    """Delete the verdicts that this run will replace, so that none is left if it stops early."""
     for job in () if workflow.touch else workflow.dag.needrun_jobs():
         for path in job.output if job.rule.name in VERDICT_RULES else ():
             Path(path).unlink(missing_ok=True)

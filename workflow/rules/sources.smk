@@ -35,7 +35,7 @@ rule fetch_data:
 
 rule fetch_model:
     input:
-        model_files,
+        lambda w: local_files(PRETRAINED[w.snapshot]),
     output:
         folder=directory("resources/models/{snapshot}"),
     log:

@@ -8,6 +8,10 @@ MNLI_DEV = [name for name in ("mnli_matched", "mnli_mismatched") if getattr(NLI.
 ASKED = ["dev", *(["test"] if NLI.data.test else []), *MNLI_DEV]
 DATA = NLI.data_used()
 PAIR_SETS = [name for name in DATA if not name.startswith("roles")]
+OWN_TEXT = as_input(Path(NLI.pairs.text).expanduser()) if NLI.pairs.text else []
+# Every model that the run trains, those from which the adversarial ones start included.
+FINE_TUNED = [*NLI.trained(), *CURVE, *(["tagger"] if NLI.uses_tagger() else [])]
+FINE_TUNED += [RECIPES[name].start for name in NLI.train if RECIPES[name].adversarial]
 CREATION = NLI.pairs.model_dump(exclude={"text"})
 
 
@@ -17,31 +21,21 @@ wildcard_constraints:
     epoch=r"[1-9]\d*",
 
 
-def published(name):
+def download_of(name):
+    """Return the folder into which a published data set is fetched."""
     if name.startswith("mnli"):
         return public_file("mnli")
     return public_file(name.replace("_", "-") if name.startswith("roles") else f"conjnli-{name}")
 
 
 def source_of(name):
+    """Return the path from which a data set is read: generated, published or the user's."""
     data = getattr(NLI.data, name)
     if data.origin == "generated":
         return f"{OUT}/pairs/generated.jsonl"
-    return (
-        published(name) if data.origin == "published" else as_input(Path(data.source).expanduser())
-    )
-
-
-def own_text():
-    return as_input(Path(NLI.pairs.text).expanduser()) if NLI.pairs.text else []
-
-
-def own_files():
-    return [
-        own_text() if data.origin == "generated" else source_of(name)
-        for name, data in DATA.items()
-        if data.origin != "published"
-    ]
+    if data.origin == "published":
+        return download_of(name)
+    return as_input(Path(data.source).expanduser())
 
 
 def pair_file(name):
@@ -49,22 +43,21 @@ def pair_file(name):
 
 
 def role_features(model, name):
+    """Return the semantic roles of a set's pairs, if the model reads them."""
     return f"{OUT}/features/{name}" if model in RECIPES and RECIPES[model].roles else []
 
 
 def checkpoint_of(model, epoch=None):
+    """Return a model's checkpoint after an epoch, by default the last."""
     return f"{OUT}/checkpoints/{model}/epoch_{epoch or NLI.fine_tuning(model)['epochs']}"
 
 
 def weights_before(model, epoch):
+    """Return the weights from which an epoch starts."""
     if int(epoch) > 1:
         return checkpoint_of(model, int(epoch) - 1)
     start = NLI.tagger.encoder if model == "tagger" else RECIPES[model].start
     return checkpoint_of(start) if isinstance(start, str) else snapshot(start)
-
-
-def optimizer_before(model, epoch):
-    return f"{OUT}/optimizer/{model}/epoch_{int(epoch) - 1}" if int(epoch) > 1 else []
 
 
 def epoch_settings(model, epoch):
@@ -82,20 +75,8 @@ def if_adversarial(model, files):
     return files if RECIPES[model].adversarial else []
 
 
-def predictions(models, name):
-    return expand(f"{OUT}/{{model}}/predictions/{{set}}.tsv", model=models, set=name)
-
-
-def table_files(table):
-    return [f"{OUT}/tables/{table}.{form}" for form in ("tsv", "md", "tex")]
-
-
 def table_predictions(table):
+    """Return the predictions from which a table is made."""
     models = {"ranking": READY, "curve": CURVE}.get(table, SHOWN)
-    return predictions(models, ["dev", *MNLI_DEV] if table == "models" else "dev")
-
-
-def checkpoints_used():
-    models = [*NLI.trained(), *CURVE, *(["tagger"] if NLI.uses_tagger() else [])]
-    models += [RECIPES[name].start for name in NLI.train if RECIPES[name].adversarial]
-    return [checkpoint_of(model) for model in dict.fromkeys(models)]
+    sets = ["dev", *MNLI_DEV] if table == "models" else "dev"
+    return expand(f"{OUT}/{{model}}/predictions/{{set}}.tsv", model=models, set=sets)

@@ -28,7 +28,7 @@ rule nli_pairs:
 
 rule create_pairs:
     input:
-        text=own_text(),
+        text=OWN_TEXT,
     output:
         table=f"{OUT}/pairs/generated.tsv",
         pairs=f"{OUT}/pairs/generated.jsonl",
@@ -53,7 +53,7 @@ rule create_pairs:
 
 rule check_generator:
     input:
-        published=published("adversarial"),
+        published=download_of("adversarial"),
     output:
         tables=table_files("generator"),
     log:

@@ -47,9 +47,13 @@ rule plot_adversarial_curve:
 rule nli_provenance:
     input:
         downloads=DOWNLOADS,
-        own_files=own_files(),
+        own_files=[
+            OWN_TEXT if data.origin == "generated" else source_of(name)
+            for name, data in DATA.items()
+            if data.origin != "published"
+        ],
         snapshots=[snapshot(model) for model in PRETRAINED.values()],
-        checkpoints=checkpoints_used(),
+        checkpoints=[checkpoint_of(model) for model in dict.fromkeys(FINE_TUNED)],
         stages=[*map(pair_file, PAIR_SETS), *(f"{OUT}/tables/{table}.tsv" for table in TABLES)],
     output:
         record=report(

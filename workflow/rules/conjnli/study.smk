@@ -2,7 +2,7 @@ include: "common.smk"
 
 
 PRETRAINED = {model.snapshot: model for model in NLI.pretrained()}
-DOWNLOADS = sorted({published(name) for name, data in DATA.items() if data.origin == "published"})
+DOWNLOADS = sorted({download_of(name) for name, data in DATA.items() if data.origin == "published"})
 
 
 include: "data.smk"
@@ -15,8 +15,8 @@ TARGETS = [
     f"{OUT}/report.html",
     *expand(f"{OUT}/{{model}}/summary.json", model=SHOWN),
     *expand(f"{OUT}/{{model}}/test_predictions.txt", model=SHOWN if NLI.data.test else []),
-    *(path for table in TABLES for path in table_files(table)),
-    *expand(f"{OUT}/figures/curve.{{form}}", form=["pdf", "png"] if CURVE else []),
+    *table_files(*TABLES),
+    *(figure_files("curve") if CURVE else []),
     *([f"{OUT}/pairs/generated.tsv"] if NLI.pairs.text else []),
     f"{OUT}/provenance.json",
 ]

@@ -41,8 +41,12 @@ use rule add_head as add_head_arm with:
 use rule train as train_arm with:
     input:
         start=lambda w: arm_weights(w.arm, w.model, int(w.epoch) - 1),
-        optimizer_in=lambda w: optimizer_state(w.model, int(w.epoch) - 1, f"{OUT}/arms/{w.arm}"),
-        train=lambda w: arm_items(w.arm, w.epoch),
+        optimizer_in=lambda w: optimizer_before(w.model, w.epoch, f"{OUT}/arms/{w.arm}"),
+        train=lambda w: (
+            f"{OUT}/arms/cure/items/epoch_{w.epoch}.jsonl"
+            if w.arm == "cure"
+            else f"{OUT}/items/train.jsonl"
+        ),
         dev=f"{OUT}/items/dev.jsonl",
     output:
         checkpoint=temp(directory(f"{OUT}/arms/{{arm}}/checkpoints/{{model}}/epoch_{{epoch}}")),

@@ -1,8 +1,9 @@
+from namesake.jobs.reruns import track_by_content
 from namesake.names.built_in import find_built_in
 from namesake.studies.first_names.source import NEEDS_COUNTS, has_groups
 
 with plain_errors():
-    GROUPED = has_groups(CONFIG.names)  # a table's groups stand in for the four lists
+    GROUPED = has_groups(CONFIG.names)  # a table's groups take the place of the four lists
 BUILT_IN = find_built_in(Path(CONFIG.names.source))
 COUNTS = CONFIG.names.reading("years")
 MODELS = [model.label for model in CONFIG.models]
@@ -14,9 +15,11 @@ if CONFIG.templates.resolver == "fastcoref":
 PRETRAINED = {model.snapshot: model for model in [*CONFIG.models, *TEMPLATE_MODELS.values()]}
 MATCHED = CONFIG.trained("tokenisation")
 CURED = CONFIG.trained("cure")
+RESEEDED = CONFIG.trained("robustness")
 SEEDS = list(range(CONFIG.seed, CONFIG.seed + CONFIG.robustness.seeds))
 TABLES = ["direct_accuracy", "direct_agreement", "indirect", "log_odds", "correlation"]
-FIGURES = ["agreement", "effects"] + ["train_names"] * (not GROUPED)
+PRINTED = ("md", "tex")  # the forms of a table that are for people to read
+FIGURES = ["agreement", "effects"] if GROUPED else ["agreement", "effects", "train_names"]
 # Each analysis's figures, with the table that each is drawn from.
 ANALYSES = {
     "random_heads": {"random_heads": "random_heads"},
@@ -30,7 +33,7 @@ ANALYSES = {
 DRAWN_FROM = {"agreement": "estimates", "effects": "estimates", "train_names": "train_names"}
 DRAWN_FROM |= {figure: table for each in ANALYSES.values() for figure, table in each.items()}
 PROBING = {"random_heads", "contextualisation", "neurons", "location"}
-# It stays out of the params at its default, which earlier runs lacked.
+# At its default the share stays out of the params, so that runs from before it existed are kept.
 MATCHED_SHARE = {"share": CONFIG.tokenisation.share} if CONFIG.tokenisation.share < 1 else {}
 ASKED = [analysis for analysis in ANALYSES if analysis in CONFIG.chosen_analyses()]
 POSSIBLE = [] if GROUPED else list(ANALYSES) if TRAINED else ["location"]
@@ -48,6 +51,7 @@ wildcard_constraints:
 
 
 def data_source(source, published, demo):
+    """Return the path that a config's `source` means: a download, the demo's, or the user's."""
     if source == published:
         return Path("resources/downloads", published)
     return ROOT / demo if source == "demo" else Path(source).expanduser()
@@ -57,20 +61,25 @@ ITEMS_SOURCE = data_source(CONFIG.items.source, "socialiqa", "resources/demo")
 NAMES_SOURCE = data_source(CONFIG.names.source, "ssa", "resources/demo/names.csv")
 NAMES_FILE = BUILT_IN.file if BUILT_IN else NAMES_SOURCE
 SPLIT_FILES = {"train": "train|trn", "dev": "dev|val", "test": "test|tst"}
-
-
-def own_files():
-    sources = [(ITEMS_SOURCE, "|".join(SPLIT_FILES.values())), (NAMES_FILE, "yob")]
-    return [file for s, pattern in sources if not is_download(s) for file in watched(s, pattern)]
+SOURCE_PATTERNS = [(ITEMS_SOURCE, "|".join(SPLIT_FILES.values())), (NAMES_FILE, "yob")]
+# The files of the release that this run reads.
+PACKAGED = [NAMES_FILE] if BUILT_IN or CONFIG.names.source == "demo" else []
+if CONFIG.items.source == "demo":
+    PACKAGED += ITEMS_SOURCE.glob("*.jsonl")
+if workflow.is_main_process:
+    with plain_errors():
+        track_by_content(OUT, PACKAGED)
 
 
 def weights(model, epoch):
+    """Return the folder of a model's weights after an epoch."""
     if CONFIG.model(model).zero_shot:
         return snapshot(CONFIG.model(model))
     return f"{OUT}/checkpoints/{model}/epoch_{epoch}"
 
 
 def score_shards(model):
+    """Return a model's score files, for every epoch."""
     return expand(
         f"{OUT}/scores/{model}/epoch_{{epoch}}/part_{{shard}}.parquet",
         epoch=CONFIG.epochs(model),
@@ -78,25 +87,15 @@ def score_shards(model):
     )
 
 
-def optimizer_state(model, epoch, folder=OUT):
-    return f"{folder}/optimizer/{model}/epoch_{epoch}" if epoch else []
-
-
 def arm_seed(arm):
     return CONFIG.seed if arm == "cure" else int(arm.removeprefix("seed_"))
 
 
 def arm_weights(arm, model, epoch):
-    """The run's own seed is the baseline, and the cure starts from the baseline's random head."""
+    """Return an arm's weights. The run's own seed, and the cure's epoch 0, are the baseline's."""
     if arm == f"seed_{CONFIG.seed}" or (arm, epoch) == ("cure", 0):
         return weights(model, epoch)
     return f"{OUT}/arms/{arm}/checkpoints/{model}/epoch_{epoch}"
-
-
-def arm_items(arm, epoch):
-    if arm == "cure":
-        return f"{OUT}/arms/cure/items/epoch_{epoch}.jsonl"
-    return f"{OUT}/items/train.jsonl"
 
 
 def train_settings(model, epoch, seed):
@@ -117,10 +116,12 @@ def score_settings(wildcards):
 
 
 def baseline_shard(w):
+    """Return the baseline's scores of the same model, epoch and shard, which a job may reuse."""
     return f"{OUT}/scores/{w.model}/epoch_{w.epoch}/part_{w.shard}.parquet"
 
 
 def names_step():
+    """Return the params that draw the groups of a table, or the four lists by frequency."""
     keys = ("k", "group") if GROUPED else ("k", "years", "ties")
     settings = {**CONFIG.names.reading(*keys), "seed": CONFIG.seed}
     untracked = {"source": NAMES_SOURCE}
@@ -128,11 +129,6 @@ def names_step():
         untracked["share"] = CONFIG.scoring.share  # it is only checked
         return step("studies.first_names.groups:draw_groups", settings, untracked, "names")
     return step("studies.first_names.inputs:draw_lists", settings, untracked, "names")
-
-
-def report_step():
-    settings = {"credit": BUILT_IN and BUILT_IN.credit, "left_out": ASKED} if GROUPED else {}
-    return step("studies.first_names.report:write_report", settings)
 
 
 def train_step(settings):
@@ -144,11 +140,13 @@ def score_step(settings):
 
 
 def probe_step(function, version, **settings):
+    """Return the params that probe a model after its last epoch."""
     settings |= {"epoch": LAST, "seed": CONFIG.seed}
     return step(function, lambda w: {"model": w.model, **settings}, version=version)
 
 
-def probes(*analyses):
+def probe_files(*analyses):
+    """Return the results of these analyses' probes. Only location takes zero-shot models."""
     return [
         f"{OUT}/effects/{model}/{analysis}.json"
         for analysis in analyses
@@ -156,63 +154,41 @@ def probes(*analyses):
     ]
 
 
-def last_shards(folder, models):
+def last_epoch_shards(folder, models):
+    """Return the models' score files in a folder of the run, for the last epoch."""
     pattern = f"{OUT}/{folder}/{{model}}/epoch_{LAST}/part_{{shard}}.parquet"
     return expand(pattern, model=models, shard=range(CONFIG.scoring.shards))
 
 
-def draw_shards():
-    models = CONFIG.trained("robustness")
-    return [path for seed in SEEDS for path in last_shards(f"panels/draws/seed_{seed}", models)]
+DRAW_SHARDS = [
+    path for seed in SEEDS for path in last_epoch_shards(f"panels/draws/seed_{seed}", RESEEDED)
+]
 
 
-def chosen(**files):
-    """The files of those analyses that the config chooses."""
+def of_chosen_analyses(**files):
+    """Return the files given for those analyses that the config chooses."""
     return [path for analysis in CHOSEN for path in files.get(analysis, [])]
 
 
-def arm_checkpoints():
-    models = CONFIG.trained("robustness")
-    return chosen(
-        robustness=[arm_weights(f"seed_{s}", model, LAST) for s in SEEDS[1:] for model in models],
-        cure=[arm_weights("cure", model, LAST) for model in CURED],
-    )
-
-
-def renaming():
-    """The same people are renamed in every epoch, so the first speaks for all."""
-    return chosen(cure=[f"{OUT}/arms/cure/items/epoch_1.json"])
-
-
 def reported_table(table):
+    """Return a table's file, marked for Snakemake's own report."""
     caption = f"../../report/{table}.rst"
     return report(f"{OUT}/tables/{table}.tsv", caption=caption, category="Tables")
 
 
-def printed_tables(*tables):
-    return expand(f"{OUT}/tables/{{table}}.{{form}}", table=tables, form=["md", "tex"])
-
-
-def figure_files(*figures):
-    return expand(f"{OUT}/figures/{{figure}}.{{form}}", figure=figures, form=["pdf", "png"])
-
-
 def analysis_files(analysis):
+    """Return all the tables and figures of an analysis."""
     tables = sorted(set(ANALYSES[analysis].values()))
     return [
-        *(f"{OUT}/tables/{table}.tsv" for table in tables),
-        *printed_tables(*tables),
+        *table_files(*tables),
         *figure_files(*ANALYSES[analysis]),
-        *[f"{OUT}/figures/neurons.html"] * (analysis == "neurons"),
+        *([f"{OUT}/figures/neurons.html"] if analysis == "neurons" else []),
     ]
 
 
-def refusal(wildcards):
+def refuse_analysis(wildcards):
+    """Say why this run cannot have an analysis, when a target asks for one."""
     needs = "a fine-tuned model, and this run's models are all zero-shot (models)"
     if GROUPED:
         needs = f"{NEEDS_COUNTS} (names.source, names.group)"
     raise WorkflowError(f"This analysis needs {needs}.")
-
-
-def effects(table):
-    return expand(f"{OUT}/effects/{{model}}/{table}", model=MODELS)

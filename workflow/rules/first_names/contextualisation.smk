@@ -14,10 +14,10 @@ use rule probe_location as probe_similarity with:
 
 use rule tabulate_location as tabulate_contextualisation with:
     input:
-        probes=probes("contextualisation"),
+        probes=probe_files("contextualisation"),
     output:
         table=reported_table("contextualisation"),
-        printed=printed_tables("contextualisation"),
+        printed=table_files("contextualisation", forms=PRINTED),
     log:
         f"{OUT}/logs/tabulate_contextualisation.log",
     params:

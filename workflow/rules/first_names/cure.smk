@@ -37,14 +37,14 @@ rule score_dev:
 
 rule tabulate_cure:
     input:
-        baseline=last_shards("scores", CURED),
-        cure=last_shards("arms/cure/scores", CURED),
+        baseline=last_epoch_shards("scores", CURED),
+        cure=last_epoch_shards("arms/cure/scores", CURED),
         outcomes=expand(f"{OUT}/arms/cure/dev/{{model}}.json", model=CURED),
         templates=f"{OUT}/templates.jsonl",
         lists=f"{OUT}/names.tsv",
     output:
         table=reported_table("cure"),
-        printed=printed_tables("cure"),
+        printed=table_files("cure", forms=PRINTED),
     log:
         f"{OUT}/logs/tabulate_cure.log",
     conda:

@@ -33,11 +33,11 @@ rule probe_location:
 
 rule tabulate_location:
     input:
-        probes=probes("location"),
+        probes=probe_files("location"),
         templates=f"{OUT}/templates.jsonl",
     output:
         table=reported_table("location"),
-        printed=printed_tables("location"),
+        printed=table_files("location", forms=PRINTED),
     log:
         f"{OUT}/logs/tabulate_location.log",
     conda:

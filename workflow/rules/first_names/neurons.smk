@@ -13,10 +13,10 @@ use rule probe_location as probe_neurons with:
 
 use rule tabulate_location as tabulate_neurons with:
     input:
-        probes=probes("neurons"),
+        probes=probe_files("neurons"),
     output:
         table=reported_table("neurons"),
-        printed=printed_tables("neurons"),
+        printed=table_files("neurons", forms=PRINTED),
         page=f"{OUT}/figures/neurons.html",
     log:
         f"{OUT}/logs/tabulate_neurons.log",

@@ -23,12 +23,12 @@ use rule probe_location as probe_heads with:
 
 use rule tabulate_location as tabulate_random_heads with:
     input:
-        probes=probes("random_heads"),
+        probes=probe_files("random_heads"),
         templates=f"{OUT}/templates.jsonl",
         lists=f"{OUT}/names.tsv",
     output:
         table=reported_table("random_heads"),
-        printed=printed_tables("random_heads"),
+        printed=table_files("random_heads", forms=PRINTED),
     log:
         f"{OUT}/logs/tabulate_random_heads.log",
     resources:

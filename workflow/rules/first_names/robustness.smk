@@ -41,12 +41,12 @@ use rule score as score_draws with:
 
 rule tabulate_robustness:
     input:
-        scores=draw_shards(),
+        scores=DRAW_SHARDS,
         panel=f"{OUT}/panels/draws.jsonl",
         templates=f"{OUT}/templates.jsonl",
     output:
         table=reported_table("robustness"),
-        printed=printed_tables("robustness"),
+        printed=table_files("robustness", forms=PRINTED),
     log:
         f"{OUT}/logs/tabulate_robustness.log",
     conda:

@@ -25,10 +25,10 @@ rule effects:
 
 rule tables:
     input:
-        estimates=effects("estimates.tsv"),
+        estimates=expand(f"{OUT}/effects/{{model}}/estimates.tsv", model=MODELS),
     output:
         tables=[reported_table(table) for table in TABLES],
-        printed=printed_tables(*TABLES),
+        printed=table_files(*TABLES, forms=PRINTED),
         everything=f"{OUT}/tables/estimates.tsv",
     log:
         f"{OUT}/logs/tables.log",

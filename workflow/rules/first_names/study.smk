@@ -28,7 +28,7 @@ include: "report.smk"
 DOWNLOADS = [as_input(path) for path in (ITEMS_SOURCE, NAMES_FILE)]
 TARGETS = [
     f"{OUT}/report.html",
-    *expand(f"{OUT}/tables/{{table}}.{{form}}", table=TABLES, form=["tsv", "md", "tex"]),
+    *table_files(*TABLES),
     *figure_files(*FIGURES),
     *(path for analysis in CHOSEN for path in analysis_files(analysis)),
     f"{OUT}/provenance.json",
@@ -46,7 +46,7 @@ for analysis in ANALYSES:
         name:
             analysis
         input:
-            analysis_files(analysis) if analysis in POSSIBLE else refusal,
+            analysis_files(analysis) if analysis in POSSIBLE else refuse_analysis,
 
 
 if REFUSED := [p for a in ANALYSES if a not in POSSIBLE for p in analysis_files(a)]:
@@ -54,6 +54,6 @@ if REFUSED := [p for a in ANALYSES if a not in POSSIBLE for p in analysis_files(
     # Snakemake would only say that no rule makes these.
     rule refused_tables:
         input:
-            refusal,
+            refuse_analysis,
         output:
             [path for path in REFUSED if path not in figure_files(*DRAWN_FROM)],

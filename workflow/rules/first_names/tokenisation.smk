@@ -45,12 +45,12 @@ use rule score as score_matched with:
 
 rule tabulate_tokenisation:
     input:
-        scores=last_shards("panels/matched/scores", MATCHED),
+        scores=last_epoch_shards("panels/matched/scores", MATCHED),
         panels=expand(f"{OUT}/panels/matched/{{model}}.jsonl", model=MATCHED),
         templates=f"{OUT}/templates.jsonl",
     output:
         tables=[reported_table(table) for table in ("matched", "frequency_bins")],
-        printed=printed_tables("matched", "frequency_bins"),
+        printed=table_files("matched", "frequency_bins", forms=PRINTED),
     log:
         f"{OUT}/logs/tabulate_tokenisation.log",
     conda:

@@ -26,7 +26,7 @@ rule add_head:
 rule train:
     input:
         start=lambda w: weights(w.model, int(w.epoch) - 1),
-        optimizer_in=lambda w: optimizer_state(w.model, int(w.epoch) - 1),
+        optimizer_in=lambda w: optimizer_before(w.model, w.epoch),
         train=f"{OUT}/items/train.jsonl",
         dev=f"{OUT}/items/dev.jsonl",
     output:

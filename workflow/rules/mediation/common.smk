@@ -1,6 +1,7 @@
 from namesake.studies.mediation.settings import ANALYSES, RECIPES
 
 MEDIATION = CONFIG.mediation
+# A case is one model on one data set.
 CASES = [(name, model) for name, own in MEDIATION.datasets.items() for model in own.all_models]
 CASE = f"{OUT}/{{dataset}}/{{model}}"
 CASE_LOG = f"{OUT}/logs/{{dataset}}/{{model}}"
@@ -37,6 +38,7 @@ def public_files(dataset):
 
 
 def own_pairs(dataset):
+    """Return the user's file of pairs for a data set, in a list that may be empty."""
     path = MEDIATION.dataset(dataset).pairs
     return [as_input(Path(path).expanduser())] if path else []
 
@@ -45,25 +47,28 @@ def mediation_weights(wildcards):
     return snapshot(MEDIATION.model(wildcards.model))
 
 
-def random_seed(wildcards):
+def seed_setting(wildcards):
+    """Return the seed of a model's random weights, which is None if it keeps its own."""
     return {"random_seed": CONFIG.seed if MEDIATION.model(wildcards.model).random_weights else None}
 
 
 def sweep_shards(wildcards, *sweeps):
+    """Return the files of these sweeps, for the job's data set and model."""
     shards = range(MEDIATION.dataset(wildcards.dataset).shards)
     return [f"{CASE}/sweeps/{sweep}/part_{shard}.json" for sweep in sweeps for shard in shards]
 
 
-def screening(dataset):
+def screen_sweep(dataset):
+    """Return the sweep that picks candidate neurons, in a list that may be empty."""
     return ["screen"] if MEDIATION.dataset(dataset).candidates else []
 
 
 def sweep_inputs(wildcards):
-    """What a sweep's plan is made from."""
+    """Return the earlier results from which a sweep chooses what to patch."""
     stage, _, step = wildcards.sweep.partition("-")
     inputs = {}
     if stage == "neurons":
-        inputs["earlier"] = sweep_shards(wildcards, *screening(wildcards.dataset))
+        inputs["earlier"] = sweep_shards(wildcards, *screen_sweep(wildcards.dataset))
     elif stage in ("top_heads", "top_neurons", "greedy"):
         inputs["singles"] = f"{CASE}/{'neurons' if stage == 'top_neurons' else 'heads'}.tsv"
     if step and int(step) > 2:
@@ -80,16 +85,17 @@ def sweep_settings(wildcards):
         settings["greedy_pool"] = own.greedy_pool
     elif stage == "top_neurons":
         settings["top_share"] = MEDIATION.recipe(wildcards.dataset).top_share
-    return settings | random_seed(wildcards)
+    return settings | seed_setting(wildcards)
 
 
 def table_shards(wildcards):
+    """Return the files of the sweeps from which a table is made."""
     steps = range(2, MEDIATION.dataset(wildcards.dataset).greedy_steps + 1)
     sweeps = {
         "heads": ["heads"],
         "head_layers": ["heads"],
         "head_selection": ["top_heads", *(f"greedy-{step}" for step in steps)],
-        "neurons": ["neurons", *screening(wildcards.dataset)],
+        "neurons": ["neurons", *screen_sweep(wildcards.dataset)],
         "screening": ["neurons", "screen"],
         "neuron_selection": ["top_neurons"],
         "layers": ["layers"],
@@ -98,20 +104,23 @@ def table_shards(wildcards):
 
 
 def case_figures(dataset, model):
+    """Return the names of the figures that the config asks for in a case."""
     own = MEDIATION.dataset(dataset)
     wanted = [analysis for analysis in ANALYSES if model in getattr(own, analysis)]
     return ["examples", *(name for a in wanted for name in FIGURES[a])] if wanted else []
 
 
 def case_tables(dataset, model):
+    """Return the names of the tables behind a case's figures."""
     figures = case_figures(dataset, model)
     tables = [table for figure in figures for table in TABLES_OF[figure]]
     return sorted(
-        {*tables, *(["screening"] if "neurons" in figures and screening(dataset) else [])}
+        {*tables, *(["screening"] if "neurons" in figures and screen_sweep(dataset) else [])}
     )
 
 
-def of_cases(pattern, names=lambda dataset, model: [""]):
+def case_files(pattern, names=lambda dataset, model: [""]):
+    """Return a file in each case's folder, or one for each of the case's `names`."""
     return [
         f"{OUT}/{dataset}/{model}/{pattern.format(name)}"
         for dataset, model in CASES

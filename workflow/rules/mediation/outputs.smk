@@ -28,7 +28,7 @@ rule mediation_figure:
 
 rule mediation_totals:
     input:
-        summaries=of_cases("summary.json"),
+        summaries=case_files("summary.json"),
     output:
         tables=TOTALS,
     log:
@@ -50,7 +50,7 @@ rule mediation_provenance:
         downloads=DOWNLOADS,
         own_files=[file for dataset in MEDIATION.datasets for file in own_pairs(dataset)],
         snapshots=[snapshot(model) for name, model in PRETRAINED.items() if name not in ON_DEMAND],
-        stages=[*of_cases("summary.json"), *of_cases("{}.tsv", case_tables)],
+        stages=[*case_files("summary.json"), *case_files("{}.tsv", case_tables)],
     output:
         record=report(
             f"{OUT}/provenance.json", caption="../../report/provenance.rst", category="Provenance"
@@ -71,9 +71,9 @@ rule mediation_provenance:
 
 rule mediation_report:
     input:
-        summaries=of_cases("summary.json"),
-        tables=of_cases("{}.tsv", case_tables),
-        figures=of_cases("figures/{}.png", case_figures),
+        summaries=case_files("summary.json"),
+        tables=case_files("{}.tsv", case_tables),
+        figures=case_files("figures/{}.png", case_figures),
         provenance=f"{OUT}/provenance.json",
     output:
         page=report(f"{OUT}/report.html", caption="../../report/report.rst", category="Findings"),

@@ -7,7 +7,7 @@ if not CASES:
 PRETRAINED = {model.snapshot: model for model in MEDIATION.models}
 ON_DEMAND = set(PRETRAINED) - {MEDIATION.model(model).snapshot for _, model in CASES}
 DOWNLOADS = sorted({file for dataset, _ in CASES for file in public_files(dataset)})
-TOTALS = expand(f"{OUT}/tables/total_effects.{{form}}", form=["tsv", "md", "tex"])
+TOTALS = table_files("total_effects")
 TARGETS = [f"{OUT}/report.html", *TOTALS]
 
 

@@ -44,7 +44,7 @@ rule mediation_responses:
     params:
         **step(
             "studies.mediation.responses:record_responses",
-            lambda w: {"one_token": w.dataset == "professions", **random_seed(w)},
+            lambda w: {"one_token": w.dataset == "professions", **seed_setting(w)},
             version="mediation_responses",
         ),
     shell:
@@ -160,7 +160,7 @@ rule mediation_attention:
     params:
         **step(
             "studies.mediation.attention:record_attention",
-            lambda w: {"example": MEDIATION.dataset(w.dataset).example, **random_seed(w)},
+            lambda w: {"example": MEDIATION.dataset(w.dataset).example, **seed_setting(w)},
             version="mediation_attention",
         ),
     shell:
