@@ -1,4 +1,4 @@
-"""A pause in Python's search for cycles, for code that makes many objects and no cycle."""
+"""Pause the garbage collector, for code that makes many objects and no reference cycles."""
 
 import gc
 from collections.abc import Iterator
@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 @contextmanager
 def uncollected() -> Iterator[None]:
-    """With torch loaded, each full search takes as long as preparing thousands of items."""
+    """Pause it for a block, since a full collection is slow once torch is loaded."""
     was_on = gc.isenabled()
     gc.disable()
     try:

@@ -1,10 +1,11 @@
-"""What a job ran on, for the record that travels with its output."""
+"""Describe the machine and the packages that a job ran on, for the record of its output."""
 
 import os
 import platform
 import shutil
 import subprocess
 import sys
+from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -18,12 +19,16 @@ _PACKAGES = (
 
 
 def describe_environment() -> dict[str, Any]:
+    packages = {}
+    for package in _PACKAGES.split():
+        with suppress(metadata.PackageNotFoundError):
+            packages[package] = metadata.version(package)
     facts: dict[str, Any] = {
         "python": platform.python_version(),
         "system": platform.platform(),
         "processor": processor(),
         "cores": os.cpu_count(),
-        "packages": dict(filter(None, map(_version, _PACKAGES.split()))),
+        "packages": packages,
     }
     # A job that has not imported torch has used no GPU, and may not have torch at all.
     if torch := sys.modules.get("torch"):
@@ -33,19 +38,12 @@ def describe_environment() -> dict[str, Any]:
 
 
 def describe_driver(root: Path) -> dict[str, Any]:
-    """The release, and the commit where `root` is a checkout."""
+    """Return the environment, namesake's version, and its commit if `root` is a checkout."""
     commit = None
     if (root / ".git").exists() and shutil.which("git"):
         command = ["git", "-C", str(root), "describe", "--always", "--dirty", "--abbrev=40"]
         commit = subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip()
     return {"namesake": __version__, "commit": commit or None, **describe_environment()}
-
-
-def _version(package: str) -> tuple[str, str] | None:
-    try:
-        return package, metadata.version(package)
-    except metadata.PackageNotFoundError:
-        return None
 
 
 def processor() -> str:

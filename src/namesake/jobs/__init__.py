@@ -1,1 +1,1 @@
-"""What stands between Snakemake and a step: config, reruns, locks and launching."""
+"""The code between Snakemake and a step: the config, reruns, locks and the launch of a job."""

@@ -1,4 +1,4 @@
-"""Snakemake's log, cut down to a line for each job, and whatever goes wrong."""
+"""Cut Snakemake's log down to a line for each job, and whatever goes wrong."""
 
 import logging
 from itertools import count
@@ -10,12 +10,12 @@ def keep_log_brief(logger: logging.Logger) -> None:
 
     def shorten(record: logging.LogRecord) -> bool:
         nonlocal total
-        facts = vars(record)
-        if jobs := facts.get("stats"):
+        fields = vars(record)
+        if jobs := fields.get("stats"):
             total = jobs["total"] - jobs.get("all", 0)
-        if facts.get("event") == "job_info" and facts["log"]:
-            record.msg = f"[{next(started)}/{total}] {Path(facts['log'][0]).stem}"
-            del facts["event"]
+        if fields.get("event") == "job_info" and fields["log"]:
+            record.msg = f"[{next(started)}/{total}] {Path(fields['log'][0]).stem}"
+            del fields["event"]
             return True
         return record.levelno >= logging.WARNING or record.getMessage().startswith("Nothing to")
 

@@ -1,4 +1,4 @@
-"""The shell command of a rule."""
+"""Build the shell command of a rule."""
 
 import json
 import shlex
@@ -17,7 +17,7 @@ _LAUNCH = Path(__file__).with_name("launch.py")
 _ADDRESS = new_address()
 
 
-@cache  # which keeps it alive for as long as this process
+@cache  # The server ends when its handle is dropped, and the cache holds on to that.
 def start_warm_server() -> object:
     with suppress(OSError):  # where sockets are forbidden, each job imports for itself
         return start_server([sys.executable, "-P", str(_LAUNCH), "--serve"], _ADDRESS)
@@ -34,7 +34,7 @@ def step_params(
     gpu_locks: Path | None,
     warm: bool,
 ) -> dict[str, Any]:
-    """A rule's params. Its named inputs and outputs and its settings become the step's arguments.
+    """Return a rule's params. The step's arguments are the named inputs, outputs and settings.
 
     Snakemake reruns a job when `code` or `settings` changes. It does not record `command`, as that
     takes more than wildcards, so moving the folder or the interpreter reruns nothing.
@@ -51,8 +51,8 @@ def step_params(
         if warm and processes == 1 and not (gpus and visible_gpus()):
             words.append(f"{FLAG}{_ADDRESS}")
         words += ["--gpu-locks", gpu_locks] if gpu_locks else []
-        # On standard input, since the paths of a few thousand shards would not fit an argument.
-        # The job takes the shell's place, so that it sees its parent go.
+        # The arguments go on standard input, since a few thousand paths would not fit in a word.
+        # With `exec`, Snakemake is the job's parent, so the job notices when Snakemake is killed.
         return f"exec {shlex.join(map(str, words))} --parent $PPID <<< {shlex.quote(arguments)}"
 
     return {

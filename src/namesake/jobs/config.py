@@ -11,13 +11,9 @@ from pydantic import Field, ValidationError, field_validator
 from namesake.downloads.settings import FolderName, Source
 from namesake.errors import NamesakeError
 from namesake.jobs.audit.settings import Audit
-from namesake.settings import (
-    Settings,
-)
+from namesake.settings import Settings
 from namesake.studies.conjnli.settings import ConjNli
-from namesake.studies.first_names.settings import (
-    FirstNames,
-)
+from namesake.studies.first_names.settings import FirstNames
 from namesake.studies.mediation.settings import Mediation
 
 
@@ -62,7 +58,7 @@ class Config(FirstNames):
         return mirror and mirror.expanduser()
 
     def of_study(self) -> dict[str, Any]:
-        """The keys that the chosen study reads."""
+        """Return the keys that the chosen study reads."""
         if self.study == "names":
             return self.model_dump(mode="json", exclude={"mirror", "audit", "mediation", "conjnli"})
         shared = {"run", "study", "seed", "use_gpu", "gres", "sources"}
@@ -73,24 +69,24 @@ def validate_config(raw: Mapping[str, Any], origin: str) -> Config:
     try:
         return Config.model_validate(_with_nulls(raw))
     except ValidationError as error:
-        faults = "\n".join(f"  {_describe(fault)}" for fault in error.errors())
+        faults = "\n".join(f"  {_explain_fault(fault)}" for fault in error.errors())
         raise NamesakeError(f"The config ({origin}) is not valid:\n{faults}") from None
 
 
 def run_as_written(arguments: Iterable[str]) -> dict[str, str]:
-    """Snakemake makes a number of `--config run=007`, and of `run=2024_01`."""
+    """Return `--config run=...` as it was typed. Snakemake reads 007 and 2024_01 as numbers."""
     values = [each.removeprefix("run=") for each in arguments if each.startswith("run=")]
     return {"run": values[-1].strip("'\"")} if values else {}
 
 
 def _with_nulls(value: Any) -> Any:
-    """Snakemake reads every value in `--config 'templates={limit: null}'` as text."""
+    """Turn "null" into None. Snakemake reads each value of `--config 'a={b: null}'` as text."""
     if isinstance(value, Mapping):
         return {key: _with_nulls(inner) for key, inner in value.items()}
     return None if value == "null" else value
 
 
-def _describe(fault: Mapping[str, Any]) -> str:
+def _explain_fault(fault: Mapping[str, Any]) -> str:
     place = ".".join(map(str, fault["loc"]))
     if fault["type"] != "extra_forbidden":
         return ": ".join(filter(None, [place, fault["msg"].removeprefix("Value error, ")]))

@@ -17,7 +17,6 @@ _DIGESTS: dict[str, Digest] = {
 
 
 def download_data(*, name: str, source: Source, folder: Path, mirror: Path | None = None) -> None:
-    """Fetch one public data set."""
     fetch_data(source, _DIGESTS.get(name, lines_digest), folder, mirror)
 
 
@@ -29,5 +28,4 @@ def download_model(
     mirror: Path | None = None,
     adapter: str | None = None,
 ) -> None:
-    """Fetch one model and record its revision."""
     save_snapshot(find_model(source, revision, mirror, adapter), source, folder)

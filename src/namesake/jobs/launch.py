@@ -15,7 +15,7 @@ from pathlib import Path
 
 logger = logging.getLogger("namesake")
 
-# What a library imports only on first use.
+# The parts that a library imports only on first use, which every fork would import again.
 _LAZY_PARTS = {
     "transformers": ("transformers:AutoTokenizer", "transformers:GPT2Model"),
     "matplotlib": ("matplotlib.backends.backend_agg", "matplotlib.backends.backend_pdf"),
@@ -27,34 +27,34 @@ def main() -> int:
     from namesake.jobs import warm
 
     if sys.argv[1:2] == ["--serve"]:
-        warm.serve(int(sys.argv[2]), _import_step, _run)
-    options = _options()
-    if options.worker:  # torchrun would outlive the job, whose pipe its workers inherit
+        warm.serve(int(sys.argv[2]), _import_step, _run_step)
+    options = _parse_options()
+    if options.worker:  # It inherits a pipe from the job, which closes when the job is killed.
         warm.end_after(partial(os.read, 0, 1))
     elif options.parent:
         warm.end_after(partial(_wait_to_be_orphaned, options.parent))
     status = warm.hand_over(options.warm) if options.warm else None
-    return _run() if status is None else status
+    return _run_step() if status is None else status
 
 
-def _options() -> argparse.Namespace:
+def _parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("step", help="module:function, within namesake")
     parser.add_argument("--log", type=Path, required=True)
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--processes", type=int, default=1)
     parser.add_argument("--gpus", type=int, default=0)
-    parser.add_argument("--gpu-locks", type=Path, help="absent where a scheduler deals out GPUs")
+    parser.add_argument("--gpu-locks", type=Path, help="absent where a scheduler assigns GPUs")
     parser.add_argument(
         "--worker", metavar="JSON", help="the arguments, for one of several processes"
     )
     parser.add_argument("--parent", type=int, help="the process that this one must not outlive")
-    parser.add_argument("--warm", metavar="SOCKET", help="of a process that has the imports done")
+    parser.add_argument("--warm", metavar="SOCKET", help="the server that has done the imports")
     return parser.parse_args()
 
 
-def _run() -> int:
-    options = _options()
+def _run_step() -> int:
+    options = _parse_options()
     arguments = options.worker or sys.stdin.read()
 
     _start_logging(options.log)
@@ -78,11 +78,15 @@ def _run() -> int:
 
 
 def _import_step(words: list[str]) -> None:
-    with suppress(Exception):  # the job meets it again, and logs it
+    from namesake.collector import uncollected
+
+    with suppress(Exception), uncollected():  # the job meets any error again, and logs it
         pkgutil.resolve_name(f"namesake.{words[1]}")
         for library, parts in _LAZY_PARTS.items():
             for part in parts if library in sys.modules else ():
                 pkgutil.resolve_name(part)
+        if mappings := sys.modules.get("transformers.conversion_mapping"):
+            mappings.get_checkpoint_conversion_mapping("")  # the first call compiles 1,000 patterns
 
 
 def _start_logging(log: Path) -> None:
@@ -94,7 +98,7 @@ def _start_logging(log: Path) -> None:
 
 
 def _wait_to_be_orphaned(parent: int) -> None:
-    """A job that outlived a killed run would hold its GPU and race the rerun for its output."""
+    """Return once the parent has gone. An orphan would hold its GPU and race the next run."""
     while os.getppid() == parent:
         time.sleep(0.1)
 
@@ -110,12 +114,13 @@ def _import_package() -> None:
 
 
 def _claim_hardware(options: argparse.Namespace) -> None:
+    """Hold this process to the threads and GPUs that its rule asked for."""
     from namesake.jobs.gpus import check_gpus
     from namesake.jobs.locks import lease_gpus, visible_gpus
 
     threads = str(max(1, options.threads // options.processes))
     os.environ.update(OMP_NUM_THREADS=threads, MKL_NUM_THREADS=threads, RAYON_NUM_THREADS=threads)
-    if torch := sys.modules.get("torch"):  # it has read those already
+    if torch := sys.modules.get("torch"):  # it reads those variables only as it is imported
         torch.set_num_threads(int(threads))
     if not options.gpus:
         os.environ["CUDA_VISIBLE_DEVICES"] = ""

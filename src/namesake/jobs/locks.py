@@ -1,6 +1,5 @@
-"""One run in a folder and one job on a GPU, by locks that die with their holder."""
+"""Allow one run in a folder and one job on a GPU. A lock ends with the process that holds it."""
 
-import logging
 import os
 import shutil
 import subprocess
@@ -9,8 +8,6 @@ from pathlib import Path
 
 from namesake.errors import NamesakeError
 from namesake.storage.files import try_lock
-
-logger = logging.getLogger(__name__)
 
 
 def hold_folder(folder: Path) -> None:

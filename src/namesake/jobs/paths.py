@@ -1,4 +1,4 @@
-"""A user's paths, as Snakemake can take them."""
+"""Turn a user's path into one that Snakemake can take as an input."""
 
 import hashlib
 from contextlib import suppress
@@ -8,7 +8,7 @@ _LINKS = Path(".snakemake/links")
 
 
 def as_input(path: Path | str) -> str:
-    """Snakemake reads {this} as a wildcard and has no escape, so such a path goes by a link."""
+    """Return the path, or a link to it if it has braces, which Snakemake reads as a wildcard."""
     if "{" not in str(path) or "}" not in str(path):
         return str(path)
     target = Path(path).absolute()

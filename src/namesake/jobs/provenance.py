@@ -1,4 +1,4 @@
-"""The step that ends every study."""
+"""The step that records what went into a run, for every study."""
 
 from pathlib import Path
 
@@ -22,10 +22,10 @@ def write_provenance(
     own_files: tuple[Path, ...] = (),
     checkpoints: tuple[Path, ...] = (),
 ) -> None:
-    """Record all that went into a run."""
     environments = [describe_environment()]
 
     def with_environment_numbered(facts: Record) -> Record:
+        """Replace the environment by its place in the list, since most jobs share one."""
         if facts["environment"] not in environments:
             environments.append(facts["environment"])
         return facts | {"environment": environments.index(facts["environment"])}

@@ -16,19 +16,25 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import NoReturn
+from typing import NoReturn, TypedDict
 
 FLAG = "--warm="
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS")}
 
 
+class _Job(TypedDict):
+    words: list[str]
+    folder: str
+    environment: dict[str, str]
+
+
 def new_address() -> str:
-    """A name among Linux's abstract sockets, which leave no file to trip a copy of the folder."""
+    """Return a name for one of Linux's abstract sockets, which leave no file behind."""
     return f"namesake-{secrets.token_hex(8)}"
 
 
 def start_server(command: list[str], address: str) -> subprocess.Popen[bytes]:
-    """`command` gets the socket's number, and ends once the result's standard input closes."""
+    """Run `command` with the socket's number. It ends once its standard input is closed."""
     with socket.socket(socket.AF_UNIX) as listener:
         listener.bind(f"\0{address}")
         listener.listen()
@@ -42,9 +48,9 @@ def start_server(command: list[str], address: str) -> subprocess.Popen[bytes]:
 
 
 def hand_over(address: str) -> int | None:
-    """Have the server do this process's work, and give its exit status. None if there is none."""
+    """Have the server do this process's work. Return its status, or None with no server."""
     words = [word for word in sys.argv if not word.startswith(FLAG)]
-    job = {"words": words, "folder": str(Path.cwd()), "environment": dict(os.environ)}
+    job = _Job(words=words, folder=str(Path.cwd()), environment=dict(os.environ))
     with socket.socket(socket.AF_UNIX) as connection:
         if connection.connect_ex(f"\0{address}") or not _is_same_user(connection):
             return None
@@ -58,7 +64,7 @@ def hand_over(address: str) -> int | None:
 def serve(
     descriptor: int, prepare: Callable[[list[str]], None], run: Callable[[], int]
 ) -> NoReturn:
-    """`prepare` imports what a command's words need, and a fork then calls `run`."""
+    """For each job, call `prepare` with its command line, then fork and call `run`."""
     listener = socket.socket(fileno=descriptor)
     end_after(lambda: os.read(0, 1))
     signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -73,21 +79,21 @@ def serve(
                 gc.freeze()  # or each fork's collector would copy all of this memory
                 if (child := os.fork()) == 0:
                     listener.close()
-                    _work(connection, streams, job, run)
+                    _run_in_fork(connection, streams, job, run)
                 threading.Thread(target=os.waitpid, args=(child, 0), daemon=True).start()
             for stream in streams:
                 os.close(stream)
 
 
 def _is_same_user(connection: socket.socket) -> bool:
-    """Anyone can reach such a socket, and a job runs code and hands over its variables."""
+    """Check who is at the other end, since any user can reach an abstract socket."""
     credentials = connection.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED, 12)
     _process, user, _group = struct.unpack("iII", credentials)
     return user == os.geteuid()
 
 
-def _work(
-    connection: socket.socket, streams: list[int], job: dict, run: Callable[[], int]
+def _run_in_fork(
+    connection: socket.socket, streams: list[int], job: _Job, run: Callable[[], int]
 ) -> NoReturn:
     try:
         for number, stream in enumerate(streams):
@@ -107,6 +113,8 @@ def _work(
 
 
 def end_after(wait: Callable[[], object]) -> None:
+    """End this process as soon as `wait` returns."""
+
     def watch() -> None:
         with suppress(OSError):
             wait()
