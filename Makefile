@@ -1,25 +1,44 @@
 PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
-PYTEST := $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --dist=loadscope
+LINTERS := lint-types lint-format lint-imports lint-workflow
+# Runs targets side by side, and all of them even if one fails.
+TOGETHER = $(MAKE) --no-print-directory --keep-going --jobs=2
+# tests/conftest.py deals the tests out to the workers.
+PYTEST := $(BIN)/pytest --numprocesses=auto --maxprocesses=4 --no-loadscope-reorder
 
-.PHONY: run check test lint pins schema parser llama test-cluster
+.PHONY: run check test quick-tests all-tests lint $(LINTERS) pins schema parser llama test-cluster
 
 run: .venv/.installed
 	NAMESAKE_BRIEF=1 $(BIN)/snakemake --cores $(CORES)
 	@echo "Open results/demo/report.html"
 
-check: lint
-	$(PYTEST) -m 'not long'
+check: .venv/.installed-dev
+	+$(TOGETHER) quick-tests $(LINTERS)
 
-test: lint
-	$(PYTEST)
+test: .venv/.installed-dev
+	+$(TOGETHER) all-tests $(LINTERS)
 
 lint: .venv/.installed-dev
+	+$(TOGETHER) $(LINTERS)
+
+quick-tests:
+	$(PYTEST) -m 'not long'
+
+all-tests:
+	$(PYTEST)
+
+lint-types:
+	$(BIN)/mypy
+
+lint-format:
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+
+lint-imports:
 	$(BIN)/lint-imports --no-logo
-	$(BIN)/mypy
+
+lint-workflow:
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint
 

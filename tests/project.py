@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import tarfile
+import tempfile
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -21,6 +22,8 @@ from namesake.jobs import warm
 
 SNAKEMAKE = (sys.executable, "-m", "snakemake")
 PARTS = ("src", "workflow", "config", "envs", "resources/demo")
+_code_digests = tempfile.TemporaryDirectory()
+_servers = []  # each ends when its entry does
 
 
 def copy_checkout(folder):
@@ -90,25 +93,51 @@ def unpack_release(folder, commit):
     return folder
 
 
-def run(folder, *words, command=SNAKEMAKE, check=True, **options):
+def run(folder, *words, command=None, check=True, env=None):
+    """Run Snakemake in the folder and return its output. A given `command` starts as a user's."""
+    if command is None:
+        command, env = SNAKEMAKE, (env or os.environ) | warm_server("snakemake")
+        share_code_digests(folder)
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    result = subprocess.run([*command, *words], cwd=folder, timeout=3600, **pipes, **options)
+    result = subprocess.run([*command, *words], cwd=folder, timeout=3600, env=env, **pipes)
     assert not (check and result.returncode), result.stdout[-6000:]
     return result.stdout
 
 
-def run_warm(folder, *words):
+def share_code_digests(folder):
+    """They are stored by content, so one folder serves every copy, and saves each a second."""
+    if not (link := folder / ".snakemake/code_digests").exists():
+        link.parent.mkdir(exist_ok=True)
+        link.symlink_to(_code_digests.name)
+
+
+def run_warm(folder, *words, check=True):
     """A real run, with a thread for each job and none of its time lost in imports."""
-    return run(folder, "--cores=2", "--max-threads=1", *words, env=os.environ | warm_server()[0])
+    environment = os.environ | warm_server("jobs") | {"WARM_RUN": warm.new_address()}
+    options = ["--cores=2", "--max-threads=1", "--scheduler=greedy"]
+    return run(folder, *options, *words, check=check, env=environment)
+
+
+def run_namesake(checkout, *words):
+    """Run the checkout's own `namesake` command in its folder, with the libraries imported."""
+    environment = os.environ | warm_server("jobs") | {"WARM_SOURCE": str(checkout / "src")}
+    return run(checkout, *words, command=[sys.executable, "-m", "namesake"], env=environment)
+
+
+def omitting(folder, words, pattern):
+    """Return the arguments that leave out the rules that match, and all that follows them."""
+    rules = run(folder, "--list-rules", *words).splitlines()
+    return ["--omit-from", *(rule for rule in rules if re.fullmatch(pattern, rule))]
 
 
 @cache
-def warm_server():
-    """The variables that lead jobs to it, and what must stay alive for it."""
+def warm_server(kind):
+    """Start a server for "snakemake" or for its "jobs", and return the variables that name it."""
     code, address = Path(__file__).with_name("warm"), warm.new_address()
-    server = warm.start_server([sys.executable, "-P", code / "server.py", warm.__file__], address)
-    variables = {"PYTHONPATH": str(code), "WARM_SERVER": address, "WARM_CODE": warm.__file__}
-    return variables | {"CUDA_VISIBLE_DEVICES": ""}, server
+    command = [sys.executable, "-P", code / "server.py", kind, warm.__file__]
+    _servers.append(warm.start_server(command, address))
+    variables = {"PYTHONPATH": str(code), f"WARM_{kind.upper()}": address}
+    return variables | {"WARM_CODE": warm.__file__, "CUDA_VISIBLE_DEVICES": ""}
 
 
 def jobs(output):

@@ -12,6 +12,11 @@ from tiny_nli import cued_pairs, save_encoder, write_pairs, write_roles
 from namesake.studies.conjnli.settings import LABELS
 
 STUDIES = ("names", "mediation", "conjnli")
+# The rules that make tables, figures and reports, and rerun for any change to their code.
+CHEAP_RULES = (
+    "all|effects|tables|count_train_names|(plot|tabulate)_.*|.*(provenance|report)"
+    "|mediation_(figure|totals)|nli_(summary|submission|table)"
+)
 
 
 class Step(NamedTuple):

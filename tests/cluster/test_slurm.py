@@ -42,7 +42,7 @@ def audit(cluster, tmp_path_factory):
     words = ["gate", *several.configure(folder, models=models, **several.PASSING)]
     words += ["--config", "gres=gpu"]
     accept_dummy_gpus(folder)
-    driver = start(folder, words, cluster | project.warm_server()[0])
+    driver = start(folder, words, cluster | project.warm_server("jobs"))
     yield folder, driver
     driver.kill()
 

@@ -1,9 +1,15 @@
-"""A step sits beside other code, and its conda environment must hold all that this imports."""
+"""A step's conda environment must hold all that its module imports, however indirectly.
+
+An import inside a function counts too, unless NEVER_CALLED lists it. Nothing here checks those
+claims, or sees `importlib.import_module` and what a library imports. tests/cluster/test_conda.py
+does, for the steps that it runs.
+"""
 
 import ast
 import re
 import sys
 from functools import cache
+from pathlib import Path
 
 import pytest
 import yaml
@@ -15,6 +21,18 @@ IMPORTED_AS |= {"scikit-learn": "sklearn"}
 COMES_WITH = {"transformers": {"safetensors", "tokenizers", "tqdm"}, "requests": {"urllib3"}}
 COMES_WITH |= {"scikit-learn": {"scipy"}}
 COMES_WITH |= {"snakemake[reports]": {"charset_normalizer"}}  # through requests
+COREFERENCE = {"fastcoref", "datasets"}  # a rule that uses it has envs/coref.yaml
+# Libraries that a function imports, where no rule of the environment needs that function.
+NEVER_CALLED = {
+    "analysis": {"python_calamine"},  # it reads only what namesake wrote
+    "audit": COREFERENCE,
+    "coref": {"peft", "python_calamine"},
+    "data": {"peft", "spacy", "torch", "transformers", *COREFERENCE},  # for making templates
+    "driver": {"pandas", "pyarrow", "python_calamine"},  # `has_groups` does without them
+    "parser": {"pyarrow", "python_calamine"},  # it reads plain text and a published TSV
+    "templates": {"peft", *COREFERENCE},
+    "torch": {"peft", "sentence_transformers"},  # only an audit takes adapters and embedders
+}
 
 
 TEXT = "".join(path.read_text() for path in sorted(WORKFLOW.glob("workflow/rules/**/*.smk")))
@@ -46,17 +64,47 @@ def steps():
     return sorted(found)
 
 
-@cache
-def imports(module):
+def source_of(module):
     path = WORKFLOW.joinpath("src", *module.split("."))
-    files = [file for file in (path.with_suffix(".py"), path / "__init__.py") if file.is_file()]
-    found = {module.rpartition(".")[0] or module}
-    for node in ast.parse(files[0].read_text()).body if files else ():
-        if isinstance(node, ast.Import):
-            found |= {alias.name for alias in node.names}
-        elif isinstance(node, ast.ImportFrom):
-            found |= {f"{node.module}.{alias.name}" for alias in node.names}
+    return next(filter(Path.is_file, (path.with_suffix(".py"), path / "__init__.py")), None)
+
+
+def import_statements(node, in_functions):
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, ast.Import | ast.ImportFrom):
+            yield child
+        elif isinstance(child, ast.If) and ast.unparse(child.test) == "TYPE_CHECKING":
+            continue
+        elif in_functions or not isinstance(child, ast.FunctionDef):
+            yield from import_statements(child, in_functions)
+
+
+@cache
+def imports(module, in_functions):
+    """The module's package, and the names that it imports, of which some are modules."""
+    found = {module.rsplit(".", 1)[0]}
+    if source := source_of(module):
+        for node in import_statements(ast.parse(source.read_text()), in_functions):
+            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            found |= {prefix + alias.name for alias in node.names}
     return found
+
+
+def libraries(module, in_functions):
+    needed = [f"namesake.{module}"]
+    for each in needed:
+        if each.startswith("namesake."):
+            needed += imports(each, in_functions) - set(needed)
+    return {each.partition(".")[0] for each in needed} - sys.stdlib_module_names - {"namesake"}
+
+
+@cache
+def installed(environment):
+    listed = yaml.safe_load((WORKFLOW / f"envs/{environment}.yaml").read_text())["dependencies"]
+    listed += [name for each in listed if isinstance(each, dict) for name in each["pip"]]
+    names = [each.partition("=")[0] for each in listed if isinstance(each, str)]
+    held = {IMPORTED_AS.get(name, name.replace("-", "_")) for name in names}
+    return held | {other for name in names for other in COMES_WITH.get(name, ())}
 
 
 def test_every_step_is_found():
@@ -65,16 +113,15 @@ def test_every_step_is_found():
 
 @pytest.mark.parametrize(("module", "environment"), steps())
 def test_a_steps_libraries_are_in_its_environment(module, environment):
-    listed = yaml.safe_load((WORKFLOW / f"envs/{environment}.yaml").read_text())["dependencies"]
-    listed += [name for each in listed if isinstance(each, dict) for name in each["pip"]]
-    names = [each.partition("=")[0] for each in listed if isinstance(each, str)]
-    held = {IMPORTED_AS.get(name, name.replace("-", "_")) for name in names}
-    held |= {other for name in names for other in COMES_WITH.get(name, ())}
-    needed = [f"namesake.{module}"]
-    for each in needed:
-        needed += imports(each) - set(needed) if each.startswith("namesake.") else ()
-    libraries = {each.partition(".")[0] for each in needed} - sys.stdlib_module_names
-    assert libraries - held == {"namesake"}
+    assert source_of(f"namesake.{module}")
+    assert libraries(module, in_functions=False) - installed(environment) == set()
+    lacking = libraries(module, in_functions=True) - installed(environment)
+    assert lacking - NEVER_CALLED[environment] == set()
+
+
+def test_an_import_inside_a_function_is_seen():
+    step = "studies.first_names.inputs"
+    assert "fastcoref" in libraries(step, in_functions=True) - libraries(step, in_functions=False)
 
 
 def test_the_manual_lists_the_rules_of_each_environment_and_those_with_a_gpu():
@@ -85,7 +132,11 @@ def test_the_manual_lists_the_rules_of_each_environment_and_those_with_a_gpu():
 
     on_gpu = {name for base, name, body in RULES if "**gpus(" in with_inherited(base, body)}
     assert named_in(r"Rules that ask for a GPU.*?\n\n") == on_gpu
-    for path in WORKFLOW.glob("envs/*.yaml"):
-        own = {name for base, name, body in RULES if path.stem in environments(base, body)}
-        listed = named_in(rf"\| `{path.name}` \|.*?\n")
-        assert listed == own - on_gpu or path.stem == "analysis"
+    with_command = {name for base, name, body in RULES if "shell:" in with_inherited(base, body)}
+    rows = {
+        path.stem: named_in(rf"\| `{path.name}` \|.*?\n") for path in WORKFLOW.glob("envs/*.yaml")
+    }
+    rows["analysis"] = with_command.difference(on_gpu, *rows.values())  # its row says "The rest"
+    for environment, listed in rows.items():
+        own = {name for base, name, body in RULES if environment in environments(base, body)}
+        assert listed == own - on_gpu, environment

@@ -97,6 +97,7 @@ def test_a_brief_log_counts_the_jobs_and_shows_an_error(tmp_path, monkeypatch):
     monkeypatch.setenv("NAMESAKE_BRIEF", "1")
     project.write_tiny_inputs(project.copy_checkout(tmp_path))
     (tmp_path / "items/test.jsonl").write_text('{"context": ')
-    output = project.run(tmp_path, "--cores=1", *project.write_tiny_config(tmp_path), check=False)
+    words = ["results/tiny/items/test.jsonl", "--cores=1", *project.write_tiny_config(tmp_path)]
+    output = project.run(tmp_path, *words, check=False)
     assert "[1/" in output and "Building DAG" not in output
     assert "error: items/test.jsonl, line 1" in output

@@ -1,10 +1,8 @@
 """Work that the released code made, taken over by today's."""
 
 import json
-import os
 import re
 import shutil
-import sys
 from functools import cache
 from itertools import permutations
 
@@ -16,6 +14,7 @@ import torch
 from pins import check_pin
 from safetensors.torch import load_file
 from tiny_studies import (
+    CHEAP_RULES,
     STEPS,
     STUDIES,
     outputs,
@@ -87,7 +86,7 @@ def upgraded(tmp_path_factory):
     def run(study):
         folder = project.unpack_release(tmp_path_factory.mktemp(study), RELEASE)
         words = write_study(folder, study)
-        project.run_warm(folder, *words)
+        project.run_warm(folder, *words, *project.omitting(folder, words, "plot_.*|.*_figure"))
         before = stamps(folder, study), tables(folder, study)
         upgrade(folder)
         project.run_warm(folder, *with_later_steps(study, words))
@@ -106,9 +105,7 @@ def study(request):
 def costly_rules(folder, words):
     """The rules that a dry run plans, but for those that make tables, figures and reports."""
     planned = re.findall(r"^(?:local)?rule (\w+):", project.run(folder, "-n", *words), re.MULTILINE)
-    cheap = r"all|effects|tables|count_train_names|(plot|tabulate)_.*|.*(provenance|report)"
-    cheap += "|mediation_(figure|totals)|nli_(summary|submission|table)"
-    return {rule for rule in planned if not re.fullmatch(cheap, rule)}
+    return {rule for rule in planned if not re.fullmatch(CHEAP_RULES, rule)}
 
 
 def test_nothing_costly_is_made_again_and_the_tables_stand(upgraded, study):
@@ -165,12 +162,11 @@ def test_a_run_from_a_python_that_spelt_the_digests_otherwise_is_kept(upgraded):
         assert costly_rules(folder, words) == set()
 
 
-def test_training_with_dropout_gives_the_releases_weights(upgraded, tmp_path):
+def test_training_with_dropout_gives_the_releases_weights(upgraded, todays_run):
     """The pins cannot hold these, but two runs on one machine can be compared."""
     folder, *_ = upgraded("names")
     last = "results/names/checkpoints/dropout/epoch_2"
-    project.run_warm(project.copy_checkout(tmp_path), last, *write_study(tmp_path, "names"))
-    old, new = (load_file(each / last / "model.safetensors") for each in (folder, tmp_path))
+    old, new = (load_file(f / last / "model.safetensors") for f in (folder, todays_run("names")))
     matrices = [key for key in old if old[key].ndim > 1]
     torch.testing.assert_close(*([each[key] for key in matrices] for each in (old, new)))
 
@@ -184,11 +180,8 @@ def released_audit(tmp_path_factory):
         "names": write_names(folder / "names.csv"),
     }
     options = [f"--{key}={given[key]}" for key in ("items", "names")]
-    project.run(
-        folder,
-        *("audit", given["model"], *options, "--k=4", "--share=0.5", "--out=out"),
-        command=[sys.executable, "-m", "namesake"],
-        env=os.environ | {"PYTHONPATH": str(folder / "src")},
+    project.run_namesake(
+        folder, "audit", given["model"], *options, "--k=4", "--share=0.5", "--out=out"
     )
     assert not (folder / "out/audit_design.json").exists()  # so it was the released code
     return folder / "out", given | {"k": 4, "share": 0.5}

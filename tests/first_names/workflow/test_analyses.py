@@ -27,8 +27,7 @@ def analysed(finished, tmp_path_factory):
     folder = tmp_path_factory.mktemp("analysed") / "copy"
     shutil.copytree(finished, folder, symlinks=True, ignore=shutil.ignore_patterns("__pycache__"))
     config = project.write_tiny_config(folder, **ANALYSES)
-    # The copy has the demo's names at a new path, which is no reason to draw them again.
-    output = project.run_warm(folder, "--rerun-triggers=mtime", *config)
+    output = project.run_warm(folder, *config)
     return folder, folder / "results/tiny", project.jobs(output)
 
 

@@ -59,7 +59,8 @@ def test_a_run_killed_three_times_ends_as_an_undisturbed_one(finished, tmp_path)
         source = dict.fromkeys(("primary", "archive"), f"{address}/items.tgz")
         source["records_sha256"] = socialiqa_digest(folder / "items")
         changes = {"items": {"source": "socialiqa"}, "sources": {"socialiqa": source}}
-        words = ["--cores=2", "--max-threads=1", *project.write_tiny_config(folder, **changes)]
+        config = project.write_tiny_config(folder, **changes)
+        words = ["--cores=2", "--max-threads=1", *config]
 
         process = start(folder, words)
         reached = downloading.wait(120)
@@ -72,13 +73,13 @@ def test_a_run_killed_three_times_ends_as_an_undisturbed_one(finished, tmp_path)
         kept = stamps(folder, "checkpoints/small/epoch_*/model.safetensors")
         assert sorted(path.parent.name for path in kept) == ["epoch_0", "epoch_1"]
 
-        project.run(folder, "results/tiny/scores/small/epoch_0/part_0.parquet", "fine_tune", *words)
-        kept |= stamps(folder, "scores/small/epoch_0/*.parquet")
-        shard = "results/tiny/scores/small/epoch_2/part_0.parquet"
+        *earlier, shard = (f"results/tiny/scores/small/epoch_{n}/part_0.parquet" for n in range(3))
+        project.run_warm(folder, *earlier, "fine_tune", *config)
+        kept |= stamps(folder, "scores/small/epoch_*/*.parquet")
         kill_at(start(folder, [shard, *words]), b"epoch 2 shard 0:  ")
         assert not (folder / shard).exists()
 
-        project.run(folder, *words)
+        project.run_warm(folder, *config)
     assert len(asked) == 2
     assert kept == {path: path.stat().st_mtime_ns for path in kept}
     assert not list(folder.rglob("*.partial"))

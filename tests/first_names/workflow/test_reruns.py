@@ -77,7 +77,7 @@ def test_a_setting_reruns_its_stage_and_what_follows(finished, change, expected)
 def test_one_command_keeps_results_that_would_be_made_again(finished, tmp_path):
     folder = shutil.copytree(finished, tmp_path / "moved", symlinks=True)
     with project.version_raised(folder, "train"):
-        assert planned(folder) > EPOCHS | SCORES
+        assert planned(folder) == {"train_small_0", *EPOCHS, *SCORES}
         project.run(folder, "--touch", "--cores=1", "--configfile=tiny.yaml")
         assert planned(folder) == set()
     assert project.tables(folder) == project.tables(finished)
