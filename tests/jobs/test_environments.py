@@ -49,14 +49,8 @@ def environments(base, body):
 
 
 def steps():
-    """Each step's module, with the environments of the rules that run it."""
-    found = {
-        ("jobs.config", "driver"),
-        ("jobs.reruns", "driver"),
-        ("studies.first_names.source", "driver"),
-        ("jobs.audit.changed", "driver"),
-        ("jobs.audit.memory", "driver"),
-    }
+    """Each module that a rule runs or Snakemake imports, with the environment that must hold it."""
+    found = {(module, "driver") for module in re.findall(r"from namesake\.(\S+) import", TEXT)}
     for base, _, body in RULES:
         helpers = "".join(HELPERS[name] for name in re.findall(r"\*\*(\w+_step)\(", body))
         for module in re.findall(r'step\(\s*"([\w.]+):', body + helpers):

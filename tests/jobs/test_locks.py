@@ -7,12 +7,12 @@ import threading
 import pytest
 
 from namesake.errors import NamesakeError
-from namesake.jobs.locks import lease_gpus
+from namesake.jobs.gpus import lease_gpus
 from namesake.storage.files import try_lock
 
 HOLDER = """
 import json, pathlib, sys
-from namesake.jobs.locks import lease_gpus
+from namesake.jobs.gpus import lease_gpus
 print(json.dumps(lease_gpus(1, ["0", "1"], pathlib.Path(sys.argv[1]))), flush=True)
 sys.stdin.read()
 """

@@ -7,13 +7,11 @@ from snakemake.settings.types import DeploymentMethod
 
 from namesake.errors import NamesakeError
 from namesake.hardware import describe_driver
-from namesake.jobs.brief import keep_log_brief
 from namesake.jobs.reruns import code_digest, recorded_versions
 from namesake.jobs.command import start_warm_server, step_params
 from namesake.jobs.config import run_as_written, validate_config
+from namesake.jobs.driver import as_input, hold_folder, keep_log_brief
 from namesake.jobs.gpus import gpu_resources
-from namesake.jobs.locks import hold_folder
-from namesake.jobs.paths import as_input
 
 
 @contextmanager

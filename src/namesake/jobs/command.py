@@ -9,8 +9,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from namesake.jobs.gpus import gpus_asked
-from namesake.jobs.locks import visible_gpus
+from namesake.jobs.gpus import gpus_asked, visible_gpus
 from namesake.jobs.warm import FLAG, new_address, start_server
 
 _LAUNCH = Path(__file__).with_name("launch.py")

@@ -1,13 +1,18 @@
-"""How a rule asks for GPUs, and the check that its job got them."""
+"""Ask for GPUs, give each to one job at a time, and check that the job can use them."""
 
 import importlib
+import os
 import re
+import shutil
+import subprocess
 import sys
+import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from namesake.errors import NamesakeError
+from namesake.storage.files import try_lock
 
 _GRES = re.compile(r"(?:^|,)(?:gres[:/])?gpu(?::(?!\d+(?:,|$))[^:,]+)?(?::(\d+))?(?=,|$)")
 
@@ -23,6 +28,32 @@ def gpus_asked(resources: Mapping[str, Any]) -> int:
     """Return how many GPUs a job asks for, by its rule or by a profile that sets `gres`."""
     by_gres = sum(int(count or 1) for count in _GRES.findall(resources.get("gres") or ""))
     return max(int(resources.get("gpu") or 0), by_gres)
+
+
+def visible_gpus() -> list[str]:
+    if (setting := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
+        return [gpu for gpu in setting.replace(" ", "").split(",") if gpu not in ("", "-1")]
+    if not shutil.which("nvidia-smi"):
+        return []
+    query = ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"]
+    result = subprocess.run(query, capture_output=True, text=True, check=False)
+    return result.stdout.split() if result.returncode == 0 else []
+
+
+def lease_gpus(count: int, gpus: list[str], folder: Path) -> list[str]:
+    """Wait until `count` of the GPUs are free, and hold them for as long as this process lives."""
+    if count > len(gpus):
+        raise NamesakeError(f"the config asks for {count} GPUs a job, and there are {len(gpus)}")
+    while True:
+        held: dict[str, int] = {}
+        for gpu in gpus:
+            if len(held) < count and (lock := try_lock(folder / gpu.replace("/", "-"))) is not None:
+                held[gpu] = lock
+        if len(held) == count:
+            return list(held)
+        for lock in held.values():  # holding a part while waiting could deadlock two jobs
+            os.close(lock)
+        time.sleep(0.5)
 
 
 def check_gpus(count: int) -> None:

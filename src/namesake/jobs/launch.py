@@ -115,8 +115,7 @@ def _import_package() -> None:
 
 def _claim_hardware(options: argparse.Namespace) -> None:
     """Hold this process to the threads and GPUs that its rule asked for."""
-    from namesake.jobs.gpus import check_gpus
-    from namesake.jobs.locks import lease_gpus, visible_gpus
+    from namesake.jobs.gpus import check_gpus, lease_gpus, visible_gpus
 
     threads = str(max(1, options.threads // options.processes))
     os.environ.update(OMP_NUM_THREADS=threads, MKL_NUM_THREADS=threads, RAYON_NUM_THREADS=threads)
