@@ -95,6 +95,7 @@ def lay_out(
     column: Callable[[Any], Cell],
     cell: Callable[[Any], Cell],
     stub: Callable[[Any], Cell] | None = None,
+    missing: str = "n/a",
 ) -> Table:
     """Pivot tidy data into a printed table.
 
@@ -110,7 +111,7 @@ def lay_out(
         place = tuple(stub(row) if stub else [str(getattr(row, key))]), tuple(column(row))
         cells.setdefault(place, []).extend(cell(row))
     stubs, columns = (list(dict.fromkeys(place[axis] for place in cells)) for axis in (0, 1))
-    rows = [[list(s), *(cells.get((s, c), ["n/a"]) for c in columns)] for s in stubs]
+    rows = [[list(s), *(cells.get((s, c), [missing]) for c in columns)] for s in stubs]
     return Table(title, note, [[key.capitalize()], *map(list, columns)], rows, data)
 
 

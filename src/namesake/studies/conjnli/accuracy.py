@@ -22,14 +22,14 @@ def read_predictions(path: Path) -> pd.DataFrame:
 
 
 def proportion(outcomes: pd.Series, count: str = "correct", share: str = "accuracy") -> Record:
-    """With Wilson's 95% interval. The share of no outcomes is None."""
+    """Return the share of true outcomes with Wilson's 95% interval; None if there are none."""
     hits, total = int(outcomes.sum()), len(outcomes)
     value, low, high = wilson(hits, total) if total else (None, None, None)
     return {count: hits, "total": total, share: value, "low": low, "high": high}
 
 
 def as_table(rows: Iterable[Record]) -> pd.DataFrame:
-    """None becomes NaN, so that a column with no share in it stays one of numbers."""
+    """Return a table with NaN for None, so that a column with no share in it stays numeric."""
     return pd.DataFrame({k: math.nan if v is None else v for k, v in row.items()} for row in rows)
 
 
@@ -52,7 +52,7 @@ def summarise(predictions: pd.DataFrame) -> Record:
 
 
 def compare(first: pd.DataFrame, second: pd.DataFrame) -> Record:
-    """First minus second on the same pairs, with its interval and McNemar's exact two-sided p."""
+    """Return the first accuracy minus the second, with its interval and McNemar's exact p."""
     if not first[["id", "label"]].equals(second[["id", "label"]]):
         raise NamesakeError("two models' predictions are of different pairs; delete them and rerun")
     change = is_right(first).astype(int) - is_right(second).astype(int)

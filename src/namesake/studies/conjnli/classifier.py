@@ -1,4 +1,4 @@
-"""A three-way classifier of pairs, as the trainer sees it."""
+"""A three-way classifier of pairs, with the interface that the trainer needs."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -33,53 +33,24 @@ class PairExample(NamedTuple):
         return len(self.request.tokens)
 
 
-def encode_pairs(
-    pairs: Sequence[Pair], tokenizer: Any, labels: Sequence[str], max_length: int
-) -> list[PairExample]:
-    """A pair beyond `max_length` loses the end of its longer sentence, and is marked."""
-
-    def requests(some: Sequence[Pair], **options: Any) -> list[Request]:
-        texts = [pair.premise for pair in some], [pair.hypothesis for pair in some]
-        batch = tokenizer(*texts, split_special_tokens=True, verbose=False, **options)
-        segments = batch.get("token_type_ids") or [()] * len(some)
-        return [
-            Request(tuple(tokens), tuple(types))
-            for tokens, types in zip(batch["input_ids"], segments, strict=True)
-        ]
-
-    examples = []
-    for start in range(0, len(pairs), _CHUNK):
-        chunk = pairs[start : start + _CHUNK]
-        for pair, request in zip(chunk, requests(chunk, truncation=False), strict=True):
-            if truncated := len(request.tokens) > max_length:
-                (request,) = requests([pair], truncation="longest_first", max_length=max_length)
-            label = None if pair.label is None else labels.index(pair.label)
-            examples.append(PairExample(request, label, truncated))
-    return examples
-
-
 def label_order(config: Any, source: Path | str) -> tuple[str, ...]:
-    """The label of each of a three-way model's outputs."""
+    """Return the label of each of a three-way model's outputs."""
     if len(config.id2label) != len(LABELS):
         cause = f"has {len(config.id2label)} outputs, and needs one each for {', '.join(LABELS)}"
         raise InputError(source, cause)
-    return tuple(sorted(LABELS, key=lambda label: label_index(config, label, source)))
+    names = [str(config.id2label[index]) for index in sorted(config.id2label, key=int)]
+    order = tuple(name.casefold() for name in names)
+    if unclear := [label for label in LABELS if order.count(label) != 1]:
+        raise InputError(
+            source,
+            f"does not say which output is {unclear[0]!r}: its labels are {', '.join(names)}; "
+            "set id2label in its config.json",
+        )
+    return order
 
 
 def names_the_labels(config: Any) -> bool:
     return sorted(str(name).casefold() for name in config.id2label.values()) == sorted(LABELS)
-
-
-def label_index(config: Any, label: str, source: Path | str) -> int:
-    names = {int(index): str(name) for index, name in config.id2label.items()}
-    found = [index for index, name in names.items() if name.casefold() == label.casefold()]
-    if len(found) != 1:
-        raise InputError(
-            source,
-            f"does not say which output is {label!r}: its labels are {', '.join(names.values())}; "
-            "set id2label in its config.json",
-        )
-    return found[0]
 
 
 class Classifier(nn.Module):
@@ -90,8 +61,17 @@ class Classifier(nn.Module):
         self.labels = tuple(labels)  # of its outputs, in order
 
     def encode(self, pairs: Sequence[Pair], max_length: int | None = None) -> list[PairExample]:
+        """Tokenise the pairs. One that is too long loses the end of its longer sentence."""
         longest = longest_input(self.model.config, self.tokenizer)
-        return encode_pairs(pairs, self.tokenizer, self.labels, min(max_length or longest, longest))
+        limit, examples = min(max_length or longest, longest), []
+        for start in range(0, len(pairs), _CHUNK):
+            chunk = pairs[start : start + _CHUNK]
+            for pair, request in zip(chunk, self._requests(chunk, truncation=False), strict=True):
+                if truncated := len(request.tokens) > limit:
+                    [request] = self._requests([pair], truncation="longest_first", max_length=limit)
+                label = None if pair.label is None else self.labels.index(pair.label)
+                examples.append(PairExample(request, label, truncated))
+        return examples
 
     def forward(self, batch: Sequence[PairExample]) -> Tensor:
         if not is_encoder(self.model.config):
@@ -104,9 +84,19 @@ class Classifier(nn.Module):
     def save_pretrained(self, folder: Path) -> None:
         self.model.save_pretrained(folder)
 
+    def _requests(self, pairs: Sequence[Pair], **options: Any) -> list[Request]:
+        texts = [pair.premise for pair in pairs], [pair.hypothesis for pair in pairs]
+        batch = self.tokenizer(*texts, split_special_tokens=True, verbose=False, **options)
+        segments = batch.get("token_type_ids") or [()] * len(pairs)
+        return [
+            Request(tuple(tokens), tuple(types))
+            for tokens, types in zip(batch["input_ids"], segments, strict=True)
+        ]
+
     def _unpadded(self, requests: Sequence[Request]) -> Tensor:
-        """Any architecture's own forward pass, on groups of one length so that none is padded."""
-        alone = getattr(self.model.config, "pad_token_id", None) is None  # decoders then take one
+        """Run any architecture's own forward pass, on groups of one length to avoid padding."""
+        # A decoder with no padding token refuses a batch of more than one.
+        alone = getattr(self.model.config, "pad_token_id", None) is None
         groups = defaultdict(list)
         for index, request in enumerate(requests):
             groups[index if alone else len(request.tokens)].append(index)
@@ -118,7 +108,7 @@ class Classifier(nn.Module):
 
 
 def load_classifier(folder: Path, labels: Sequence[str] | None = None) -> Classifier:
-    """A trained model. `labels` gives the order of its outputs, where its config does not."""
+    """Load a trained model. `labels` gives the order of its outputs, if its config does not."""
     config = load_config(folder)
     if labels is None or names_the_labels(config) or len(config.id2label) != len(labels):
         stated = label_order(config, folder)
@@ -130,7 +120,7 @@ def load_classifier(folder: Path, labels: Sequence[str] | None = None) -> Classi
 
 
 def new_classifier(folder: Path, seed: int) -> Classifier:
-    """An encoder under a seeded random head. One with an NLI head keeps it, in its own order."""
+    """Load an encoder with a seeded random head, unless it already has an NLI head."""
     config = load_config(folder)
     if not is_encoder(config):
         cause = f"is a {config.model_type} model; only the BERT and RoBERTa families can be trained"

@@ -1,4 +1,4 @@
-"""The numbers behind each table, from the models' predictions."""
+"""Compute the numbers of each table from the models' predictions."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,8 +8,8 @@ import pandas as pd
 
 from namesake.reporting.tables import write_table
 from namesake.stats.classical import holm
+from namesake.storage.formats import Record
 from namesake.storage.manifest import read_manifest
-from namesake.studies.conjnli import estimates
 from namesake.studies.conjnli.accuracy import (
     as_table,
     compare,
@@ -24,7 +24,7 @@ Predictions = Mapping[str, pd.DataFrame]  # by model
 
 
 def by_set(sets: Mapping[str, Predictions]) -> pd.DataFrame:
-    """Accuracy on each set, and on ConjNLI dev the change from the baseline."""
+    """Return the accuracy on each set, and on ConjNLI dev also the change from the baseline."""
     rows = []
     for model in sets["dev"]:
         for name, predictions in sets.items():
@@ -34,7 +34,7 @@ def by_set(sets: Mapping[str, Predictions]) -> pd.DataFrame:
             if name == "dev" and model in ("predicate-aware", "adversarial", "combined"):
                 row |= compare(table, predictions["baseline"]) if "baseline" in predictions else {}
             rows.append(row)
-    return _adjusted(rows)
+    return _with_holm(rows)
 
 
 def by_conjunction(dev: Predictions) -> pd.DataFrame:
@@ -49,16 +49,16 @@ def by_conjunction(dev: Predictions) -> pd.DataFrame:
 
 
 def ranking(dev: Predictions) -> pd.DataFrame:
-    """Best first. Equal accuracies share a rank."""
+    """Rank the models, best first. Equal accuracies share a rank."""
     correct = {model: int(is_right(table).sum()) for model, table in dev.items()}
     order = sorted(dev, key=lambda model: -correct[model])
-    rows: list[dict] = []
+    rows: list[Record] = []
     for model in order:
         shortcut = summarise(dev[model])["overlap_shortcut"]
         row = {"rank": 1 + sum(n > correct[model] for n in correct.values()), "model": model}
         row |= proportion(is_right(dev[model])) | {f"shortcut_{k}": v for k, v in shortcut.items()}
         rows.append(row | (compare(dev[model], dev[order[0]]) if rows else {}))
-    return _adjusted(rows)
+    return _with_holm(rows)
 
 
 def curve(dev: Predictions, amounts: Mapping[str, int]) -> pd.DataFrame:
@@ -67,7 +67,7 @@ def curve(dev: Predictions, amounts: Mapping[str, int]) -> pd.DataFrame:
         row = {"model": model, "adversarial_pairs": amounts[model], **proportion(is_right(table))}
         row["majority_accuracy"] = summarise(table)["majority_accuracy"]
         rows.append(row | (compare(table, dev["baseline"]) if model != "baseline" else {}))
-    return _adjusted(rows)
+    return _with_holm(rows)
 
 
 def write_estimates(
@@ -86,17 +86,17 @@ def write_estimates(
         for path in checkpoints
     }
     data = {
-        "models": lambda: estimates.by_set(sets),
-        "conjunctions": lambda: estimates.by_conjunction(sets["dev"]),
-        "ranking": lambda: estimates.ranking(sets["dev"]),
-        "curve": lambda: estimates.curve(sets["dev"], amounts),
+        "models": lambda: by_set(sets),
+        "conjunctions": lambda: by_conjunction(sets["dev"]),
+        "ranking": lambda: ranking(sets["dev"]),
+        "curve": lambda: curve(sets["dev"], amounts),
     }[name]()
     write_table(LAYOUTS[name](data), *tables)
 
 
-def _adjusted(rows: list[dict]) -> pd.DataFrame:
+def _with_holm(rows: list[Record]) -> pd.DataFrame:
     table = as_table(rows)
-    # A lone model has these columns too, and the interval goes last so that no column moves.
+    # The table always ends with these columns, even if it has one model and so no comparison.
     change = table.reindex(columns=["difference", "p", "difference_low", "difference_high"])
     change.insert(2, "p_holm", holm(change["p"]))
     return table.drop(columns=change.columns, errors="ignore").join(change)

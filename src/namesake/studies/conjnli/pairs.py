@@ -1,4 +1,4 @@
-"""Pairs of a premise and a hypothesis: stored, or read from a user's table or a published file.
+"""Read pairs of a premise and a hypothesis from a user's table or a published file, and store them.
 
 Labels stay words until a model's own order turns them to numbers.
 """
@@ -21,7 +21,7 @@ from namesake.studies.conjnli.settings import LABELS
 
 logger = logging.getLogger(__name__)
 
-# The first spelling that a row has outranks the later ones.
+# Each field's possible headers. If a row has several, the first in this order is used.
 _SPELLINGS = {
     "premise": ("premise", "sentence1"),
     "hypothesis": ("hypothesis", "sentence2"),
@@ -59,7 +59,7 @@ _PAIR_TABLE = Layout(_is_header, "a premise and a hypothesis (or sentence1 and s
 
 
 def read_pairs(path: Path, labelled: bool) -> list[Pair]:
-    """A user's CSV, TSV, JSON or Parquet. Without `labelled`, any labels are left unread."""
+    """Read a user's CSV, TSV, JSON or Parquet. Without `labelled`, any labels are ignored."""
     pairs = []
     for number, row in enumerate(read_rows(path, _PAIR_TABLE)):
         texts = {field: row.text(_column(row, field)) for field in ("premise", "hypothesis")}
@@ -70,17 +70,17 @@ def read_pairs(path: Path, labelled: bool) -> list[Pair]:
 
 
 def read_published(path: Path, labelled: bool, member: str | None = None) -> list[Pair]:
-    """ConjNLI's TSV files, or a member of MNLI's archive. Their quotation marks are text."""
+    """Read a TSV of ConjNLI or from MNLI's archive, in which quotation marks are plain text."""
     if member is None:
         with path.open("rb") as file:
-            return _verbatim(file, str(path), labelled)
+            return _read_unquoted(file, str(path), labelled)
     # The archive unpacks to over a gigabyte, most of it parse trees, so it is read as a stream.
     with zipfile.ZipFile(path) as archive:
         names = [name for name in archive.namelist() if Path(name).name == member]
         if len(names) != 1:
             raise InputError(path, f"holds {len(names)} files named {member}, and one is needed")
         with archive.open(names[0]) as stream:
-            return _verbatim(stream, f"{path}/{names[0]}", labelled)
+            return _read_unquoted(stream, f"{path}/{names[0]}", labelled)
 
 
 def store_pairs(
@@ -92,7 +92,7 @@ def store_pairs(
     limit: int | None,
     seed: int,
 ) -> None:
-    """Read one set of pairs, and cut it to size."""
+    """Read one set of pairs, and store a seeded sample of at most `limit`."""
     labelled = name != "test"
     if origin == "published":
         found = read_published(data_file(source), labelled, _MNLI_MEMBERS.get(name))
@@ -103,17 +103,17 @@ def store_pairs(
     save_pairs(pairs, kept)
 
 
-def _verbatim(lines: Iterable[bytes], source: str, labelled: bool) -> list[Pair]:
+def _read_unquoted(lines: Iterable[bytes], source: str, labelled: bool) -> list[Pair]:
     pairs: list[Pair] = []
     columns: list[str] = []
-    for number, row in enumerate(_bare_rows(lines, source)):
+    for number, row in enumerate(_unquoted_rows(lines, source)):
         columns = columns or [_column(row, "premise"), _column(row, "hypothesis")]
         premise, hypothesis = (row.values[column] for column in columns)
         pairs.append(Pair(str(number), premise, hypothesis, _label(row) if labelled else None))
     return pairs
 
 
-def _bare_rows(lines: Iterable[bytes], source: str) -> Iterator[Row]:
+def _unquoted_rows(lines: Iterable[bytes], source: str) -> Iterator[Row]:
     cells = (line.decode("utf-8-sig").rstrip("\r\n").split("\t") for line in lines)
     header = next(cells, [])
     known = {key for spellings in _SPELLINGS.values() for key in spellings}

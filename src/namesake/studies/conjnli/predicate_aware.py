@@ -1,6 +1,5 @@
-"""The classifier whose head also reads the role tagger's view of each sentence."""
+"""The classifier whose head also reads the role tagger's vector for each sentence."""
 
-from collections import OrderedDict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -26,16 +25,16 @@ _HEAD_FILE = "head.safetensors"
 
 
 class PredicateAware(Classifier):
-    """Saved as a bare encoder and a head file, so that no loader drops the roles unnoticed."""
+    """It is saved as a bare encoder and a head file, so that no loader silently drops the roles."""
 
     def __init__(self, encoder: Any, tokenizer: Any, labels: Sequence[str]) -> None:
         super().__init__(encoder, tokenizer, labels)
         config = encoder.config
-        layers = OrderedDict[str, nn.Module](
-            roles=nn.Linear(config.role_tagger["width"], ROLE_VALUES),
-            dense=nn.Linear(config.hidden_size + 2 * ROLE_VALUES, config.hidden_size),
-            out=nn.Linear(config.hidden_size, len(labels)),
-        )
+        layers = {
+            "roles": nn.Linear(config.role_tagger["width"], ROLE_VALUES),
+            "dense": nn.Linear(config.hidden_size + 2 * ROLE_VALUES, config.hidden_size),
+            "out": nn.Linear(config.hidden_size, len(labels)),
+        }
         self.head: Any = nn.ModuleDict(layers)
         self.dropout = nn.Dropout(config.hidden_dropout_prob)
 
@@ -52,7 +51,7 @@ class PredicateAware(Classifier):
 
 
 def with_roles(plain: Classifier, features: Path, seed: int) -> PredicateAware:
-    """The same weights, and seeded random ones for the roles: the two models differ only there."""
+    """Add seeded random weights for the roles to a classifier, and keep all of its own."""
     encoder, head = plain.model.base_model, plain.model.classifier
     dense, out = (encoder.pooler.dense, head) if encoder.pooler else (head.dense, head.out_proj)
     encoder.pooler = None
@@ -68,6 +67,7 @@ def with_roles(plain: Classifier, features: Path, seed: int) -> PredicateAware:
 
 
 def load_any(folder: Path, labels: Sequence[str] | None = None) -> Classifier:
+    """Load a trained classifier, whether or not it is predicate-aware."""
     if not (folder / _HEAD_FILE).exists():
         return load_classifier(folder, labels)
     encoder, tokenizer = load_pretrained(folder, AutoModel, add_pooling_layer=False)
@@ -79,7 +79,7 @@ def load_any(folder: Path, labels: Sequence[str] | None = None) -> Classifier:
 def features_for(
     model: Classifier, features: Path | None, pairs: Path
 ) -> list[tuple[Tensor, Tensor]] | None:
-    """Each pair's role vectors, if the model reads any."""
+    """Return each pair's role vectors, or None if the model reads none."""
     if not isinstance(model, PredicateAware):
         return None
     if features is None:

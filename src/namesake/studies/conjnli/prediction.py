@@ -1,4 +1,4 @@
-"""A model's answers on sets of pairs."""
+"""Predict a label for each pair."""
 
 import logging
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 def prediction_table(
     pairs: Sequence[Pair], shares: np.ndarray, labels: Sequence[str], truncated: Sequence[bool]
 ) -> pd.DataFrame:
-    """`shares` has a row for each pair and a column for each of `labels`."""
+    """Tabulate the probabilities `shares`, which have a row a pair and a column a label."""
     table = pd.DataFrame([pair._replace(label=pair.label or "") for pair in pairs])
     table["prediction"] = [labels[index] for index in shares.argmax(axis=1)]
     for label in LABELS:
@@ -40,7 +40,7 @@ def write_predictions(
     features: list[Path] | None = None,
     labels: list[str] | None = None,
 ) -> None:
-    """One model's answers on sets of pairs."""
+    """Write one model's answers on each set of pairs."""
     verify(weights, kind)
     model = load_any(weights, labels)
     for index, (path, table) in enumerate(zip(pairs, tables, strict=True)):

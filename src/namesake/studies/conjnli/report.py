@@ -1,20 +1,24 @@
 """A ConjNLI run's report, and its one figure."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import cast
 
 import pandas as pd
 from matplotlib.figure import Figure
 
-from namesake.reporting.figures import WIDTH, save, series_style
+from namesake.reporting.chart import marks_of
+from namesake.reporting.figures import WIDTH, draw_marks, legend_above, save
 from namesake.reporting.numbers import LEVEL, p_value
 from namesake.reporting.page import Picture, Section, render_page
 from namesake.reporting.tables import Table
 from namesake.storage.files import write_text
-from namesake.storage.formats import Record, read_document
+from namesake.storage.formats import read_document
 from namesake.storage.tsv import read_tsv
 from namesake.studies.conjnli.pairs import Pair, load_pairs
+from namesake.studies.conjnli.roles import F1, TaggerScore
+from namesake.studies.conjnli.settings import DataSet
 from namesake.studies.conjnli.subsets import plain_words
 from namesake.studies.conjnli.tables import LAYOUTS, SET_TITLES, TEXT_COLUMNS, percent
 
@@ -30,15 +34,14 @@ _MODELS = (
 def report_sections(
     tables: Mapping[str, pd.DataFrame],
     sets: Mapping[str, Sequence[Pair]],
-    sources: Mapping[str, Record],
-    tagger: Record | None,
+    sources: Mapping[str, DataSet],
+    tagger: TaggerScore | None,
     curve: bytes | None,
 ) -> list[Section]:
-    """`sources` is the config of each data set that the run used."""
     laid_out = {name: LAYOUTS[name](data) for name, data in tables.items()}
     sizes = {name: f"{len(pairs):,} pairs" for name, pairs in sets.items()}
-    findings = _findings(tables["models"], sets["dev"])
-    warnings = _warnings(tables["models"], sets, sources)
+    findings = list(_findings(tables["models"], sets["dev"]))
+    warnings = list(_warnings(tables["models"], sets, sources))
     if tagger:
         sizes["roles_train"] = f"{tagger['training_sentences']:,} sentences"
         sizes["roles_test"] = f"{tagger['sentences']:,} sentences"
@@ -56,7 +59,7 @@ def report_sections(
         Section("Findings", findings, warnings=warnings),
         Section(
             "Accuracy",
-            [_MODELS] * ("mnli_train" in sets),
+            [_MODELS] if "mnli_train" in sets else [],
             tables=[table for name, table in laid_out.items() if name != "curve"],
         ),
     ]
@@ -68,20 +71,19 @@ def report_sections(
 
 def plot_curve(curve: pd.DataFrame) -> Figure:
     figure = Figure(figsize=(WIDTH / 2, 2.6))
-    panel, amounts, style = figure.subplots(), curve["adversarial_pairs"], series_style(0)
-    panel.vlines(amounts, 100 * curve["low"], 100 * curve["high"], color=style["color"], alpha=0.45)
-    panel.plot(amounts, 100 * curve["accuracy"], label="With 95% interval", **style)
+    panel, marks = figure.subplots(), marks_of(100 * curve[["accuracy", "low", "high"]], "accuracy")
+    draw_marks(panel, curve["adversarial_pairs"], marks, 0, label="With 95% interval")
     majority = 100 * curve["majority_accuracy"].iloc[0]
     panel.axhline(majority, color="#555555", linestyle="--", label="Commonest label", linewidth=1)
     panel.xaxis.set_major_formatter("{x:,.0f}")
     panel.set(xlabel="Adversarial pairs (0 is the baseline)", ylabel="ConjNLI dev accuracy (%)")
     panel.grid(axis="y")
-    figure.legend(loc="outside upper center", ncols=2)
+    legend_above(figure, 2)
     return figure
 
 
 def draw_curve(*, table: Path, pdf: Path, png: Path) -> None:
-    """Draw figures/curve."""
+    """Draw accuracy against the amount of adversarial data."""
     save(plot_curve, read_tsv(table, ["model"]), pdf, png)
 
 
@@ -89,7 +91,7 @@ def write_report(
     *,
     tables: list[Path],
     pairs: list[Path],
-    sources: dict[str, Record],
+    sources: dict[str, DataSet],
     provenance: Path,
     page: Path,
     tagger: Path | None = None,
@@ -100,65 +102,60 @@ def write_report(
         {path.stem: read_tsv(path, TEXT_COLUMNS) for path in tables},
         {path.stem: load_pairs(path) for path in pairs},
         sources,
-        read_document(tagger, "tagger-summary") if tagger else None,
+        cast(TaggerScore, read_document(tagger, "tagger-summary")) if tagger else None,
         curve.read_bytes() if curve else None,
     )
     title = 'Does the model understand "and", "or" and "but"?'
     write_text(page, render_page(title, sections, read_document(provenance, "provenance")))
 
 
-def _findings(models: pd.DataFrame, dev: Sequence[Pair]) -> list[str]:
+def _findings(models: pd.DataFrame, dev: Sequence[Pair]) -> Iterator[str]:
     rows = models[models["set"] == "dev"]
     best = rows.loc[rows["correct"].idxmax()]
     [(label, count)] = Counter(pair.label for pair in dev).most_common(1)
-    findings = [
+    yield (
         f"The highest accuracy on ConjNLI dev is {best.accuracy:.1%}, from {best.model}: "
         f"{best.correct} of {best.total} pairs (95% interval {best.low:.1%} to {best.high:.1%}). "
         f"Always answering {label} would give {count / len(dev):.1%}."
-    ]
+    )
     for row in rows.dropna(subset="p").itertuples():
         verdict = "a clear difference" if row.p_holm <= LEVEL else "which chance could explain"
-        findings.append(
+        yield (
             f"The {row.model} model gets {row.accuracy:.1%}, {100 * row.difference:+.1f} points "
             f"from the baseline (95% interval {100 * row.difference_low:+.1f} to "
             f"{100 * row.difference_high:+.1f}), {verdict} (Holm's p {p_value(row.p_holm)})."
         )
-    return findings
 
 
 def _warnings(
-    models: pd.DataFrame, sets: Mapping[str, Sequence[Pair]], sources: Mapping[str, Record]
-) -> list[str]:
-    warnings = []
+    models: pd.DataFrame, sets: Mapping[str, Sequence[Pair]], sources: Mapping[str, DataSet]
+) -> Iterator[str]:
     if other := [
-        _TITLES[n] for n, s in sources.items() if s["limit"] or s["source"] != "published"
+        _TITLES[name] for name, s in sources.items() if s.limit or s.source != "published"
     ]:
-        warnings.append(
+        yield (
             f"These are not the whole published sets: {', '.join(other)}. The figures here cannot "
             "be compared with the paper's."
         )
     taught = {_key(pair) for name in ("mnli_train", "adversarial") for pair in sets.get(name, ())}
     for name in models["set"].unique():
         if seen := sum(_key(pair) in taught for pair in sets[name]):
-            warnings.append(f"{_TITLES[name]}: {seen} of its pairs are also in the training data.")
+            yield f"{_TITLES[name]}: {seen} of its pairs are also in the training data."
     for row in models.query("truncated > 0").itertuples():
-        warnings.append(
-            f"{_TITLES[row.set]}: {row.truncated} of its pairs were cut to fit {row.model}."
-        )
-    return warnings
+        yield f"{_TITLES[row.set]}: {row.truncated} of its pairs were cut to fit {row.model}."
 
 
 def _key(pair: Pair) -> str:
     return "\t".join(" ".join(plain_words(text)) for text in (pair.premise, pair.hypothesis))
 
 
-def _f1(score: Record) -> str:
+def _f1(score: F1) -> str:
     return " ".join(percent(score["f1"], score["low"], score["high"]))
 
 
-def _data_table(sizes: Mapping[str, str], sources: Mapping[str, Record]) -> Table:
+def _data_table(sizes: Mapping[str, str], sources: Mapping[str, DataSet]) -> Table:
     rows = [
-        [[_TITLES[name]], [each["source"]], [sizes[name], *["a seeded cut"] * bool(each["limit"])]]
+        [[_TITLES[name]], [each.source], [sizes[name], *(["a seeded cut"] if each.limit else [])]]
         for name, each in sources.items()
     ]
     note = "The provenance below has each file's digest."

@@ -144,7 +144,7 @@ class ConjNli(Settings):
         return self
 
     def recipes(self) -> dict[str, Recipe]:
-        """Every model that can be trained, by its name in results."""
+        """Return every model that can be trained, by its name in results."""
         return {
             **{f"baseline-{each.short_name}": Recipe(each) for each in self.other_baselines},
             "baseline": Recipe(self.encoder),
@@ -155,7 +155,7 @@ class ConjNli(Settings):
         }
 
     def trained(self) -> list[str]:
-        """The trained models that the tables show."""
+        """Return the trained models that the tables show."""
         return [
             name
             for name in self.recipes()
@@ -163,7 +163,7 @@ class ConjNli(Settings):
         ]
 
     def curve(self) -> list[str]:
-        """The models on the curve, by the amount of adversarial data."""
+        """Return the models on the curve, by the amount of adversarial data."""
         between = [f"adversarial-{n}" for n in sorted(set(self.adversarial.curve))]
         return ["baseline", *between, "adversarial"] if "adversarial" in self.train else []
 
@@ -186,6 +186,10 @@ class ConjNli(Settings):
         return {name: data for name, data in self.data if data and needed.get(name, True)}
 
     def pretrained(self) -> list[Pretrained]:
-        """Those that the run needs."""
-        encoders = [self.encoder] * bool(self.train) + [self.tagger.encoder] * self.uses_tagger()
-        return [*self.evaluate, *encoders, *(self.other_baselines * ("baseline" in self.train))]
+        """Return the pretrained models that the run needs."""
+        needed: list[Pretrained] = list(self.evaluate)
+        if self.train:
+            needed.append(self.encoder)
+        if self.uses_tagger():
+            needed.append(self.tagger.encoder)
+        return needed + self.other_baselines if "baseline" in self.train else needed

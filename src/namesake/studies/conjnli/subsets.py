@@ -13,7 +13,7 @@ _NEGATION = re.compile(r"\b(not|no|never|neither|nor|cannot)\b|n['\u2019]t\b", r
 
 
 def conjunctions(text: str) -> list[str]:
-    """In lower case only, as the published counts have it: "But" opens a sentence or a title."""
+    """Return the lower-case conjunctions. The published counts ignore a "But" that opens a text."""
     return [word for word in _WORD.findall(text) if word in CONJUNCTIONS]
 
 
@@ -36,5 +36,5 @@ def plain_words(text: str) -> tuple[str, ...]:
 
 
 def overlaps(premise: str, hypothesis: str) -> bool:
-    """Whether the premise has every word of the hypothesis: entailment, to a shortcut."""
+    """Return whether the premise has all of the hypothesis's words, which tempts a shortcut."""
     return set(plain_words(hypothesis)) <= set(plain_words(premise))

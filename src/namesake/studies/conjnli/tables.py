@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from namesake.reporting.numbers import interval, number, p_value
-from namesake.reporting.tables import Cell, Table
+from namesake.reporting.tables import Cell, Table, lay_out
 
 TEXT_COLUMNS = ("model", "set", "subset")
 SET_TITLES = {
@@ -32,14 +32,14 @@ def percent(share: float, low: float, high: float) -> Cell:
 
 
 def models_table(data: pd.DataFrame) -> Table:
-    header, rows = _grid(data, "set", SET_TITLES.__getitem__)
     note = f"{_ACCURACY} ConjNLI's test split has no public labels."
+    table = _accuracies("Accuracy on ConjNLI and MNLI", note, data, lambda r: SET_TITLES[r.set])
     dev = data[data["set"] == "dev"]
-    if dev["p"].notna().any():
-        header.append(["Change from baseline", "on ConjNLI dev"])
-        rows = [[*row, _change(each)] for row, each in zip(rows, dev.itertuples(), strict=True)]
-        note += f" {_PAIRED}"
-    return Table("Accuracy on ConjNLI and MNLI", note, header, rows, data)
+    if dev["p"].isna().all():
+        return table
+    header = [*table.header, ["Change from baseline", "on ConjNLI dev"]]
+    rows = [[*row, _change(each)] for row, each in zip(table.rows, dev.itertuples(), strict=True)]
+    return Table(table.title, f"{note} {_PAIRED}", header, rows, data)
 
 
 def conjunctions_table(data: pd.DataFrame) -> Table:
@@ -47,8 +47,8 @@ def conjunctions_table(data: pd.DataFrame) -> Table:
         f"{_ACCURACY} A pair counts under every word that either sentence has. Or includes nor, "
         "and multiple means two or more conjunctions in one sentence."
     )
-    grid = _grid(data, "subset", str.capitalize)
-    return Table("Accuracy on ConjNLI dev by conjunction", note, *grid, data)
+    title = "Accuracy on ConjNLI dev by conjunction"
+    return _accuracies(title, note, data, lambda row: row.subset.capitalize())
 
 
 def ranking_table(data: pd.DataFrame) -> Table:
@@ -103,15 +103,10 @@ LAYOUTS = {
 }
 
 
-def _grid(
-    data: pd.DataFrame, column: str, title: Callable[[str], str]
-) -> tuple[list[Cell], list[list[Cell]]]:
-    columns = data.groupby(column, sort=False)["total"]
-    rows = [
-        [[model], *map(_accuracy, group.itertuples())]
-        for model, group in data.groupby("model", sort=False)
-    ]
-    return [["Model"], *(_counted(title(name), totals) for name, totals in columns)], rows
+def _accuracies(title: str, note: str, data: pd.DataFrame, heading: Callable[[Any], str]) -> Table:
+    return lay_out(
+        title, note, data, "model", lambda r: [heading(r), f"n = {r.total:,}"], _accuracy
+    )
 
 
 def _counted(title: str, totals: pd.Series) -> Cell:

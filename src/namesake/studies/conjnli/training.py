@@ -1,4 +1,4 @@
-"""An epoch of an NLI model, and which pairs it sees."""
+"""Train an NLI model for one epoch, and choose the pairs that it sees."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,7 +18,7 @@ Sampling = Literal["random", "conjunctive"]
 
 
 def adversarial_rows(available: int, size: int | None, seed: int) -> list[int]:
-    """The same in every epoch. A larger size holds the rows of a smaller."""
+    """Return the same rows in every epoch. A larger sample contains every smaller one."""
     if size is not None and size >= available:
         raise NamesakeError(
             f"conjnli.adversarial.curve has {size}, and there are {available} adversarial pairs; "
@@ -30,7 +30,7 @@ def adversarial_rows(available: int, size: int | None, seed: int) -> list[int]:
 def mnli_rows(
     mnli: Sequence[Pair], size: int, sampling: Sampling, seed: int, epoch: int
 ) -> list[int]:
-    """A sample drawn afresh for the epoch."""
+    """Return a sample of MNLI's rows, drawn afresh for each epoch."""
     pool = [
         row
         for row, pair in enumerate(mnli)
@@ -60,7 +60,7 @@ def train_classifier(
     amount: int | None = None,
     mnli_sample: Sampling = "random",
 ) -> None:
-    """One epoch of an NLI model: on MNLI, or on adversarial pairs and as many from MNLI."""
+    """Train one epoch on MNLI, or on adversarial pairs and as many from MNLI."""
     if epoch == 1 and not adversarial:
         verify(start, "snapshot")
         model = new_classifier(start, seed)

@@ -1,4 +1,4 @@
-"""Mediation from Python, in one call."""
+"""Causal mediation analysis from Python, in one call."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -18,9 +18,9 @@ from namesake.patching.pairs.encode import PairEncoder
 from namesake.patching.pairs.texts import TextPair, parse_pairs, read_own_pairs
 from namesake.patching.sweeps import sweep
 from namesake.reading.rows import Row
-from namesake.studies.mediation import tables as results
 from namesake.studies.mediation.responses import measure_responses
 from namesake.studies.mediation.sweeps import screened_neurons
+from namesake.studies.mediation.tables import neuron_table, screening_error, single_heads
 from namesake.studies.mediation.totals import example_table, summarise
 
 Mediators = Literal["heads", "neurons", "layers"] | Sequence[Mediator | Iterable[Mediator]]
@@ -45,18 +45,33 @@ def mediate(
     device: str | None = None,
     seed: int = 0,
 ) -> MediationResult:
-    """Total, direct and indirect effects, averaged over the pairs.
+    """Measure how much of a change of input's effect passes through each part of a model.
+
+    Each pair has an original and a changed input. Its response y is the probability of its
+    numerator over that of its denominator. All effects are averaged over the pairs.
 
     `model` is a name on the hub, a folder, or a transformers model with its `tokenizer`.
     `mediators` is a sweep's name, or a list whose entries are each patched on their own; an entry
     that is itself a list is patched together. With `candidates`, neurons are estimated by
     gradient and only that many are patched exactly.
+
+    Example:
+        >>> from namesake import mediate
+        >>> pair = {
+        ...     "original": "The nurse said that",
+        ...     "changed": "The man said that",
+        ...     "numerator": "he",
+        ...     "denominator": "she",
+        ... }
+        >>> result = mediate("distilbert/distilgpt2", [pair], "heads")
+        >>> total = result.summary["total_effect"]
+        >>> top_heads = result.effects.nlargest(3, "indirect_effect")
     """
     if convention not in get_args(Convention):
         raise NamesakeError(f"the conventions are {' and '.join(get_args(Convention))}")
     if candidates is not None and (mediators != "neurons" or candidates < 1):
         raise NamesakeError('candidates is a positive count, and needs mediators="neurons"')
-    texts = _read(pairs)
+    texts = _read_pairs(pairs)
     if isinstance(model, str | Path):
         model, own = load_for_mediation(find_model(str(model)).folder)
         model, tokenizer = model.to(choose_device(device)), tokenizer or own
@@ -70,7 +85,7 @@ def mediate(
         table = screened_neurons(
             engine, encoded, encoder.kind, convention, summary["total_effect"], candidates, seed
         )
-        return MediationResult(summary, examples, table, results.screening_error(table))
+        return MediationResult(summary, examples, table, screening_error(table))
     if mediators == "heads":
         summary["head_site"] = site = engine.head_site(encoded)
         plan = plans.each_head(engine.shape, site)
@@ -78,18 +93,18 @@ def mediate(
         plan = _plan(mediators, engine, encoder)
     effects = sweep(engine, encoded, plan, convention).means()
     if mediators == "heads":
-        effects = results.single_heads(effects)
+        effects = single_heads(effects)
     elif mediators == "neurons":
-        effects = results.neuron_table(effects, None)
+        effects = neuron_table(effects, None)
     return MediationResult(summary, examples, effects)
 
 
-def _read(pairs: str | Path | Iterable[Mapping[str, str]]) -> list[TextPair]:
+def _read_pairs(pairs: str | Path | Iterable[Mapping[str, str]]) -> list[TextPair]:
     if isinstance(pairs, str | Path):
         return read_own_pairs(Path(pairs))
     records = pairs.to_dict("records") if isinstance(pairs, pd.DataFrame) else pairs
     rows = [
-        Row("pairs", f"row {index}", {key: v for key, v in record.items() if v == v})  # not NaN
+        Row("pairs", f"row {index}", {key: v for key, v in record.items() if v == v})  # drops NaN
         for index, record in enumerate(records)
     ]
     if not rows:

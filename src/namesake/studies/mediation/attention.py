@@ -1,4 +1,4 @@
-"""Where some heads attend, from the first token at which the response is read."""
+"""Record where the top heads attend, from the first token at which the response is read."""
 
 from itertools import product
 from pathlib import Path
@@ -10,12 +10,11 @@ import pandas as pd
 from namesake.errors import InputError, NamesakeError
 from namesake.patching.forward.traces import Trace
 from namesake.patching.plans import ranked
-from namesake.storage.formats import read_document
 from namesake.storage.tsv import read_tsv, write_tsv
-from namesake.studies.mediation.responses import Workbench
-from namesake.studies.mediation.tables import TEXT_COLUMNS
+from namesake.studies.mediation.responses import OpenModel
+from namesake.studies.mediation.tables import TEXT_COLUMNS, read_summary
 
-_HEADS = 3
+_HEADS_SHOWN = 3
 
 
 def attention_table(trace: Trace, heads: pd.DataFrame, tokenizer: Any) -> pd.DataFrame:
@@ -47,13 +46,13 @@ def record_attention(
     table: Path,
 ) -> None:
     """Record where the top heads attend, on one example."""
-    total = read_document(summary, "mediation")["total_effect"]
+    total = read_summary(summary)["total_effect"]
     if example is None:
         kept = read_tsv(examples, TEXT_COLUMNS).query("dropped == ''")
         example = kept.sort_values("total_effect", ascending=total < 0)["id"].iloc[0]
-    bench = Workbench.load(weights, random_seed)
-    if not (found := bench.pairs(pairs, {str(example)})):
+    opened = OpenModel.load(weights, random_seed)
+    if not (found := opened.pairs(pairs, {str(example)})):
         raise InputError(pairs, f"has no pair {example!r}; {examples} lists the ids")
-    top = ranked(read_tsv(heads), total)[:_HEADS]
-    (trace,) = bench.engine.traces(found)
-    write_tsv(table, attention_table(trace, top, bench.encoder.tokenizer))
+    top = ranked(read_tsv(heads), total)[:_HEADS_SHOWN]
+    (trace,) = opened.engine.traces(found)
+    write_tsv(table, attention_table(trace, top, opened.encoder.tokenizer))

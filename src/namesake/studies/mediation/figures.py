@@ -1,4 +1,4 @@
-"""Total effects, and heads, neurons and layers as mediators."""
+"""The figures of total effects, and of heads, neurons and layers as mediators."""
 
 from pathlib import Path
 
@@ -9,12 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
-from namesake.reporting.figures import COLOURS, WIDTH, Plot, save, series_style
-from namesake.storage.formats import read_document
+from namesake.reporting.figures import COLOURS, RULE, WIDTH, Plot, legend_above, save, series_style
 from namesake.storage.tsv import read_tsv
-from namesake.studies.mediation.tables import TEXT_COLUMNS
+from namesake.studies.mediation.tables import TEXT_COLUMNS, read_summary
 
-_EMBEDDING = -1  # its place on an axis of layers
+_EMBEDDING = -1  # where the embedding stands on an axis of layers
 
 
 def effect_label(table: pd.DataFrame, kind: str = "Indirect") -> str:
@@ -38,7 +37,7 @@ def plot_examples(table: pd.DataFrame) -> Figure:
     parts = [("Kept", gaps[kept], COLOURS[0]), ("Not kept", gaps[~kept], "#BBBBBB")]
     labels, values, colours = zip(*(part for part in parts if len(part[1])), strict=True)
     panel.hist(values, bins=30, stacked=True, color=colours, label=labels, rwidth=0.92)
-    panel.axvline(0, color="#555555", linewidth=0.8)
+    panel.axvline(0, **RULE)
     panel.set(xlabel="log y(changed) - log y(original)", ylabel="Pairs")
     panel.yaxis.set_major_locator(MaxNLocator(integer=True))
     panel.grid(axis="y")
@@ -63,7 +62,7 @@ def plot_neurons(table: pd.DataFrame) -> Figure:
 
 def plot_neuron_layers(table: pd.DataFrame) -> Figure:
     top = table[table["top_share"].notna() & (table["site"] != "all")]
-    kinds = ["indirect"] + ["direct"] * bool(top["direct_effect"].notna().all())
+    kinds = ["indirect", "direct"] if top["direct_effect"].notna().all() else ["indirect"]
     figure = Figure(figsize=(WIDTH, 0.8 + 1.8 * len(kinds)))
     panels = figure.subplots(len(kinds), sharex=True, squeeze=False)[:, 0]
     for index, (panel, kind) in enumerate(zip(panels, kinds, strict=True)):
@@ -105,12 +104,12 @@ def plot_layers(table: pd.DataFrame) -> Figure:
         _layer_axis(panel, rows)
         panel.set_title(titles[site])
     panels[0].set_ylabel(effect_label(table))
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=2)
+    legend_above(figure, 2)
     return figure
 
 
 def plot_heads(table: pd.DataFrame) -> Figure:
-    """Rows with no `head` are a layer's heads together."""
+    """Draw each head's effect, and each layer's: the rows with no `head` are whole layers."""
     layers = table[table["head"].isna()]
     grid = table.dropna(subset="head").pivot(
         index="layer", columns="head", values="indirect_effect"
@@ -124,7 +123,7 @@ def plot_heads(table: pd.DataFrame) -> Figure:
     for axis in (cells.xaxis, cells.yaxis):
         axis.set_major_locator(MaxNLocator(16, integer=True))
     bars.barh(layers["layer"], layers["indirect_effect"], color=COLOURS[0])
-    bars.axvline(0, color="#555555", linewidth=0.8)
+    bars.axvline(0, **RULE)
     bars.set(title="A layer's heads together", xlabel=effect_label(table))
     bars.set_ylim(-0.5, len(grid) - 0.5)
     bars.grid(axis="x")
@@ -154,7 +153,7 @@ def plot_head_selection(table: pd.DataFrame) -> Figure:
     panel.axhline(every, color="#555555", linestyle="--", linewidth=0.9, label="All heads")
     selection_axes(panel, table, "Heads patched together")
     panel.margins(y=0.2)
-    figure.legend(loc="outside upper center", ncols=3)
+    legend_above(figure, 3)
     return figure
 
 
@@ -172,7 +171,7 @@ def plot_attention(table: pd.DataFrame) -> Figure:
         panel.grid(axis="x")
     panels[0].set_yticks(range(len(tokens)), tokens)
     panels[0].set_ylim(len(tokens) - 0.5, -0.5)
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=2)
+    legend_above(figure, 2)
     return figure
 
 
@@ -191,7 +190,7 @@ _PLOTS: dict[str, Plot] = {
 def draw_figure(*, summary: Path, tables: list[Path], pdf: Path, png: Path) -> None:
     """Draw one figure of one model on one data set."""
     table = pd.concat([read_tsv(path, TEXT_COLUMNS) for path in tables], ignore_index=True)
-    convention = read_document(summary, "mediation")["convention"]
+    convention = read_summary(summary)["convention"]
     save(_PLOTS[pdf.stem], table.assign(convention=convention), pdf, png)
 
 
@@ -204,5 +203,5 @@ def _layer_axis(panel: Axes, table: pd.DataFrame) -> None:
     ticks = ticks[:: 1 + len(ticks) // 26]
     panel.set_xticks(ticks, ["emb." if tick == _EMBEDDING else str(tick) for tick in ticks])
     panel.set_xlabel("Layer")
-    panel.axhline(0, color="#555555", linewidth=0.8)
+    panel.axhline(0, **RULE)
     panel.grid(axis="y")

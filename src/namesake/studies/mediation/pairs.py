@@ -1,4 +1,4 @@
-"""The step that reads any of the data sets."""
+"""Read any of the data sets as pairs."""
 
 from collections.abc import Callable
 from functools import partial

@@ -10,11 +10,11 @@ import pandas as pd
 from namesake.patching.plans import ranked
 from namesake.reporting.numbers import LEVEL, interval, number, p_value
 from namesake.reporting.page import Picture, Section, render_page
-from namesake.reporting.tables import Cell, Table, write_table
+from namesake.reporting.tables import Table, lay_out, write_table
 from namesake.storage.files import write_text
-from namesake.storage.formats import Record, read_document
+from namesake.storage.formats import read_document
 from namesake.storage.tsv import read_tsv
-from namesake.studies.mediation.tables import TEXT_COLUMNS
+from namesake.studies.mediation.tables import TEXT_COLUMNS, Summary, read_summary
 
 Tables = Mapping[str, pd.DataFrame]
 
@@ -34,49 +34,46 @@ _NUMBERS = ["total_effect", "low", "high", "standard_deviation", "mean_log_effec
 _COUNTS = ["examples_kept", "examples_tested", "examples_loaded"]
 
 
-def totals_table(summaries: Sequence[Record]) -> Table:
+def totals_table(summaries: Sequence[Summary]) -> Table:
     data = pd.DataFrame(summaries)[["dataset", "model", "convention", *_NUMBERS, *_COUNTS]]
-    data = data.astype(dict.fromkeys(_NUMBERS, float))
-    cells: dict[tuple[str, str], Cell] = {
-        (row.dataset, row.model): [
+    return lay_out(
+        "Total effects",
+        "The mean total effect over the kept pairs, with its 95% interval. A relative effect is "
+        "y(changed) / y(original) - 1, and a log-odds effect is the log of that ratio. The last "
+        "line is the mean log ratio and its test against zero, before any pair is dropped for its "
+        "effect. Intervals and tests allow for groups of related pairs.",
+        data.astype(dict.fromkeys(_NUMBERS, float)),
+        "data set",
+        lambda row: [row.model],
+        lambda row: [
             number(row.total_effect),
             interval(row.low, row.high),
             f"{row.examples_kept:,} of {row.examples_loaded:,} pairs",
             f"log {number(row.mean_log_effect, '+.3f')}, p {p_value(row.p)}",
-        ]
-        for row in data.itertuples()
-    }
-    models = list(data["model"].unique())
-    rows = [
-        [[dataset, convention], *(cells.get((dataset, model), [""]) for model in models)]
-        for dataset, convention in data.groupby(["dataset", "convention"], sort=False).groups
-    ]
-    note = (
-        "The mean total effect over the kept pairs, with its 95% interval. A relative effect is "
-        "y(changed) / y(original) - 1, and a log-odds effect is the log of that ratio. The last "
-        "line is the mean log ratio and its test against zero, before any pair is dropped for its "
-        "effect. Intervals and tests allow for groups of related pairs."
+        ],
+        stub=lambda row: [row.dataset, row.convention],
+        missing="",
     )
-    return Table("Total effects", note, [["Data set"], *([model] for model in models)], rows, data)
 
 
-def totals_section(summaries: Sequence[Record]) -> Section:
-    selected = sorted({s["dataset"] for s in summaries if s["keep"] == "positive-effects"})
-    warning = (
-        f"In {' and '.join(selected)}, only pairs with a clearly positive effect are kept, as Vig "
-        "et al. did. The total effect is then positive for any model, even one with random "
-        "weights. The test uses all pairs."
-    )
+def totals_section(summaries: Sequence[Summary]) -> Section:
     return Section(
         "Findings",
         [_total_in_words(summary) for summary in summaries],
         tables=[totals_table(summaries)],
-        warnings=[warning] * bool(selected) + list(_outdated(summaries)),
+        warnings=list(_warnings(summaries)),
     )
 
 
-def _outdated(summaries: Sequence[Record]) -> Iterator[str]:
-    """Neither correction moves GPT-2 or an encoder, so neither reruns anything by itself."""
+def _warnings(summaries: Sequence[Summary]) -> Iterator[str]:
+    if selected := sorted({s["dataset"] for s in summaries if s["keep"] == "positive-effects"}):
+        yield (
+            f"In {' and '.join(selected)}, only pairs with a clearly positive effect are kept, as "
+            "Vig et al. did. The total effect is then positive for any model, even one with random "
+            "weights. The test uses all pairs."
+        )
+    # Stored results with no "patching" predate two corrections. Those change nothing for GPT-2 or
+    # an encoder, so they cause a warning and no rerun.
     for summary in summaries:
         is_spared = summary["kind"] == "masked" or re.search("(?i)gpt2|bert", summary["model"])
         if not is_spared and "patching" not in summary["environment"]:
@@ -87,7 +84,7 @@ def _outdated(summaries: Sequence[Record]) -> Iterator[str]:
             )
 
 
-def case_section(summary: Record, tables: Tables, figures: Mapping[str, bytes]) -> Section:
+def case_section(summary: Summary, tables: Tables, figures: Mapping[str, bytes]) -> Section:
     total = summary["total_effect"]
     return Section(
         f"{summary['model']} on {summary['dataset']}",
@@ -104,7 +101,7 @@ def case_section(summary: Record, tables: Tables, figures: Mapping[str, bytes]) 
 
 def write_totals(*, summaries: list[Path], tables: list[Path]) -> None:
     """Write the table of total effects."""
-    write_table(totals_table([read_document(path, "mediation") for path in summaries]), *tables)
+    write_table(totals_table([read_summary(path) for path in summaries]), *tables)
 
 
 def write_report(
@@ -116,7 +113,7 @@ def write_report(
     figures: tuple[Path, ...] = (),
 ) -> None:
     """Write a mediation run's report.html."""
-    cases = {path.parent: read_document(path, "mediation") for path in summaries}
+    cases = {path.parent: read_summary(path) for path in summaries}
     sections = [totals_section(list(cases.values()))]
     for folder, summary in cases.items():
         own = {path.stem: read_tsv(path, TEXT_COLUMNS) for path in tables if path.parent == folder}
@@ -127,7 +124,7 @@ def write_report(
     write_text(page, render_page(title, sections, read_document(provenance, "provenance")))
 
 
-def _total_in_words(summary: Record) -> str:
+def _total_in_words(summary: Summary) -> str:
     start = f"{summary['model']} on {summary['dataset']}: "
     factor = f"a factor of {math.exp(summary['mean_log_effect']):.3g}"
     if summary["p"] is None:

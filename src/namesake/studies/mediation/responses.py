@@ -1,4 +1,4 @@
-"""A run's model and pairs, and each pair's response to both its inputs with nothing patched."""
+"""Open a run's model, and measure its response to both inputs of each pair, unpatched."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,12 +18,14 @@ from namesake.storage.manifest import verify
 
 
 @dataclass(frozen=True)
-class Workbench:
+class OpenModel:
+    """A loaded model, as the engine that patches it and the encoder of its inputs."""
+
     engine: Engine
     encoder: PairEncoder
 
     @classmethod
-    def load(cls, weights: Path, random_seed: int | None) -> "Workbench":
+    def load(cls, weights: Path, random_seed: int | None) -> "OpenModel":
         verify(weights, "snapshot")
         model, tokenizer = load_for_mediation(weights, random_seed)
         return cls(Engine(model.to(choose_device())), PairEncoder(model, tokenizer))
@@ -37,17 +39,14 @@ class Workbench:
 
 
 def measure_responses(engine: Engine, encoder: PairEncoder, pairs: Sequence[Pair]) -> list[Record]:
-    """For each input, log y and each option's probability (for a continuation, a token's)."""
+    """Return log y and each option's probability (per token, for a continuation) for each input."""
     records = []
     options = ["numerator", "denominator"]
-    if encoder.kind == "classifier":
+    if is_classifier := encoder.kind == "classifier":
         options = [str(label).lower() for _, label in sorted(encoder.config.id2label.items())]
     with progress_bar("responses", len(pairs)) as bar:
         for trace in engine.traces(pairs, absolute=True):
-            scores = trace.scores
-            chances = (
-                scores.softmax(dim=1) if encoder.kind == "classifier" else scores.exp()
-            ).cpu()
+            chances = trace.scores.softmax(dim=1) if is_classifier else trace.scores.exp()
             record: Record = {"id": trace.pair.id}
             for run, side in enumerate(("original", "changed")):
                 record[f"log_y_{side}"] = float(trace.log_y[run])
@@ -62,12 +61,12 @@ def record_responses(
     *, weights: Path, pairs: Path, random_seed: int | None, one_token: bool, responses: Path
 ) -> None:
     """Run one model on both inputs of every pair."""
-    bench = Workbench.load(weights, random_seed)
-    usable = [pair for pair in bench.pairs(pairs) if not one_token or pair.shared.all()]
+    opened = OpenModel.load(weights, random_seed)
+    usable = [pair for pair in opened.pairs(pairs) if not one_token or pair.shared.all()]
     content = {
-        "kind": bench.encoder.kind,
-        "shape": bench.engine.shape._asdict(),
-        "environment": describe_environment() | {"patching": 2},  # see report._outdated
-        "responses": measure_responses(bench.engine, bench.encoder, usable),
+        "kind": opened.encoder.kind,
+        "shape": opened.engine.shape._asdict(),
+        "environment": describe_environment() | {"patching": 2},  # report.py warns without it
+        "responses": measure_responses(opened.engine, opened.encoder, usable),
     }
     write_document(responses, "responses", content)

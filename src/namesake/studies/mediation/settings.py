@@ -16,7 +16,7 @@ class Recipe(NamedTuple):
     files: tuple[str, ...] = ()  # keys of sources.files
     convention: Convention = "relative"
     keep: Keep = "all"
-    top_share: float = 0.01  # of neurons, patched together
+    top_share: float = 0.01  # the share of the best neurons that are patched together
 
 
 _OCCUPATIONS = ("winobias-female", "winobias-male")

@@ -1,4 +1,4 @@
-"""The study's sweeps: whole, or a shard at a time."""
+"""Run a sweep, which patches each of many mediators on every pair."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -9,14 +9,12 @@ from namesake.patching import plans
 from namesake.patching.engine import Engine
 from namesake.patching.mediators import Convention, Kind, Site
 from namesake.patching.pairs.runs import Pair
-from namesake.patching.plans import each_neuron, worth_patching
 from namesake.patching.sums import read_means
 from namesake.patching.sweeps import screen, sweep
-from namesake.storage.formats import read_document
 from namesake.storage.tsv import read_tsv
-from namesake.studies.mediation.responses import Workbench
+from namesake.studies.mediation.responses import OpenModel
 from namesake.studies.mediation.settings import MediationDataset
-from namesake.studies.mediation.tables import TEXT_COLUMNS, neuron_table
+from namesake.studies.mediation.tables import TEXT_COLUMNS, neuron_table, read_summary
 
 
 def screened_neurons(
@@ -28,10 +26,10 @@ def screened_neurons(
     candidates: int,
     seed: int,
 ) -> pd.DataFrame:
-    """Both stages of a screened sweep, in one process."""
+    """Estimate every neuron's effects by gradient, then patch the best `candidates` exactly."""
     estimates = screen(engine, pairs, kind, convention).means()
-    chosen = worth_patching(estimates, total, candidates, MediationDataset().sample, seed)
-    plan = each_neuron(chosen, engine.shape, kind, direct=False)
+    chosen = plans.worth_patching(estimates, total, candidates, MediationDataset().sample, seed)
+    plan = plans.each_neuron(chosen, engine.shape, kind, direct=False)
     return neuron_table(sweep(engine, pairs, plan, convention).means(), estimates)
 
 
@@ -55,12 +53,12 @@ def sweep_shard(
     top_share: float = 0,
 ) -> None:
     """Run one shard of one sweep."""
-    facts, bench = read_document(summary, "mediation"), Workbench.load(weights, random_seed)
-    shape, kind, total = bench.engine.shape, facts["kind"], facts["total_effect"]
+    facts, opened = read_summary(summary), OpenModel.load(weights, random_seed)
+    shape, kind, total = opened.engine.shape, facts["kind"], facts["total_effect"]
     ids = read_tsv(examples, TEXT_COLUMNS).query("dropped == ''")["id"]
-    own = bench.pairs(pairs, set(ids[shard::shards]))
+    own = opened.pairs(pairs, set(ids[shard::shards]))
     if stage == "screen":
-        screen(bench.engine, own, kind, facts["convention"]).save(sums)
+        screen(opened.engine, own, kind, facts["convention"]).save(sums)
         return
     before = read_means(earlier, len(ids)) if earlier else None
     single = read_tsv(singles, TEXT_COLUMNS) if singles else pd.DataFrame()
@@ -72,14 +70,14 @@ def sweep_shard(
         return plans.each_neuron(chosen, shape, kind, direct=False)
 
     def heads() -> Site:
-        return bench.engine.head_site(bench.pairs(pairs, set(ids)))  # the same in every shard
+        return opened.engine.head_site(opened.pairs(pairs, set(ids)))  # the same in every shard
 
     planners: dict[str, Callable[[], plans.Plan]] = {
         "heads": lambda: plans.each_head(shape, heads()),
-        "layers": lambda: plans.each_layer(shape, bench.engine.sites),
+        "layers": lambda: plans.each_layer(shape, opened.engine.sites),
         "neurons": neurons,
         "top_heads": lambda: plans.top_heads(single, total, heads()),
         "greedy": lambda: plans.greedy_step(single, total, before, greedy_pool, heads()),
         "top_neurons": lambda: plans.top_neurons(single, total, top_share, shape, kind),
     }
-    sweep(bench.engine, own, planners[stage](), facts["convention"]).save(sums)
+    sweep(opened.engine, own, planners[stage](), facts["convention"]).save(sums)

@@ -1,24 +1,45 @@
-"""The tables that sweeps' means make."""
+"""Turn the sweeps' mean effects into the study's tables."""
 
 from collections.abc import Callable, Sequence
 from itertools import groupby
 from pathlib import Path
+from typing import TypedDict, cast
 
 import numpy as np
 import pandas as pd
 
+from namesake.patching.mediators import Convention, Kind
 from namesake.patching.plans import ALL, NEURON, ranked
 from namesake.patching.sums import read_means
-from namesake.storage.formats import read_document
+from namesake.storage.formats import Record, read_document
 from namesake.storage.tsv import write_tsv
-from namesake.studies.mediation import tables as results
 
-# Of every table of the study, for reading them back.
+# The columns that hold text, in any table of the study.
 TEXT_COLUMNS = (
     *("id", "original", "changed", "numerator", "denominator", "original_second"),
     *("changed_second", "group", "dropped", "site", "at", "method", "indirect_method"),
     *("direct_method", "chosen", "input", "token", "query"),
 )
+
+
+class Summary(TypedDict):
+    """The fields that later steps read from one model's summary.json on one data set."""
+
+    dataset: str
+    model: str
+    kind: Kind
+    convention: Convention
+    keep: str
+    total_effect: float
+    mean_log_effect: float
+    p: float | None
+    examples_kept: int
+    examples_tested: int
+    environment: Record
+
+
+def read_summary(path: Path) -> Summary:
+    return cast(Summary, read_document(path, "mediation"))
 
 
 def single_heads(means: pd.DataFrame) -> pd.DataFrame:
@@ -32,7 +53,7 @@ def head_layers(means: pd.DataFrame) -> pd.DataFrame:
 def head_selection(
     top: pd.DataFrame, greedy: Sequence[pd.DataFrame], total: float, pool: int | None
 ) -> pd.DataFrame:
-    """`layer` and `head` are those of the head that was added last."""
+    """Return the joint effect of the best k heads. `layer` and `head` name the last one added."""
     steps = pd.concat([top[:1], *(ranked(step, total)[:1] for step in greedy)])
     every = int(top["k"].max())
     table = pd.concat(
@@ -45,7 +66,7 @@ def head_selection(
 
 
 def neuron_table(exact: pd.DataFrame, estimates: pd.DataFrame | None) -> pd.DataFrame:
-    """Every neuron, with its exact effects where there are any and its estimates elsewhere."""
+    """Return every neuron, with its exact effects if it was patched and else their estimates."""
     known = exact.set_index(NEURON)
     if estimates is None:
         return known.assign(indirect_method="exact", direct_method="exact").reset_index()
@@ -61,7 +82,7 @@ def neuron_table(exact: pd.DataFrame, estimates: pd.DataFrame | None) -> pd.Data
 
 
 def screening_error(neurons: pd.DataFrame) -> pd.DataFrame:
-    """How far the estimates are from the exact indirect effects, where both are known."""
+    """Return how far the estimates are from the exact indirect effects, where both are known."""
     rows = []
     for chosen, own in neurons[neurons["chosen"] != ""].groupby("chosen"):
         exact, estimate = own["indirect_effect"], own["indirect_estimate"]
@@ -83,19 +104,17 @@ def write_sweep_table(
     *, summary: Path, shards: list[Path], table: Path, greedy_pool: int | None = None
 ) -> None:
     """Add up the shards of the sweeps behind one table."""
-    facts = read_document(summary, "mediation")
+    facts = read_summary(summary)
     first, *others = (
         read_means(list(paths), facts["examples_kept"])
         for _, paths in groupby(shards, key=lambda path: path.parent)
     )
     tables: dict[str, Callable[[], pd.DataFrame]] = {
-        "heads": lambda: results.single_heads(first),
-        "head_layers": lambda: results.head_layers(first),
-        "head_selection": lambda: results.head_selection(
-            first, others, facts["total_effect"], greedy_pool
-        ),
-        "neurons": lambda: results.neuron_table(first, others[0] if others else None),
-        "screening": lambda: results.screening_error(results.neuron_table(first, others[0])),
+        "heads": lambda: single_heads(first),
+        "head_layers": lambda: head_layers(first),
+        "head_selection": lambda: head_selection(first, others, facts["total_effect"], greedy_pool),
+        "neurons": lambda: neuron_table(first, others[0] if others else None),
+        "screening": lambda: screening_error(neuron_table(first, others[0])),
         "neuron_selection": lambda: first,
         "layers": lambda: first,
     }

@@ -1,4 +1,4 @@
-"""Which examples count, and their total effect with its interval and test."""
+"""Choose the examples that count, and estimate their total effect with its interval and test."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -25,7 +25,7 @@ _BY_EFFECT = ("effect not positive", "lowest quarter of positive effects")
 def example_table(
     pairs: Sequence[TextPair], responses: Sequence[Record], convention: Convention, keep: Keep
 ) -> pd.DataFrame:
-    """A row for each pair. `dropped` is the reason that it does not count, or empty."""
+    """Return a row for each pair. `dropped` is the reason that it does not count, or empty."""
     table = pd.DataFrame(map(asdict, pairs)).merge(pd.DataFrame(responses), on="id", how="left")
     log_y = table.reindex(columns=["log_y_original", "log_y_changed"]).to_numpy().T
     effect = table["total_effect"] = pd.Series(total_effect(convention, log_y))
@@ -100,7 +100,7 @@ def _groups(examples: pd.DataFrame) -> np.ndarray:
 
 
 def _interval(values: np.ndarray, groups: np.ndarray, seed: int) -> tuple[float, float]:
-    """A percentile interval, from resampling whole groups."""
+    """Return the mean's percentile interval, from resampling whole groups."""
     sums, sizes = np.bincount(groups, values), np.bincount(groups)
     if len(sizes) < 2:
         return np.nan, np.nan
@@ -117,7 +117,7 @@ def _interval(values: np.ndarray, groups: np.ndarray, seed: int) -> tuple[float,
 
 
 def _test(values: np.ndarray, groups: np.ndarray) -> dict[str, float]:
-    """Two-sided tests that the mean is zero: allowing for groups, and as if there were none."""
+    """Return two-sided p-values for a mean of zero, with and without allowing for the groups."""
     if groups.max() < 1 or np.ptp(values) == 0:
         return {"p": np.nan, "p_t_test": np.nan}
     fit = OLS(values, np.ones(len(values))).fit(

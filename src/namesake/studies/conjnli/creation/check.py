@@ -24,17 +24,17 @@ _LINKS = {*CONJUNCTIONS, "both", "either", "neither"}
 
 
 def operation_of(pair: Pair) -> Operation | None:
-    """What the words show. None where the two sentences differ only in their links and marks."""
+    """Infer what was done to the premise. None if only conjunctions and punctuation differ."""
     premise, hypothesis = _content(pair.premise), _content(pair.hypothesis)
     if premise == hypothesis:
         return None
-    if _is_within(hypothesis, premise):
+    if _is_subsequence(hypothesis, premise):
         return "remove"
-    return "add" if _is_within(premise, hypothesis) else "replace"
+    return "add" if _is_subsequence(premise, hypothesis) else "replace"
 
 
 def locate(sentence: Doc, other: str, operation: Operation) -> Coordination | None:
-    """The innermost coordination with a conjunct that accounts for the difference from `other`."""
+    """Return the innermost coordination with a conjunct that explains how `other` differs."""
     words, changed = _content(sentence.text), _content(other)
     steps = SequenceMatcher(None, words, changed, autojunk=False).get_opcodes()
     places = [place for kind, *edges, _, _ in steps if kind != "equal" for place in edges]
@@ -50,13 +50,14 @@ def locate(sentence: Doc, other: str, operation: Operation) -> Coordination | No
 
 
 def check_generator(pairs: Sequence[Pair], parser: Any, settings: Creation) -> pd.DataFrame:
-    """A row for each operation, for all pairs, and for those that the plain rules do not label."""
+    """Return the shares found and agreeing, by operation, overall and for non-boolean pairs."""
     asked = defaultdict(list)
     outcomes = []
     for pair in pairs:
         if operation := operation_of(pair):
-            # An added conjunct is in the hypothesis.
-            whole, other = (pair.premise, pair.hypothesis)[:: -1 if operation == "add" else 1]
+            whole, other = pair.premise, pair.hypothesis
+            if operation == "add":  # an added conjunct is in the hypothesis
+                whole, other = other, whole
             asked[whole].append((operation, other, pair.label))
         else:
             outcomes.append(("none", False, False, False))
@@ -77,7 +78,7 @@ def check_generator(pairs: Sequence[Pair], parser: Any, settings: Creation) -> p
 
 
 def write_check(*, published: Path, tables: list[Path], settings: Creation) -> None:
-    """Hold the pair generator against the published adversarial pairs."""
+    """Check the pair generator against the published adversarial pairs."""
     pairs = read_published(data_file(published), labelled=True)
     shares = check_generator(pairs, load_parser(settings.parser), settings)
     write_table(generator_table(shares), *tables)
@@ -88,6 +89,6 @@ def _content(text: str) -> tuple[str, ...]:
     return tuple(word for word in plain_words(text.replace(" n't", "n't")) if word not in _LINKS)
 
 
-def _is_within(short: Sequence[str], long: Sequence[str]) -> bool:
+def _is_subsequence(short: Sequence[str], long: Sequence[str]) -> bool:
     remaining = iter(long)
     return all(word in remaining for word in short)

@@ -1,4 +1,4 @@
-"""Finding conjuncts. A dependency tree gives their heads; where they start and end is inferred."""
+"""Find conjuncts. A dependency tree gives their heads; where they start and end is inferred."""
 
 import re
 from collections.abc import Iterator
@@ -47,7 +47,7 @@ class Coordination:
 
     @property
     def correlative(self) -> Token | None:
-        """The both, either or neither just before the first conjunct."""
+        """Return the "both", "either" or "neither" just before the first conjunct, if any."""
         start = self.conjuncts[0].start
         before = self.word.doc[start - 1] if start else None
         fits = before is not None and _CORRELATIVES.get(before.lower_) == self.word.text
@@ -64,7 +64,7 @@ def find_coordinations(sentence: Doc) -> Iterator[Coordination]:
 
 
 def _name_around(word: Token) -> Span | None:
-    """A recognised name, a title in quotation marks, or an institution named after two people."""
+    """Return the name, quoted title or institution that contains the word, if there is one."""
     doc = word.doc
     quotes = [token.i for token in doc if token.text in '"\u201c\u201d']
     quoted = [doc[a + 1 : b] for a, b in zip(quotes[::2], quotes[1::2], strict=False)]
@@ -77,17 +77,18 @@ def _name_around(word: Token) -> Span | None:
 
 
 def _in_name(word: Token) -> Coordination | None:
-    """Within a name the tree means little, so the conjuncts are the capitalised words around."""
+    """Take the capitalised words on either side as conjuncts: in a name the tree is unreliable."""
     doc, name = word.doc, _name_around(word)
     if name is None:
         return None
-    start, end = word.i, word.i + 1 + (doc[word.i + 1].text == "the")
-    has_article = end > word.i + 1
+    has_article = doc[word.i + 1].text == "the"
+    second_start = word.i + 2 if has_article else word.i + 1
+    start, end = word.i, second_start
     while start > name.start and doc[start - 1].text[0].isupper() and doc[start - 1].text != "The":
         start -= 1
     while end < name.end and doc[end].text[0].isupper():
         end += 1
-    if start == word.i or end == word.i + 1 + has_article:
+    if start == word.i or end == second_start:
         return None
     if word.i - start == 1 == end - word.i - 2 and start <= name.start + 1 and not has_article:
         end -= 1  # Franklin and Marshall College share their last word
@@ -115,7 +116,8 @@ def _in_tree(word: Token) -> Coordination | None:
     ends = [start - 1 for start in starts[1:]]
     if any(doc[end].text != "," for end in ends[:-1]):
         return None
-    ends[-1] -= doc[word.i - 1].text == ","
+    if doc[word.i - 1].text == ",":
+        ends[-1] -= 1
     end, sure_end = _last_end(heads[-1], ends[-1] == heads[-1].i + 1, last)
     ends.append(_whole_words(doc, last.i, end)[1])
     while starts[0] and doc[starts[0] - 1].text in _OPENERS:
@@ -126,7 +128,8 @@ def _in_tree(word: Token) -> Coordination | None:
         if is_balanced(doc[starts[-1] : ends[-1]].text):
             break
         ends[-1] += 1
-    starts[0] += _CORRELATIVES.get(doc[starts[0]].lower_) == word.text
+    if _CORRELATIVES.get(doc[starts[0]].lower_) == word.text:
+        starts[0] += 1
 
     spans = tuple(doc[a:b] for a, b in zip(starts, ends, strict=True))
     if any(not len(s) or s[0].text in ",;:" or s.text[-1] in ",;:-" for s in spans):
@@ -136,7 +139,7 @@ def _in_tree(word: Token) -> Coordination | None:
 
 
 def _is_misparsed(found: Coordination) -> bool:
-    """Signs, in the words around the conjuncts, of the parser's common mistakes."""
+    """Return whether the words around the conjuncts show one of the parser's common mistakes."""
     doc, first = found.word.doc, found.heads[0]
     start, end = found.conjuncts[0].start, found.conjuncts[-1].end
     is_listed = start > 1 and doc[start - 1].text == "," and first.dep_ not in SUBJECTS
@@ -165,7 +168,10 @@ def _is_misparsed(found: Coordination) -> bool:
 
 
 def _first_start(first: Token, last: Token) -> tuple[int, bool]:
-    """The first conjunct starts where it parallels the last; what stands before is shared."""
+    """Return where the first conjunct starts, and whether that is sure.
+
+    It starts where it parallels the last conjunct. The words before that belong to both.
+    """
     if kind_of(first) == "verb":
         return _verb_start(first, last)
     if kind_of(first) != "noun":
@@ -173,7 +179,7 @@ def _first_start(first: Token, last: Token) -> tuple[int, bool]:
     # A name beside a common noun, or a number beside either, is often attached to the wrong word.
     sure = first.pos_ == last.pos_
     own = children(first, *_DETERMINERS)
-    other = children(last, *_DETERMINERS, *["nummod"] * (last.tag_ in PLURALS))
+    other = children(last, *_DETERMINERS) or (last.tag_ in PLURALS and children(last, "nummod"))
     if other or last.tag_ in ("NNP", "PRP"):
         # "the singer Ann Lee and Bo Ray" and "the Labour Party and Green Party" share a word.
         return first.left_edge.i, sure and bool(other or not own or first.ent_type_ == "GPE")
@@ -215,6 +221,7 @@ def _verb_start(first: Token, last: Token) -> tuple[int, bool]:
 
 
 def _back_over(verb: Token, *relations: str) -> int:
+    """Return where the verb starts, with the words of these relations directly before it."""
     start = _whole_words(verb.doc, verb.i, verb.i + 1)[0]
     for child in reversed(list(verb.lefts)):
         if child.dep_ in relations and child.right_edge.i == start - 1 and child.tag_ != "WRB":
@@ -223,7 +230,10 @@ def _back_over(verb: Token, *relations: str) -> int:
 
 
 def _last_end(before: Token, is_bare: bool, last: Token) -> tuple[int, bool]:
-    """`is_bare` says that the conjunct before ends at its head, and so may share what follows."""
+    """Return where the last conjunct ends, and whether that is sure.
+
+    `is_bare` says that the conjunct before ends at its head, and so may share what follows.
+    """
     doc, kind = last.doc, kind_of(last)
     later = [child.i for child in children(last, "cc", "conj")]
     own = [c for c in last.rights if c.i < min(later, default=len(doc)) and not c.is_punct]
@@ -249,7 +259,7 @@ def _last_end(before: Token, is_bare: bool, last: Token) -> tuple[int, bool]:
 
 
 def _whole_words(doc: Doc, start: int, end: int) -> tuple[int, int]:
-    """Widened so as not to split "co-wrote", "$5" or "Ann's"."""
+    """Widen a range of tokens so as not to split "co-wrote", "$5" or "Ann's"."""
 
     def joined(index: int) -> bool:
         left, right = doc[index - 1], doc[index]

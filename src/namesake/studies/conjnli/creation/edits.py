@@ -1,4 +1,4 @@
-"""Changing stretches of a sentence, and mending the article and the capital that they touch."""
+"""Edit a sentence, and correct the "a" or "an" and the capital that an edit touches."""
 
 import re
 from collections.abc import Iterable
@@ -19,7 +19,7 @@ class Edit(NamedTuple):
 
 
 def apply_edits(sentence: str, edits: Iterable[Edit]) -> str | None:
-    """None where a changed word follows "a" or "an" and its sound is in doubt."""
+    """Return the edited sentence, or None if it is unclear whether a new word takes "a" or "an"."""
     for start, end, text in sorted(edits, reverse=True):
         before, after = sentence[:start], text + sentence[end:]
         article = _ARTICLE.search(before)
@@ -27,7 +27,7 @@ def apply_edits(sentence: str, edits: Iterable[Edit]) -> str | None:
             word = after.lstrip('"\u201c')
             if _UNSURE.match(word):
                 return None
-            mended = article[1][0] + "n" * bool(_TAKES_AN.match(word))
+            mended = article[1][0] + ("n" if _TAKES_AN.match(word) else "")
             before = before[: article.start()] + mended + before[article.end(1) :]
         sentence = before + after
     return sentence[0].upper() + sentence[1:]

@@ -1,4 +1,4 @@
-"""Pairs from parsed sentences."""
+"""Generate labelled pairs from parsed sentences."""
 
 import logging
 from collections import Counter
@@ -57,7 +57,7 @@ class Skipped(NamedTuple):
 def generate(
     sentences: Iterable[tuple[int, Doc]], settings: Creation, seed: int
 ) -> tuple[list[Generated], list[Skipped]]:
-    """Every sentence gives pairs, or else a reason."""
+    """Return the pairs, and the reason for each sentence that gave none."""
     selected: dict[str, tuple[int, Doc]] = {}
     skipped = []
     for line, sentence in sentences:
@@ -129,7 +129,7 @@ def _pairs(
 
 
 def _draw(possible: list[Generated], count: int | None, seed: int, text: str) -> list[Generated]:
-    """The operations take turns, so that one with many options does not crowd out the others."""
+    """Draw from each operation in turn, so that one with many options does not crowd out others."""
     # Within nested conjuncts one replacement turns up twice; the innermost decides its label.
     by_width = sorted(possible, key=lambda pair: -len(pair.conjunct))
     distinct = {(pair.premise, pair.hypothesis): pair for pair in by_width}.values()

@@ -1,4 +1,4 @@
-"""A sentence without one of its conjuncts, where that can be made grammatical."""
+"""Remove one of a sentence's conjuncts, if the result can be made grammatical."""
 
 import re
 
@@ -7,14 +7,23 @@ from namesake.studies.conjnli.creation.edits import Edit, apply_edits
 from namesake.studies.conjnli.creation.syntax import PLURALS, SUBJECTS, Token, children, finite_verb
 
 _SINGULAR = {"are": "is", "were": "was", "have": "has", "do": "does"}
-_COUNTS_ON_ALL = re.compile(r"\b(respective(ly)?|each other|one another|not only)\b", re.IGNORECASE)
+_NEEDS_ALL = re.compile(r"\b(respective(ly)?|each other|one another|not only)\b", re.IGNORECASE)
 _QUOTED_STOP = re.compile(r'[,.]["\u201d]$')  # the sentence's own mark, set inside a quotation
 _NEEDS_TWO = {"between", "among", "amongst", "mixture", "mix", "combination", "blend", "whether"}
 _NEEDS_TWO |= {"junction", "intersection", "confluence", "merger", "duo", "combines", "connects"}
 _NEEDS_TWO |= {"fusion", "hybrid", "union", "alliance", "collaboration", "partnership"}
 _IDIOM = re.compile(r"(more|fewer|less|so|not|forth|vice versa|otherwise|a half)\b")
-# A conjunct with one of these leans on those before it.
-_LEANS_BACK = {"other", "others", "another", "similar", "related", "latter", "former", "respective"}
+# A conjunct that has one of the first set, or opens with one of the second, needs the one before.
+_REFERS_BACK = {
+    "other",
+    "others",
+    "another",
+    "similar",
+    "related",
+    "latter",
+    "former",
+    "respective",
+}
 _OPENS_A_SEQUEL = {"then", "thus", "hence", "therefore", "not", "no", "rather", "instead", "even"}
 _OPENS_A_SEQUEL |= {"also", "only", "later", "sometimes", "occasionally", "now", "possibly", "so"}
 
@@ -22,13 +31,13 @@ _OPENS_A_SEQUEL |= {"also", "only", "later", "sometimes", "occasionally", "now",
 def without(coordination: Coordination, index: int) -> str | None:
     spans, word = coordination.conjuncts, coordination.word
     doc = word.doc
-    if not _can_go(coordination, index):
+    if not _is_removable(coordination, index):
         return None
     kept = [span.text for i, span in enumerate(spans) if i != index]
     start, end = spans[0].start_char, spans[-1].end_char
     has_comma = doc[word.i - 1].text == ","
     if len(kept) > 1:
-        comma = "," * (has_comma and len(kept) > 2)
+        comma = "," if has_comma and len(kept) > 2 else ""
         text = f"{', '.join(kept[:-1])}{comma} {word.text} {kept[-1]}"
         return apply_edits(doc.text.strip(), [Edit(start, end, text)])
 
@@ -48,26 +57,26 @@ def without(coordination: Coordination, index: int) -> str | None:
     return apply_edits(doc.text.strip(), [Edit(start, end, text), *edits])
 
 
-def _can_go(coordination: Coordination, index: int) -> bool:
+def _is_removable(coordination: Coordination, index: int) -> bool:
     spans = coordination.conjuncts
     last, is_last = spans[-1], index == len(spans) - 1
     if (index == 0 and not coordination.sure_start) or (is_last and not coordination.sure_end):
         return False
-    if _COUNTS_ON_ALL.search(last.doc.text) or any(_QUOTED_STOP.search(s.text) for s in spans):
+    if _NEEDS_ALL.search(last.doc.text) or any(_QUOTED_STOP.search(s.text) for s in spans):
         return False
     if coordination.kind != "verb" and _IDIOM.match(last.text):
         return False
     if len(spans) > 2:
         # The parser often reads "Paris, Texas" or "Ann, a singer," as two members of a list.
-        return len({head.pos_ for head in coordination.heads}) == 1 and _is_even(coordination)
+        return len({head.pos_ for head in coordination.heads}) == 1 and _is_parallel(coordination)
     if is_last:
         return True
     is_sequel = coordination.kind != "verb" and last[0].lower_ in _OPENS_A_SEQUEL
-    return not is_sequel and not any(token.lower_ in _LEANS_BACK for token in last)
+    return not is_sequel and not any(token.lower_ in _REFERS_BACK for token in last)
 
 
-def _is_even(coordination: Coordination) -> bool:
-    """Whether any member of the list could open it."""
+def _is_parallel(coordination: Coordination) -> bool:
+    """Return whether the list's members are so alike that any of them could come first."""
     if coordination.kind == "verb":
         forms = [
             (
@@ -82,7 +91,7 @@ def _is_even(coordination: Coordination) -> bool:
 
 
 def _needs_both(coordination: Coordination) -> bool:
-    """Whether something outside the two conjuncts counts on there being two."""
+    """Return whether something outside the two conjuncts requires that there are two."""
     first, word = coordination.heads[0], coordination.word
     before = word.doc[: coordination.conjuncts[0].start]
     if coordination.in_name:
@@ -98,11 +107,11 @@ def _needs_both(coordination: Coordination) -> bool:
         return True
     if coordination.kind == "verb":
         return any(token.lower_ == "whether" for token in before)
-    return _is_counted(coordination)
+    return _has_shared_plural(coordination)
 
 
-def _is_counted(coordination: Coordination) -> bool:
-    """As in "the 1990 and 1991 seasons", "the cities of A and B", and "its stars are A and B"."""
+def _has_shared_plural(coordination: Coordination) -> bool:
+    """Return whether a plural covers both, as in "the cities of A and B" or "A and B counties"."""
     first, opening = coordination.heads[0], coordination.conjuncts[0]
     is_one = first.pos_ in ("PROPN", "NUM") or first.like_num or first.ent_type_ == "ORDINAL"
     if first.dep_ in ("amod", "nmod", "compound", "nummod"):
@@ -124,7 +133,7 @@ def _is_counted(coordination: Coordination) -> bool:
 
 
 def _agreement(coordination: Coordination, kept: Token) -> list[Edit] | None:
-    """What the verbs need once a subject has lost a conjunct; None if that cannot be done."""
+    """Return the edits that make the verbs agree with a shortened subject, or None if none can."""
     first, last = coordination.heads
     if first.dep_ not in SUBJECTS or coordination.in_name:
         return []

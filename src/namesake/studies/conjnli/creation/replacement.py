@@ -1,4 +1,4 @@
-"""A conjunct with one thing changed: a number, a name, or a word for its opposite."""
+"""Change one thing in a conjunct: a number, a name, or a word for its opposite."""
 
 import re
 from collections import defaultdict
@@ -36,7 +36,7 @@ _OPPOSITE = {
 
 
 def name_pool(sentences: Iterable[Doc]) -> NamePool:
-    """The text's people and places, so that a name is replaced by one of its own sort."""
+    """Collect the text's people and places, so that a name is replaced by one of its own sort."""
     pool = defaultdict(set)
     for sentence in sentences:
         for name in sentence.ents:

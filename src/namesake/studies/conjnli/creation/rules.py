@@ -31,7 +31,7 @@ def rule_for(coordination: Coordination, settings: Creation) -> str:
 
 
 def _is_collective(coordination: Coordination, words: list[str]) -> bool:
-    """Nouns in the same clause as a trigger word, which stands outside them."""
+    """Return whether the conjuncts are nouns and one of `words` is elsewhere in their clause."""
     start, end = coordination.conjuncts[0].start, coordination.conjuncts[-1].end
     clause, triggers = clause_of(coordination.heads[0]), {word.lower() for word in words}
     return coordination.kind == "noun" and any(

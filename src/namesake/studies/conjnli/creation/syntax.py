@@ -28,13 +28,13 @@ def kind_of(token: Token) -> str | None:
 
 
 def finite_verb(verb: Token) -> Token | None:
-    """The word of a verb group that carries tense."""
+    """Return the word of a verb group that carries tense, if any."""
     first = next((aux for aux in children(verb, *AUXILIARIES) if aux.i < verb.i), verb)
     return first if first.tag_ in _FINITE else None
 
 
 def clause_of(token: Token) -> Token:
-    """The nearest verb at or above the token that has tense, or else the root."""
+    """Return the nearest verb at or above the token that has tense, or else the root."""
     above = [token, *token.ancestors]
     return next((t for t in above if t.dep_ not in AUXILIARIES and finite_verb(t)), above[-1])
 

@@ -1,4 +1,4 @@
-"""From a user's text to parsed sentences."""
+"""Read a user's text, and parse it into sentences."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -39,7 +39,7 @@ def load_parser(name: str) -> Any:
 
 
 def read_passages(path: Path) -> list[Passage]:
-    """Paragraphs, or a sentence a line. Lines that were wrapped within a sentence are joined."""
+    """Read paragraphs, or a sentence a line. Lines that break within a sentence are joined."""
     data = limits.read_bytes(path)
     if is_archive(data) or is_workbook(data) or data.startswith((b"%PDF", b"{\\rtf")):
         raise InputError(path, "is not plain text; save it as a .txt file in UTF-8")
@@ -47,7 +47,7 @@ def read_passages(path: Path) -> list[Passage]:
     before = ""
     for number, raw in enumerate(decode(data, str(path)).split("\n"), 1):
         line = " ".join(clean(raw).split())
-        if line and _goes_on(before, line):
+        if line and _continues(before, line):
             passages[-1] = passages[-1]._replace(text=f"{passages[-1].text} {line}")
         elif line:
             passages.append(Passage(number, line))
@@ -62,13 +62,13 @@ def read_passages(path: Path) -> list[Passage]:
     return passages
 
 
-def _goes_on(before: str, line: str) -> bool:
+def _continues(before: str, line: str) -> bool:
     if not before or SENTENCE_END.search(before):
         return False
     return line[0].islower() or before.endswith(",") or len(before) >= _WRAPPED_FROM
 
 
 def parsed_sentences(passages: Iterable[Passage], parser: Any) -> Iterator[tuple[int, Any]]:
-    """Each sentence as a spaCy document of its own, after its passage's line."""
+    """Yield each sentence's line, and the sentence as a spaCy document of its own."""
     for document, line in parser.pipe(((p.text, p.line) for p in passages), as_tuples=True):
         yield from ((line, sentence.as_doc()) for sentence in document.sents)

@@ -1,4 +1,4 @@
-"""Universal Propositions: roles that sit on head words, extended to spans."""
+"""Read Universal Propositions, which marks a role on its head word, and extend roles to spans."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -91,8 +91,9 @@ def _sentence(path: Path, lines: list[Line]) -> Sentence:
 def role_spans(
     predicate: int, roles: dict[int, str], heads: Sequence[int], punctuation: Sequence[bool]
 ) -> tuple[Span, ...]:
-    """Each role's subtree, less the predicate's and other roles', as the run around its head.
+    """Return each role's span: the unbroken run of its subtree around its head word.
 
+    The subtrees of the predicate and of other roles are left out.
     An argument can govern its own predicate, as "jurists" does in "retiring jurists".
     """
     owners = [
@@ -117,7 +118,7 @@ def role_spans(
 
 
 def _ancestry(word: int, heads: Sequence[int]) -> list[int]:
-    """The word and those above it. A loop makes it longer than the sentence."""
+    """Return the word and its ancestors. With a loop, the list is longer than the sentence."""
     chain = [word]
     while heads[chain[-1]] >= 0 and len(chain) <= len(heads):
         chain.append(heads[chain[-1]])

@@ -5,15 +5,16 @@ from pathlib import Path
 
 from namesake.errors import InputError
 from namesake.seeding import subset
-from namesake.storage.formats import Record, write_document
+from namesake.storage.formats import write_document
 from namesake.storage.manifest import data_file, verify
+from namesake.studies.conjnli.roles import F1, TaggerScore
 from namesake.studies.conjnli.roles.corpus import Sentence, read_corpus
 from namesake.studies.conjnli.roles.spans import f1_score
 from namesake.studies.conjnli.roles.tagger import Tagger, load_tagger
 
 
 def held_out(test: Sequence[Sentence], train: Sequence[Sentence], source: Path) -> list[Sentence]:
-    """Web text repeats greetings and signatures, so even proper splits share a few sentences."""
+    """Drop test sentences that training has too. Web text repeats greetings, so some always are."""
     seen = {sentence.words for sentence in train}
     unseen = [sentence for sentence in test if sentence.words not in seen]
     if len(unseen) <= len(test) / 2:
@@ -22,8 +23,8 @@ def held_out(test: Sequence[Sentence], train: Sequence[Sentence], source: Path) 
     return unseen
 
 
-def score_tagger(tagger: Tagger, sentences: Sequence[Sentence], seed: int) -> Record:
-    """`arguments` are exact spans and roles of the true predicates, as CoNLL-2005 scores them."""
+def score_tagger(tagger: Tagger, sentences: Sequence[Sentence], seed: int) -> tuple[F1, F1]:
+    """Return the F1 for the true predicates' arguments, and for finding the predicates."""
     tokens = [tagger.tokenize(sentence.words) for sentence in sentences]
     asked = [(i, each) for i, sentence in enumerate(sentences) for each in sentence.propositions]
     marked = [tokens[i]._replace(predicates=(each.predicate,)) for i, each in asked]
@@ -33,11 +34,7 @@ def score_tagger(tagger: Tagger, sentences: Sequence[Sentence], seed: int) -> Re
         gold[i] |= {(each.predicate, span) for span in each.arguments}
         found[i] |= {(each.predicate, span) for span in spans}
     predicates = [{each.predicate for each in sentence.propositions} for sentence in sentences]
-    return {
-        "sentences": len(sentences),
-        "arguments": f1_score(gold, found, seed),
-        "predicates": f1_score(predicates, tagger.find_predicates(tokens), seed),
-    }
+    return f1_score(gold, found, seed), f1_score(predicates, tagger.find_predicates(tokens), seed)
 
 
 def write_tagger_score(
@@ -47,9 +44,13 @@ def write_tagger_score(
     record = verify(tagger, "checkpoint")
     every = read_corpus(data_file(test))
     unseen = held_out(every, read_corpus(data_file(train)), test)
-    scores = score_tagger(load_tagger(tagger), subset(unseen, limit, seed, "roles_test"), seed)
-    sizes = {
-        "training_sentences": record["sentences"],
-        "also_in_training": len(every) - len(unseen),
-    }
-    write_document(summary, "tagger-summary", scores | sizes)
+    sentences = subset(unseen, limit, seed, "roles_test")
+    arguments, predicates = score_tagger(load_tagger(tagger), sentences, seed)
+    score = TaggerScore(
+        sentences=len(sentences),
+        arguments=arguments,
+        predicates=predicates,
+        training_sentences=record["sentences"],
+        also_in_training=len(every) - len(unseen),
+    )
+    write_document(summary, "tagger-summary", score)

@@ -1,4 +1,4 @@
-"""The frozen tagger's vector for each sentence. They are stored, so no gradient can reach it."""
+"""Store the tagger's vector for each sentence, so that no gradient can reach the tagger."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from namesake.errors import InputError, NamesakeError
 from namesake.storage.files import atomic_path, sha256_of
-from namesake.storage.manifest import read_manifest, seal, verify
+from namesake.storage.manifest import seal, verify
 from namesake.studies.conjnli.pairs import load_pairs
 from namesake.studies.conjnli.roles.tagger import Tagger, Tokens, load_tagger
 from namesake.training.epoch import infer
@@ -30,7 +30,7 @@ class _FirstToken(nn.Module):
 
 
 def sentence_vectors(tagger: Tagger, texts: Sequence[str]) -> Tensor:
-    """The first token's last state, with all the predicates that the tagger finds marked."""
+    """Return each text's first token's last state, with all predicates that were found marked."""
     vectors = []
     for start in range(0, len(texts), _CHUNK):
         plain = [tagger.tokenize(text) for text in texts[start : start + _CHUNK]]
@@ -40,26 +40,28 @@ def sentence_vectors(tagger: Tagger, texts: Sequence[str]) -> Tensor:
     return torch.stack(vectors)
 
 
-def save_features(folder: Path, tagger: Tagger, checkpoint: Path, pairs: Path) -> None:
+def write_features(*, tagger: Path, pairs: Path, features: Path) -> None:
+    """Run the frozen tagger over one set of pairs."""
+    weights = verify(tagger, "checkpoint")["files"]["model.safetensors"]
     rows: dict[str, int] = {}
     index = [
         [rows.setdefault(text, len(rows)) for text in (pair.premise, pair.hypothesis)]
         for pair in load_pairs(pairs)
     ]
-    tensors = {"vectors": sentence_vectors(tagger, list(rows)), "rows": torch.tensor(index)}
-    weights = read_manifest(checkpoint, "checkpoint")["files"]["model.safetensors"]
-    with atomic_path(folder) as partial:
+    vectors = sentence_vectors(load_tagger(tagger), list(rows))
+    with atomic_path(features) as partial:
         partial.mkdir()
         try:
-            save_file(tensors, partial / _FILE)
+            save_file({"vectors": vectors, "rows": torch.tensor(index)}, partial / _FILE)
         except SafetensorError as error:
-            raise NamesakeError(f"{folder}: could not be written: {error}") from error
-        width = tensors["vectors"].shape[1]
-        seal(partial, "role-features", tagger=weights, width=width, pairs=sha256_of(pairs))
+            raise NamesakeError(f"{features}: could not be written: {error}") from error
+        seal(
+            partial, "role-features", tagger=weights, width=vectors.shape[1], pairs=sha256_of(pairs)
+        )
 
 
 def load_features(folder: Path, pairs: Path, tagger: str) -> list[tuple[Tensor, Tensor]]:
-    """Each pair's two vectors. `tagger` is the digest of the weights that they must come from."""
+    """Return each pair's two vectors, which must come from weights with the digest `tagger`."""
     record = verify(folder, "role-features")
     if record["pairs"] != sha256_of(pairs):
         raise InputError(folder, f"belongs to other pairs than {pairs}; delete it and rerun")
@@ -68,9 +70,3 @@ def load_features(folder: Path, pairs: Path, tagger: str) -> list[tuple[Tensor, 
     tensors = load_file(folder / _FILE)
     vectors = tensors["vectors"].unbind()
     return [(vectors[first], vectors[second]) for first, second in tensors["rows"].tolist()]
-
-
-def write_features(*, tagger: Path, pairs: Path, features: Path) -> None:
-    """Run the frozen tagger over one set of pairs."""
-    verify(tagger, "checkpoint")
-    save_features(features, load_tagger(tagger), tagger, pairs)

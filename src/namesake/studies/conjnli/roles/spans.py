@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from namesake.storage.formats import Record
+from namesake.studies.conjnli.roles import F1
 from namesake.studies.conjnli.roles.corpus import Span
 
 OUTSIDE = "O"
@@ -19,7 +19,7 @@ def to_tags(spans: Sequence[Span], words: int) -> list[str]:
 
 
 def to_spans(tags: Sequence[str]) -> list[Span]:
-    """For tags in which every I follows its own B or I."""
+    """Turn BIO tags into spans. Every I must follow a B or an I of its own role."""
     spans: list[Span] = []
     for word, tag in enumerate(tags):
         if tag.startswith("B-"):
@@ -30,7 +30,7 @@ def to_spans(tags: Sequence[str]) -> list[Span]:
 
 
 def best_tags(scores: np.ndarray, tags: Sequence[str]) -> list[str]:
-    """Viterbi's path through [words, tags] scores, in which every I follows its own B or I."""
+    """Return the best valid BIO tags for scores of [words, tags], by Viterbi's algorithm."""
     if not len(scores):
         return []
     inside = np.array([tag.startswith("I-") for tag in tags])
@@ -47,8 +47,8 @@ def best_tags(scores: np.ndarray, tags: Sequence[str]) -> list[str]:
     return [tags[index] for index in reversed(path)]
 
 
-def f1_score(gold: Sequence[set], found: Sequence[set], seed: int) -> Record:
-    """Exact matches over all sentences, with a 95% interval from resampling the sentences."""
+def f1_score(gold: Sequence[set], found: Sequence[set], seed: int) -> F1:
+    """Return the F1 of exact matches, with a 95% interval from resampling the sentences."""
     counts = np.array([(len(g & f), len(g), len(f)) for g, f in zip(gold, found, strict=True)])
     share = np.full(len(counts), 1 / len(counts))
     drawn = np.random.default_rng(seed).multinomial(len(counts), share, _RESAMPLES) @ counts

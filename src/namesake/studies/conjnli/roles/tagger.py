@@ -36,7 +36,7 @@ class Tokens(NamedTuple):
 
     @property
     def starts(self) -> dict[int, int]:
-        """Each word's first token. A word that was cut off has none."""
+        """Return each word's first token. A word that was cut off has none."""
         places = reversed(list(enumerate(self.words)))
         return dict(sorted({word: place for place, word in places if word is not None}.items()))
 
@@ -62,7 +62,7 @@ class Tagger(nn.Module):
         self.model.save_pretrained(folder)
 
     def tokenize(self, text: str | Sequence[str], max_length: int | None = None) -> Tokens:
-        """A sentence, as running text or as words."""
+        """Tokenise a sentence that is given as running text or as words."""
         longest = longest_input(self.model.config, self.tokenizer)
         encoded = self.tokenizer(
             text if isinstance(text, str) else list(text),
@@ -79,7 +79,7 @@ class Tagger(nn.Module):
         for sentence in sentences:
             tokens = self.tokenize(sentence.words, max_length)
             starts = tokens.starts
-            for marked, tags in _lessons(sentence):
+            for marked, tags in _targets(sentence):
                 label = [_IGNORED] * tokens.length
                 for word, place in starts.items():
                     label[place] = numbers[tags[word]]
@@ -100,7 +100,7 @@ class Tagger(nn.Module):
         ]
 
     def find_arguments(self, marked: Sequence[Tokens]) -> list[list[Span]]:
-        """The arguments of the one predicate that is marked in each."""
+        """Return the arguments of the one predicate that is marked in each sentence."""
         found = []
         for tokens, scores in zip(marked, infer(self, marked, Tensor.numpy, "roles"), strict=True):
             words, places = list(tokens.starts), list(tokens.starts.values())
@@ -124,7 +124,7 @@ def new_tagger(folder: Path, sentences: Sequence[Sentence], seed: int) -> Tagger
     config = load_config(folder)
     if not is_encoder(config) or config.type_vocab_size < 2:
         raise InputError(folder, "has no token types to mark a predicate; use a BERT as the tagger")
-    tags = {tag for sentence in sentences for _, tags in _lessons(sentence) for tag in tags}
+    tags = {tag for sentence in sentences for _, tags in _targets(sentence) for tag in tags}
     labels = sorted({OUTSIDE, _PREDICATE_TAG, *tags})
     return Tagger(*with_new_head(folder, AutoModelForTokenClassification, seed, labels))
 
@@ -145,7 +145,7 @@ def train_tagger(
     limit: int | None = None,
     optimizer_in: Path | None = None,
 ) -> None:
-    """One epoch of the role tagger."""
+    """Train the role tagger for one epoch."""
     sentences = subset(read_corpus(data_file(corpus)), limit, seed, "roles_train")
     verify(start, "snapshot" if epoch == 1 else "checkpoint")
     tagger = new_tagger(start, sentences, seed) if epoch == 1 else load_tagger(start)
@@ -156,8 +156,8 @@ def train_tagger(
     )
 
 
-def _lessons(sentence: Sentence) -> Iterator[tuple[tuple[int, ...], list[str]]]:
-    """The words to mark and the tags to give: once to find the predicates, then once for each."""
+def _targets(sentence: Sentence) -> Iterator[tuple[tuple[int, ...], list[str]]]:
+    """Yield the words to mark and the right tags: to find the predicates, then for each one."""
     own = [Span(each.predicate, each.predicate + 1, PREDICATE) for each in sentence.propositions]
     yield (), to_tags(own, len(sentence.words))
     for span, each in zip(own, sentence.propositions, strict=True):

@@ -1,4 +1,4 @@
-"""The pairs of each study, as text."""
+"""Read or generate each published data set's pairs, as text."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -19,7 +19,7 @@ Dataset = tuple[list[TextPair], list[Skipped]]
 
 
 def numbered_lines(path: Path) -> list[tuple[int, str]]:
-    """Those that are not blank."""
+    """Return the lines that are not blank, each after its number."""
     lines = map(clean, decode(read_bytes(path), str(path)).splitlines())
     if not (found := [(number, line) for number, line in enumerate(lines, 1) if line]):
         raise InputError(path, "is empty")

@@ -121,7 +121,7 @@ _COUPLES_FOR_EACH = 2
 
 
 def generate_pairs(seed: int) -> Dataset:
-    """Each predicate meets one of the other kind and of its own length in words."""
+    """Pair each distributive predicate with an ambiguous one of as many words."""
 
     def by_length(predicates: list[str], kind: str) -> list[str]:
         return sorted(shuffled(predicates, str, seed, kind), key=lambda text: len(text.split()))
@@ -142,7 +142,7 @@ def generate_pairs(seed: int) -> Dataset:
 
 
 def read_published(control: Path, treatment: Path) -> Dataset:
-    """Two files of a premise, a tab and a hypothesis, which match line by line."""
+    """Read two files that match line by line. A line has a premise, a tab and a hypothesis."""
     controls, treatments = _inferences(control), _inferences(treatment)
     if len(controls) != len(treatments):
         raise InputError(treatment, f"has {len(treatments)} pairs, and {control} {len(controls)}")

@@ -18,7 +18,7 @@ ENDINGS = [
     for verbs, link in ((_THAT, "that"), (_BECAUSE, "because"))
     for verb in verbs.split(", ")
 ]
-_DEFINITIONAL = 0.75
+_DEFINITIONAL = 0.75  # from this score on, a word is gendered by definition, as "nun" is
 
 
 def read_professions(path: Path) -> Dataset:
