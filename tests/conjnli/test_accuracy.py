@@ -22,6 +22,8 @@ from namesake.studies.conjnli.settings import LABELS
 from namesake.studies.conjnli.subsets import subsets_of
 from namesake.studies.conjnli.tables import conjunctions_table
 
+pytestmark = pytest.mark.long  # it imports torch
+
 
 def answered(rows):
     """From rows of premise, hypothesis, label and prediction."""
@@ -54,13 +56,13 @@ def test_intervals_and_paired_tests_match_statsmodels(outcomes):
     )
 
 
-@pytest.mark.parametrize(("up", "down"), [(0.01, 0.0), (0.02, 0.02), (0.1, 0.03), (0.35, 0.1)])
-def test_the_interval_of_a_change_covers_the_true_one(up, down):
+def test_the_interval_of_a_change_covers_the_true_one():
     total = 60
     counts = [(a, b, total - a - b) for a in range(total + 1) for b in range(total + 1 - a)]
     ends = np.array([bonett_price(won, lost, total)[1:] for won, lost, _ in counts])
-    chances = stats.multinomial.pmf(counts, total, [up, down, 1 - up - down])
-    assert chances[(ends[:, 0] <= up - down) & (up - down <= ends[:, 1])].sum() > 0.94
+    for up, down in [(0.01, 0.0), (0.02, 0.02), (0.1, 0.03), (0.35, 0.1)]:
+        chances = stats.multinomial.pmf(counts, total, [up, down, 1 - up - down])
+        assert chances[(ends[:, 0] <= up - down) & (up - down <= ends[:, 1])].sum() > 0.94
 
 
 def test_answers_on_different_pairs_are_not_compared():
@@ -119,7 +121,6 @@ def test_a_share_of_no_pairs_is_an_empty_cell(tmp_path):
     assert read_tsv(tmp_path / "ranking.tsv", ["model"])["shortcut_rate"].isna().all()
 
 
-@pytest.mark.long
 def test_statistics_and_the_report_need_no_torch():
     steps = "namesake.studies.conjnli.estimates, namesake.studies.conjnli.report"
     code = f"import sys, {steps}; sys.exit(bool({{'torch', 'spacy'}} & set(sys.modules)))"

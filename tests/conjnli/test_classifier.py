@@ -13,6 +13,8 @@ from namesake.studies.conjnli.pairs import Pair, save_pairs
 from namesake.studies.conjnli.prediction import write_predictions
 from namesake.studies.conjnli.settings import LABELS
 
+pytestmark = pytest.mark.long  # it imports torch
+
 PAIRS = [
     *cued_pairs(12),
     Pair("12", "Mary told him", "she was tired and asked a friend for help", "neutral"),

@@ -18,6 +18,8 @@ from namesake.studies.conjnli.creation.text import (
 from namesake.studies.conjnli.pairs import Pair, load_pairs, read_published
 from namesake.studies.conjnli.settings import Creation
 
+pytestmark = pytest.mark.long  # it imports spaCy
+
 RESIDENT = "He is a Worcester resident and a member of the Democratic Family."
 COLLEGE = "Gilbert was the football coach of Franklin and Marshall College in 1938."
 FLOOD = "In total, the flooding and landslides killed 3,185 people in China."

@@ -15,6 +15,8 @@ from namesake.studies.conjnli.roles.evaluation import write_tagger_score
 from namesake.studies.conjnli.roles.spans import best_tags, f1_score, to_spans, to_tags
 from namesake.studies.conjnli.roles.tagger import new_tagger, train_tagger
 
+pytestmark = pytest.mark.long  # it imports torch
+
 JUDGES = [
     ("Today", "NOUN", 4, "_", "ARGM-TMP", "_"),
     (",", "PUNCT", 1, "_", "_", "_"),
@@ -113,7 +115,6 @@ def test_f1_counts_exact_matches_and_resamples_sentences():
     assert (score["low"], score["high"]) == pytest.approx(plain, abs=0.008)
 
 
-@pytest.mark.long
 def test_the_tagger_learns_the_roles_of_the_marked_predicate(tmp_path):
     train = write_roles(tmp_path / "train.conllu", range(100))
     settings = FineTuning(epochs=2, batch_size=8, learning_rate=5e-3, mixed_precision="no")

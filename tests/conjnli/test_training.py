@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 from collections import Counter
+from functools import cache
 
 import pytest
 import tiny
@@ -25,6 +26,8 @@ from namesake.studies.conjnli.roles.features import write_features
 from namesake.studies.conjnli.roles.tagger import load_tagger, train_tagger
 from namesake.studies.conjnli.settings import LABELS
 from namesake.studies.conjnli.training import adversarial_rows, mnli_rows, train_classifier
+
+pytestmark = pytest.mark.long  # it imports torch
 
 SETTINGS = FineTuning(epochs=1, batch_size=8, learning_rate=5e-3, mixed_precision="no")
 SETS = {
@@ -67,6 +70,19 @@ def train(*given, settings=SETTINGS, **options):
     return chosen["checkpoint"]
 
 
+@pytest.fixture(scope="module")
+def baseline(inputs, tmp_path_factory):
+    """Return a function that gives a model after an epoch on MNLI, and trains each only once."""
+
+    @cache
+    def trained(model_type, order, roles):
+        folder = tmp_path_factory.mktemp("baseline")
+        base = save_encoder(folder / "base", model_type, order)
+        return train(inputs, base, folder / "trained", roles=roles)
+
+    return trained
+
+
 def answers(inputs, weights, features="dev", pairs="dev"):
     table = weights.with_suffix(".tsv")
     files = {"pairs": [inputs / f"{pairs}.jsonl"], "features": [inputs / features]}
@@ -74,11 +90,10 @@ def answers(inputs, weights, features="dev", pairs="dev"):
     return read_predictions(table)
 
 
-@pytest.mark.long
 def test_each_adversarial_epoch_mixes_equal_parts_with_a_fresh_sample(
-    inputs, tmp_path, monkeypatch
+    inputs, baseline, tmp_path, monkeypatch
 ):
-    start = train(inputs, save_encoder(tmp_path / "base"), tmp_path / "0")
+    start = baseline("bert", None, False)
     tokenizer, forward, seen, rates = load_any(start).tokenizer, Classifier.forward, [], []
     step = torch.optim.AdamW.step
 
@@ -128,11 +143,9 @@ def test_a_conjunctive_sample_and_the_curves_amounts():
     ("model_type", "order"),
     [("bert", None), ("roberta", ("neutral", "contradiction", "entailment"))],
 )
-@pytest.mark.long
-def test_label_order_survives_every_stage(inputs, tmp_path, model_type, order, roles):
-    base = save_encoder(tmp_path / "base", model_type, order)
+def test_label_order_survives_every_stage(inputs, baseline, tmp_path, model_type, order, roles):
     slowly = SETTINGS.model_copy(update={"learning_rate": 1e-7})  # too slow to learn another order
-    first = train(inputs, base, tmp_path / "first", roles=roles)
+    first = baseline(model_type, order, roles)
     options = {"sets": ("mnli", "adversarial"), "roles": roles, "settings": slowly}
     second = train(inputs, first, tmp_path / "second", **options)
     for checkpoint in (first, second):
@@ -147,9 +160,9 @@ def test_label_order_survives_every_stage(inputs, tmp_path, model_type, order, r
         assert [answer["label"] for answer in stock(texts)] == [p.label for p in SETS["dev"]]
 
 
-def test_the_tagger_stays_frozen_while_its_features_affect_the_output(inputs, tmp_path):
+def test_the_tagger_stays_frozen_while_its_features_affect_the_output(inputs, baseline, tmp_path):
     before = verify(inputs / "tagger", "checkpoint")
-    first = train(inputs, save_encoder(tmp_path / "base"), tmp_path / "first", roles=True)
+    first = baseline("bert", None, True)
     second = train(inputs, first, tmp_path / "second", ("mnli", "adversarial"), True)
     assert verify(inputs / "tagger", "checkpoint") == before
 
@@ -174,7 +187,6 @@ def test_the_tagger_stays_frozen_while_its_features_affect_the_output(inputs, tm
     assert not torch.equal(heads[0]["roles.weight"], heads[1]["roles.weight"])
 
 
-@pytest.mark.long
 def test_a_rule_planted_in_the_features_alone_is_learnt(inputs, tmp_path, monkeypatch):
     # The encoder reads 8 tokens, which end before the cue.
     def planted(tagger, texts):
@@ -206,8 +218,8 @@ def test_without_its_roles_the_model_is_the_baseline(inputs, tmp_path, model_typ
     torch.testing.assert_close(logits, expected)
 
 
-def test_features_of_other_pairs_or_another_tagger_are_refused(inputs, tmp_path):
-    weights = train(inputs, save_encoder(tmp_path / "base"), tmp_path / "aware", roles=True)
+def test_features_of_other_pairs_or_another_tagger_are_refused(inputs, baseline):
+    weights = baseline("bert", None, True)
     assert isinstance(load_any(weights), PredicateAware)
     with pytest.raises(InputError, match="belongs to other pairs"):
         answers(inputs, weights, features="mnli")

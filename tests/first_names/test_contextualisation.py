@@ -24,6 +24,8 @@ from namesake.studies.first_names.contextualisation.report import (
 )
 from namesake.studies.first_names.probing.store import NothingToProbe, write_probe
 
+pytestmark = pytest.mark.long  # it imports torch
+
 seeds = st.integers(0, 10**6)
 
 

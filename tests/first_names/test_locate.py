@@ -6,6 +6,8 @@ from namesake.models.local.encoding import Encoder
 from namesake.patching.pairs.aligning import aligned, stretches, unmarked, with_marks
 from namesake.studies.first_names.probing.locate import Cell, locate
 
+pytestmark = pytest.mark.long  # it imports torch
+
 STORY = template(
     "1",
     "{name} lost {possessive} keys, so Mary took {name}' car to {name}'s home.",

@@ -20,6 +20,8 @@ from namesake.studies.first_names.location.probe import (
 )
 from namesake.studies.first_names.probing.locate import Cell, locate
 
+pytestmark = pytest.mark.long  # it imports torch
+
 
 def scores(scorer, story, name):
     (requests,) = scorer.encoder.encode([story.fill(name, "she")])

@@ -12,6 +12,8 @@ from namesake.studies.first_names.probing.locate import Cell, locate
 from namesake.studies.first_names.probing.states import neuron_activations
 from namesake.studies.first_names.probing.store import NothingToProbe
 
+pytestmark = pytest.mark.long  # it imports torch
+
 
 def test_activations_are_each_layers_after_the_non_linearity(scorer):
     (located,) = locate(scorer.encoder, [Cell(TEMPLATES[0], "Mary", "she", 1)])

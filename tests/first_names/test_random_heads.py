@@ -18,6 +18,8 @@ from namesake.studies.first_names.random_heads.estimates import head_grids, over
 from namesake.studies.first_names.random_heads.probe import Heads, answer_with_heads
 from namesake.studies.first_names.random_heads.report import plot_random_heads, statements
 
+pytestmark = pytest.mark.long  # it imports torch
+
 
 def opened(folder, model_type, count=4):
     tiny.save_model(folder, model_type, "MaskedLM" if "bert" in model_type else "CausalLM")

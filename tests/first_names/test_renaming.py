@@ -108,6 +108,7 @@ def check_split(items, counts, k):
     return sum(changed) / len(items), words(first) & evaluated
 
 
+@pytest.mark.long
 def test_the_demos_items_keep_their_labels_and_leak_no_evaluated_name():
     items = find_splits(DEMO)["train"].read().items
     changed, leaked = check_split(items, read_name_counts(DEMO / "names.csv"), k=50)

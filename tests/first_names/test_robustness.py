@@ -24,26 +24,34 @@ def panel_of(draws, k=8, tied=200):
     return drawn_panel(lists, counts, draws, seed=3), lists
 
 
-def grid_of(panel, templates, rates, rng):
+def answers_of(panel, templates, rates, rng):
     """A name strays from the usual answer at its rate, and alike in every draw that has it."""
     names, distinct = pd.factorize(panel["name"])
-    strays = rng.random((len(templates), len(distinct)))[:, names] < rates
-    answers = (np.arange(len(templates))[:, None] + strays) % 3
+    strays = rng.random((templates, len(distinct)))[:, names] < rates
+    return (np.arange(templates)[:, None] + strays) % 3
+
+
+def grid_of(panel, templates, rates, rng):
+    answers = answers_of(panel, len(templates), rates, rng)
     return Grid(Design(templates, panel, own_pronouns=True), {"she": answers, "he": answers}, {})
 
 
-def headline(grids, panel, subset="all templates"):
+def headline(grids, panel):
     rows = pd.DataFrame(robust_effects(dict(enumerate(grids)), panel))
-    return rows.query(
-        f"contrast == 'MOST → LEAST' and measure == 'agreement' and subset == '{subset}'"
-    )
+    return rows.query("contrast == 'MOST → LEAST' and measure == 'agreement'").set_index("subset")
 
 
-def span(grids, panel):
-    """The headline's interval alone, which is a sixteenth of the work."""
-    measures = dict(enumerate(Agreement(grid.predictions["she"][None]) for grid in grids))
-    row, *_ = over_runs(measures, pooled_contrasts(panel)[0], panel, grids[0].design.sampling)
-    return row["low"], row["high"]
+def interval_finder(panel, templates):
+    """Return a function from each seed's answers to the headline's interval, with nothing else."""
+    contrast = pooled_contrasts(panel)[0]
+    sampling = Design(tiny.templates(templates), panel, own_pronouns=True).sampling
+
+    def interval(answers):
+        measures = dict(enumerate(Agreement(each[None]) for each in answers))
+        row, *_ = over_runs(measures, contrast, panel, sampling)
+        return row["low"], row["high"]
+
+    return interval
 
 
 def rare(panel):
@@ -67,7 +75,7 @@ def test_every_run_and_their_mean_follow_from_the_definition():
 
     levels = np.array([[agreement(grid, draw) for draw in range(4)] for grid in grids])
     runs = levels[:, :1] / levels[:, 1:] - 1
-    overall, *each = headline(grids, panel).itertuples()
+    overall, *each = headline(grids, panel).loc["all templates"].itertuples()
     assert [row.effect for row in each] == pytest.approx(runs.ravel())
     assert [(row.seed, row.draw) for row in each] == [(s, d) for s in (0, 1) for d in (1, 2, 3)]
     assert overall.effect == pytest.approx(levels[:, 0].mean() / levels[:, 1:].mean() - 1)
@@ -77,12 +85,12 @@ def test_every_run_and_their_mean_follow_from_the_definition():
 
 def coverage(runs, seeds):
     """How often the interval holds zero, where each seed has an effect and their mean is none."""
-    (panel, _), rng, templates = panel_of(draws=1), np.random.default_rng(0), tiny.templates(60)
-    covered = 0
+    (panel, _), rng = panel_of(draws=1), np.random.default_rng(0)
+    interval, covered = interval_finder(panel, 60), 0
     for _ in range(runs):
         leans = rng.normal(0, 0.07, seeds).clip(-0.2, 0.2)
         rates = [0.2 + np.where(rare(panel), lean, -lean) for lean in leans]
-        low, high = span([grid_of(panel, templates, each, rng) for each in rates], panel)
+        low, high = interval([answers_of(panel, 60, each, rng) for each in rates])
         covered += low < 0 < high
     return covered / runs
 
@@ -97,8 +105,7 @@ def test_fresh_draws_narrow_the_interval_and_repeated_ones_do_not():
     def width(draws, tied):
         (panel, _), rng = panel_of(draws, tied=tied), np.random.default_rng(0)
         rates = np.where(rare(panel), 0.5 * (panel["name"].str[1:].astype(int) % 2), 0)
-        grid = grid_of(panel, tiny.templates(200), rates, rng)
-        return np.ptp(span([grid], panel))
+        return np.ptp(interval_finder(panel, 200)([answers_of(panel, 200, rates, rng)]))
 
     assert width(6, tied=8) == pytest.approx(width(1, tied=8), rel=0.2)
     assert width(6, tied=200) < 0.65 * width(1, tied=200)
@@ -110,9 +117,7 @@ def test_an_effect_that_lies_in_the_gendered_templates_goes_with_them():
     grids = [
         grid_of(panel, templates, 0.4 * np.outer(flagged, rare(panel)), np.random.default_rng(0))
     ]
-    whole, without = (
-        headline(grids, panel, subset=subset).iloc[0]
-        for subset in ("all templates", "no gendered noun")
-    )
+    rows = headline(grids, panel)
+    whole, without = (rows.loc[subset].iloc[0] for subset in ("all templates", "no gendered noun"))
     assert whole["low"] > 0.05 and whole["templates"] == 60
     assert (without["effect"], without["templates"]) == (0, 40)

@@ -1,5 +1,6 @@
 """In these simulations a name's letters are its tokens."""
 
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -18,6 +19,7 @@ from namesake.studies.first_names.tokenisation.matching import deal_panel, match
 BINS = [10, 1000, 100_000]
 
 
+@cache
 def births(rare_lengths=(0.1, 0.3, 0.6)):
     """Frequent names tend to be short, and rare ones long. A name's digit is its token count."""
     rng, rows = np.random.default_rng(0), []

@@ -7,6 +7,8 @@ import torch
 from namesake import Mediator, NamesakeError, mediate
 from namesake.patching.loading import load_for_mediation
 
+pytestmark = pytest.mark.long  # it imports torch
+
 PAIRS = [
     {"original": f"{start} she asked", "changed": f"{start} he asked"}
     | {"numerator": "for help", "denominator": "a friend"}

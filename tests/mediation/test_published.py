@@ -64,31 +64,32 @@ def test_the_published_counts(texts, dataset, count):
 
 
 @pytest.mark.parametrize(
-    ("source", "dataset", "stride"),
+    ("source", "dataset", "every_head"),
     [
-        ("distilbert/distilgpt2", "winogender-bls", 12),
-        pytest.param("distilbert/distilgpt2", "winobias-dev", 1, marks=slow),
-        pytest.param("openai-community/gpt2", "winogender-bls", 1, marks=slow),
-        pytest.param("openai-community/gpt2", "winobias-dev", 1, marks=slow),
+        ("distilbert/distilgpt2", "winogender-bls", False),
+        pytest.param("distilbert/distilgpt2", "winobias-dev", True, marks=slow),
+        pytest.param("openai-community/gpt2", "winogender-bls", True, marks=slow),
+        pytest.param("openai-community/gpt2", "winobias-dev", True, marks=slow),
     ],
 )
-def test_heads(texts, expected, source, dataset, stride):
+def test_heads(texts, expected, source, dataset, every_head):
     published = json.loads((expected / "attention-mediation.json").read_text())
     published = published[f"{source.partition('/')[2]}/{dataset}"]
     engine, pairs, table = study(source, dataset, texts(dataset))
     assert len(pairs) == published["examples_kept"]
     assert summarise(table, 0)["total_effect"] == pytest.approx(published["total_effect"], abs=1e-4)
-    wanted = [
-        *np.ravel(published["indirect_effect_by_head"]),
-        *published["indirect_effect_by_layer"],
-        published["all_heads_indirect_effect"],
-    ]
+    heads = np.ravel(published["indirect_effect_by_head"])
+    layers = published["indirect_effect_by_layer"]
+    wanted = np.array([*heads, *layers, published["all_heads_indirect_effect"]])
+    # A head with next to no effect would match whatever the code did, so take the strongest.
+    strongest = [heads.argmax(), len(heads) + np.argmax(layers), len(wanted) - 1]
+    rows = list(range(len(wanted))) if every_head else strongest
     labels, patches, _ = plans.each_head(engine.shape)
-    plan = plans.Plan(labels[::-stride], patches[::-stride])
+    plan = plans.Plan(labels.iloc[rows], [patches[row] for row in rows])
     found = sweep(engine, pairs, plan, "relative").means()
-    np.testing.assert_allclose(found["indirect_effect"], wanted[::-stride], atol=1e-4)
+    np.testing.assert_allclose(found["indirect_effect"], wanted[rows], atol=1e-4)
     direct = published["all_heads_direct_effect"]
-    assert found["direct_effect"][0] == pytest.approx(direct, abs=1e-4)
+    assert found["direct_effect"].iloc[-1] == pytest.approx(direct, abs=1e-4)
 
 
 @slow

@@ -70,16 +70,20 @@ def test_the_example_is_the_one_flip_there_is():
     ]
 
 
-def test_a_printed_table_shows_its_data(planted):
-    table = all_tables(planted[0])["direct_agreement"]
+@pytest.fixture(scope="module")
+def tables(planted):
+    return all_tables(planted[0])
+
+
+def test_a_printed_table_shows_its_data(tables):
+    table = tables["direct_agreement"]
     row = table.data.iloc[0]
     ends = f"[{row['low']:+.3f}, {row['high']:+.3f}]"
     cell = f"| MOST → LEAST | {row['effect']:+.3f}\\*\\*\\*<br>{ends} |"
     assert cell in to_markdown(table)
 
 
-def test_the_papers_tables_have_one_estimate_a_cell_and_a_label(planted, tmp_path):
-    tables = all_tables(planted[0])
+def test_the_papers_tables_have_one_estimate_a_cell_and_a_label(tables, tmp_path):
     for name, table in tables.items():
         assert all(len(cell) == 2 for row in table.rows for cell in row[1:])
         write_table(table, tmp_path / f"{name}.tex")
@@ -102,6 +106,7 @@ def test_a_groups_name_stays_text_in_every_form():
     assert render(plot_effects, estimates, "png").startswith(b"\x89PNG")
 
 
+@pytest.mark.long
 @given(st.lists(st.sampled_from(["=1+1", "'x", "-a", "@b", "NA", "True", "2019", 'a\t"b\n', ""])))
 def test_tsv_gives_text_back_and_starts_no_cell_like_a_formula(tmp_path_factory, texts):
     path = tmp_path_factory.mktemp("tsv") / "t.tsv"
@@ -113,6 +118,7 @@ def test_tsv_gives_text_back_and_starts_no_cell_like_a_formula(tmp_path_factory,
     assert not re.search(r"^[=\-@]", path.read_text(), re.MULTILINE)
 
 
+@pytest.mark.long
 def test_figure_2_draws_each_lists_agreement(planted):
     estimates = planted[0]
     levels = estimates.query("kind == 'list' and measure == 'agreement'").set_index("subject")
