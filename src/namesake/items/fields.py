@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from namesake.errors import InputError
+from namesake.items.advice import advice_for_records, advice_for_table
 from namesake.items.form import Form
-from namesake.items.guessing import advice_for_records, advice_for_table
 from namesake.reading.grid import Cells, Layout
 from namesake.reading.roles import as_options, numbered_header
 from namesake.reading.rows import Row, header_key

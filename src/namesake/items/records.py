@@ -7,13 +7,13 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from namesake.errors import InputError
+from namesake.items.advice import is_prose
 from namesake.items.choices import parsed, read_choices, with_texts
 from namesake.items.fields import Fields, find_fields
 from namesake.items.form import BRACES, Form
-from namesake.items.guessing import is_prose
 from namesake.items.item import Item, find_choice
 from namesake.items.labels import WrittenLabel, resolve_labels
-from namesake.items.texts import first_words, read_texts
+from namesake.items.prompts import first_words, read_texts
 from namesake.reading.numbers import read_number
 from namesake.reading.roles import as_options
 from namesake.reading.rows import Row, header_key

@@ -8,17 +8,17 @@ from typing import Any, Literal
 
 from namesake.errors import NamesakeError
 from namesake.items.item import Item
-from namesake.templates.choices import barring_same_choices, why_same_choices
 from namesake.templates.dropped import Dropped, Unusable
 from namesake.templates.markup import template_from_markup, unescaped, why_unknown
 from namesake.templates.plain_text.coref import resolve_by_fastcoref
-from namesake.templates.plain_text.narrowing import narrowed
 from namesake.templates.plain_text.people import Person, is_town
 from namesake.templates.plain_text.roles import RoleFinder
 from namesake.templates.plain_text.rules import resolve_by_rules
 from namesake.templates.plain_text.scene import Scene
 from namesake.templates.plain_text.slots import candidates, make_template
+from namesake.templates.plain_text.unlikely_owners import narrowed
 from namesake.templates.plain_text.whole_name import WholeName, find_whole_name
+from namesake.templates.same_choices import barring_same_choices, why_same_choices
 from namesake.templates.template import FORMS, Pronouns, Template
 
 __all__ = ["Builder", "Dropped", "UnknownSlot", "build_templates"]

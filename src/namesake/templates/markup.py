@@ -9,7 +9,7 @@ from namesake.items.item import Item
 from namesake.templates.dropped import Unusable
 from namesake.templates.english import grammar
 from namesake.templates.english.lexicon import FEMALE_NAMES, WORDS, one_edit_apart
-from namesake.templates.plain_text.gendered import own_nouns
+from namesake.templates.plain_text.gendered_nouns import own_nouns
 from namesake.templates.plain_text.scene import Scene
 from namesake.templates.plain_text.slots import Edit, agreement_edits, cut
 from namesake.templates.template import (

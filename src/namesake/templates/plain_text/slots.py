@@ -9,8 +9,8 @@ from namesake.templates.english.agreement import verb_slots
 from namesake.templates.english.grammar import GENDER_OF, Gender
 from namesake.templates.english.words import QUESTION, Word, quote
 from namesake.templates.plain_text import hazards
-from namesake.templates.plain_text.doubts import KIN, check_person
-from namesake.templates.plain_text.gendered import noun_slots
+from namesake.templates.plain_text.ambiguity import KIN, check_person
+from namesake.templates.plain_text.gendered_nouns import noun_slots
 from namesake.templates.plain_text.people import Person
 from namesake.templates.plain_text.scene import Owners, Scene, Unnamed
 from namesake.templates.plain_text.singular_they import check_singular_they
