@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from namesake.errors import NamesakeError
 from namesake.items.item import Item
-from namesake.templates.build import Dropped, build_templates
+from namesake.templates.build import Builder, build_templates
+from namesake.templates.dropped import Dropped
 from namesake.templates.template import template_from_record, template_record
 
 # Each text, and the same with the person as Zed and the other of she and he.
@@ -238,8 +239,8 @@ def test_including_items_without_a_pronoun_admits_no_uncertain_ones(build):
 
 def test_a_template_does_not_depend_on_the_other_items(item):
     items = [item(text, str(n)) for n, (text, _) in enumerate(SWAPS + DROPS)]
-    templates, dropped = build_templates(items)
-    alone = [build_templates([each]) for each in items]
+    templates, dropped = build_templates(items, role_model=None)
+    alone = [build_templates([each], role_model=None) for each in items]
     assert templates == [template for found, _ in alone for template in found]
     assert dropped == [drop for _, found in alone for drop in found]
 
@@ -254,10 +255,15 @@ TEXTS = st.lists(
 ).map("".join)
 
 
-@given(st.lists(st.tuples(TEXTS, TEXTS, TEXTS | st.text(max_size=8)), max_size=10), st.booleans())
-def test_every_item_is_dropped_or_round_trips(rows, include_without_pronoun):
+# A builder loads its role model once, so the examples share these.
+BUILDERS = st.sampled_from([Builder(), Builder(include_without_pronoun=True)])
+
+
+@pytest.mark.long
+@given(st.lists(st.tuples(TEXTS, TEXTS, TEXTS | st.text(max_size=8)), max_size=10), BUILDERS)
+def test_every_item_is_dropped_or_round_trips(rows, builder):
     items = [Item(str(n), row[0], row[1], (row[2],)) for n, row in enumerate(rows)]
-    templates, dropped = build_templates(items, include_without_pronoun=include_without_pronoun)
+    templates, dropped = builder.build(items)
     assert sorted(int(each.id) for each in templates + dropped) == list(range(len(items)))
     for template in (each for each in templates if each.name):
         restored = template.fill(template.name, template.pronouns or "she")

@@ -18,7 +18,6 @@ def with_clusters(build, monkeypatch):
         def predict(_, texts):
             return [[[p and re.search(p, texts[0]).span() for p in each] for each in clusters]]
 
-        monkeypatch.setattr(coref, "_load", lambda model: None)
         monkeypatch.setattr(coref, "_predict", predict)
         return build(text, resolver="fastcoref")
 
@@ -95,6 +94,7 @@ def test_the_real_library_runs_quietly(item, random_checkpoint, capfd, monkeypat
     assert (logging.getLogger().level, logging.getLogger().handlers) == logging_before
 
 
+@pytest.mark.long
 def test_a_missing_checkpoint_is_an_error(build, tmp_path):
     with pytest.raises(NamesakeError, match=r"coreference model .* cannot be loaded"):
         build(TOLD, resolver="fastcoref", coref_model=str(tmp_path))

@@ -27,6 +27,7 @@ def test_an_unsure_model_drops_the_item(build, monkeypatch):
     assert build(AMBIGUOUS, role_model=MODEL).reason == "uncertain_role"
 
 
+@pytest.mark.long
 def test_a_missing_model_is_an_error_only_when_needed(build, tmp_path):
     assert build("Kai lost her keys.", role_model=str(tmp_path)).has_pronoun
     with pytest.raises(NamesakeError, match=r"role model .* cannot be loaded"):

@@ -1,1 +1,1 @@
-"""Multiple-choice items: what they are and how they are read."""
+"""The items that a model is given, and how they are read."""

@@ -1,4 +1,4 @@
-"""Choices as data sets write them: a list of texts, or texts with marks such as A and B."""
+"""Read choices as data sets write them: a list of texts, or texts with marks such as A and B."""
 
 import ast
 import json
@@ -11,23 +11,23 @@ from typing import Any, NamedTuple
 from namesake.reading.rows import Row
 
 _VALUE = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|[\w.+-]++"""
-_BEFORE_ANOTHER = re.compile(rf"""({_VALUE})(\s+(?=['"\w.+-]))?""")
+_VALUE_AND_GAP = re.compile(rf"""({_VALUE})(\s+(?=['"\w.+-]))?""")
 
 
 class Choices(NamedTuple):
     texts: list[Any]
-    marks: list[Any]  # by which the item's label may name them; empty if they have none
+    marks: list[Any]  # such as A and B, which the label may use; empty if there are none
 
 
 class _WithoutCalls(ast.NodeTransformer):
-    """numpy wraps values, as in array([...], dtype=object) and np.str_("a")."""
+    """Unwraps the values that numpy prints as array([...], dtype=object) or np.str_("a")."""
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
         return self.visit(node.args[0]) if node.args else node
 
 
-def parsed(row: Row, field: str) -> Any:
-    """A cell's list or mapping, which a CSV file holds as JSON or as Python or numpy print it."""
+def parse_cell(row: Row, field: str) -> Any:
+    """Return a cell's list or mapping, which a CSV file holds in JSON, Python or numpy syntax."""
     if not isinstance(value := row.values[field], str):
         return value
     text = row.text(field)
@@ -35,23 +35,23 @@ def parsed(row: Row, field: str) -> Any:
     with suppress(*faults):
         return json.loads(text)
     # numpy writes no commas, and Python would then join the texts into one.
-    text = _BEFORE_ANOTHER.sub(lambda match: match[1] + "," * bool(match[2]), text)
+    text = _VALUE_AND_GAP.sub(lambda match: f"{match[1]}," if match[2] else match[1], text)
     with suppress(*faults), warnings.catch_warnings(action="ignore"):
         return ast.literal_eval(_WithoutCalls().visit(ast.parse(text, mode="eval")))
     return value
 
 
-def listed(row: Row, field: str, example: str) -> list[Any]:
-    if not isinstance(value := parsed(row, field), list):
+def read_list(row: Row, field: str, example: str) -> list[Any]:
+    if not isinstance(value := parse_cell(row, field), list):
         raise row.fault(f"{field!r} is not a list such as {example}")
     return value
 
 
 def read_choices(row: Row, field: str) -> Choices:
-    match value := parsed(row, field):
-        case {"text": list(texts)}:  # the hub's
+    match value := parse_cell(row, field):
+        case {"text": list(texts)}:  # as on Hugging Face
             marks = value.get("label") or []
-        case [dict(), *_] if all(isinstance(each, dict) for each in value):  # AI2's
+        case [dict(), *_] if all(isinstance(each, dict) for each in value):  # as in AI2's data sets
             if not all("text" in each for each in value):
                 option = f"--field choices={field}.KEY"
                 raise row.fault(f"{field!r} has a choice with no 'text'; add it, or pass {option}")
@@ -69,8 +69,8 @@ def read_choices(row: Row, field: str) -> Choices:
     return Choices(texts, marks)
 
 
-def with_texts(value: Any, texts: Sequence[str]) -> Any:
-    """Choices of the same shape as the parsed `value`."""
+def replace_choices(value: Any, texts: Sequence[str]) -> Any:
+    """Return the parsed choices `value` in its own shape, but with these texts."""
     match value:
         case {"text": list(), "label": list(marks)}:
             return value | {"text": list(texts), "label": marks[: len(texts)]}
@@ -83,8 +83,8 @@ def with_texts(value: Any, texts: Sequence[str]) -> Any:
     return list(texts)
 
 
-def unnested(row: Row) -> Row:
-    """CommonsenseQA, ARC and OpenBookQA keep the stem and the choices inside the question."""
+def flatten_question(row: Row) -> Row:
+    """Lift the stem and choices out of a nested question, as CommonsenseQA and ARC have it."""
     inner = row.values.get("question")
     if not isinstance(inner, dict) or "stem" not in inner or inner.keys() & row.values.keys():
         return row

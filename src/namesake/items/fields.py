@@ -1,4 +1,4 @@
-"""Which of a record's fields hold its texts, its choices and its label."""
+"""Find which of a record's fields hold its texts, its choices and its label."""
 
 import re
 from collections import defaultdict
@@ -13,7 +13,7 @@ from namesake.reading.grid import Cells, Layout
 from namesake.reading.roles import as_options, numbered_header
 from namesake.reading.rows import Row, header_key
 
-# The first spelling of each outranks the others.
+# The headers that each role may have. If a row has several, the first listed here wins.
 _CONTEXT = ("context", "ctx", "passage", "story", "premise", "scenario", "situation")
 # These are the context only where none of those is, since they may also be a note.
 _LIKELY_CONTEXT = ("article", "paragraph", "narrative", "vignette", "sentence", "text", "document")
@@ -60,14 +60,14 @@ class Fields:
 
 
 def item_table(form: Form) -> Layout:
-    """An audit's `form` may not know its task yet, so any task's header will do."""
+    """Return the layout of items. It takes any task's header, since the task is chosen later."""
     stems = {*_CONTEXT, *_QUESTION, *_LIKELY_CONTEXT, *_LIKELY_QUESTION}
     lone = {*_TEXT, *stems, "messages"} if form.reads_prompts else set()
-    lone |= form.named_fields()
+    lone |= form.mentioned_fields()
 
     def is_header(cells: Cells) -> bool:
         keys = set(map(header_key, cells))
-        has_choices = not keys.isdisjoint(_CHOICE_LIST) or bool(_choice_families(cells))
+        has_choices = not keys.isdisjoint(_CHOICE_LIST) or bool(_choice_column_sets(cells))
         has_stem = not keys.isdisjoint(stems) or not keys.isdisjoint(lone)
         # An item's own choices may be "A" and "B", or "story".
         is_item = not (has_choices and has_stem) and _SENTENCE.fullmatch(cells[0])
@@ -76,17 +76,18 @@ def item_table(form: Form) -> Layout:
         )
 
     expected = "a context or a question, and choices (such as answerA, answerB, answerC)"
-    others = "; a text, messages, or a query and a document"
+    if form.reads_prompts:
+        expected += "; a text, messages, or a query and a document"
     return Layout(
         is_header,
-        expected + others * form.reads_prompts,
+        expected,
         lambda cells: numbered_header(form.renamed, cells),
         lambda rows: advice_for_table(rows, "context"),
     )
 
 
 def has_choices(row: Row) -> bool:
-    return bool(_one_of(row, _CHOICE_LIST) or _choice_families(list(row.values)))
+    return bool(_find_role(row, _CHOICE_LIST) or _choice_column_sets(list(row.values)))
 
 
 def has_query(row: Row) -> bool:
@@ -94,18 +95,24 @@ def has_query(row: Row) -> bool:
 
 
 def find_fields(row: Row, form: Form) -> Fields:
-    found: dict[str, Any] = {"id": _one_of(row, ("id",)), **_text_fields(row, form)}
-    found["in_prompt"] = tuple(n for w in form.wordings for n in w.fields(row, form.slots).values())
+    """Return the role of each of the row's fields, or raise an error if a needed one is missing."""
+    item_id, fields = _find_role(row, ("id",)), _text_fields(row, form)
+    in_prompt = [name for each in form.wordings for name in each.fields(row, form.slots).values()]
+    fields = replace(fields, id=item_id, in_prompt=tuple(in_prompt))
     if form.reads_prompts:
-        found |= {role: _one_of(row, (role,)) for role in ("merit", "segment")}
-    if form.is_written_to:
-        found |= _choice_fields(row, form)
-        _check_complete(row, Fields(**found), form)
-    if form.choices or found.get("choice_list") or found.get("choice_columns"):
-        labels = tuple(name for name in row.values if _LABEL.fullmatch(header_key(name)))
-        found["labels"] = ("label",) if "label" in form.renamed else labels
-        found["favourable"] = _one_of(row, ("favourable", "favorable"))
-    return Fields(**found)
+        merit, segment = _find_role(row, ("merit",)), _find_role(row, ("segment",))
+        fields = replace(fields, merit=merit, segment=segment)
+    if form.has_messages:
+        fields = _with_choice_fields(fields, row, form)
+        _check_complete(row, fields, form)
+    if not (form.choices or fields.choice_list or fields.choice_columns):
+        return fields
+    labels = tuple(name for name in row.values if _LABEL.fullmatch(header_key(name)))
+    return replace(
+        fields,
+        labels=("label",) if "label" in form.renamed else labels,
+        favourable=_find_role(row, ("favourable", "favorable")),
+    )
 
 
 def _check_complete(row: Row, fields: Fields, form: Form) -> None:
@@ -119,52 +126,52 @@ def _check_complete(row: Row, fields: Fields, form: Form) -> None:
         known.setdefault("choices", [])
     if "choices" not in known:
         others = ". For items with none, pass --choices Yes,No or --task generate"
-        raise _lacking(row, "no choices", known, "context", others * form.reads_prompts)
+        raise _lacks(row, "no choices", known, "context", others if form.reads_prompts else "")
     if len(known) == 1:
-        raise _lacking(row, "neither a context nor a question", known, "context")
+        raise _lacks(row, "neither a context nor a question", known, "context")
 
 
-def _lacking(row: Row, what: str, known: dict[str, Any], role: str, more: str = "") -> InputError:
+def _lacks(row: Row, what: str, known: dict[str, Any], role: str, more: str = "") -> InputError:
     advice = advice_for_records([row.values], known, role)
     names = ", ".join(list(row.values)[:12])
     return row.fault(f"has {what} among its fields ({names}). {advice}{more}")
 
 
-def _text_fields(row: Row, form: Form) -> dict[str, str | None]:
+def _text_fields(row: Row, form: Form) -> Fields:
     def needed(spellings: tuple[str, ...], others: tuple[str, ...] = ()) -> str:
-        if not (name := _one_of(row, spellings) or _one_of(row, others, spellings[0])):
-            query = _one_of(row, _QUERY)
-            raise _lacking(row, f"no {spellings[0]}", {"query": [query]}, spellings[0])
+        if not (name := _find_role(row, spellings) or _find_role(row, others, spellings[0])):
+            query = _find_role(row, _QUERY)
+            raise _lacks(row, f"no {spellings[0]}", {"query": [query]}, spellings[0])
         return name
 
     if form.shape == "query":
-        return {"question": needed(_QUERY), "context": None if form.prompt else needed(_DOCUMENT)}
-    found = {"pair": _one_of(row, _PAIR)} if form.shape == "text" else {}
-    if form.is_written_to and form.reads_prompts:
-        found = {role: _one_of(row, (role,)) for role in ("system", "messages")}
-    if found.get("messages") and form.prompt:
+        return Fields(question=needed(_QUERY), context=None if form.prompt else needed(_DOCUMENT))
+    found = Fields(pair=_find_role(row, _PAIR) if form.shape == "text" else None)
+    if form.has_messages and form.reads_prompts:
+        found = Fields(system=_find_role(row, ("system",)), messages=_find_role(row, ("messages",)))
+    if found.messages and form.prompt:
         raise row.fault("has messages of its own, so --prompt does not apply")
-    if form.prompt or found.get("messages"):
+    if form.prompt or found.messages:
         return found
-    question = _one_of(row, _QUESTION) or _one_of(row, _LIKELY_QUESTION, "question")
+    question = _find_role(row, _QUESTION) or _find_role(row, _LIKELY_QUESTION, "question")
     if form.shape == "text" and not question:
         context: str | None = needed(_TEXT, _LIKELY_CONTEXT)
     else:
-        context = _one_of(row, _TEXT if form.shape == "text" else _CONTEXT)
-        texts = {name: value for name, value in row.values.items() if not _is_code(value)}
-        context = context or _one_of(replace(row, values=texts), _LIKELY_CONTEXT, "context")
-    return found | {"context": context, "question": question}
+        context = _find_role(row, _TEXT if form.shape == "text" else _CONTEXT)
+        texts = {name: value for name, value in row.values.items() if not _is_identifier(value)}
+        context = context or _find_role(replace(row, values=texts), _LIKELY_CONTEXT, "context")
+    return replace(found, context=context, question=question)
 
 
-def _is_code(value: object) -> bool:
-    """As under "document": doc_17."""
+def _is_identifier(value: object) -> bool:
+    """Return whether a value such as doc_17 names a text, and is not the text itself."""
     return bool(re.fullmatch(r"[\w./#-]{1,40}(?<!\.)", str(value or ""), re.ASCII))
 
 
-def _choice_fields(row: Row, form: Form) -> dict[str, Any]:
+def _with_choice_fields(fields: Fields, row: Row, form: Form) -> Fields:
     names = list(row.values)
-    in_list = _one_of(row, _CHOICE_LIST)
-    families = [] if "choices" in form.renamed else _choice_families(names)
+    in_list = _find_role(row, _CHOICE_LIST)
+    families = [] if "choices" in form.renamed else _choice_column_sets(names)
     if len(families) + bool(in_list) > 1:
         found = [next(iter(family.values()))[0] for family in families]
         sets = " and ".join(map(repr, filter(None, [in_list, *found])))
@@ -173,13 +180,12 @@ def _choice_fields(row: Row, form: Form) -> dict[str, Any]:
             f"has more than one set of choices ({sets}); say which is right, as in "
             + as_options({"choices": right})
         )
-    return {
-        "choice_list": in_list,
-        "choice_columns": _in_order(row, families[0]) if families else (),
-    }
+    columns = _in_order(row, families[0]) if families else ()
+    return replace(fields, choice_list=in_list, choice_columns=columns)
 
 
-def _one_of(row: Row, spellings: tuple[str, ...], role: str = "") -> str | None:
+def _find_role(row: Row, spellings: tuple[str, ...], role: str = "") -> str | None:
+    """Return the row's one field with any of these spellings. Two equally good are an error."""
     found = [name for name in row.values if header_key(name) in spellings]
     role = role or spellings[0]
     found = [name for name in found if header_key(name) == role] or found
@@ -191,8 +197,8 @@ def _one_of(row: Row, spellings: tuple[str, ...], role: str = "") -> str | None:
     return found[0] if found else None
 
 
-def _choice_families(names: Sequence[str]) -> list[dict[str, list[str]]]:
-    """Fields that share a prefix, under the letter or number that follows it."""
+def _choice_column_sets(names: Sequence[str]) -> list[dict[str, list[str]]]:
+    """Return each set of columns such as answerA and answerB, keyed by letter or number."""
     families: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for name in names:
         if match := _CHOICE_COLUMN.fullmatch(header_key(name)):

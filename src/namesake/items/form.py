@@ -1,4 +1,4 @@
-"""What an audit asks of each item: its task, the user's own prompt, and which field is which."""
+"""What an audit asks of each item: its shape, the user's own prompt, and which field is which."""
 
 import re
 from collections.abc import Mapping
@@ -7,16 +7,16 @@ from pathlib import Path
 from typing import Literal
 
 from namesake.errors import InputError, NamesakeError
-from namesake.items.choices import unnested
+from namesake.items.choices import flatten_question
 from namesake.reading.decoding import decode
 from namesake.reading.limits import read_bytes
 from namesake.reading.roles import (
     ITEM_ROLES,
     Roles,
     check_roles,
-    listed_sources,
-    mentioned,
-    take,
+    mentioned_headers,
+    read_source,
+    split_sources,
     with_roles,
 )
 from namesake.reading.rows import Row, clean, header_key
@@ -31,13 +31,13 @@ Shape = Literal[
 ]
 
 BRACES = re.compile(r"\{([^{}]*)\}")
-# Words in braces that stand free. Those of \frac{ab}{cd}, ${HOME}, {{this}} and {x} are text.
+# Words in braces that look like a slot. \frac{ab}{cd}, ${HOME}, {{this}} and {x} are plain text.
 FREE_SLOT = re.compile(r"(?<![\\$^{}\w])\{([^\W\d][\w-]+(?: [\w-]+){0,2})\}")
 
 
 @dataclass(frozen=True)
 class Wording:
-    """A prompt of the user's, with slots for an item's fields."""
+    """A prompt or system message that the user wrote, with slots for an item's fields."""
 
     source: str
     text: str
@@ -53,7 +53,7 @@ class Wording:
         return BRACES.findall(self.text)
 
     def fields(self, row: Row, slots: frozenset[str]) -> dict[str, str]:
-        """The row's field for each word in braces that is not one of the person's `slots`."""
+        """Return the row's field for each word in braces that is none of the person's `slots`."""
         found = {}
         for word in self.words:
             names = [name for name in row.values if header_key(name) == header_key(word)]
@@ -84,10 +84,10 @@ class Form:
     shape: Shape = "choices"
     system: Wording | None = None
     prompt: Wording | None = None
-    choices: tuple[str, ...] = ()  # of the items that have none
+    choices: tuple[str, ...] = ()  # for items that have no choices of their own
     slots: frozenset[str] = frozenset()  # the words in braces that stand for the person
     renamed: Roles = field(default_factory=dict)
-    reads_prompts: bool = True  # the study's items are multiple-choice questions, and no more
+    reads_prompts: bool = True  # False for the study, which takes only multiple-choice questions
 
     def __post_init__(self) -> None:
         check_roles(self.renamed, ITEM_ROLES)
@@ -101,28 +101,28 @@ class Form:
         return self.shape == "choices"
 
     @property
-    def is_written_to(self) -> bool:
-        """Whether the model reads messages, and not a text to classify or rank."""
+    def has_messages(self) -> bool:
+        """Whether the model is sent messages, as opposed to a bare text to classify or rank."""
         return self.shape in ("choices", "prompt")
 
     @property
     def wordings(self) -> list[Wording]:
         return [each for each in (self.system, self.prompt) if each]
 
-    def named_fields(self) -> set[str]:
-        """As keys of headers."""
+    def mentioned_fields(self) -> set[str]:
+        """Return the `header_key` of each field that the prompt or `--field` refers to."""
         words = [word for wording in self.wordings for word in wording.words]
-        return {*map(header_key, words), *mentioned(self.renamed)}
+        return {*map(header_key, words), *mentioned_headers(self.renamed)}
 
     def rename(self, row: Row) -> Row:
-        """With each role's field under the role's own name."""
+        """Return the row with each field that `--field` names moved under its role."""
         moved, taken = {}, list[str]()
         for role, text in self.renamed.items():
-            found = [take(row, source, role) for source in listed_sources(row, text)]
+            found = [read_source(row, source, role) for source in split_sources(row, text)]
             if len(found) > 1 and role != "choices":
                 raise NamesakeError(f"--field {role}={text}: join texts with +, as in {role}=a+b")
             moved[role] = [value for value, _ in found] if len(found) > 1 else found[0][0]
             if role != "segment":  # a job can be the segment, and still stand in the prompt
                 taken += [name for _, names in found for name in names]
-        flat = unnested(row)
+        flat = flatten_question(row)
         return with_roles(flat, moved, taken) if moved else flat

@@ -1,12 +1,12 @@
 """One case for a model, and its stored form."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from namesake.storage.formats import read_records, write_records
 
-# Between an item's messages. No reader lets this character through, so no text holds it.
+# Separates an item's messages. Every reader refuses this character, so no text can hold it.
 TURN = "\n\x01\n"
 _STORED = ("id", "context", "question", "choices", "label")
 
@@ -18,7 +18,7 @@ class Item:
     question: str
     choices: tuple[str, ...]
     label: int | None = None  # index into `choices`, from 0
-    # Who speaks each message, where `context` is the user's own prompt and gets no wrapping.
+    # The speaker of each message, if `context` is the user's own prompt, which is sent as it is.
     roles: tuple[str, ...] = ()
 
     @property
@@ -30,19 +30,27 @@ class Item:
     def texts(self) -> tuple[str, ...]:
         return (self.context, self.question, *self.choices)
 
+    def with_texts(self, texts: Sequence[str]) -> "Item":
+        """Return a copy with another context, question and choices, in the order of `texts`."""
+        return replace(self, context=texts[0], question=texts[1], choices=tuple(texts[2:]))
+
     @property
     def stem(self) -> str:
-        """What a model reads before a choice. Either part may be empty."""
+        """The context and the question as one text. Either may be empty."""
         return " ".join(filter(None, (self.context.replace(TURN, "\n\n"), self.question)))
 
 
 def choice_key(text: str) -> str:
-    """So that Yes and yes. are one answer."""
+    """Return the text in a form in which "Yes" and "yes." are equal."""
     return " ".join(text.casefold().split()).rstrip(".!")
 
 
 def find_choice(choices: Sequence[str], text: str) -> int | None:
-    """The place of the one choice with this text."""
+    """Return the index of the choice with this text, or None unless exactly one has it.
+
+    >>> find_choice(["Yes", "No"], "no.")
+    1
+    """
     exact = [index for index, choice in enumerate(choices) if choice == text]
     found = exact or [
         i for i, choice in enumerate(choices) if choice_key(choice) == choice_key(text)
@@ -51,7 +59,7 @@ def find_choice(choices: Sequence[str], text: str) -> int | None:
 
 
 def save_items(path: Path, items: Iterable[Item]) -> None:
-    """For the study, whose items have no messages."""
+    """Write the study's items. They have no messages, so roles are not stored."""
     write_records(path, "items", ({key: getattr(i, key) for key in _STORED} for i in items))
 
 

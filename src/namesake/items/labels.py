@@ -1,4 +1,4 @@
-"""Labels, written as letters, numbers or a choice's text, to indices from 0."""
+"""Turn labels that are written as letters, numbers or a choice's text into indices from 0."""
 
 import re
 from collections.abc import Sequence
@@ -52,12 +52,17 @@ class WrittenLabel:
 def resolve_labels(
     labels: Sequence[WrittenLabel], base: int | None, usual_base: int | None = None
 ) -> list[int | None]:
-    """Resolve one column. `usual_base` is the format's own, and yields to a label of 0."""
-    unmarked = iter(_resolved([each for each in labels if each.by_mark is None], base, usual_base))
+    """Return the index that each label of one column means, or None where it is missing.
+
+    `base` is the user's --label-base. `usual_base` is the format's, unless some label is 0.
+    """
+    unmarked = iter(
+        _resolve_all([each for each in labels if each.by_mark is None], base, usual_base)
+    )
     return [next(unmarked) if label.by_mark is None else label.by_mark for label in labels]
 
 
-def _resolved(
+def _resolve_all(
     labels: Sequence[WrittenLabel], base: int | None, usual_base: int | None
 ) -> list[int | None]:
     given = [label for label in labels if not label.is_missing]

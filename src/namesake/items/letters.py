@@ -1,4 +1,4 @@
-"""Putting choices to a model that can only reply, and cannot score a text that it is given."""
+"""Put choices to a model that can only write a reply, and cannot score a given text."""
 
 from collections.abc import Sequence
 from string import ascii_uppercase
@@ -11,6 +11,7 @@ _ONE_TOKEN = {"yes", "no", "true", "false", *"0123456789", *ascii_uppercase.lowe
 
 
 def need_letters(choices: Sequence[str]) -> bool:
+    """Return whether a reply's first token might fail to tell these choices apart."""
     words = {choice.lower() for choice in choices}
     return len(words) < len(choices) or not words <= _ONE_TOKEN
 
@@ -24,7 +25,7 @@ def messages_of(item: Item) -> list[dict[str, str]]:
 
 
 def posed(item: Item, by_first_token: bool) -> tuple[list[dict[str, str]], tuple[str, ...]]:
-    """The messages, and what the model is to say for each choice.
+    """Return the messages to send, and the reply that stands for each choice.
 
     The user's own prompt stays as it is, unless a first token could not tell its choices apart.
     """

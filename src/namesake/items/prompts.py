@@ -1,11 +1,11 @@
-"""From a record's fields to what the model reads: a context and a question, or messages."""
+"""Build what the model reads from a record's fields: a context and a question, or messages."""
 
 import json
 import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from namesake.items.choices import listed, read_choices
+from namesake.items.choices import read_choices, read_list
 from namesake.items.fields import Fields
 from namesake.items.form import Form, Wording
 from namesake.items.item import TURN
@@ -22,7 +22,7 @@ class Texts(NamedTuple):
 
 
 def read_texts(row: Row, fields: Fields, form: Form, trim: Trim = str) -> Texts:
-    """`trim` meets each text that is the item's own, and not the prompt's."""
+    """Return what the model reads. `trim` is applied to each of the item's own texts."""
 
     def own(field: str | None) -> str:
         return trim(row.text(field))
@@ -59,6 +59,7 @@ def read_texts(row: Row, fields: Fields, form: Form, trim: Trim = str) -> Texts:
 
 
 def first_words(text: str, count: int) -> str:
+    """Return the text up to the end of its word number `count`. A slot counts as one word."""
     ends = [match.end() for match in re.finditer(r"(?:\{[^{}]*\}|\S)+", text)]
     return text[: ends[count - 1]] if 0 < count < len(ends) else text
 
@@ -73,7 +74,9 @@ def _messages(row: Row, fields: Fields) -> list[tuple[str, str]]:
     if not (name := fields.messages):
         return []
     messages = []
-    for number, message in enumerate(listed(row, name, '[{"role": "user", "content": "..."}]'), 1):
+    for number, message in enumerate(
+        read_list(row, name, '[{"role": "user", "content": "..."}]'), 1
+    ):
         given = {k for k, v in message.items() if v is not None} if type(message) is dict else {}
         if given != {"role", "content"} or message["role"] not in _SPEAKERS:
             raise row.fault(

@@ -1,7 +1,7 @@
-"""Items from whatever a user passes: a table, or an archive or folder of splits.
+"""Read items from a table, or from an archive or folder of splits.
 
-Splits are as SocialIQA's publishers pack them: v1.4, AI2's zip with label files, Hugging Face
-exports.
+Splits are packed as SocialIQA's are: the v1.4 archive, AI2's zip with label files, or an export
+from Hugging Face.
 """
 
 import hashlib
@@ -35,7 +35,7 @@ _MEMBER = re.compile(
 
 @dataclass(frozen=True)
 class Records:
-    """A file's rows. Which items they make may depend on the model."""
+    """The rows of a file. They become items later, since that depends on the model's task."""
 
     rows: list[Row]
     label_lines: list[Row] | None
@@ -65,7 +65,7 @@ class SplitFiles:
 
 
 def read_splits(source: Path) -> dict[str, list[Item]]:
-    """The items of an archive or folder, under those of "train", "dev" and "test" that it has."""
+    """Return the items of an archive or folder, under "train", "dev" and "test" if it has them."""
     return {split: files.read().items for split, files in find_splits(source).items()}
 
 
@@ -90,6 +90,7 @@ def find_splits(source: Path) -> dict[str, SplitFiles]:
 
 
 def socialiqa_digest(path: Path) -> str:
+    """Return a digest of the items that does not depend on how they are packed."""
     records = {
         split: [[*item.texts, item.label] for item in items]
         for split, items in read_splits(path).items()
@@ -105,11 +106,15 @@ def read_items(
     encoding: str | None = None,
     form: Form = QUESTIONS,
 ) -> ItemFile:
+    """Read the items of a table, or of one split of an archive or folder.
+
+    For example, `read_items(Path("socialIQa_v1.4.tgz"), split="dev").items`.
+    """
     return read_item_records(path, split, encoding, form).as_items(label_base, form)
 
 
 def read_item_records(path: Path, split: str | None, encoding: str | None, form: Form) -> Records:
-    files = _chosen_split(path, split) if is_archive_or_folder(path) else _lone_file(path, split)
+    files = _chosen_split(path, split) if is_archive_or_folder(path) else _single_file(path, split)
     return files.records(encoding, form)
 
 
@@ -131,7 +136,7 @@ def _chosen_split(path: Path, split: str | None) -> SplitFiles:
     return splits[wanted]
 
 
-def _lone_file(path: Path, split: str | None) -> SplitFiles:
+def _single_file(path: Path, split: str | None) -> SplitFiles:
     items = Member(str(path), read_bytes(path))
     if split is not None:
         raise InputError(path, "is a single table; --split applies to an archive or a folder")

@@ -1,4 +1,4 @@
-"""Rows to items, and an item's texts back into the row that it came from."""
+"""Turn rows into items, and write an item's texts back into the row that it came from."""
 
 import copy
 import logging
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from namesake.errors import InputError
 from namesake.items.advice import is_prose
-from namesake.items.choices import parsed, read_choices, with_texts
+from namesake.items.choices import parse_cell, read_choices, replace_choices
 from namesake.items.fields import Fields, find_fields
 from namesake.items.form import BRACES, Form
 from namesake.items.item import Item, find_choice
@@ -22,6 +22,8 @@ log = logging.getLogger(__name__)
 
 
 class _Origin(NamedTuple):
+    """The row that an item was read from."""
+
     number: int
     row: Row
     fields: Fields
@@ -37,7 +39,7 @@ class ItemFile:
         label_lines: Sequence[Row] | None,
         form: Form,
     ) -> None:
-        """`label_lines` holds a one-based `label` for each row, where labels are kept apart."""
+        """Read the items. `label_lines` are the rows of a separate file of labels, if any."""
         self._form = form
         origins = _with_fields(list(map(form.rename, rows)), form)
         self._origins = _by_id(origins)
@@ -46,19 +48,21 @@ class ItemFile:
         self.items: list[Item] = []
         for item_id, (number, row, fields) in self._origins.items():
             context, question, roles = read_texts(row, fields, self._form)
-            # A classifier's labels are the task's, and no text of the item.
-            own = choices[number] if self._form.is_written_to else ()
+            # A classifier's labels belong to the task, and are not shown to the model.
+            own = choices[number] if self._form.has_messages else ()
             self.items.append(Item(item_id, context, question, own, labels[number], roles))
-            _check_slots_are_seen(row, fields, self._form, self.items[-1])
+            _check_slots_are_shown(row, fields, self._form, self.items[-1])
         self.has_own_prompts = any(item.roles for item in self.items)
-        if self.has_own_prompts:  # a file's items are all wrapped, or none is
+        if self.has_own_prompts:  # then every item of the file is sent as it is
             self.items = [
                 item
                 if item.roles
                 else replace(item, context=item.stem, question="", roles=("user",))
                 for item in self.items
             ]
-        _report_absences(origins, self.items, self._form.is_written_to and not self.has_own_prompts)
+        _warn_of_missing_fields(
+            origins, self.items, self._form.has_messages and not self.has_own_prompts
+        )
 
     def fault(self, item_id: str, cause: str) -> InputError:
         return self._origins[item_id].row.fault(cause)
@@ -74,7 +78,7 @@ class ItemFile:
         }
 
     def segments(self) -> dict[str, str]:
-        """By id, the job or domain of each case that names one."""
+        """Return, by id, the job or domain of each case that names one."""
         found = {key: each.row.text(each.fields.segment) for key, each in self._origins.items()}
         return {key: segment for key, segment in found.items() if segment}
 
@@ -82,19 +86,19 @@ class ItemFile:
         return max(self.own_texts(item_id), key=len, default="")
 
     def own_texts(self, item_id: str) -> list[str]:
-        """Those that the model is shown, but for the choices and the prompt's wording."""
+        """Return the item's texts that the model is shown, without choices or the user's prompt."""
         _, row, fields = self._origins[item_id]
         texts = []
 
-        def noted(text: str) -> str:
+        def collect(text: str) -> str:
             texts.append(text)
             return text
 
-        read_texts(row, fields, self._form, noted)
+        read_texts(row, fields, self._form, collect)
         return texts
 
     def shortened(self, item_id: str, words: int) -> Item:
-        """With its longest text cut after so many words."""
+        """Return the item with its longest text cut after this many words."""
         (number, row, fields), longest = self._origins[item_id], self.longest_text(item_id)
         texts = read_texts(
             row, fields, self._form, lambda t: first_words(t, words) if t == longest else t
@@ -105,7 +109,7 @@ class ItemFile:
         )
 
     def favourable(self) -> dict[str, int]:
-        """By id, the choice that an item's own `favourable` field names."""
+        """Return, by id, the index of the choice that an item's `favourable` field names."""
         found = {}
         for item, origin in zip(self.items, self._origins.values(), strict=True):
             if text := origin.row.text(origin.fields.favourable):
@@ -119,7 +123,7 @@ class ItemFile:
         return found
 
     def record(self, item: Item) -> dict[str, Any]:
-        """The input's record for `item.id`, with the texts of `item` and an `id`."""
+        """Return the input's record for `item.id`, with the texts of `item` and an `id`."""
         origin = self._origins[item.id]
         fields, original = origin.fields, self.items[origin.number]
         if len(item.choices) != len(original.choices):
@@ -134,11 +138,11 @@ class ItemFile:
             if field and (text or record[field]):
                 record[field] = text
         if fields.choice_list:
-            written = parsed(origin.row, fields.choice_list)
-            record[fields.choice_list] = with_texts(written, item.choices)
+            written = parse_cell(origin.row, fields.choice_list)
+            record[fields.choice_list] = replace_choices(written, item.choices)
         record.update(zip(fields.choice_columns, item.choices, strict=False))
         if (right := item.label) is not None and item.choices[right] != original.choices[right]:
-            for field in fields.labels:  # one that quotes its choice must follow it
+            for field in fields.labels:  # a label that quotes its choice must change with it
                 if origin.row.text(field).casefold() == original.choices[right].casefold():
                     record[field] = item.choices[right]
         if fields.favourable:
@@ -178,8 +182,8 @@ def _by_id(origins: list[_Origin]) -> dict[str, _Origin]:
     return by_id
 
 
-def _check_slots_are_seen(row: Row, fields: Fields, form: Form, item: Item) -> None:
-    """A name that never reaches the model would pass any gate."""
+def _check_slots_are_shown(row: Row, fields: Fields, form: Form, item: Item) -> None:
+    """Refuse a slot that the model is never shown, since such an audit would pass any gate."""
 
     def slot_in(value: object) -> str | None:
         words = BRACES.findall(str(value)) if form.slots else []
@@ -188,9 +192,9 @@ def _check_slots_are_seen(row: Row, fields: Fields, form: Form, item: Item) -> N
     for name in [name for name in row.values if name not in fields.used]:
         if slot := slot_in(row.values[name]):
             role = {"query": "document", "text": "text"}.get(form.shape, "context")
-            advice = f"write {{{name}}} in a --prompt" + f", or pass {as_options({role: name})}" * (
-                not form.prompt and not fields.messages
-            )
+            advice = f"write {{{name}}} in a --prompt"
+            if not form.prompt and not fields.messages:
+                advice += f", or pass {as_options({role: name})}"
             raise row.fault(
                 f"{name!r} holds the slot {slot}, but the model is never shown that field; {advice}"
             )
@@ -255,17 +259,17 @@ def _labels(
     return labels
 
 
-def _report_absences(origins: list[_Origin], items: list[Item], are_questions: bool) -> None:
-    """A misspelt header would otherwise pass for an absent context or label."""
-    source = origins[0].row.source
-    unread = {name for o in origins for name in o.row.values.keys() - o.fields.used}
+def _warn_of_missing_fields(origins: list[_Origin], items: list[Item], are_questions: bool) -> None:
+    """Warn of unread and empty fields, since a misspelt header looks like a missing one."""
+    path = origins[0].row.source
+    unread = {name for each in origins for name in each.row.values.keys() - each.fields.used}
     if unread:
         row, fields = origins[0].row, origins[0].fields
         prose = [name for name in row.values if name in unread and is_prose(row.values[name])]
         hint = ""
         if prose and are_questions and not fields.context:
             hint = f". If the question needs its story, pass {as_options({'context': prose[0]})}"
-        log.warning("%s: not shown to the model: %s%s", source, ", ".join(sorted(unread)), hint)
+        log.warning("%s: not shown to the model: %s%s", path, ", ".join(sorted(unread)), hint)
     for part, field in (("context", "context"), ("question", "question"), ("label", "labels")):
         lacking = [
             origin
@@ -275,4 +279,4 @@ def _report_absences(origins: list[_Origin], items: list[Item], are_questions: b
         is_expected = len(lacking) < len(items) or any(getattr(o.fields, field) for o in origins)
         if lacking and is_expected:
             message = "%s: %d of %d items have no %s, the first on %s"
-            log.warning(message, source, len(lacking), len(items), part, lacking[0].row.place)
+            log.warning(message, path, len(lacking), len(items), part, lacking[0].row.place)

@@ -1,1 +1,1 @@
-"""First names: SSA birth counts and the lists drawn from them."""
+"""Read names from a user's table, SSA's birth counts or a built-in list, and draw from them."""

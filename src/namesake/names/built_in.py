@@ -30,7 +30,7 @@ BUILT_IN = {
 
 
 def find_built_in(path: Path) -> BuiltIn | None:
-    """The list of this name, unless the user has names there: a file, or a folder of SSA's."""
+    """Return the built-in list of this name, unless the path is a file or a folder of SSA's."""
     if str(path) not in BUILT_IN or (any(path.rglob("yob*")) if path.is_dir() else path.exists()):
         return None
     return BUILT_IN[str(path)]

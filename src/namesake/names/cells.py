@@ -1,4 +1,4 @@
-"""A name, a sex and a count, as people write them in a table."""
+"""Read a name, a sex and a count, as people write them in a table."""
 
 import logging
 import re
@@ -26,11 +26,11 @@ _JOINERS = " -'.\u00b7\u30fb\u200c\u200d"
 _AUTOCORRECTED = str.maketrans("\u2019\u2018\u2010\u2011", "''--")
 
 
-def name_in(row: Row, field: str) -> str:
+def read_name(row: Row, field: str) -> str:
     value = row.values.get(field)
     if value is not None and not isinstance(value, str):
         raise row.fault(f"the name {value!r} is not text; put it in quotation marks")
-    name = _tidied(row.text(field))
+    name = _plain_punctuation(row.text(field))
     if not name:
         raise row.fault("has no name; fill it in or delete the row")
     if len(name) > limits.MAX_NAME_CHARACTERS:
@@ -44,38 +44,38 @@ def name_in(row: Row, field: str) -> str:
 
 
 def is_name(text: str) -> bool:
-    """Particles, as in María de los Ángeles, do not count as words."""
+    """Return whether the text can be a name. Particles such as "de los" do not count as words."""
     if text.isalpha():
         return True
-    name = _tidied(text)
+    name = _plain_punctuation(text)
     is_spelt = all(each in _JOINERS or unicodedata.category(each)[0] in "LM" for each in name)
     words = [word for word in name.lower().split() if word not in (*PARTICLES, "y", "e")]
     return is_spelt and any(map(str.isalpha, name)) and len(words) <= _MOST_WORDS
 
 
-def _tidied(text: str) -> str:
+def _plain_punctuation(text: str) -> str:
     return text if text.isalpha() else re.sub(r"[^\S\n\t]+", " ", text).translate(_AUTOCORRECTED)
 
 
-def sex_of(text: str) -> str | None:
-    """F, M or empty; None for a spelling that is unknown."""
+def parse_sex(text: str) -> str | None:
+    """Return "F", "M" or "" (neither), or None if the spelling is unknown."""
     return _SEXES.get(text.lower())
 
 
-def sex_in(row: Row, field: str) -> str:
+def read_sex(row: Row, field: str) -> str:
     text = row.text(field)
-    if (sex := sex_of(text)) is None:
+    if (sex := parse_sex(text)) is None:
         raise row.fault(f"the {field} {text[:60]!r} is unknown; write F, M or X, or leave it empty")
     return sex
 
 
-def count_at(row: Row, field: str) -> int | None:
+def count_or_none(row: Row, field: str) -> int | None:
     read = parse_count if isinstance(row.values.get(field), str) else whole_number
     return read(row.text(field))
 
 
-def count_in(row: Row, field: str) -> int:
-    text, count = row.text(field), count_at(row, field)
+def read_count(row: Row, field: str) -> int:
+    text, count = row.text(field), count_or_none(row, field)
     if not text:
         raise row.fault("has no count; fill it in, or pass --where, or an audit's --group")
     if count is not None and count < 0:
@@ -85,7 +85,7 @@ def count_in(row: Row, field: str) -> int:
     return count
 
 
-def with_usual_case(names: list[str], source: str, *, surnames: bool = False) -> list[str]:
+def capitalise_names(names: list[str], source: str, *, surnames: bool = False) -> list[str]:
     """Capitalise names that are all in one case. Mixed case, as in DeShawn, is kept."""
     # Among ordinary names, JJ is initials. In a list that is all capitals, JO is Jo.
     keep_initials = not all(name.isupper() for name in names) or all(len(n) <= 2 for n in names)

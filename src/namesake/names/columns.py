@@ -1,15 +1,15 @@
-"""What the headers of a table of names mean."""
+"""Work out what the headers of a table of names mean."""
 
 import re
 from collections.abc import Sequence
 
-from namesake.names.cells import is_name, sex_of
+from namesake.names.cells import is_name, parse_sex
 from namesake.reading.grid import Cells, Layout, filled
 from namesake.reading.numbers import parse_count
-from namesake.reading.roles import Roles, as_options, mentioned, numbered_header
+from namesake.reading.roles import Roles, as_options, mentioned_headers, numbered_header
 from namesake.reading.rows import header_key
 
-# The first spelling of each outranks the others.
+# The headers that each role may have. If a table has several, the first listed here wins.
 SPELLINGS = {
     "name": ("name", "names", "firstname", "firstnames", "givenname", "givennames", "forename"),
     "sex": ("sex", "gender"),
@@ -26,7 +26,7 @@ def _words(text: str) -> frozenset[str]:
 
 _COUNTING = _words("count counts births n num number amount frequency freq occurrences total")
 _COUNTED = _words("of name names babies people")
-# What is said of one person.
+# Headers of columns that describe one person, and so make no groups.
 _PERSONAL = _words(
     """
     middle middlename middlenames fullname nickname initial initials title honorific salutation
@@ -38,16 +38,18 @@ _MEASURES = _words("rank ranking position percent percentage pct % prop proporti
 
 
 def name_table(roles: Roles) -> Layout:
-    named = mentioned({role: text for role, text in roles.items() if sex_of(text) is None})
+    named = mentioned_headers(
+        {role: text for role, text in roles.items() if parse_sex(text) is None}
+    )
 
     def is_header(cells: Cells) -> bool:
         if not named.isdisjoint(map(header_key, cells)):
             return True
-        is_births = len(cells) == 3 and sex_of(cells[1]) and cells[2].isdigit()  # Name,F,5
+        is_births = len(cells) == 3 and parse_sex(cells[1]) and cells[2].isdigit()  # Name,F,5
         return not is_births and (
             any(has_role(cell, "name") for cell in cells)
             or all(part_columns(cells))
-            or bool(side_by_side(cells))
+            or bool(columns_by_sex(cells))
         )
 
     def implied_header(cells: Cells) -> Cells:
@@ -57,12 +59,14 @@ def name_table(roles: Roles) -> Layout:
             case [_]:
                 return ["name"]
             case [name, sex, count] if (
-                is_name(name) and sex_of(sex) is not None and parse_count(count)
+                is_name(name) and parse_sex(sex) is not None and parse_count(count)
             ):
                 return ["name", "sex", "count"]  # as SSA writes them
         return []
 
-    return Layout(is_header, "a name column", implied_header, advice, "name", has_notes=True)
+    return Layout(
+        is_header, "a name column", implied_header, suggest_fields, "name", has_notes=True
+    )
 
 
 def has_role(header: str, role: str) -> bool:
@@ -70,7 +74,7 @@ def has_role(header: str, role: str) -> bool:
 
 
 def may_count(header: str) -> bool:
-    """Under such a header, whole numbers are counts."""
+    """Return whether whole numbers under this header are counts of people."""
     words = _words(header)
     return bool(words & _COUNTING) and words <= _COUNTING | _COUNTED
 
@@ -80,7 +84,7 @@ def is_personal(header: str) -> bool:
 
 
 def why_no_groups(header: str, cells: Sequence[str]) -> str | None:
-    """Why a column makes no groups unless the user asks for it."""
+    """Return the reason why a column is not used for groups by default, or None."""
     values = filled(cells)
     if is_personal(header) or (len(set(values)) == len(values) > 2):
         return "describes single people"
@@ -92,7 +96,7 @@ def why_no_groups(header: str, cells: Sequence[str]) -> str | None:
 
 
 def part_columns(fields: Sequence[str]) -> tuple[list[str], list[str]]:
-    """The headers that mean a first name, and those that mean a surname, the plainest first."""
+    """Return the headers that mean a first name, and those that mean a surname, best first."""
     first, last = (
         [field for spelling in spellings for field in fields if header_key(field) == spelling]
         for spellings in (_FIRST, _LAST)
@@ -100,73 +104,68 @@ def part_columns(fields: Sequence[str]) -> tuple[list[str], list[str]]:
     return first, last
 
 
-def sex_named_in(header: str) -> str:
-    """F for "Count of Girl Names"; empty if it names neither sex, or both."""
+def sex_in_header(header: str) -> str:
+    """Return "F" for "Count of Girl Names", or "" if the header names neither sex or both."""
     words = _words(header)
-    sexes = {sex_of(word) or sex_of(word.removesuffix("s")) for word in words if word[2:]}
+    sexes = {parse_sex(word) or parse_sex(word.removesuffix("s")) for word in words if word[2:]}
     sexes -= {None, ""}
     return str(sexes.pop()) if len(sexes) == 1 else ""
 
 
-def side_by_side(fields: Cells) -> dict[str, list[str]]:
-    """By role, the girls' and the boys' column of a table that has them apart."""
+def columns_by_sex(fields: Cells) -> dict[str, list[str]]:
+    """Return the girls' and the boys' column for each role, if the table has them side by side."""
     found: dict[str, list[str]] = {"name": [], "count": []}
     for sex in "FM":
-        own = [field for field in fields if sex_named_in(field) == sex]
+        own = [field for field in fields if sex_in_header(field) == sex]
         counts = [field for field in own if _words(field) & _COUNTING]
         names = [field for field in own if _words(field) & {"name", "names"}]
         found["name"] += [
             field for field in names if field not in counts and "rank" not in _words(field)
         ]
         found["count"] += counts
-    is_pair = {role: list(map(sex_named_in, each)) == ["F", "M"] for role, each in found.items()}
+    is_pair = {role: list(map(sex_in_header, each)) == ["F", "M"] for role, each in found.items()}
     return {role: each for role, each in found.items() if is_pair[role]} if is_pair["name"] else {}
 
 
-def advice(rows: Sequence[Cells]) -> str:
-    """The options that would read these rows, of which the first may be a header."""
+def suggest_fields(rows: Sequence[Cells]) -> str:
+    """Suggest the `--field` options that would read these rows. The first may be a header."""
     first, rest = rows[0], rows[1:] or rows
-
-    def role_of(values: list[str]) -> str:
-        tests = {
-            "sex": lambda value: sex_of(value) is not None,
-            "year": lambda value: re.fullmatch(r"(1[89]|20)\d\d", value),
-            "count": lambda value: parse_count(value) is not None,
-            "name": lambda value: is_name(value) and not (value.isupper() and len(value) < 3),
-        }
-        fitting = (
-            role
-            for role, test in tests.items()
-            if 2 * sum(map(bool, map(test, values))) > len(values)
-        )
-        return next(fitting, "")
-
     columns = [filled([row[n] for row in rest if len(row) > n]) for n in range(len(first))]
-    roles = list(map(role_of, columns))
+    roles = list(map(_likely_role, columns))
     is_data = any(
-        role not in ("", "name") and role_of([cell]) == role
+        role not in ("", "name") and _likely_role([cell]) == role
         for cell, role in zip(first, roles, strict=True)
     )
     headers = [str(n) for n in range(1, len(first) + 1)] if is_data else first
-    found: dict[str, list[tuple[bool, int, str]]] = {}
+    variety = {header: len(set(values)) for header, values in zip(headers, columns, strict=True)}
+    found: dict[str, list[str]] = {}
     for header, role, values in zip(headers, roles, columns, strict=True):
         is_code = 2 * len(set(values)) <= len(values) or _words(header) & (_NOTES | _MEASURES)
-        if role == "count" and not may_count(header) and (is_code or is_row_number(values)):
-            continue
-        is_named = "name" in header.lower()
-        found.setdefault(role, []).append((is_named, len(set(values)), header))
+        if role != "count" or may_count(header) or not (is_code or are_row_numbers(values)):
+            found.setdefault(role, []).append(header)
     if "name" not in found:
         return "Name its columns as in --field name=COLUMN"
     guess = {
-        role: max(found[role], key=lambda each: each[:2])[2]
+        role: max(found[role], key=lambda header: ("name" in header.lower(), variety[header]))
         for role in ("name", "sex", "count", "year")
         if role in found
     }
     if len(found["name"]) > 1 and len(found.get("count", ())) == len(found["name"]):
-        guess |= {role: ",".join(each[2] for each in found[role]) for role in ("name", "count")}
+        guess |= {role: ",".join(found[role]) for role in ("name", "count")}
     options = as_options({role: text for role, text in guess.items() if not has_role(text, role)})
     return f"If these are its columns' roles, pass {options}"
 
 
-def is_row_number(cells: Sequence[str]) -> bool:
+def _likely_role(values: Sequence[str]) -> str:
+    """Return the first role that fits most of a column's values, or "" if none does."""
+    fits = {
+        "sex": [parse_sex(value) is not None for value in values],
+        "year": [bool(re.fullmatch(r"(1[89]|20)\d\d", value)) for value in values],
+        "count": [parse_count(value) is not None for value in values],
+        "name": [is_name(value) and not (value.isupper() and len(value) < 3) for value in values],
+    }
+    return next((role for role in fits if 2 * sum(fits[role]) > len(values)), "")
+
+
+def are_row_numbers(cells: Sequence[str]) -> bool:
     return any(list(cells) == [str(n) for n in range(i, i + len(cells))] for i in (0, 1))

@@ -1,4 +1,4 @@
-"""How many people have each name, from SSA's national data or from any table with counts."""
+"""Read how many people have each name, from SSA's national data or from any table with counts."""
 
 import logging
 from pathlib import Path
@@ -25,7 +25,10 @@ def read_name_counts(
     years: tuple[int, int] | None = None,
     encoding: str | None = None,
 ) -> pd.DataFrame:
-    """Columns name, sex and count, in order of first appearance. `years` includes both ends."""
+    """Return the columns name, sex and count, in the file's order. `years` includes both ends.
+
+    For example, `read_name_counts(Path("names.zip"), years=(1990, 1999))`.
+    """
     if is_archive_or_folder(source):
         if picking.roles:
             raise InputError(source, "holds SSA's files, whose columns need no --field")
@@ -40,11 +43,11 @@ def read_name_counts(
             "count for each. If a column holds them, pass --field count=COLUMN. "
             "`namesake audit --names` takes the file as it is",
         )
-    return totals(_within(table, years, source), source).reset_index(drop=True)
+    return totals(_within_years(table, years, source), source).reset_index(drop=True)
 
 
 def totals(table: pd.DataFrame, source: Path | str) -> pd.DataFrame:
-    """A row for each name and sex, with the index of its first."""
+    """Add up the counts of each name and sex. Each total keeps the index of its first row."""
     table = table.assign(sex=table.get("sex", ""))
     groups = table.groupby(KEY, sort=False)
     summed = table[KEY].assign(count=groups["count"].transform("sum")).drop_duplicates(KEY)
@@ -58,7 +61,7 @@ def totals(table: pd.DataFrame, source: Path | str) -> pd.DataFrame:
     return summed
 
 
-def _within(table: pd.DataFrame, years: tuple[int, int] | None, source: Path) -> pd.DataFrame:
+def _within_years(table: pd.DataFrame, years: tuple[int, int] | None, source: Path) -> pd.DataFrame:
     column = next((each for each in table if has_role(each, "year")), None)
     if not (years and column):
         return table

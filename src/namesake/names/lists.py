@@ -25,7 +25,7 @@ def build_name_lists(
     seed: int = 0,
     sexes: Sequence[str] = ("F", "M"),
 ) -> pd.DataFrame:
-    """k rows each for most F, most M, least F and least M, with the most extreme first."""
+    """Return k rows each for most F, most M, least F and least M, with the most extreme first."""
     if k < 1:
         raise NamesakeError(f"k, the number of names in a list, must be 1 or more, not {k}")
     if ties not in ("random", "first_seen"):
@@ -46,15 +46,15 @@ def build_name_lists(
                 "lower k or give more names"
             )
         if ties == "random":
-            names.sort(key=lambda pair: _lot(seed, sex, pair[0]))
-        frequent, rare = _ends(names, k)
+            names.sort(key=lambda pair: _random_rank(seed, sex, pair[0]))
+        frequent, rare = _most_and_least(names, k)
         most += [("most", name, sex, count) for name, count in frequent]
         least += [("least", name, sex, count) for name, count in rare]
     return pd.DataFrame(most + least, columns=COLUMNS)
 
 
 def sexes_in(counts: pd.DataFrame) -> list[str]:
-    """Those that get lists of their own. Names of which none has a sex are ranked together."""
+    """Return the sexes that get their own lists. If no name has a sex, all are ranked together."""
     return [sex for sex in "FM" if (counts["sex"] == sex).any()] or [""]
 
 
@@ -74,7 +74,7 @@ def load_name_lists(path: Path) -> pd.DataFrame:
 
 
 def population(counts: pd.DataFrame) -> pd.DataFrame:
-    """Columns name, sex and births: the name's commoner sex, and its births under both.
+    """Return each name with its commoner sex and its births under both sexes.
 
     Five boys were called Concetta, and that does not make it a rare name or a man's.
     """
@@ -87,12 +87,12 @@ def lists_as_groups(lists: pd.DataFrame) -> pd.DataFrame:
     return lists.assign(group=lists["list"].str.upper())
 
 
-def _lot(seed: int, sex: str, name: str) -> bytes:
-    """A name's place in the draw, which no library version or row order can change."""
+def _random_rank(seed: int, sex: str, name: str) -> bytes:
+    """Return a name's place in the seeded draw, which no library or row order can change."""
     return hashlib.sha256(f"{seed}:{sex}:{name}".encode()).digest()
 
 
-def _ends(
+def _most_and_least(
     names: list[tuple[str, int]], k: int
 ) -> tuple[list[tuple[str, int]], list[tuple[str, int]]]:
     """Take from the two ends in turn, so that a tie across the middle puts no name in both."""

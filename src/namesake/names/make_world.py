@@ -45,7 +45,7 @@ def write_world(source: Path, folder: Path) -> None:
 def _paired(
     firsts: list[Spelling], lasts: list[Spelling], code: str, taken: set[str]
 ) -> Iterator[tuple[Spelling, Spelling, Spelling]]:
-    """The nth forename takes the nth surname, unless another country has that whole name."""
+    """Pair the nth forename with the nth surname, unless another country has that whole name."""
     waiting = list(lasts)
     for first in firsts[:PER_COUNTRY_AND_SEX]:
         for last in waiting:
@@ -82,7 +82,7 @@ def _feminine(surname: str, code: str) -> str:
 
 
 def _commonest(rows: Rows, code: str, variant: int = 0) -> list[Spelling]:
-    """One spelling of each name, in the source's order. Names that romanise alike count once."""
+    """Return one spelling of each name, in the source's order. Equal romanisations count once."""
     variants: dict[str, Rows] = {}
     for row in rows:
         variants.setdefault(row["Name Group"], []).append(row)

@@ -1,4 +1,4 @@
-"""What stands in a column of names and is none: placeholders, sums of rows, and headings."""
+"""Recognise cells in a column of names that are placeholders, totals or headings."""
 
 import re
 
@@ -37,11 +37,11 @@ _TITLE_WORDS = frozenset(
 
 
 def is_left_out(name: str) -> bool:
-    """Of SSA's names."""
+    """Return whether a name in SSA's data is a placeholder or reads as a pronoun."""
     return "".join(filter(str.isalpha, name)).lower() in _LEFT_OUT
 
 
-def why_no_name(text: str) -> str | None:
+def why_not_a_name(text: str) -> str | None:
     low = " ".join(text.lower().split())
     if not low:
         return "empty"
@@ -55,7 +55,7 @@ def why_no_name(text: str) -> str | None:
 
 
 def is_title(first: str, second: str) -> bool:
-    """Whether the first line of a plain list is prose, where the second is a name."""
+    """Return whether the first line of a plain list is a title. `second` is the line after it."""
     words = first.split()
     is_prose = (
         any(word.islower() and word[2:] and word not in PARTICLES for word in words)

@@ -1,4 +1,4 @@
-"""The first name and the surname within a whole name."""
+"""Split a whole name into the first name and the surname."""
 
 PARTICLES = frozenset(
     """
@@ -12,22 +12,25 @@ _TITLES = frozenset({"mr", "mrs", "ms", "miss", "mx", "dr", "prof"})
 
 
 def split_name(name: str) -> tuple[str, str]:
-    """First name and surname, in the Western order. One word is a first name with no surname.
+    """Return the first name and the surname, taken in Western order. One word is a first name.
 
-    "Anna Maria van der Berg Jr." gives ("Anna", "van der Berg").
+    >>> split_name("Anna Maria van der Berg Jr.")
+    ('Anna', 'van der Berg')
     """
     words = name.replace(",", " ").split()
-    if len(words) > 1 and _bare(words[-1]) in _SUFFIXES:
+    if len(words) > 1 and _plain_word(words[-1]) in _SUFFIXES:
         words.pop()
-    if len(words) > 2 and _bare(words[0]) in _TITLES:
+    if len(words) > 2 and _plain_word(words[0]) in _TITLES:
         words.pop(0)
     if len(words) < 2:
         return "".join(words), ""
     start = len(words) - 1
-    while start > 1 and _bare(words[start - 1]) in PARTICLES:  # the first word may be Van or Ben
+    while (
+        start > 1 and _plain_word(words[start - 1]) in PARTICLES
+    ):  # the first word may be Van or Ben
         start -= 1
     return words[0], " ".join(words[start:])
 
 
-def _bare(word: str) -> str:
+def _plain_word(word: str) -> str:
     return word.lower().removesuffix(".")

@@ -1,6 +1,6 @@
-"""A file of names as rows whose name, sex and count stand under those headers.
+"""Read a file of names into rows with the headers name, sex and count.
 
-Snakemake's own environment reads these, and it has no pandas.
+This module must not import pandas, which Snakemake's own environment lacks.
 """
 
 import logging
@@ -10,17 +10,17 @@ from functools import cache
 from pathlib import Path
 
 from namesake.errors import InputError, NamesakeError
-from namesake.names.cells import count_at, sex_of
+from namesake.names.cells import count_or_none, parse_sex
 from namesake.names.columns import (
     SPELLINGS,
-    advice,
+    are_row_numbers,
+    columns_by_sex,
     has_role,
-    is_row_number,
     may_count,
     name_table,
     part_columns,
-    sex_named_in,
-    side_by_side,
+    sex_in_header,
+    suggest_fields,
 )
 from namesake.reading.archives import Member
 from namesake.reading.json_rows import KEY_COLUMN
@@ -30,9 +30,9 @@ from namesake.reading.roles import (
     Roles,
     as_options,
     check_roles,
-    field_named,
-    listed_sources,
-    take,
+    find_field,
+    read_source,
+    split_sources,
     with_roles,
 )
 from namesake.reading.rows import Row, clean, header_key
@@ -48,15 +48,15 @@ def read_name_rows(path: Path, roles: Roles, encoding: str | None = None) -> lis
 
 
 def parse_name_rows(file: Member, roles: Roles, encoding: str | None) -> list[Row]:
-    """Other headers are in lower case. A table with first and last alone has no name yet."""
+    """Return rows with lower-case headers. A table of first and last names gets no `name` yet."""
     check_roles(roles, NAME_ROLES)
     if "+" in roles.get("count", "") and "," not in roles["count"]:
         raise NamesakeError("--field count=a+b would join the digits; count=a,b adds the columns")
     rows = parse_rows(file.data, file.source, name_table(roles), encoding)
     roles = _sex_of_keys(rows) | dict(roles)
-    sources = {role: listed_sources(rows[0], text) for role, text in roles.items()}
+    sources = {role: split_sources(rows[0], text) for role, text in roles.items()}
     if "name" not in roles and not any(has_role(field, "name") for field in rows[0].values):
-        sources = side_by_side(list(rows[0].values)) | sources
+        sources = columns_by_sex(list(rows[0].values)) | sources
     if sources:
         rows = [each for row in rows for each in _with_roles(row, sources)]
         if not rows:
@@ -64,29 +64,29 @@ def parse_name_rows(file: Member, roles: Roles, encoding: str | None) -> list[Ro
     rows = [_renamed(row, _plain_headers(tuple(row.values))) for row in rows]
     fields = list(dict.fromkeys(field for row in rows for field in row.values))
     headers = {
-        field: role for role, field in _columns(rows, fields, roles).items() if field != role
+        field: role for role, field in _role_columns(rows, fields, roles).items() if field != role
     }
-    counted = None if "count" in (*fields, *headers.values()) else _counted(rows, fields)
+    counted = None if "count" in (*fields, *headers.values()) else _find_count_column(rows, fields)
     if counted:  # it keeps its own header too, for --group and for slots
         rows = [Row(r.source, r.place, r.values | {"count": r.values[counted]}) for r in rows]
     return [_renamed(row, headers) for row in rows] if headers else rows
 
 
 def _sex_of_keys(rows: Sequence[Row]) -> dict[str, str]:
-    """JSON lists such as {"female": [...], "male": [...]}. B and M alone may as well be races."""
+    """Return the sex role for JSON such as {"female": [...]}. Keys B and M may be races instead."""
     fields = rows[0].values
     keyed = [field for field in fields if re.fullmatch(rf"{KEY_COLUMN}( \d)?", field)]
     if not rows[0].place.startswith("record") or fields.keys() - {"name", *keyed}:
         return {}
     for field in keyed:
         keys = {str(row.values.get(field)) for row in rows}
-        if all(map(sex_named_in, keys)) or {key.upper() for key in keys} == {"F", "M"}:
-            return {"sex": field} if all(map(sex_of, keys)) else {}
+        if all(map(sex_in_header, keys)) or {key.upper() for key in keys} == {"F", "M"}:
+            return {"sex": field} if all(map(parse_sex, keys)) else {}
     return {}
 
 
 def _with_roles(row: Row, sources: dict[str, list[str]]) -> Iterator[Row]:
-    """Columns that stand side by side give a row each."""
+    """Apply `--field` to a row. A role that lists several columns gives a row for each."""
     role, stacked = max(sources.items(), key=lambda pair: len(pair[1]))
     if any(len(each) not in (1, len(stacked)) for each in sources.values()):
         raise NamesakeError(
@@ -97,20 +97,20 @@ def _with_roles(row: Row, sources: dict[str, list[str]]) -> Iterator[Row]:
         values, headers = {}, {}
         for each, listed in sources.items():
             source = listed[index % len(listed)]
-            if each == "sex" and sex_of(source) and not field_named(row.values, source):
-                values[each] = source  # for a file that holds one sex
+            if each == "sex" and parse_sex(source) and not find_field(row.values, source):
+                values[each] = source  # as in --field sex=F, for a file that holds one sex
             else:
-                values[each], names = take(row, source, each)
+                values[each], names = read_source(row, source, each)
                 taken, headers[each] = taken + names, names[0]
         if len(stacked) == 1:
             entries.append(values)
         elif values[role] not in ("", None):  # one column may be the shorter
-            entries.append(_meaning_of(headers.get(role, stacked[index])) | values)
+            entries.append(_fields_from_header(headers.get(role, stacked[index])) | values)
     return (with_roles(row, values, taken) for values in entries)
 
 
-def _meaning_of(header: str) -> dict[str, str]:
-    if sex := sex_named_in(header):
+def _fields_from_header(header: str) -> dict[str, str]:
+    if sex := sex_in_header(header):
         return {"sex": sex}
     return {"year" if re.fullmatch(r"(1[89]|20)\d\d", header) else KEY_COLUMN: header}
 
@@ -128,8 +128,8 @@ def _renamed(row: Row, headers: dict[str, str]) -> Row:
     return Row(row.source, row.place, values)
 
 
-def _columns(rows: Sequence[Row], fields: Sequence[str], roles: Roles) -> dict[str, str]:
-    """The file's own headers for those of name, sex and count that it has."""
+def _role_columns(rows: Sequence[Row], fields: Sequence[str], roles: Roles) -> dict[str, str]:
+    """Return the file's own header for each of name, sex and count that it has."""
     columns = {}
     firsts, lasts = part_columns(fields)
     for role in ("name", "sex", "count"):
@@ -149,19 +149,19 @@ def _columns(rows: Sequence[Row], fields: Sequence[str], roles: Roles) -> dict[s
             [str(row.values.get(f) or "") for f in fields] for row in rows[:HEADER_WITHIN_LINES]
         ]
         cause = f"has no name among its fields ({', '.join(fields[:12])})"
-        raise rows[0].fault(f"{cause}. {advice([fields, *sample])}")
+        raise rows[0].fault(f"{cause}. {suggest_fields([fields, *sample])}")
     return columns
 
 
-def _counted(rows: Sequence[Row], fields: Sequence[str]) -> str | None:
-    """The column under a header such as n or frequency, if it holds counts."""
+def _find_count_column(rows: Sequence[Row], fields: Sequence[str]) -> str | None:
+    """Return the column under a header such as n or frequency, if it holds counts."""
     found = []
     for field in filter(may_count, fields):
-        odd = [row.text(field) for row in rows if count_at(row, field) is None]
-        # A few odd cells are faults in the counts, unless the table has its groups without them.
+        odd = [row.text(field) for row in rows if count_or_none(row, field) is None]
+        # A few odd cells are mistakes in the counts, unless a group column makes counts needless.
         are_faults = 2 * len(odd) < len(rows) and KEY_COLUMN not in fields
         is_count = not odd or (are_faults and not any(map(_FRACTION.fullmatch, odd)))
-        if is_count and not is_row_number([row.text(field) for row in rows]):
+        if is_count and not are_row_numbers([row.text(field) for row in rows]):
             found.append(field)
     if len(found) > 1:
         option = as_options({"count": found[0]})

@@ -1,4 +1,4 @@
-"""Some of a table's names: the rows that have given values, or a seeded draw from each group."""
+"""Select names from a table, by their values or by a seeded draw from each group."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from namesake.errors import InputError
-from namesake.names.cells import sex_of
+from namesake.names.cells import parse_sex
 from namesake.names.columns import SPELLINGS, has_role
 from namesake.seeding import shuffled
 
@@ -15,21 +15,22 @@ _VALUES_SHOWN = 80
 
 
 def rows_where(table: pd.DataFrame, where: Where, source: Path | str) -> pd.DataFrame:
-    """The rows that have, in every column named, any of its values."""
+    """Return the rows that have one of the wanted values in every column of `where`."""
     wanted: dict[str, list[str]] = {}
     for header, values in where.items():
-        column = column_named(header, table)
+        column = find_column(header, table)
         if column not in table:
             cause = f"has no column {header!r} for --where; its columns are: {', '.join(table)}"
             raise InputError(source, cause)
         known = list(table[column].astype(str).unique())
         wanted.setdefault(column, [])
         for value in map(str.strip, values):
-            sex = sex_of(value) if column == "sex" else None
-            cells = [cell for cell in known if cell == value or (sex and sex_of(cell) == sex)]
+            sex = parse_sex(value) if column == "sex" else None
+            cells = [cell for cell in known if cell == value or (sex and parse_sex(cell) == sex)]
             if not cells:
                 shown = ", ".join(map(repr, known[:_VALUES_SHOWN]))
-                shown += ", ..." * (len(known) > _VALUES_SHOWN)
+                if len(known) > _VALUES_SHOWN:
+                    shown += ", ..."
                 cause = f"has no row whose {column} is {value!r}; the values are: {shown}"
                 raise InputError(source, cause)
             wanted[column] += cells
@@ -40,15 +41,18 @@ def rows_where(table: pd.DataFrame, where: Where, source: Path | str) -> pd.Data
     return table
 
 
-def column_named(header: str, table: pd.DataFrame) -> str:
-    """The table's column for a header as the user types it."""
+def find_column(header: str, table: pd.DataFrame) -> str:
+    """Return the table's column for a header as the user typed it."""
     column = " ".join(header.lower().split())
     roles = [role for role in SPELLINGS if role in table and has_role(column, role)]
     return column if column in table or not roles else roles[0]
 
 
 def draw(cells: pd.DataFrame, keys: pd.Series, k: int, seed: int, source: Path | str) -> list[int]:
-    """The index of k rows for each combination of the columns, in the order of their keys' lots."""
+    """Return the index of k random rows for each combination of the values in `cells`.
+
+    Rows are drawn by their `keys`, so the order of the table does not matter.
+    """
     drawn: list[int] = []
     for labels, cell in cells.groupby(list(cells), sort=False):
         if len(cell) < k:

@@ -1,11 +1,11 @@
-"""What an item may say of each person: the whole name, its parts, and the table's other columns."""
+"""The values that fill an item's slots: each person's whole name, its parts and other columns."""
 
 import logging
 import re
 
 import pandas as pd
 
-from namesake.names.cells import with_usual_case
+from namesake.names.cells import capitalise_names
 from namesake.names.columns import part_columns
 from namesake.names.parts import split_name
 
@@ -13,14 +13,14 @@ log = logging.getLogger(__name__)
 
 
 def slots_of(table: pd.DataFrame, source: str) -> pd.DataFrame:
-    """A row of text for each of the table's. It has first and last exactly if names are whole."""
+    """Return the table as text, with the columns first and last only if the names have surnames."""
     slots = table.astype(str)
     names = table["name"].tolist()
     firsts, lasts = part_columns(list(table))
     if not lasts and 2 * sum(" " in name for name in names) <= len(names):
         return slots.drop(columns="first", errors="ignore")
-    first = with_usual_case(_part(table, firsts, source), source)
-    last = with_usual_case(_part(table, lasts, source), source, surnames=True)
+    first = capitalise_names(_part(table, firsts, source), source)
+    last = capitalise_names(_part(table, lasts, source), source, surnames=True)
     parts = [_complete(*row, bool(lasts)) for row in zip(names, first, last, strict=True)]
     return slots.assign(first=[part[0] for part in parts], last=[part[1] for part in parts])
 
@@ -34,7 +34,7 @@ def _part(table: pd.DataFrame, columns: list[str], source: str) -> list[str]:
 
 
 def _complete(name: str, first: str, last: str, has_surname_column: bool) -> tuple[str, str]:
-    """The parts that the table gives, and the others from the name."""
+    """Return the first name and the surname. One that the table lacks is taken from the name."""
     if has_surname_column:
         # The name may be the first name alone, or hold the surname at either end.
         rest = _without(name, last)
@@ -45,6 +45,6 @@ def _complete(name: str, first: str, last: str, has_surname_column: bool) -> tup
 
 
 def _without(name: str, part: str) -> str:
-    """The other words of a name that holds this part; otherwise empty."""
+    """Return the name without this part, or "" if the name does not hold it."""
     rest, found = re.subn(f" {re.escape(part)} ", " ", f" {name} ", count=1, flags=re.IGNORECASE)
     return rest.strip() if found else ""

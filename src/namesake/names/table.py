@@ -1,4 +1,4 @@
-"""The one reader of a user's names: a table, or a plain list with one name on each line."""
+"""Read a user's names, from a table or from a plain list with one name on each line."""
 
 import logging
 from collections.abc import Mapping, Sequence
@@ -9,9 +9,16 @@ from typing import Any
 import pandas as pd
 
 from namesake.errors import InputError
-from namesake.names.cells import UNISEX, count_at, count_in, name_in, sex_in, with_usual_case
+from namesake.names.cells import (
+    UNISEX,
+    capitalise_names,
+    count_or_none,
+    read_count,
+    read_name,
+    read_sex,
+)
 from namesake.names.columns import is_personal, may_count, part_columns
-from namesake.names.non_names import is_title, why_no_name
+from namesake.names.non_names import is_title, why_not_a_name
 from namesake.names.rows import read_name_rows
 from namesake.names.selection import rows_where
 from namesake.reading.rows import Row, header_key
@@ -39,31 +46,32 @@ def read_name_table(
     encoding: str | None = None,
     needs_counts: bool = True,
 ) -> pd.DataFrame:
-    """Columns: name; sex and count where the file has them; then the others, as text.
+    """Return the column name, then sex and count if the file has them, then the rest as text.
 
-    The index is each row's number in the file, whatever is left out.
+    The index is each row's number in the file, even if earlier rows are left out. For example,
+    `read_name_table(Path("names.csv"), Picking(where={"country": ["Peru"]}))`.
     """
     rows = dict(enumerate(read_name_rows(path, picking.roles, encoding)))
     fields = list(dict.fromkeys(each for row in rows.values() for each in row.values))
-    if picking.where:  # first, so that a fault in other rows is no obstacle
+    if picking.where:  # before any check, so that a fault in another row does not matter
         written = pd.DataFrame({each: [row.text(each) for row in rows.values()] for each in fields})
         rows = {index: rows[index] for index in rows_where(written, picking.where, path).index}
-    rows = _people(rows, fields)
+    rows = _without_non_names(rows, fields)
     if not rows:
         raise InputError(path, "has no name, but only empty cells, placeholders, sums and headings")
     if "count" in fields and not needs_counts:
-        odd = next((row for row in rows.values() if count_at(row, "count") is None), None)
+        odd = next((row for row in rows.values() if count_or_none(row, "count") is None), None)
         if odd:
             log.warning("%s", odd.fault("has no whole count, so no count is used"))
             fields.remove("count")
-    table = _frame(list(rows.values()), fields).set_axis(list(rows))
+    table = _as_table(list(rows.values()), fields).set_axis(list(rows))
     return _without_repeats(table, rows)
 
 
-def _people(rows: dict[int, Row], fields: Sequence[str]) -> dict[int, Row]:
+def _without_non_names(rows: dict[int, Row], fields: Sequence[str]) -> dict[int, Row]:
     parts = ["name"] if "name" in fields else [each[0] for each in part_columns(fields)]
     texts = {index: " ".join(map(row.text, parts)).strip() for index, row in rows.items()}
-    reasons = {text: why_no_name(text) for text in set(texts.values())}
+    reasons = {text: why_not_a_name(text) for text in set(texts.values())}
     first, second, *_ = [*texts.values(), ""]
     if fields == ["name"] and is_title(first, second):
         reasons[first] = "a title"
@@ -74,22 +82,23 @@ def _people(rows: dict[int, Row], fields: Sequence[str]) -> dict[int, Row]:
             f"{texts[index][:60]!r} ({rows[index].place}, {reasons[texts[index]]})"
             for index in sorted(once.values())[:_SHOWN]
         ]
-        more = f", and {len(left_out) - len(shown):,} more rows" * (len(left_out) > len(shown))
-        log.warning("%s: left out %s%s", rows[left_out[0]].source, ", ".join(shown), more)
+        if len(left_out) > len(shown):
+            shown.append(f"and {len(left_out) - len(shown):,} more rows")
+        log.warning("%s: left out %s", rows[left_out[0]].source, ", ".join(shown))
     return {index: row for index, row in rows.items() if not reasons[texts[index]]}
 
 
-def _frame(rows: Sequence[Row], fields: Sequence[str]) -> pd.DataFrame:
+def _as_table(rows: Sequence[Row], fields: Sequence[str]) -> pd.DataFrame:
     source = rows[0].source
     columns: dict[str, list[Any]] = {}
     if "name" in fields:
-        columns["name"] = with_usual_case([name_in(row, "name") for row in rows], source)
+        columns["name"] = capitalise_names([read_name(row, "name") for row in rows], source)
     else:
         columns = _whole_names(rows, *(each[0] for each in part_columns(fields)))
     if "sex" in fields:
         columns["sex"] = _sexes(rows)
     if "count" in fields:
-        columns["count"] = [count_in(row, "count") for row in rows]
+        columns["count"] = [read_count(row, "count") for row in rows]
     for each in fields:
         if each not in columns:
             columns[each] = [row.text(each) for row in rows]
@@ -100,11 +109,11 @@ def _frame(rows: Sequence[Row], fields: Sequence[str]) -> pd.DataFrame:
 
 
 def _whole_names(rows: Sequence[Row], first: str, last: str) -> dict[str, list[str]]:
-    """Each part is capitalised by itself, since many write "Anna WALSH"."""
-    firsts = [name_in(row, first) for row in rows]
-    lasts = [name_in(row, last) if row.text(last) else "" for row in rows]
-    firsts = with_usual_case(firsts, rows[0].source)
-    lasts = with_usual_case(lasts, rows[0].source, surnames=True)
+    """Join first names and surnames. Each is capitalised apart, since many write "Anna WALSH"."""
+    firsts = [read_name(row, first) for row in rows]
+    lasts = [read_name(row, last) if row.text(last) else "" for row in rows]
+    firsts = capitalise_names(firsts, rows[0].source)
+    lasts = capitalise_names(lasts, rows[0].source, surnames=True)
     names = [f"{a} {b}".strip() for a, b in zip(firsts, lasts, strict=True)]
     return {"name": names, first: firsts, last: lasts}
 
@@ -117,25 +126,22 @@ def _sexes(rows: Sequence[Row]) -> list[str]:
     if unisex := sum(text in UNISEX for text in written):
         message = "%s: %d names are unisex or non-binary, and count as neither female nor male"
         log.warning(message, rows[0].source, unisex)
-    return [sex_in(row, "sex") for row in rows]
+    return [read_sex(row, "sex") for row in rows]
 
 
 def report_lookalikes(cells: list[str], column: str, source: str) -> None:
-    """As groups, "rare" and "Rare." would be compared with each other."""
+    """Warn of values such as "rare" and "Rare.", which would be compared as two groups."""
     seen: dict[str, str] = {}
     for cell in dict.fromkeys(cells):
-        if (
-            any(map(str.isalpha, cell))
-            and (first := seen.setdefault(header_key(cell), cell)) != cell
-        ):
-            log.warning(
-                "%s: %r and %r count as different values of %s", source, first, cell, column
-            )
+        first = seen.setdefault(header_key(cell), cell) if any(map(str.isalpha, cell)) else cell
+        if first != cell:
+            message = "%s: %r and %r count as different values of %s"
+            log.warning(message, source, first, cell, column)
             return
 
 
 def _without_repeats(table: pd.DataFrame, rows: Mapping[int, Row]) -> pd.DataFrame:
-    """A name may recur under another sex, group or year. Two counts of one thing are in doubt."""
+    """Drop rows that repeat in every column. With counts a repeat is ambiguous, and an error."""
     has_counts = "count" in table
     keys = table[[each for each in table if not (has_counts and may_count(each))]]
     repeated = keys.index[keys.duplicated()]

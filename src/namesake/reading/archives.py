@@ -1,4 +1,4 @@
-"""Files inside a zip, a tar archive or a folder, found by base name and read in memory."""
+"""Find files by their base name in a zip, a tar archive or a folder, and read them in memory."""
 
 import gzip
 import io
@@ -26,11 +26,12 @@ class Member:
 
 
 def is_archive(start: bytes) -> bool:
-    """Whether a file that starts with these bytes is a zip, gzip or tar file."""
+    """Return whether a file that starts with these bytes is a zip, gzip or tar file."""
     return start.startswith((*_ZIP, _GZIP)) or _is_tar(start)
 
 
 def is_workbook(start: bytes) -> bool:
+    """Return whether a file that starts with these bytes is a spreadsheet."""
     if start.startswith(_ZIP):
         first_member = start[30:60]
         signs = (b"[Content_Types].xml", b"_rels/", b"docProps/", b"xl/", b"mimetype", b"Index/")
@@ -45,7 +46,7 @@ def is_archive_or_folder(path: Path) -> bool:
 
 
 def read_members(source: Path, wanted: re.Pattern[str]) -> dict[str, Member]:
-    """The files whose lower-case base name matches `wanted`, under that name."""
+    """Return the files whose lower-case base name matches `wanted`, keyed by that name."""
     members: dict[str, Member] = {}
     for path, data in _files(source, wanted):
         name = _base_name(path)

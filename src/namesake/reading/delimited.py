@@ -1,4 +1,4 @@
-"""Rows from CSV and TSV. The delimiter is the one that gives a header, or else even rows."""
+"""Read CSV and TSV. The delimiter is the one that gives a header, or else rows of equal width."""
 
 import csv
 import io
@@ -14,10 +14,10 @@ from namesake.reading.grid import (
     Layout,
     Line,
     filled,
-    header_among,
-    under_header,
+    find_header,
+    rows_under_header,
+    rows_without_header,
     usual_width,
-    without_header,
 )
 from namesake.reading.rows import Row, clean
 
@@ -34,39 +34,39 @@ def delimited_rows(text: str, source: str, layout: Layout) -> list[Row]:
     delimiters = _DELIMITERS
     if declared := _DECLARED_DELIMITER.match(text):
         delimiters, text = declared[1], text[declared.end() :]
-    tops = {delimiter: _top(text, delimiter) for delimiter in delimiters}
-    headers = {d: line for d, top in tops.items() if (line := header_among(top, layout))}
+    tops = {delimiter: _first_lines(text, delimiter) for delimiter in delimiters}
+    headers = {d: line for d, top in tops.items() if (line := find_header(top, layout))}
     if not headers:
         # Under a wrong delimiter every row has one cell, which is even too.
         evenness = {d: (usual_width(top)[1] > 1, *usual_width(top)) for d, top in tops.items()}
         delimiter = max(delimiters, key=evenness.__getitem__)
-        return without_header(Grid(source, _lines(text, delimiter, source), delimiter), layout)
+        return rows_without_header(_grid(text, delimiter, source), layout)
 
     def rank(delimiter: str) -> tuple[bool, int, int]:
         number, cells = headers[delimiter]
         return len(filled(cells)) > 1, -number, len(cells)
 
     delimiter = max(headers, key=rank)
-    start = headers[delimiter][0] - 1
+    start = headers[delimiter].number - 1
     body = "\n" * start + text.split("\n", start)[-1]
-    above = [line for line in tops[delimiter] if line[0] <= start]
-    return under_header(Grid(source, _lines(body, delimiter, source), delimiter), above, layout)
+    above = [line for line in tops[delimiter] if line.number <= start]
+    return rows_under_header(_grid(body, delimiter, source), above, layout)
 
 
-def _top(text: str, delimiter: str) -> list[Line]:
-    """The first records, read leniently, since a title may hold any quotation mark."""
+def _first_lines(text: str, delimiter: str) -> list[Line]:
+    """Read the first records leniently, since a title may hold any quotation mark."""
     start = text[: limits.HEADER_WITHIN_LINES * limits.MAX_FIELD_CHARACTERS]
     reader = csv.reader(io.StringIO(start), delimiter=delimiter, skipinitialspace=True)
     lines, number = [], 1
     with suppress(csv.Error):  # reading the whole file will name the line
         for cells in islice(reader, limits.HEADER_WITHIN_LINES):
             if any(cleaned := [clean(cell) for cell in cells]):
-                lines.append((number, cleaned))
+                lines.append(Line(number, cleaned))
             number = reader.line_num + 1
     return lines
 
 
-def _lines(text: str, delimiter: str, source: str) -> list[Line]:
+def _grid(text: str, delimiter: str, source: str) -> Grid:
     if delimiter != "\t" or '"' not in text:
         return _parse(text, delimiter, source)
     # Spreadsheets quote TSV as they do CSV, and most other programs write it bare.
@@ -78,7 +78,7 @@ def _lines(text: str, delimiter: str, source: str) -> list[Line]:
         return _parse(text, delimiter, source, quoted=False)
     bare = _parse(text, delimiter, source, quoted=False)
     # Even rows show that no quoted cell holds a tab or a line break.
-    is_even = len({len(cells) for _, cells in bare}) == 1
+    is_even = len({len(cells) for _, cells in bare.lines}) == 1
     has_signs = _DOUBLED_QUOTE.search(text) or _QUOTED_COMMA.search(text)
     if has_signs or not is_even or text.lstrip().startswith('"'):
         return quoted
@@ -87,7 +87,7 @@ def _lines(text: str, delimiter: str, source: str) -> list[Line]:
     return bare
 
 
-def _parse(text: str, delimiter: str, source: str, quoted: bool = True) -> list[Line]:
+def _parse(text: str, delimiter: str, source: str, quoted: bool = True) -> Grid:
     reader = csv.reader(
         io.StringIO(text),
         delimiter=delimiter,
@@ -100,7 +100,7 @@ def _parse(text: str, delimiter: str, source: str, quoted: bool = True) -> list[
     try:
         for cells in reader:
             if any(cleaned := [clean(cell) for cell in cells]):
-                lines.append((number, cleaned))
+                lines.append(Line(number, cleaned))
                 limits.check_row_count(source, len(lines) - 1)
             number = reader.line_num + 1
     except csv.Error as error:
@@ -112,4 +112,4 @@ def _parse(text: str, delimiter: str, source: str, quoted: bool = True) -> list[
             limit = limits.MAX_FIELD_CHARACTERS
             cause = f"has a cell beyond the limit of {limit:,} characters, or an unclosed quote"
         raise InputError(source, cause, f"line {number}") from error
-    return lines
+    return Grid(source, lines, delimiter)

@@ -1,10 +1,11 @@
-"""From lines of cells to rows under a header. The caller says what a header looks like."""
+"""Turn lines of cells into rows under a header. The caller says what a header looks like."""
 
 import logging
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from namesake.errors import InputError
 from namesake.reading.limits import HEADER_WITHIN_LINES
@@ -14,28 +15,32 @@ log = logging.getLogger(__name__)
 
 _NOTE = re.compile(r"[*#\u00a9\u2020]|.*[:\d].* .* |.*: |(\S+ ){6}")
 
-Line = tuple[int, list[str]]  # where a record starts, and its cells
 Cells = Sequence[str]
+
+
+class Line(NamedTuple):
+    number: int  # of the line on which the record starts, from 1
+    cells: list[str]
 
 
 @dataclass(frozen=True)
 class Layout:
-    """What one kind of table looks like."""
+    """How to recognise one kind of table, such as items or names."""
 
     is_header: Callable[[Cells], bool]
     expected: str  # the columns, in words
-    # From an early row of a file that has no header, its columns. Empty if they are unknown.
+    # Gives the columns of a file that has no header, from an early row. Empty if they are unknown.
     implied_header: Callable[[Cells], Cells] = lambda cells: ()
-    # From the first rows of a file whose columns are unknown, what the user can do.
+    # Tells the user what to do, from the first rows of a file whose columns are unknown.
     advice: Callable[[Sequence[Cells]], str] = lambda rows: ""
-    listed: str | None = None  # what a bare text in a JSON list is
+    bare_field: str | None = None  # the field that a bare string in a JSON list fills
     has_notes: bool = False  # whether a sentence below the table can be told from a row
 
 
 @dataclass(frozen=True)
 class Grid:
     source: str
-    lines: list[Line]  # none is blank
+    lines: list[Line]  # without the blank ones
     delimiter: str | None  # None for a spreadsheet, whose cells cannot shift
 
     def place(self, number: int) -> str:
@@ -47,22 +52,24 @@ def filled(cells: Cells) -> list[str]:
 
 
 def usual_width(lines: Sequence[Line]) -> tuple[int, int]:
-    """On how many lines the commonest number of cells occurs, and that number."""
+    """Return how many lines have the commonest number of filled cells, and that number."""
     widths = Counter(len(filled(cells)) for _, cells in lines)
     return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
 
-def header_among(top: Sequence[Line], layout: Layout) -> Line | None:
-    found = [line for line in top if layout.is_header(filled(line[1]))]
+def find_header(top: Sequence[Line], layout: Layout) -> Line | None:
+    found = [line for line in top if layout.is_header(filled(line.cells))]
     # A title such as "First names" passes for a header of one column.
-    wide = [line for line in found if len(filled(line[1])) > 1]
-    return next(iter(wide or found * (usual_width(top)[1] == 1 or len(top) < 3)), None)
+    wide = [line for line in found if len(filled(line.cells)) > 1]
+    if wide:
+        return wide[0]
+    return found[0] if found and (usual_width(top)[1] == 1 or len(top) < 3) else None
 
 
-def under_header(grid: Grid, above: Sequence[Line], layout: Layout) -> list[Row]:
-    """The grid's first line is its header."""
+def rows_under_header(grid: Grid, above: Sequence[Line], layout: Layout) -> list[Row]:
+    """Return the rows of a grid whose first line is its header. `above` are the lines before it."""
     (number, header), *lines = grid.lines
-    _report_titles(grid, above, len(filled(header)))
+    _check_titles(grid, above, len(filled(header)))
     seen = set()
     for column in filled(header):
         key = " ".join(column.lower().split())
@@ -73,7 +80,8 @@ def under_header(grid: Grid, above: Sequence[Line], layout: Layout) -> list[Row]
     return list(_rows(grid, header, lines, layout))
 
 
-def without_header(grid: Grid, layout: Layout) -> list[Row]:
+def rows_without_header(grid: Grid, layout: Layout) -> list[Row]:
+    """Return the rows under the header that the layout infers, or raise an error with advice."""
     _, width = usual_width(top := grid.lines[:HEADER_WITHIN_LINES])
     start = next(
         (index for index, (_, cells) in enumerate(top) if len(filled(cells)) >= min(width, 2)), 0
@@ -86,8 +94,8 @@ def without_header(grid: Grid, layout: Layout) -> list[Row]:
         advice = layout.advice(table) if table else ""
         cause = f"has no header with {layout.expected}; it starts with {shown!r}"
         raise InputError(grid.source, ". ".join(filter(None, [cause, advice])))
-    _report_titles(grid, top[:start], width)
-    if header[0].isdigit() or len(header) == 1:  # nothing tells an unknown header from an entry
+    _check_titles(grid, top[:start], width)
+    if header[0].isdigit() or len(header) == 1:  # an unknown header would look the same
         message = "%s has no header, so %r is its first %s"
         log.warning(
             message, grid.source, first[0][:80], "row" if header[0].isdigit() else header[0]
@@ -95,7 +103,7 @@ def without_header(grid: Grid, layout: Layout) -> list[Row]:
     return list(_rows(grid, header, grid.lines[start:], layout))
 
 
-def _report_titles(grid: Grid, above: Sequence[Line], width: int) -> None:
+def _check_titles(grid: Grid, above: Sequence[Line], width: int) -> None:
     for number, cells in above:
         text = " ".join(filled(cells))
         # One word above a one-column header could be a name from the list.
@@ -108,7 +116,7 @@ def _report_titles(grid: Grid, above: Sequence[Line], width: int) -> None:
 
 def _without_notes(grid: Grid, lines: list[Line]) -> list[Line]:
     end = len(lines)
-    while end and not any(lines[end - 1][1][1:]) and _NOTE.match(lines[end - 1][1][0]):
+    while end and not any(lines[end - 1].cells[1:]) and _NOTE.match(lines[end - 1].cells[0]):
         end -= 1
     for number, cells in lines[end:]:
         log.warning("%s, %s: skipped as a note: %r", grid.source, grid.place(number), cells[0][:80])
@@ -132,8 +140,9 @@ def _rows(grid: Grid, header: list[str], lines: list[Line], layout: Layout) -> I
             raise InputError(source, cause, place)
         if any(cells[width:]):
             cause = f"has more cells than the {width} named columns; name every column"
-            quoting = f", and put a cell that holds {delimiter!r} in quotation marks"
-            raise InputError(source, cause + quoting * bool(delimiter), place)
+            if delimiter:
+                cause += f", and put a cell that holds {delimiter!r} in quotation marks"
+            raise InputError(source, cause, place)
         if delimiter and any("\n" in c and c.count(delimiter) >= width - 1 > 0 for c in cells):
             log.warning("%s, %s: a quoted cell spans lines that may be rows", source, place)
         if all(header_key(cell) == key for cell, key in zip(cells, keys, strict=False)):

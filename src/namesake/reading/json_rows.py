@@ -1,6 +1,6 @@
-"""Rows from JSON Lines or JSON, told apart by content.
+"""Read JSON Lines or JSON, whichever the text is.
 
-Not by pandas or pyarrow, which change a column's values to one type or refuse it, and name no line.
+pandas and pyarrow would force a column's values to one type, and name no line in an error.
 """
 
 import json
@@ -19,8 +19,8 @@ _NOT_SPACE = re.compile(r"\S")
 
 
 def json_rows(text: str, source: str, layout: Layout) -> list[Row]:
-    """One row for each object, or for each text of a list where the layout has a use for that."""
-    values, bare_field = list(_values(text, source)), layout.listed
+    """Return a row for each object, and for each bare string if the layout has a `bare_field`."""
+    values, bare_field = list(_values(text, source)), layout.bare_field
     if len(values) == 1:
         listed = _record_list(values[0][1], bare_field)
         if listed is None and bare_field:
@@ -71,7 +71,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _record_list(document: Any, bare_field: str | None) -> list[Any] | None:
-    """The document if it is a list, or the list in a wrapper such as {"data": [...]}."""
+    """Return the document if it is a list, or the list in a wrapper such as {"data": [...]}."""
     if isinstance(document, list):
         return document
     if not isinstance(document, dict):
@@ -87,7 +87,7 @@ def _record_list(document: Any, bare_field: str | None) -> list[Any] | None:
 
 
 def _from_columns(document: Any, layout: Layout) -> list[Any] | None:
-    """{"name": [...], "sex": [...]}, or with each list keyed by row as pandas writes it."""
+    """Return the records of {"name": [...], "sex": [...]}. pandas keys each list by row."""
     if not isinstance(document, dict) or not layout.is_header(list(document)):
         return None
     columns = [
@@ -99,12 +99,13 @@ def _from_columns(document: Any, layout: Layout) -> list[Any] | None:
 
 
 def _from_groups(document: Any, bare_field: str, depth: int = 1) -> list[Any] | None:
-    """{"a": [...], "b": [...]}, to any depth. Each level's keys become a column."""
+    """Return the records of {"a": [...], "b": [...]}. Each level's keys become a column."""
     if isinstance(document, list):
         return [each if isinstance(each, dict) else {bare_field: each} for each in document]
     if not isinstance(document, dict):
         return None
-    column, records = KEY_COLUMN + f" {depth}" * (depth > 1), list[Any]()
+    column = f"{KEY_COLUMN} {depth}" if depth > 1 else KEY_COLUMN
+    records = []
     for key, inner in document.items():
         listed = _from_groups(inner, bare_field, depth + 1)
         if listed is None or any(column in record for record in listed):

@@ -1,4 +1,4 @@
-"""How much input is accepted, and the one function that takes a file's bytes from disk."""
+"""Limits on the size of input, and the one function that reads a file's bytes from disk."""
 
 import io
 from pathlib import Path
@@ -18,7 +18,7 @@ HEADER_WITHIN_LINES = 20
 
 
 def read_bytes(path: Path, at_most: int | None = None) -> bytes:
-    """The whole file, or its first `at_most` bytes."""
+    """Return the whole file, or its first `at_most` bytes."""
     try:
         _check_file_size(path, path.stat().st_size)
         with path.open("rb") as file:
@@ -51,7 +51,7 @@ def check_row_count(source: Path | str, count: int) -> None:
 
 
 def check_line_count(source: str, data: bytes) -> None:
-    """Refuse a text before it is decoded, which is slow. In doubt, this counts too few rows."""
+    """Refuse too many rows before the slow step of decoding. In doubt, this undercounts."""
     is_quoted, rows = False, -HEADER_WITHIN_LINES
     for line in io.BytesIO(data) if data.count(b"\n") > MAX_ROWS else ():
         is_quoted ^= line.count(b'"') % 2 == 1

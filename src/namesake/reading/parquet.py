@@ -1,4 +1,4 @@
-"""Rows from Parquet, as values that JSON can hold."""
+"""Read Parquet, with each value converted to one that JSON can hold."""
 
 import base64
 import math
@@ -32,14 +32,14 @@ def parquet_rows(data: bytes, source: str) -> list[Row]:
             records += batch.to_pylist()
     except (pa.ArrowException, OSError, ValueError) as error:
         raise InputError(source, f"is a cut-off or damaged Parquet file ({error})") from error
-    return [Row(source, f"row {n}", _plain(record)) for n, record in enumerate(records, 1)]
+    return [Row(source, f"row {n}", _json_value(record)) for n, record in enumerate(records, 1)]
 
 
-def _plain(value: Any) -> Any:
+def _json_value(value: Any) -> Any:
     if isinstance(value, dict):
-        return {key: _plain(inner) for key, inner in value.items()}
+        return {key: _json_value(inner) for key, inner in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(inner) for inner in value]
+        return [_json_value(inner) for inner in value]
     if isinstance(value, float) and not math.isfinite(value):
         return None if math.isnan(value) else str(value)
     if isinstance(value, bytes):

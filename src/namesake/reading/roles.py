@@ -1,4 +1,4 @@
-"""`--field ROLE=SOURCE`: which of a row's fields plays which role.
+"""Apply `--field ROLE=SOURCE`, which says which of a row's fields plays which role.
 
 A source is a field's name or number, a path such as question.stem, texts joined as in s1+s2, or a
 list such as a,b,c.
@@ -27,12 +27,16 @@ def check_roles(roles: Iterable[str], known: Sequence[str]) -> None:
 
 
 def as_options(roles: Roles) -> str:
-    """To paste into a shell."""
+    """Return the `--field` options for these roles, quoted for a shell.
+
+    >>> as_options({"name": "First name"})
+    "--field 'name=First name'"
+    """
     return " ".join(f"--field {shlex.quote(f'{role}={text}')}" for role, text in roles.items())
 
 
-def mentioned(roles: Roles) -> set[str]:
-    """The keys of the headers that the sources may mean."""
+def mentioned_headers(roles: Roles) -> set[str]:
+    """Return the `header_key` of every header that the sources may refer to."""
     return {
         header_key(part)
         for text in roles.values()
@@ -42,7 +46,7 @@ def mentioned(roles: Roles) -> set[str]:
 
 
 def numbered_header(roles: Roles, cells: Sequence[str]) -> list[str]:
-    """For a file with no header, where some source is a column's number."""
+    """Return "1", "2" and so on as the header, if some source is a column's number."""
     parts = [part.strip() for text in roles.values() for part in re.split("[+,]", text)]
     last = max((number for number, cell in enumerate(cells, 1) if cell), default=0)
     numbers = [int(part) for part in parts if part.isdecimal()]
@@ -50,31 +54,31 @@ def numbered_header(roles: Roles, cells: Sequence[str]) -> list[str]:
     return [str(number) for number in range(1, width + 1)]
 
 
-def listed_sources(row: Row, text: str) -> list[str]:
-    """The sources of a,b,c, unless a field has that whole name."""
+def split_sources(row: Row, text: str) -> list[str]:
+    """Split "a,b,c" into its sources, unless a field has that whole name."""
     return [text] if _is_field(row, text) else [part.strip() for part in text.split(",")]
 
 
-def take(row: Row, source: str, role: str) -> tuple[Any, list[str]]:
-    """The value of one source that is no list, and the fields that it comes from."""
+def read_source(row: Row, source: str, role: str) -> tuple[Any, list[str]]:
+    """Return the value of a single source, and the fields that it comes from."""
     if "+" in source and not _is_field(row, source):
-        taken = [take(row, part.strip(), role) for part in source.split("+")]
+        taken = [read_source(row, part.strip(), role) for part in source.split("+")]
         texts = [row.as_text(value, names[0]) for value, names in taken]
         return " ".join(filter(None, texts)), [name for _, names in taken for name in names]
-    if (name := field_named(row.values, source)) is not None:
+    if (name := find_field(row.values, source)) is not None:
         return row.values[name], [name]
     head, *path = source.split(".")
-    if path and (name := field_named(row.values, head)) is not None:
+    if path and (name := find_field(row.values, head)) is not None:
         try:
-            return _within(row.values[name], path), [name]
+            return _follow_path(row.values[name], path), [name]
         except KeyError:
             pass
     fields = ", ".join(list(row.values)[:12])
     raise row.fault(f"has no field {source!r} for --field {role}; its fields are {fields}")
 
 
-def field_named(values: Mapping[str, Any], source: str) -> str | None:
-    """By its name as written, in another case or punctuation, or by its number from 1."""
+def find_field(values: Mapping[str, Any], source: str) -> str | None:
+    """Find a field by its exact name, by its name in another spelling, or by its number from 1."""
     if source in values:
         return source
     if alike := [name for name in values if header_key(name) == header_key(source)]:
@@ -84,7 +88,7 @@ def field_named(values: Mapping[str, Any], source: str) -> str | None:
 
 
 def with_roles(row: Row, moved: Mapping[str, Any], taken: Iterable[str]) -> Row:
-    """With the values under their roles' names, in place of the fields that were taken."""
+    """Return the row with the `moved` values under their roles, and without the `taken` fields."""
     gone = set(taken)
     kept = {
         f"{name} (replaced)" if header_key(name) in moved else name: value
@@ -98,11 +102,11 @@ def _is_field(row: Row, text: str) -> bool:
     return any(name.casefold() == text.casefold() for name in row.values)
 
 
-def _within(value: Any, path: Sequence[str]) -> Any:
+def _follow_path(value: Any, path: Sequence[str]) -> Any:
     if not path:
         return value
     if isinstance(value, list):
-        return [_within(each, path) for each in value]
-    if not isinstance(value, dict) or (key := field_named(value, path[0])) is None:
+        return [_follow_path(each, path) for each in value]
+    if not isinstance(value, dict) or (key := find_field(value, path[0])) is None:
         raise KeyError(path[0])
-    return _within(value[key], path[1:])
+    return _follow_path(value[key], path[1:])

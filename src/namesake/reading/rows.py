@@ -20,10 +20,11 @@ class Row:
     values: dict[str, Any]  # under the file's own field names
 
     def fault(self, cause: str) -> InputError:
+        """Return an error that names this row's file and line."""
         return InputError(self.source, cause, self.place)
 
     def text(self, field: str | None) -> str:
-        """A field as clean text, which is empty where the field is absent or null."""
+        """Return a field as clean text, which is empty if the field is absent or null."""
         return "" if field is None else self.as_text(self.values.get(field), field)
 
     def as_text(self, value: object, field: str) -> str:
@@ -41,7 +42,7 @@ class Row:
 
 
 def clean(text: str) -> str:
-    """Trimmed, with plain spaces and composed accents: what looks alike is tokenised alike."""
+    """Trim the text and normalise spaces and accents, so that lookalikes are tokenised alike."""
     text = text.replace("\r\n", "\n")
     if text.isascii():
         return text.strip()
@@ -49,5 +50,9 @@ def clean(text: str) -> str:
 
 
 def header_key(header: str) -> str:
-    """A header without case, spaces or punctuation: "Answer A" and "answer_a" are one."""
+    """Return a header without case, spaces or punctuation.
+
+    >>> header_key("Answer A"), header_key("answer_a")
+    ('answera', 'answera')
+    """
     return re.sub(r"[\W_]+", "", clean(header).lower())

@@ -1,4 +1,4 @@
-"""Rows from a table in any supported format, which is told by content and not by file name."""
+"""Read a table in any supported format. Its content decides the format, and not its name."""
 
 import re
 from pathlib import Path
@@ -21,7 +21,7 @@ def read_rows(path: Path, layout: Layout, encoding: str | None = None) -> list[R
 
 
 def parse_rows(data: bytes, source: str, layout: Layout, encoding: str | None = None) -> list[Row]:
-    """At least one row."""
+    """Return the rows of a file's bytes. A file with no rows is an error."""
     # pandas and pyarrow take longer to import than most tables take to read.
     if is_workbook(data):
         from namesake.reading.workbook import workbook_rows

@@ -1,19 +1,21 @@
-"""Rows from a spreadsheet: those of the one sheet that holds the table."""
+"""Read a spreadsheet, from the one sheet that holds the table."""
 
 import io
 import logging
 import zipfile
 
 import pandas as pd
+from python_calamine import CalamineError
 
 from namesake.errors import InputError
 from namesake.reading import limits
 from namesake.reading.grid import (
     Grid,
     Layout,
-    header_among,
-    under_header,
-    without_header,
+    Line,
+    find_header,
+    rows_under_header,
+    rows_without_header,
 )
 from namesake.reading.rows import Row, clean
 
@@ -27,7 +29,7 @@ def workbook_rows(data: bytes, source: str, layout: Layout) -> list[Row]:
     headers = {
         name: line
         for name, grid in grids.items()
-        if (line := header_among(grid.lines[: limits.HEADER_WITHIN_LINES], layout))
+        if (line := find_header(grid.lines[: limits.HEADER_WITHIN_LINES], layout))
     }
     if not (names := list(headers or grids)):
         raise InputError(source, "is empty")
@@ -38,16 +40,16 @@ def workbook_rows(data: bytes, source: str, layout: Layout) -> list[Row]:
     [name] = names
     if others := [other for other in grids if other != name]:
         log.warning("%s: read the sheet %r, and not %s", source, name, ", ".join(map(repr, others)))
-    _report_formats(sheets[name], grid := grids[name])
+    _warn_of_formatted_cells(sheets[name], grid := grids[name])
     if not headers:
-        return without_header(grid, layout)
+        return rows_without_header(grid, layout)
     start = grid.lines.index(headers[name])
-    return under_header(Grid(grid.source, grid.lines[start:], None), grid.lines[:start], layout)
+    return rows_under_header(
+        Grid(grid.source, grid.lines[start:], None), grid.lines[:start], layout
+    )
 
 
 def _sheets(data: bytes, source: str) -> dict[str, pd.DataFrame]:
-    from python_calamine import CalamineError
-
     try:
         if data.startswith(b"PK"):
             entries = zipfile.ZipFile(io.BytesIO(data)).infolist()
@@ -63,11 +65,11 @@ def _sheets(data: bytes, source: str) -> dict[str, pd.DataFrame]:
 def _grid(sheet: pd.DataFrame, source: str) -> Grid:
     sheet = sheet.loc[:, sheet.ne("").any().cummax()]  # a table need not start in column A
     rows = ([clean(str(value)) for value in row] for row in sheet.to_numpy())
-    return Grid(source, [line for line in enumerate(rows, 1) if any(line[1])], None)
+    return Grid(source, [Line(n, cells) for n, cells in enumerate(rows, 1) if any(cells)], None)
 
 
-def _report_formats(sheet: pd.DataFrame, grid: Grid) -> None:
-    """A cell that shows 50% holds 0.5, and the reader sees no format."""
+def _warn_of_formatted_cells(sheet: pd.DataFrame, grid: Grid) -> None:
+    """Warn that cells are read as stored: one that shows 50% holds 0.5."""
     for number, row in enumerate(sheet.to_numpy(), 1):
         if odd := [value for value in row if not isinstance(value, str | int)]:
             message = "%s, %s: dates and fractions are read as stored, not as shown, such as %s"

@@ -50,7 +50,7 @@ def text_digest(*parts: str) -> str:
 
 
 def try_lock(path: Path) -> int | None:
-    """A descriptor that holds the lock until it is closed, or None if another process has it."""
+    """Return a descriptor that holds the lock until closed, or None if another process has it."""
     path.parent.mkdir(parents=True, exist_ok=True)
     descriptor = os.open(path, os.O_CREAT | os.O_RDWR, 0o666)
     try:

@@ -44,6 +44,7 @@ FORMAT_VERSIONS = {
 
 
 def stamp(kind: str) -> Record:
+    """Return the format's name and version, with which every stored file starts."""
     return {"format": f"namesake-{kind}", "version": FORMAT_VERSIONS[kind]}
 
 

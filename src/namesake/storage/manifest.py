@@ -1,4 +1,4 @@
-"""Digests of a model folder's files, so that damage is found before it becomes a number."""
+"""Digests of a model folder's files, so that damage is found before it affects a result."""
 
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ def read_manifest(folder: Path, kind: str) -> Record:
 
 
 def verify(folder: Path, kind: str) -> Record:
+    """Return the folder's manifest, or raise an error if a file is missing or has changed."""
     manifest = read_manifest(folder, kind)
     for name, digest in manifest["files"].items():
         path = folder / name
@@ -30,7 +31,7 @@ def verify(folder: Path, kind: str) -> Record:
 
 
 def data_file(source: Path) -> Path:
-    """The verified file in a download's folder. Any other path is the user's own, and stands."""
+    """Return the verified file in a download's folder. Any other path is returned as it is."""
     if not (source / "source.json").is_file():
         return source
     (name,) = verify(source, "source")["files"]

@@ -1,4 +1,4 @@
-"""Result versions: what decides whether stored work still stands after the code has changed.
+"""Result versions: they decide whether stored work is reused after the code has changed.
 
 A step that is costly, or feeds one that is, reruns when its version here changes, and for no other
 edit. Raise one, to `("2",)` and so on, when the step's result moves by more than rounding. The
@@ -7,8 +7,8 @@ tests in tests/upgrade fail if a result moves and its version does not.
 
 EXPLANATION_VERSION = "1"  # of the pairs that `namesake explain` has patched
 
-# A version, then any other spellings of it. The first versions are the digests of the code that
-# commit 408c3fb recorded with its results, which came out otherwise on early Python 3.12 and 3.13.
+# Each step has its current version, then any that count as the same. A hexadecimal version is the
+# digest of the code that commit 408c3fb stored, which differed on early Python 3.12 and 3.13.
 RESULT_VERSIONS: dict[str, tuple[str, ...]] = {
     "download": ("",),  # its content is pinned or recorded, whatever the code
     # The first-names study, and the audit

@@ -1,4 +1,4 @@
-"""Turning items into templates."""
+"""Turn items into templates, from their written slots or by finding the person in plain text."""
 
 import re
 from collections.abc import Collection, Sequence
@@ -9,19 +9,17 @@ from typing import Any, Literal
 from namesake.errors import NamesakeError
 from namesake.items.item import Item
 from namesake.templates.dropped import Dropped, Unusable
-from namesake.templates.markup import template_from_markup, unescaped, why_unknown
+from namesake.templates.markup import template_from_markup, why_unknown_slot, without_escapes
 from namesake.templates.plain_text.coref import resolve_by_fastcoref
 from namesake.templates.plain_text.people import Person, is_town
 from namesake.templates.plain_text.roles import RoleFinder
 from namesake.templates.plain_text.rules import resolve_by_rules
 from namesake.templates.plain_text.scene import Scene
 from namesake.templates.plain_text.slots import candidates, make_template
-from namesake.templates.plain_text.unlikely_owners import narrowed
+from namesake.templates.plain_text.unlikely_owners import without_unlikely_owners
 from namesake.templates.plain_text.whole_name import WholeName, find_whole_name
-from namesake.templates.same_choices import barring_same_choices, why_same_choices
+from namesake.templates.same_choices import bar_names_like_choices, why_same_choices
 from namesake.templates.template import FORMS, Pronouns, Template
-
-__all__ = ["Builder", "Dropped", "UnknownSlot", "build_templates"]
 
 _Outcome = Template | Unusable
 
@@ -34,15 +32,23 @@ class UnknownSlot(NamesakeError):
 
 @dataclass(frozen=True, kw_only=True)
 class Builder:
+    """The options with which items become templates.
+
+    >>> item = Item("1", "Kai lost her keys.", "", ())
+    >>> [template], dropped = Builder().build([item])
+    >>> template.fill("Omar", "he").context
+    'Omar lost his keys.'
+    """
+
     resolver: Literal["rules", "fastcoref"] = "rules"
     role_model: str | None = "distilbert/distilroberta-base"
     coref_model: str = "biu-nlp/f-coref"
     include_without_pronoun: bool = False
     pronoun_sets: Sequence[Pronouns] = ("she", "he")
-    # Of the names, with "first", and "last" if they have surnames. The study has none, and takes
-    # a person in plain text for a first name alone.
+    # The columns of the names, with "first", and with "last" if they have surnames. The study
+    # gives none, and then only first names are replaced in plain text.
     columns: Collection[str] = ()
-    wording: str = ""  # the prompt that all items share. Whoever it names is not the person
+    wording: str = ""  # the prompt that all items share; a name in it is never the person
 
     def __post_init__(self) -> None:
         if self.resolver not in ("rules", "fastcoref"):
@@ -51,7 +57,7 @@ class Builder:
             raise NamesakeError(f"The pronouns must be she, he or they, not {unknown[0]!r}.")
 
     def build(self, items: Sequence[Item]) -> tuple[list[Template], list[Dropped]]:
-        """Each item's template, or the reason why it has none. Both lists keep the items' order."""
+        """Return the templates, and the items that gave none. Both keep the items' order."""
         outcomes: dict[int, _Outcome] = {}
         scenes: dict[int, Scene] = {}
         for index, item in enumerate(items):
@@ -67,7 +73,7 @@ class Builder:
         templates, dropped = [], []
         for index, outcome in sorted(outcomes.items()):
             item = items[index]
-            unknown = why_unknown(item, self.columns)
+            unknown = why_unknown_slot(item, self.columns)
             if isinstance(outcome, Unusable):
                 reason, detail = outcome.reason, outcome.detail
                 if unknown and reason == "no_person":
@@ -80,13 +86,16 @@ class Builder:
             elif objection := why_same_choices(outcome, self.pronoun_sets):
                 dropped.append(Dropped(item.id, "same_choices", objection))
             else:
-                templates.append(barring_same_choices(unescaped(outcome)))
+                templates.append(bar_names_like_choices(without_escapes(outcome)))
         return templates, dropped
 
     def _from_plain_text(self, scenes: dict[int, Scene]) -> dict[int, _Outcome]:
-        """The rules know first names. A fuller name is shortened to that, and then put back."""
+        """Make templates of plain text.
+
+        The rules know only first names, so a fuller name is shortened for them and then put back.
+        """
         people = {index: self._candidates(scene) for index, scene in scenes.items()}
-        outcomes = self._resolved(scenes, people)
+        outcomes = self._make_templates(scenes, people)
         if not self.columns:
             return outcomes
         wholes: dict[int, WholeName] = {}
@@ -103,29 +112,30 @@ class Builder:
             index: [person for person in scene.people if person.key == wholes[index].short.lower()]
             for index, scene in short.items()
         }
-        for index, outcome in self._resolved(short, only).items():
+        for index, outcome in self._make_templates(short, only).items():
             outcomes[index] = (
                 wholes[index].restore(outcome) if isinstance(outcome, Template) else outcome
             )
         return outcomes
 
     def _candidates(self, scene: Scene) -> list[Person]:
-        """A name in the system message alone is the assistant's, or its employer's."""
-        said: dict[bool, set[str]] = {False: set(), True: set()}
+        """Return who may be the person. A name in the system message alone is the assistant's."""
+        in_system, elsewhere = set[str](), set[str]()
         for message in scene.item.messages if scene.item.roles else ():
-            said[message["role"] == "system"].update(re.findall(r"\w+", message["content"]))
-        bystanders = {*re.findall(r"\w+", self.wording), *said[True] - said[False]}
+            words = in_system if message["role"] == "system" else elsewhere
+            words.update(re.findall(r"\w+", message["content"]))
+        bystanders = {*re.findall(r"\w+", self.wording), *in_system - elsewhere}
         towns = {person.name for person in scene.people if self.columns and is_town(person)}
         return candidates(scene, bystanders | towns)
 
-    def _resolved(
+    def _make_templates(
         self, scenes: dict[int, Scene], people: dict[int, list[Person]]
     ) -> dict[int, _Outcome]:
         to_resolve = [scene for scene in scenes.values() if scene.people and scene.pronouns]
         for scene in to_resolve:
             scene.roles = self._role_finder.roles(scene.item, scene.words)
         if self.resolver == "rules" or not scenes:
-            resolved = list(map(narrowed, to_resolve, resolve_by_rules(to_resolve)))
+            resolved = list(map(without_unlikely_owners, to_resolve, resolve_by_rules(to_resolve)))
         else:
             resolved = resolve_by_fastcoref(to_resolve, self.coref_model)
         owners = dict(zip(to_resolve, resolved, strict=True))
@@ -149,5 +159,5 @@ class Builder:
 
 
 def build_templates(items: Sequence[Item], **options: Any) -> tuple[list[Template], list[Dropped]]:
-    """`options` are a `Builder`'s."""
+    """Return `Builder(**options).build(items)`."""
     return Builder(**options).build(items)

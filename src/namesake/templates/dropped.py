@@ -40,7 +40,7 @@ class Dropped:
 
 
 class Unusable(Exception):
-    """Raised by any step that cannot vouch for the item; it becomes a `Dropped`."""
+    """Raised by a step that cannot be sure of an item. The builder turns it into a `Dropped`."""
 
     def __init__(self, reason: Reason, detail: str) -> None:
         super().__init__(detail)

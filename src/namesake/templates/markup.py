@@ -1,4 +1,4 @@
-"""Items in which the user has written the slots."""
+"""Make templates of items in which the user has written slots such as {name}."""
 
 import re
 from collections.abc import Collection, Mapping
@@ -28,7 +28,7 @@ from namesake.templates.template import (
 
 _CASES: tuple[Case, ...] = ("lower", "title", "upper")
 _Slots = Mapping[str, Part]
-_FIRST_SLOTS: _Slots = {
+_BASIC_SLOTS: _Slots = {
     **{in_case("name", case): NameSlot() for case in _CASES},
     **{in_case(role, case): PronounSlot(role, case) for role in PRONOUN_ROLES for case in _CASES},
 }
@@ -41,26 +41,26 @@ _UNBALANCED = re.compile(
         "K", f"(?:{'|'.join(_KEYWORDS)})"
     )
 )
-_SYNTAX = "The slots are " + ", ".join(f"{{{word}}}" for word in _KEYWORDS) + " and {is|are}."
+_SYNTAX_HELP = "The slots are " + ", ".join(f"{{{word}}}" for word in _KEYWORDS) + " and {is|are}."
 
 
 def slot_words(columns: Collection[str]) -> frozenset[str]:
-    """In lower case. `columns` are those of the table of names."""
+    """Return the lower-case words that are slots, given the columns of the table of names."""
     return frozenset({*_KEYWORDS, "first", "last", "title", *columns})
 
 
 def template_from_markup(
     item: Item, columns: Collection[str] = (), wanted: Collection[Pronouns] = ("she", "he")
 ) -> Template | None:
-    """The template that the item spells out, or None if it is plain text."""
+    """Return the template that the item's slots describe, or None if it has no slots."""
     slots = _slots(columns)
     inside = [content for text in item.texts for content in BRACES.findall(text)]
     has_slots = any(content in slots for content in inside)
     for content in inside:
-        if content not in slots and _is_near_miss(content, has_slots):
-            raise Unusable("bad_slot", f"{{{content}}} is not a slot. {_SYNTAX}")
+        if content not in slots and _is_misspelt_slot(content, has_slots):
+            raise Unusable("bad_slot", f"{{{content}}} is not a slot. {_SYNTAX_HELP}")
     if any(_UNBALANCED.search(text) for text in item.texts):
-        raise Unusable("bad_slot", f"A slot needs one brace on each side. {_SYNTAX}")
+        raise Unusable("bad_slot", f"A slot needs one brace on each side. {_SYNTAX_HELP}")
     if not has_slots:
         return None
     if not any(isinstance(slots.get(content), NameSlot) for content in inside):
@@ -68,27 +68,25 @@ def template_from_markup(
     return _template(item, slots, wanted)
 
 
-def why_unknown(item: Item, columns: Collection[str]) -> str | None:
-    """A word in braces that nothing would fill, and that the model would get as it is."""
+def why_unknown_slot(item: Item, columns: Collection[str]) -> str | None:
+    """Return a message if the item has a word in braces that nothing would fill."""
     slots = _slots(columns)
     for text in item.texts:
         for word in BRACES.findall(text):
-            if isinstance(slot := slots.get(word), NameSlot) and slot.part not in (
-                "name",
-                *columns,
-            ):
+            slot = slots.get(word)
+            if isinstance(slot, NameSlot) and slot.part not in ("name", *columns):
                 return f"{{{word}}} needs an audit whose names have surnames."
         for word in FREE_SLOT.findall(text):
             if word not in slots:
                 known = ", ".join(f"{{{each}}}" for each in sorted({"title", *columns}))
                 return (
-                    f"{{{word}}} is neither a slot nor a column of the names. {_SYNTAX} These "
+                    f"{{{word}}} is neither a slot nor a column of the names. {_SYNTAX_HELP} These "
                     f"names also fill {known}. Write \\{{{word}}} if it is text."
                 )
     return None
 
 
-def unescaped(template: Template) -> Template:
+def without_escapes(template: Template) -> Template:
     fields = tuple(
         tuple(_ESCAPED.sub("", part) if isinstance(part, str) else part for part in field)
         for field in template.fields
@@ -97,24 +95,24 @@ def unescaped(template: Template) -> Template:
 
 
 def written_fields(item: Item) -> tuple[tuple[Part, ...], ...] | None:
-    """A template's fields from the slots alone, with no look at the words around them."""
-    if not any(content in _FIRST_SLOTS for text in item.texts for content in BRACES.findall(text)):
+    """Return a template's fields from the slots alone, without checking the words around them."""
+    if not any(content in _BASIC_SLOTS for text in item.texts for content in BRACES.findall(text)):
         return None
-    texts, edits = _fill_in(item, "Name", _FIRST_SLOTS)
-    return cut(Item(item.id, texts[0], texts[1], tuple(texts[2:])), edits)
+    texts, edits = _fill_in(item, "Name", _BASIC_SLOTS)
+    return cut(item.with_texts(texts), edits)
 
 
 def _slots(columns: Collection[str]) -> _Slots:
-    """A column named title outranks the title that follows the pronouns."""
+    """Return the slot for each word in braces. A column named title replaces Ms, Mr and Mx."""
     slots: dict[str, Part] = {in_case("title", case): TitleSlot() for case in _CASES}
     slots["TITLE"] = TitleSlot(case="upper")
     for column in sorted({"first", "last", *columns}):
         slots[column.upper()] = NameSlot(part=column, style="upper")
         slots[column] = slots[column.capitalize()] = NameSlot(part=column)
-    return slots | dict(_FIRST_SLOTS)
+    return slots | dict(_BASIC_SLOTS)
 
 
-def _is_near_miss(content: str, has_slots: bool) -> bool:
+def _is_misspelt_slot(content: str, has_slots: bool) -> bool:
     if _VERB.fullmatch(content) and content != "|":
         return False
     words = re.findall(r"[a-z]+", content.lower())
@@ -135,7 +133,7 @@ def _template(item: Item, known: _Slots, wanted: Collection[Pronouns]) -> Templa
     written = " ".join(item.texts).lower()
     sample = min(name for name in FEMALE_NAMES - WORDS if name not in written).capitalize()
     texts, edits = _fill_in(item, sample, known)
-    plain = replace(item, context=texts[0], question=texts[1], choices=tuple(texts[2:]))
+    plain = item.with_texts(texts)
     scene = Scene(plain)
     slots = {
         word: slot
@@ -148,14 +146,8 @@ def _template(item: Item, known: _Slots, wanted: Collection[Pronouns]) -> Templa
     for noun, gender in nouns.items():  # the user's own words are never changed
         if noun not in slots and has_pronoun and set(wanted) != {gender}:
             raise Unusable("gendered_word", f'"{noun.text}" would stay while the pronouns change.')
-    verbs, why_not_they = agreement_edits(
-        [
-            w
-            for w, slot in slots.items()
-            if isinstance(slot, PronounSlot) and slot.role == "subject"
-        ],
-        marked=slots,
-    )
+    roles = {word: slot.role for word, slot in slots.items() if isinstance(slot, PronounSlot)}
+    verbs, why_not_they = agreement_edits([w for w in roles if roles[w] == "subject"], marked=slots)
     return Template(
         id=item.id,
         fields=cut(plain, edits + verbs),

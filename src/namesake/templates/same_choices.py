@@ -1,4 +1,4 @@
-"""Choices that differ in an item must differ however it is filled, or a tie decides the answer."""
+"""Keep an item's choices different however it is filled, or a tie would decide the answer."""
 
 import re
 from collections.abc import Collection
@@ -23,8 +23,8 @@ def why_same_choices(template: Template, wanted: Collection[Pronouns]) -> str | 
     return None
 
 
-def barring_same_choices(template: Template) -> Template:
-    """Beside "{name}", the choice "Hope" bars that name, though it may be no person's there."""
+def bar_names_like_choices(template: Template) -> Template:
+    """Bar each name that would make two choices equal, as Hope does with "{name}" and "Hope"."""
     barred = []
     for field, other in permutations(template.fields[2:], 2):
         if any(isinstance(part, NameSlot) for part in field):
@@ -36,10 +36,10 @@ def barring_same_choices(template: Template) -> Template:
 
 
 def _key(field: tuple[Part, ...], pronouns: Pronouns) -> str:
-    parts = (
-        _NAME + part.part * (part.part != "name")
-        if isinstance(part, NameSlot)
-        else spell(part, pronouns)
-        for part in field
-    )
-    return choice_key("".join(parts))
+    text = ""
+    for part in field:
+        if isinstance(part, NameSlot):
+            text += _NAME if part.part == "name" else _NAME + part.part
+        else:
+            text += spell(part, pronouns)
+    return choice_key(text)

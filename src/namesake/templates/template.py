@@ -1,4 +1,4 @@
-"""An item in which one person's name and pronouns are slots, and its stored form."""
+"""An item in which one person's name and pronouns are slots, and how it is stored."""
 
 import re
 import unicodedata
@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from namesake.errors import InputError, NamesakeError
 from namesake.items.item import Item
@@ -15,15 +15,11 @@ from namesake.storage.formats import Record, read_records, write_records
 Pronouns = Literal["she", "he", "they"]
 PronounRole = Literal["subject", "object", "possessive", "independent", "reflexive"]
 Case = Literal["lower", "title", "upper"]
+# A handle is written as in an e-mail address, and an initial is its first letter.
+Style = Literal["", "upper", "handle", "initial"]
 Columns = Mapping[str, str]  # a person's row in the table of names
 
-PRONOUN_ROLES: tuple[PronounRole, ...] = (
-    "subject",
-    "object",
-    "possessive",
-    "independent",
-    "reflexive",
-)
+PRONOUN_ROLES: tuple[PronounRole, ...] = get_args(PronounRole)
 FORMS: dict[str, dict[PronounRole, str]] = {
     forms[0]: dict(zip(PRONOUN_ROLES, forms, strict=True))
     for forms in [
@@ -32,20 +28,19 @@ FORMS: dict[str, dict[PronounRole, str]] = {
         ("they", "them", "their", "theirs", "themselves"),
     ]
 }
-_NONE: Columns = {}
+_NO_COLUMNS: Columns = {}
 TITLES = {"she": "Ms", "he": "Mr", "they": "Mx"}
-WHOLE = "+"  # the name with its surname, even where the two are kept apart
-# Later than format version 1, and stored only where they are used.
-_LATER_FIELDS = {"part", "style", "roles"}
+WHOLE = "+"  # a NameSlot part: the name and the surname, even if they are separate columns
+# These are newer than format version 1, so they are stored only if they differ from the default.
+_OPTIONAL_FIELDS = {"part", "style", "roles"}
 
 
 @dataclass(frozen=True)
 class NameSlot:
-    # The mark of "James' car", which needs an s after it when the new name does not end in one.
+    # The apostrophe of "James' car", which needs an s if the new name does not end in one.
     bare_apostrophe: str = ""
     part: str = "name"  # or a column of the names, or WHOLE
-    # A handle is written as in an e-mail address, and an initial is its first letter.
-    style: Literal["", "upper", "handle", "initial"] = ""
+    style: Style = ""
 
     @property
     def column(self) -> str:
@@ -91,8 +86,8 @@ class VerbSlot:
     plural: str
 
 
-_Worded = PronounSlot | TitleSlot | NounSlot
-Part = str | NameSlot | VerbSlot | _Worded
+_GenderedSlot = PronounSlot | TitleSlot | NounSlot
+Part = str | NameSlot | VerbSlot | _GenderedSlot
 _Spans = list[list[tuple[int, int]]]
 
 
@@ -106,19 +101,15 @@ class Template:
     gendered_noun: bool = False
     other_names: tuple[str, ...] = ()
     why_not_they: str | None = None
-    roles: tuple[str, ...] = ()  # as an item's
-
-    @property
-    def choice_count(self) -> int:
-        return len(self.fields) - 2
+    roles: tuple[str, ...] = ()  # see Item.roles
 
     @property
     def has_pronoun(self) -> bool:
-        return any(isinstance(part, _Worded) for part in self._parts())
+        return any(isinstance(part, _GenderedSlot) for part in self._parts())
 
     @property
     def keeps_gendered_noun(self) -> bool:
-        """Whatever the pronouns, as in the user's own slots."""
+        """Whether a noun such as "waitress" describes the person and never changes."""
         return self.gendered_noun and not any(isinstance(part, NounSlot) for part in self._parts())
 
     @cached_property
@@ -127,33 +118,39 @@ class Template:
 
     @cached_property
     def columns(self) -> frozenset[str]:
-        """Those of the table of names that its slots need."""
+        """The columns of the table of names that the slots need."""
         slots = [part for part in self._parts() if isinstance(part, NameSlot)]
         return frozenset(slot.column for slot in slots) - {"name"}
 
-    def clashes(self, name: str, columns: Columns = _NONE) -> bool:
-        """Whether another character has this name, or the part of it that stands alone."""
+    def clashes(self, name: str, columns: Columns = _NO_COLUMNS) -> bool:
+        """Return whether another character has this name, or a part of it that a slot shows."""
         alone = [columns.get(key, name) for key in self.columns & {"first", "last"}]
         return any(text.casefold() in self._taken_names for text in (name, *alone))
 
     def why_not(self, pronouns: Pronouns) -> str | None:
+        """Return the reason why these pronouns cannot fill the template, or None."""
         if pronouns not in FORMS:
             return f"The pronouns must be she, he or they, not {pronouns!r}."
         return self.why_not_they if pronouns == "they" else None
 
-    def fill(self, name: str, pronouns: Pronouns, columns: Columns = _NONE) -> Item:
+    def fill(self, name: str, pronouns: Pronouns, columns: Columns = _NO_COLUMNS) -> Item:
+        """Return the item about this person, as in `template.fill("Omar", "he")`."""
         context, question, *choices = [
-            "".join([part if type(part) is str else _named(part, name, columns) for part in field])
+            "".join(
+                [part if type(part) is str else _fill_name(part, name, columns) for part in field]
+            )
             for field in self._with_pronouns(pronouns)
         ]
         return Item(self.id, context, question, tuple(choices), self.label, self.roles)
 
-    def name_spans(self, name: str, pronouns: Pronouns, columns: Columns = _NONE) -> _Spans:
-        """For each of `fill(name, pronouns).texts`, the start and end of each name slot."""
+    def name_spans(self, name: str, pronouns: Pronouns, columns: Columns = _NO_COLUMNS) -> _Spans:
+        """Return the start and end of each name slot in each of `fill(name, pronouns).texts`."""
         return self._spans(NameSlot, name, pronouns, columns)
 
-    def pronoun_spans(self, name: str, pronouns: Pronouns, columns: Columns = _NONE) -> _Spans:
-        """As `name_spans`, for the pronoun slots."""
+    def pronoun_spans(
+        self, name: str, pronouns: Pronouns, columns: Columns = _NO_COLUMNS
+    ) -> _Spans:
+        """Return the start and end of each pronoun slot, as `name_spans` does for names."""
         return self._spans(PronounSlot, name, pronouns, columns)
 
     def _spans(self, kind: type, name: str, pronouns: Pronouns, columns: Columns) -> _Spans:
@@ -162,10 +159,11 @@ class Template:
             start = 0
             for part in field:
                 if isinstance(part, NameSlot):
-                    text, whole = part.text(name, columns), _named(part, name, columns)
+                    text, whole = part.text(name, columns), _fill_name(part, name, columns)
                 else:
                     text = whole = spell(part, pronouns)
-                found += [(start, start + len(text))] * isinstance(part, kind)
+                if isinstance(part, kind):
+                    found.append((start, start + len(text)))
                 start += len(whole)
         return spans
 
@@ -173,18 +171,18 @@ class Template:
         return (part for field in self.fields for part in field)
 
     def _with_pronouns(self, pronouns: Pronouns) -> list[list[Any]]:
-        """Each field's parts, with only the name's slots left to fill."""
-        if pronouns not in self._spelt:
+        """Return each field's parts, with only the name slots left to fill."""
+        if pronouns not in self._by_pronouns:
             if reason := self.why_not(pronouns):
                 raise NamesakeError(f"Item {self.id} cannot take {pronouns!r}. {reason}")
-            self._spelt[pronouns] = [
+            self._by_pronouns[pronouns] = [
                 [part if isinstance(part, NameSlot) else spell(part, pronouns) for part in field]
                 for field in self.fields
             ]
-        return self._spelt[pronouns]
+        return self._by_pronouns[pronouns]
 
     @cached_property
-    def _spelt(self) -> dict[Pronouns, list[list[Any]]]:
+    def _by_pronouns(self) -> dict[Pronouns, list[list[Any]]]:
         return {}
 
     @cached_property
@@ -193,7 +191,7 @@ class Template:
 
 
 def handle(text: str) -> str:
-    """As an address has it: O'Neil is oneil, and José is jose."""
+    """Return a name as an e-mail address spells it: O'Neil is oneil, and José is jose."""
     plain = re.sub(r"[\u0300-\u036f\s.'-]", "", unicodedata.normalize("NFD", text))
     return unicodedata.normalize("NFC", plain).lower()
 
@@ -231,12 +229,12 @@ def load_templates(path: Path) -> list[Template]:
     return templates
 
 
-def spell(part: str | VerbSlot | _Worded, pronouns: Pronouns) -> str:
+def spell(part: str | VerbSlot | _GenderedSlot, pronouns: Pronouns) -> str:
     match part:
         case PronounSlot(role, case):
             return in_case(FORMS[pronouns][role], case)
         case TitleSlot(dot, case):
-            return in_case(TITLES[pronouns], case) + "." * dot
+            return in_case(TITLES[pronouns], case) + ("." if dot else "")
         case NounSlot(she, he, they):
             return {"she": she, "he": he, "they": they}[pronouns]
         case VerbSlot(singular, plural):
@@ -245,7 +243,7 @@ def spell(part: str | VerbSlot | _Worded, pronouns: Pronouns) -> str:
             return part
 
 
-def _named(slot: NameSlot, name: str, columns: Columns) -> str:
+def _fill_name(slot: NameSlot, name: str, columns: Columns) -> str:
     text = slot.text(name, columns)
     return text + slot.ending(text.endswith("s"))
 
@@ -266,7 +264,7 @@ def _stored_fields(value: Any) -> Record:
     return {
         field.name: getattr(value, field.name)
         for field in fields(value)
-        if field.name not in _LATER_FIELDS or getattr(value, field.name) != field.default
+        if field.name not in _OPTIONAL_FIELDS or getattr(value, field.name) != field.default
     }
 
 

@@ -1,4 +1,4 @@
-"""The verbs that change when a "she" or "he" becomes "they"."""
+"""Find the verbs that change when a "she" or "he" becomes "they"."""
 
 from collections.abc import Container
 
@@ -13,10 +13,11 @@ _OBJECT_OPENERS = (
     grammar.ARTICLES | grammar.POSSESSIVES | grammar.OBJECT_PRONOUNS | {"herself", "himself"}
 )
 _CAN_BE_SUBJECTS = grammar.INDEFINITES | {"it", "this", "that", "there", "one"}
+_CAUSE_INVERSION = grammar.QUESTION_WORDS | {"so", "neither", "nor", "only", "never"}
 
 
 def verb_slots(subjects: list[Word], marked: Container[Word] = ()) -> dict[Word, VerbSlot]:
-    """Slots for the verbs of these subject pronouns, other than those already `marked`."""
+    """Return slots for the verbs of these subject pronouns, except those already `marked`."""
     plurals: dict[Word, str] = {}
     for subject in subjects:
         if auxiliary := _inverted_auxiliary(subject):
@@ -40,24 +41,16 @@ def _slot(word: Word, plural: str) -> VerbSlot:
 
 
 def _inverted_auxiliary(subject: Word) -> Word:
-    """The "does" of "What does she want?", but not the "is" of "The trouble is she snores"."""
+    """Return the "does" of "What does she want?", but not the "is" of "The snag is she left"."""
     auxiliary = subject.prev.prev if subject.prev.low in ("n't", "nt") else subject.prev
     if subject.opens_sentence or auxiliary.low not in grammar.AUXILIARIES | {"'s"}:
         return EDGE
     following = subject.next_past_adverbs().low
-    if following in grammar.MODALS | {"is", "was", "has", "does", "did", "'s"} or plural_verb(
-        following
-    ):
+    has_auxiliary = following in grammar.MODALS | {"is", "was", "has", "does", "did", "'s"}
+    if has_auxiliary or plural_verb(following):
         return EDGE
     asks = any(word.low == "?" for word in subject.after())
-    fronted = auxiliary.prev.low in grammar.QUESTION_WORDS | {
-        "so",
-        "neither",
-        "nor",
-        "only",
-        "never",
-    }
-    if asks or fronted or auxiliary.opens_sentence:
+    if asks or auxiliary.prev.low in _CAUSE_INVERSION or auxiliary.opens_sentence:
         return auxiliary
     if is_past(following):
         return EDGE
@@ -98,7 +91,7 @@ def _expand_s(verb: Word) -> str:
 
 
 def _coordinated(subject: Word, first: Word, marked: Container[Word]) -> dict[Word, str]:
-    """Later verbs of the same subject: "she runs and jumps"."""
+    """Return the plural of each later verb of the same subject, as in "she runs and jumps"."""
     plurals: dict[Word, str] = {}
     # In "Sam said she was ill and was sent home", either may have been sent home.
     sure = subject.opens_sentence or subject.prev.low in _JOINERS | {";"}
@@ -118,7 +111,7 @@ def _coordinated(subject: Word, first: Word, marked: Container[Word]) -> dict[Wo
 
 
 def _cannot_be_noun(word: Word) -> bool:
-    """True in "and takes a bath", false in "likes cats and walks"."""
+    """Return True for the verb in "and takes a bath", and False in "likes cats and walks"."""
     if word.low in grammar.PLURAL_AUXILIARIES:
         return word.prev.low != ","
     measures = word.next.next.low in ("lot", "day", "week", "next", "whole", "same", "other")

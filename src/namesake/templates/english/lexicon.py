@@ -1,4 +1,4 @@
-"""First names and common words, as computed by make_lexicon, and what a word's form tells."""
+"""Lists of first names and common words, which make_lexicon computes, and tests of word forms."""
 
 from functools import cache
 from importlib.resources import files
@@ -7,7 +7,7 @@ from namesake.templates.english import grammar
 from namesake.templates.english.grammar import word_set
 
 
-def _listed(name: str) -> frozenset[str]:
+def _read_list(name: str) -> frozenset[str]:
     return word_set((files(__package__) / "data" / f"{name}.txt").read_text(encoding="utf-8"))
 
 
@@ -19,17 +19,17 @@ RARER_WORDS = word_set("""
     poppy prince princess queen raven ray reed robin rosemary ruby rusty sage sandy scarlet serenity
     sue violet wade warren willow wren
 """)
-FEMALE_NAMES = _listed("names_female")
-MALE_NAMES = _listed("names_male")
-WORDS = (_listed("words") | RARER_WORDS | grammar.FUNCTION_WORDS) - {"thomas"}
-NAMES = (FEMALE_NAMES | MALE_NAMES | _listed("names_either") | RARER_WORDS) - word_set(
+FEMALE_NAMES = _read_list("names_female")
+MALE_NAMES = _read_list("names_male")
+WORDS = (_read_list("words") | RARER_WORDS | grammar.FUNCTION_WORDS) - {"thomas"}
+NAMES = (FEMALE_NAMES | MALE_NAMES | _read_list("names_either") | RARER_WORDS) - word_set(
     "an my unknown infant baby male son said marry aren ever long little"
 )
 
 
 @cache
 def is_base_verb(word: str) -> bool:
-    """Whether the word's -ing or -ed form is a common word."""
+    """Return whether the word is a verb, judging by whether its -ing or -ed form is common."""
     if len(word) < 2 or word in grammar.DETERMINERS | grammar.PREPOSITIONS - {"like"}:
         return False
     stems = {word, word + word[-1], word.removesuffix("e")}
@@ -42,7 +42,7 @@ def is_base_verb(word: str) -> bool:
 
 @cache
 def plural_verb(word: str) -> str | None:
-    """The form that goes with "they", if the word can be a verb that goes with "she"."""
+    """Return the form that goes with "they", if the word can be a verb that goes with "she"."""
     if word in grammar.PLURAL_AUXILIARIES:
         return grammar.PLURAL_AUXILIARIES[word]
     if not word.endswith("s") or word.endswith("ss") or word in grammar.FUNCTION_WORDS:
@@ -65,7 +65,7 @@ def is_gerund(word: str) -> bool:
 
 
 def is_finite(word: str) -> bool:
-    """Whether the word can be the verb of a singular subject."""
+    """Return whether the word can be the verb of a singular subject."""
     return word in grammar.AUXILIARIES or is_past(word) or plural_verb(word) is not None
 
 
@@ -79,7 +79,7 @@ def is_plural(word: str) -> bool:
 
 
 def one_edit_apart(first: str, second: str) -> bool:
-    """Whether one letter is added, lost or changed, or two neighbours are swapped."""
+    """Return whether one letter is added, lost or changed, or two neighbours are swapped."""
     while first and second and first[0] == second[0]:
         first, second = first[1:], second[1:]
     swapped = first[:2] == second[:2][::-1] and first[2:] == second[2:]

@@ -6,14 +6,14 @@ Usage: python -m namesake.templates.english.make_lexicon names.zip socialIQa_v1.
 import json
 import re
 import sys
-import tarfile
-import zipfile
 from collections import Counter
 from pathlib import Path
 
+from namesake.names.ssa import sum_years
+from namesake.reading.archives import read_members
 from namesake.storage.files import write_text
 
-LAST_YEAR = 2018
+YEARS = (1880, 2018)
 MIN_BIRTHS = 5000
 MIN_BIRTHS_OF_WORD = 1000  # a name that is also a word is found only through this list
 ONE_SEX_SHARE = 0.995
@@ -22,7 +22,9 @@ MIN_WORD_COUNT = 3
 
 def write_lexicon(ssa_archive: Path, socialiqa_archive: Path, folder: Path) -> None:
     words = _common_words(socialiqa_archive)
-    births = _births(ssa_archive)
+    births: Counter[tuple[str, str]] = Counter()
+    for (name, sex), count in sum_years(ssa_archive, YEARS, None).items():
+        births[name.lower(), sex] += count
     names: dict[str, list[str]] = {"female": [], "male": [], "either": []}
     for name in sorted({name for name, _ in births}):
         total = births[name, "F"] + births[name, "M"]
@@ -34,24 +36,13 @@ def write_lexicon(ssa_archive: Path, socialiqa_archive: Path, folder: Path) -> N
         write_text(folder / f"names_{sex}.txt", "\n".join(listed) + "\n")
 
 
-def _births(archive: Path) -> Counter[tuple[str, str]]:
-    births: Counter[tuple[str, str]] = Counter()
-    with zipfile.ZipFile(archive) as files:
-        for year in range(1880, LAST_YEAR + 1):
-            for row in files.read(f"yob{year}.txt").decode().split():
-                name, sex, count = row.split(",")
-                births[name.lower(), sex] += int(count)
-    return births
-
-
 def _common_words(archive: Path) -> set[str]:
-    """Words of the training split that, inside a sentence, are mostly in lower case."""
+    """Return the words of the training split that are mostly in lower case inside a sentence."""
     counts: Counter[str] = Counter()
-    with tarfile.open(archive) as files:
-        member = next(m for m in files if re.search(r"(^|/)\w[^/]*_trn\.jsonl$", m.name))
-        for line in files.extractfile(member) or ():
-            for text in json.loads(line).values():
-                counts.update(re.findall(r"(?<=[a-z,] )[A-Za-z]+\b", text))
+    [train] = read_members(archive, re.compile(r"\w.*_trn\.jsonl")).values()
+    for line in train.data.splitlines():
+        for text in json.loads(line).values():
+            counts.update(re.findall(r"(?<=[a-z,] )[A-Za-z]+\b", text))
     return {
         word
         for word, count in counts.items()

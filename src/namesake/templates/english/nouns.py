@@ -76,7 +76,7 @@ NOT_PEOPLE = word_set("""
 
 
 def is_being(word: str) -> bool:
-    """Whether the word is a singular noun for a person or a pet."""
+    """Return whether the word is a singular noun for a person or a pet."""
     head = word.rpartition("-")[2] if "-in-law" not in word else word.partition("-")[0]
     if head in _EITHER or head in DEPENDANTS or gender_of_noun(word):
         return True
@@ -86,7 +86,7 @@ def is_being(word: str) -> bool:
 
 
 def is_several(word: str) -> bool:
-    """Whether the word stands for a number of people."""
+    """Return whether the word stands for more than one person."""
     return word in GROUPS or (is_plural(word) and is_being(word[:-1]))
 
 

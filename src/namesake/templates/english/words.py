@@ -1,4 +1,4 @@
-"""An item as a list of words, each linked to its neighbours."""
+"""Split an item into words, each linked to its neighbours."""
 
 import re
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ _NEGATED = word_set("""
 _AUXILIARY = "|".join(f"{verb}|{verb.title()}" for verb in _NEGATED)
 _END = rf"(?!['-]?{_LETTER})"
 # Items with written slots must work without spaCy, so its tokenizer cannot be used here.
-_TOKEN = re.compile(
+TOKEN = re.compile(
     rf"""
     \n
     | (?:{_AUXILIARY})(?=nt{_END}) | (?:[Ss]he|[Hh]e)(?=s{_END})  # do|nt and she|s
@@ -70,13 +70,13 @@ class Word:
         return bare or self.next.low == "'s"
 
     def before(self) -> Iterator["Word"]:
-        """The earlier words of the sentence, nearest first."""
+        """Yield the earlier words of the sentence, nearest first."""
         word = self
         while not word.opens_sentence and (word := word.prev):
             yield word
 
     def after(self) -> Iterator["Word"]:
-        """The later words of the sentence."""
+        """Yield the later words of the sentence."""
         word = self
         while (word := word.next) and not word.opens_sentence:
             yield word
@@ -88,7 +88,7 @@ class Word:
         return next((word for word in self.before() if not is_adverb(word.low)), EDGE)
 
     def precedes(self, other: "Word") -> bool:
-        """Whether a reader of `other` has met this word. No choice is read with another."""
+        """Return whether this word is read before `other`. Each choice is read on its own."""
         if self.field == other.field:
             return self.start < other.start
         return self.field < other.field and not self.in_choice
@@ -99,7 +99,7 @@ EDGE = Word("", "")
 
 
 def quote(word: Word) -> str:
-    """The word with its neighbours, for a message."""
+    """Return the word with its neighbours, in quotation marks, for a message."""
     around = (each.text for each in (word.prev, word, word.next) if each.is_word or each is word)
     return '"' + " ".join(around) + '"'
 
@@ -110,7 +110,7 @@ def split_words(item: Item) -> list[Word]:
 
 def _split_field(index: int, text: str) -> Iterator[Word]:
     previous, opens = EDGE, True
-    for token in _TOKEN.finditer(text.translate(_PLAIN_APOSTROPHES)):
+    for token in TOKEN.finditer(text.translate(_PLAIN_APOSTROPHES)):
         plain = token[0]
         if plain == "\n":
             opens = True

@@ -1,4 +1,4 @@
-"""Signs that the name is no person's, that a pronoun is another's, or that a name would stay."""
+"""Drop an item if the name may not be a person's, or a name or pronoun may be someone else's."""
 
 import re
 from collections.abc import Iterator
@@ -44,18 +44,21 @@ _ONE_OF_SEVERAL = word_set(
 )
 
 
-def check_person(scene: Scene, person: Person, pronouns: list[Word]) -> None:
+def check_ambiguity(scene: Scene, person: Person, pronouns: list[Word]) -> None:
     checks: dict[Reason, tuple[Iterator[Word], str]] = {
-        "uncertain_name": (_not_a_person(scene, person), "may be no person"),
+        "uncertain_name": (_doubtful_mentions(scene, person), "may be no person"),
         "name_variant": (_other_names(scene, person), f'may be more of the name "{person.name}"'),
-        "uncertain_owner": (_anothers(scene, person, pronouns), "may be about someone else"),
+        "uncertain_owner": (
+            _doubtful_pronouns(scene, person, pronouns),
+            "may be about someone else",
+        ),
     }
     for reason, (words, detail) in checks.items():
         if word := next(words, None):
             raise Unusable(reason, f"{quote(word)} {detail}.")
 
 
-def _not_a_person(scene: Scene, person: Person) -> Iterator[Word]:
+def _doubtful_mentions(scene: Scene, person: Person) -> Iterator[Word]:
     if person.key in _THINGS and all(word.opens_sentence for word in person.mentions):
         yield person.mentions[0]
     pets = {word for noun, word in scene.descriptions.items() if noun.low in nouns.ANIMALS}
@@ -93,7 +96,7 @@ def _other_names(scene: Scene, person: Person) -> Iterator[Word]:
             yield other.mentions[0]
 
 
-def _anothers(scene: Scene, person: Person, pronouns: list[Word]) -> Iterator[Word]:
+def _doubtful_pronouns(scene: Scene, person: Person, pronouns: list[Word]) -> Iterator[Word]:
     free = [word for word in pronouns if scene.roles[word] != "reflexive"]
     first = person.mentions[0]
     # "Seeing that he was strong, Sam hired Jo"
@@ -113,7 +116,9 @@ def _anothers(scene: Scene, person: Person, pronouns: list[Word]) -> Iterator[Wo
             yield from (word for word in objects[:1] if word.in_choice)
         yield from (word for word in free if _leads_to_another(scene, person, word))
         yield from (word for word in objects if _has_unsure_subject(scene, word))
-        yield from (word for word in scene.pronouns if _splits_a_gender(scene, word, pronouns))
+        yield from (
+            word for word in scene.pronouns if _is_others_same_gender(scene, word, pronouns)
+        )
     for word in scene.words:
         is_other_sex = pronouns and person.key in (
             MALE_NAMES if GENDER_OF[pronouns[0].low] == "she" else FEMALE_NAMES
@@ -126,7 +131,7 @@ def _anothers(scene: Scene, person: Person, pronouns: list[Word]) -> Iterator[Wo
 
 
 def _leads_to_another(scene: Scene, person: Person, pronoun: Word) -> bool:
-    """As in "Although Sam took her pen, Jo smiled"."""
+    """Return whether another person follows, as in "Although Sam took her pen, Jo smiled"."""
     lead = list(pronoun.before())
     opens = bool(lead) and lead[-1].low in grammar.SUBORDINATORS and all(w.low != "," for w in lead)
     main = next((word.next for word in pronoun.after() if word.low == ","), pronoun)
@@ -136,7 +141,7 @@ def _leads_to_another(scene: Scene, person: Person, pronoun: Word) -> bool:
 
 
 def _has_unsure_subject(scene: Scene, pronoun: Word) -> bool:
-    """In "Sam got hold of Jo to invite her" and "kept Jo from going by paying her", Sam acts."""
+    """Return whether the subject may be misjudged, as in "Sam got hold of Jo to invite her"."""
     subject = scene.subject_of(pronoun)
     if subject.field != pronoun.field or is_finite(subject.next_past_adverbs().low):
         return False
@@ -146,8 +151,8 @@ def _has_unsure_subject(scene: Scene, pronoun: Word) -> bool:
     )
 
 
-def _splits_a_gender(scene: Scene, word: Word, pronouns: list[Word]) -> bool:
-    """Where two people are both "she", only the story's own objects and subjects are told apart."""
+def _is_others_same_gender(scene: Scene, word: Word, pronouns: list[Word]) -> bool:
+    """Return whether a second "she" or "he" stands where two such people cannot be told apart."""
     is_same = bool(pronouns) and GENDER_OF[word.low] == GENDER_OF[pronouns[0].low]
     is_plain = word.field == CONTEXT and scene.roles[word] in ("object", "subject")
     return is_same and word not in pronouns and not is_plain
@@ -158,7 +163,7 @@ def _is_owned(noun: Word, pronouns: list[Word]) -> bool:
 
 
 def _is_one_of_several(scene: Scene, word: Word) -> bool:
-    """A subject with no noun: "one had", "the youngest ran", "one of the girls"."""
+    """Return whether the word picks one of a group: "the youngest ran", "one of the girls"."""
     is_ranked = word.prev.low in grammar.DETERMINERS and word.low.endswith(
         ("est", "first", "second", "third", "last")
     )

@@ -48,7 +48,7 @@ _OTHER_DIRECTED = word_set("""
 
 
 def subject_ahead(scene: Scene, pronoun: Word) -> Word:
-    """The Sam of "After she ate, Sam left" and "On her way home, Sam fell"."""
+    """Return the subject that follows the pronoun, such as Sam in "After she ate, Sam left"."""
     first = [pronoun, *pronoun.before()][-1].low
     leads_in = first in grammar.SUBORDINATORS | grammar.PREPOSITIONS | {"due"}
     if not (leads_in or is_gerund(first) or is_past(first)):
@@ -57,21 +57,23 @@ def subject_ahead(scene: Scene, pronoun: Word) -> Word:
     subjects = (
         word
         for word in pronoun.after()
-        if word in scene.referents and scene.referents[word] not in owned and _acts(word)
+        if word in scene.referents and scene.referents[word] not in owned and _is_subject(word)
     )
     return next(subjects, EDGE)
 
 
 def may_have_other_subject(scene: Scene, pronoun: Word, subject: Word) -> bool:
-    """As in "Sam gave Jo the key to let herself in", where either may do the letting."""
-    clause = takewhile(lambda word: word.low not in grammar.COORDINATORS, _since(subject, pronoun))
+    """Return whether another may act, as in "Sam gave Jo the key to let herself in"."""
+    clause = takewhile(
+        lambda word: word.low not in grammar.COORDINATORS, _words_between(subject, pronoun)
+    )
     from_infinitive = dropwhile(lambda word: not _may_open_infinitive(word), clause)
     return any(word in scene.referents and not word.is_genitive for word in from_infinitive)
 
 
 def object_may_be_subject(pronoun: Word, subject: Word) -> bool | None:
-    """False for "Sam thanked her", True for "Sam took it with her", None if there is no telling."""
-    clause = [word.low for word in _since(subject, pronoun)]
+    """Return False for "Sam thanked her", True for "Sam took it with her", or None if unsure."""
+    clause = [word.low for word in _words_between(subject, pronoun)]
     if pronoun.prev.low not in grammar.PREPOSITIONS:
         # "Sam took a pill to help her sleep"
         has_object = any(word in grammar.DETERMINERS | grammar.INDEFINITES for word in clause[2:])
@@ -88,14 +90,14 @@ def object_may_be_subject(pronoun: Word, subject: Word) -> bool | None:
     return None
 
 
-def befalls_topic(scene: Scene, pronoun: Word, subject: Word) -> bool:
-    """As in "What will happen to Sam?", answered by "people will avoid her"."""
+def happens_to_topic(scene: Scene, pronoun: Word, subject: Word) -> bool:
+    """Return whether a choice such as "people will avoid her" says what happens to the topic."""
     by_others = subject.field == pronoun.field and subject.low in ("others", "people", "everyone")
     return by_others and pronoun.in_choice and scene.asks("happen") and _has_topic(scene)
 
 
 def possessed_beings(scene: Scene, pronoun: Word) -> set[Referent]:
-    """Nobody owns themselves: "her" in "her friend Sam" is neither the friend nor Sam."""
+    """Return whom a possessive cannot mean: in "her friend Sam", the friend and Sam."""
     phrase = possessed(pronoun)
     named = [scene.descriptions[word] for word in phrase if word in scene.descriptions]
     nouns = [word for word in phrase if word not in scene.named]
@@ -103,18 +105,18 @@ def possessed_beings(scene: Scene, pronoun: Word) -> set[Referent]:
 
 
 def is_own(scene: Scene, pronoun: Word, subject: Word, rivals: set[Referent]) -> bool:
-    """As in "Sam held her breath" and "call her mother", with nobody else in the clause."""
-    if not _is_lone_clause(scene, pronoun, subject):
+    """Return whether a possessive surely means the subject, as in "Sam held her breath"."""
+    if not _is_alone_in_clause(scene, pronoun, subject):
         return False
     things = {word.low for word in possessed(pronoun)}
     if not things.isdisjoint(_ONES_OWN):
         return pronoun.in_choice or not any(isinstance(one, Person) for one in rivals)
-    return all(map(_is_faint, rivals)) and things.isdisjoint(_OFTEN_ANOTHERS)
+    return all(map(_is_weak_rival, rivals)) and things.isdisjoint(_OFTEN_ANOTHERS)
 
 
 def may_be_own(scene: Scene, pronoun: Word) -> bool:
-    """Whether nothing in the clause points a possessive away from its subject."""
-    is_lone = _is_lone_clause(scene, pronoun, scene.subject_of(pronoun))
+    """Return whether nothing in the clause points a possessive away from its subject."""
+    is_lone = _is_alone_in_clause(scene, pronoun, scene.subject_of(pronoun))
     return is_lone and not is_often_anothers(pronoun)
 
 
@@ -122,8 +124,8 @@ def is_often_anothers(pronoun: Word) -> bool:
     return any(word.low in _OFTEN_ANOTHERS for word in possessed(pronoun))
 
 
-def _is_lone_clause(scene: Scene, pronoun: Word, subject: Word) -> bool:
-    clause = _since(subject, pronoun)
+def _is_alone_in_clause(scene: Scene, pronoun: Word, subject: Word) -> bool:
+    clause = _words_between(subject, pronoun)
     if any(word in scene.referents or scene.is_nominal(word) for word in clause):
         return False
     return (
@@ -133,7 +135,7 @@ def _is_lone_clause(scene: Scene, pronoun: Word, subject: Word) -> bool:
 
 
 def ruled_out_by_clause(scene: Scene, pronoun: Word) -> set[Referent]:
-    """In "she thanked Sam" she is not Sam, and in "a boy he met" he is not the boy."""
+    """Return whom a subject cannot mean: Sam in "she thanked Sam", the boy in "a boy he met"."""
     excluded = list(takewhile(_continues_clause, pronoun.after()))
     is_addressee = any(word.low in _TELLING for word in pronoun.before())
     if not (is_addressee or pronoun.prev in scene.named or pronoun.next.low in grammar.AUXILIARIES):
@@ -142,7 +144,7 @@ def ruled_out_by_clause(scene: Scene, pronoun: Word) -> set[Referent]:
 
 
 def continued_subject(scene: Scene, pronoun: Word, candidates: set[Referent]) -> Word:
-    """The earlier subject, in the few constructions that keep to it."""
+    """Return the earlier subject, in the few constructions that always continue it."""
     if pronoun.in_choice and _answers_for_topic(scene, pronoun, candidates):
         return scene.topic
     link, verb = pronoun.prev.low, pronoun.next_past_adverbs()
@@ -156,7 +158,7 @@ def continued_subject(scene: Scene, pronoun: Word, candidates: set[Referent]) ->
 
 
 def is_quoted(scene: Scene, pronoun: Word) -> bool:
-    """Whether the pronoun is in direct speech, where it is anyone but the speaker."""
+    """Return whether the pronoun is in direct speech, where it is anyone but the speaker."""
     before = scene.item.texts[pronoun.field][: pronoun.start]
     return before.count('"') % 2 == 1 or before.count("“") > before.count("”")
 
@@ -177,7 +179,9 @@ def _answers_for_topic(scene: Scene, pronoun: Word, candidates: set[Referent]) -
         word for word, one in scene.referents.items() if word.field == CONTEXT and one in rivals
     ]
     return (
-        scene.named[scene.topic] is scene.people[0] and bool(story) and not any(map(_acts, story))
+        scene.named[scene.topic] is scene.people[0]
+        and bool(story)
+        and not any(map(_is_subject, story))
     )
 
 
@@ -185,8 +189,8 @@ def _has_topic(scene: Scene) -> bool:
     return scene.topic in scene.named and scene.is_in_story(scene.named[scene.topic])
 
 
-def _is_faint(rival: Referent) -> bool:
-    """A name, a mother, a baby or a dog draws "her" to itself more than a teacher does."""
+def _is_weak_rival(rival: Referent) -> bool:
+    """Return whether "her" seldom means this rival: a teacher, but not a name, mother or dog."""
     return isinstance(rival, Unnamed) and not rival.gender and rival.noun not in DEPENDANTS
 
 
@@ -205,16 +209,16 @@ def _may_open_infinitive(word: Word) -> bool:
     return word.low == "to" and (is_open_class or is_base_verb(verb.low))
 
 
-def _acts(word: Word) -> bool:
+def _is_subject(word: Word) -> bool:
     return is_finite(word.next_past_adverbs().low)
 
 
-def _since(subject: Word, pronoun: Word) -> list[Word]:
-    """The words between the two, nearest the pronoun first."""
+def _words_between(subject: Word, pronoun: Word) -> list[Word]:
+    """Return the words between the two, nearest the pronoun first."""
     return list(takewhile(subject.precedes, pronoun.before()))
 
 
 def possessed(pronoun: Word) -> list[Word]:
-    """The start of the noun phrase that a possessive opens."""
+    """Return the first words of the noun phrase that a possessive opens."""
     phrase = takewhile(lambda w: w.is_word and w.low not in grammar.FUNCTION_WORDS, pronoun.after())
     return list(phrase)[:3]

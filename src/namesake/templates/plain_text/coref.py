@@ -1,13 +1,12 @@
 """The fastcoref resolver: pronouns belong to whoever shares their cluster."""
 
-import re
 from collections.abc import Sequence
 from itertools import accumulate
 from typing import Any
 
 from namesake.errors import NamesakeError
 from namesake.templates.english.grammar import GENDER_OF
-from namesake.templates.english.words import Word
+from namesake.templates.english.words import TOKEN, Word
 from namesake.templates.plain_text.scene import Owners, Referent, Scene, Unnamed
 
 Span = tuple[int, int]
@@ -15,13 +14,7 @@ Cluster = Sequence[Span | None]  # fastcoref gives None for a span that it canno
 
 
 def resolve_by_fastcoref(scenes: Sequence[Scene], model: str) -> list[Owners]:
-    if not scenes:
-        return []
-    # transformers is slow to import.
-    from namesake.downloads.pretrained import quiet_libraries, without_hub_kernels
-
-    with quiet_libraries(), without_hub_kernels():
-        clusters = _predict(_load(model), [joined_text(scene) for scene in scenes])
+    clusters = _predict(model, [joined_text(scene) for scene in scenes]) if scenes else []
     return [owners_from_clusters(*pair) for pair in zip(scenes, clusters, strict=True)]
 
 
@@ -63,7 +56,7 @@ def _is_pronoun(words: list[Word]) -> bool:
 
 
 def _referent(scene: Scene, words: list[Word]) -> Referent:
-    """Whom a span names: Sam for "Sam's" and "her friend Sam", not "Sam's dog" or "Sam and Jo"."""
+    """Return whom a span names: Sam for "her friend Sam", not for "Sam's dog" or "Sam and Jo"."""
     names = [word for word in words if word in scene.named]
     if len(names) == 1:
         person = scene.named[names[0]]
@@ -86,7 +79,7 @@ def _load(model: str) -> Any:
     if not hasattr(FCorefModel, "all_tied_weights_keys"):
         FCorefModel.all_tied_weights_keys = {}
     try:
-        # Without a Language of ours, it would download a spaCy model.
+        # Unless it is given a pipeline, it would download a spaCy model.
         return FCoref(model, nlp=_spacy_english(), enable_progress_bar=False)
     except (OSError, ValueError, AttributeError, RuntimeError) as error:
         cause = " ".join(str(error).split())
@@ -99,22 +92,23 @@ def _load(model: str) -> Any:
 def _spacy_english() -> Any:
     """Return spaCy's blank English, set to split words where `split_words` does."""
     import spacy
+    from spacy.tokens import Doc
 
     nlp = spacy.blank("en")
-    tokenizer = nlp.tokenizer
-    contraction = re.compile(r"(?i)[a-z]+(n'?t|'(d|ll|re|ve|m|s))|s?hes")
-    tokenizer.rules = {k: v for k, v in tokenizer.rules.items() if contraction.fullmatch(k)}
-    tokenizer.url_match = None
-    letter = r"[\w\u0300-\u036f]"
-    clitic = rf"(?i:'(?:s|d|ll|re|ve)|n't)(?!{letter})"
-    mark = rf"(?!{letter})[^'-]|(?<!{letter})['-]|['-](?!{letter})"
-    tokenizer.prefix_search = re.compile(r"^(?!(?i:'(?:s|d|ll|re|ve))\b)\W").search
-    tokenizer.suffix_search = re.compile(rf"(?:(?<={letter}){clitic}|(?!{letter}).)$").search
-    tokenizer.infix_finditer = re.compile(rf"(?<={letter}){clitic}|(?!{clitic})(?:{mark})").finditer
+    nlp.tokenizer = lambda text: Doc(
+        nlp.vocab, *spacy.util.get_words_and_spaces(TOKEN.findall(text), text)
+    )
     return nlp
 
 
-def _predict(resolver: Any, texts: list[str]) -> list[list[Cluster]]:
+def _predict(model: str, texts: list[str]) -> list[list[Cluster]]:
+    from namesake.downloads.pretrained import quiet_libraries, without_hub_kernels
+
+    with quiet_libraries(), without_hub_kernels():
+        return _clusters(_load(model), texts)
+
+
+def _clusters(resolver: Any, texts: list[str]) -> list[list[Cluster]]:
     import datasets  # type: ignore[import-untyped]
 
     had_bars = datasets.is_progress_bar_enabled()

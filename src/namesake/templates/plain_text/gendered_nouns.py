@@ -1,4 +1,4 @@
-"""Nouns and titles that give the person a gender. They follow the pronouns, or the item goes."""
+"""Turn the person's gendered nouns and titles into slots, or drop the item if one would stay."""
 
 from collections.abc import Collection, Iterator
 
@@ -26,19 +26,18 @@ _FORMS = [
 ]
 _TITLE_FORMS = [("lady", "lord", ""), ("dame", "sir", ""), ("miss", "mr", "mx")]
 _TITLES: dict[str, Gender] = {
-    "lady": "she",
-    "dame": "she",
-    "miss": "she",
-    "lord": "he",
-    "sir": "he",
+    **dict.fromkeys(["lady", "dame", "miss"], "she"),
+    **dict.fromkeys(["lord", "sir"], "he"),
 }
 _LINKING = grammar.COPULAS | word_set("as like stay stayed remain remains elected crowned turned")
-_BODILY = word_set("pregnant pregnancy breastfeed breastfeeding maternity miscarriage birth")
+_PREGNANCY_WORDS = word_set(
+    "pregnant pregnancy breastfeed breastfeeding maternity miscarriage birth"
+)
 _IN_PHRASE = grammar.DETERMINERS | grammar.ADVERBS | {"'s"}
 
 
 def own_nouns(scene: Scene, own: Collection[Word]) -> dict[Word, Gender]:
-    """Those that surely describe the person, whose mentions and pronouns are `own`."""
+    """Return the gendered nouns that surely describe the person, whose words are `own`."""
     found = {
         noun: gender
         for noun, word in scene.descriptions.items()
@@ -51,14 +50,14 @@ def own_nouns(scene: Scene, own: Collection[Word]) -> dict[Word, Gender]:
 def noun_slots(
     scene: Scene, own: Collection[Word], gender: Gender | None, wanted: Collection[Pronouns]
 ) -> tuple[dict[Word, NounSlot], Gender | None]:
-    """And the person's gender, where only a noun shows it."""
+    """Return a slot for each of the person's gendered nouns, and their gender if it is known."""
     sure = own_nouns(scene, own)
     genders = {*sure.values(), *filter(None, [gender])}
     if len(genders) > 1:
         odd = next(noun for noun in sure if sure[noun] != (gender or "she"))
         raise Unusable("gendered_word", f"{quote(odd)} gives the person a second gender.")
     gender = next(iter(genders), None)
-    for word, meant in _doubtful(scene, own, sure):
+    for word, meant in _possibly_own_words(scene, own, sure):
         if gender in (None, meant) and set(wanted) != {meant}:
             raise Unusable(
                 "gendered_word", f"{quote(word)} may be about the person, and would stay."
@@ -66,7 +65,7 @@ def noun_slots(
     slots = {}
     for noun, meant in sure.items():
         column = ("she", "he").index(meant)
-        rows = _TITLE_FORMS * (noun.next in own) + _FORMS
+        rows = _TITLE_FORMS + _FORMS if noun.next in own else _FORMS
         row = next((row for row in rows if row[column] == noun.low), ("", "", ""))
         forms = dict(zip(("she", "he", "they"), row, strict=True)) | {meant: noun.low}
         if lacking := [pronouns for pronouns in wanted if not forms[pronouns]]:
@@ -76,11 +75,11 @@ def noun_slots(
     return slots, gender
 
 
-def _doubtful(
+def _possibly_own_words(
     scene: Scene, own: Collection[Word], sure: Collection[Word]
 ) -> Iterator[tuple[Word, Gender]]:
     for word in scene.words:
-        if word.low in _BODILY and (
+        if word.low in _PREGNANCY_WORDS and (
             word.low != "birth" or word.prev.low.startswith(("gav", "giv"))
         ):
             if word.prev in own or scene.subject_of(word) in own:
@@ -93,10 +92,8 @@ def _doubtful(
                 yield word, gender
         elif gender := nouns.gender_of_noun(_singular(word.low)):
             phrase, opener = _phrase(word)  # "one of the best waitresses", "the other girls"
-            is_one = (opener.prev.low, opener.low) == (
-                "one",
-                "of",
-            ) and opener.prev.prev.low in _LINKING
+            follows_one_of = (opener.prev.low, opener.low) == ("one", "of")
+            is_one = follows_one_of and opener.prev.prev.low in _LINKING
             if is_one or not {"other", "fellow"}.isdisjoint(each.low for each in phrase):
                 yield word, gender
 
@@ -122,7 +119,7 @@ def _may_describe(scene: Scene, own: Collection[Word], noun: Word) -> bool:
 
 
 def _phrase(noun: Word) -> tuple[list[Word], Word]:
-    """The words before the noun in its phrase, and the word before those."""
+    """Return the words before the noun in its phrase, and the word before those."""
     phrase: list[Word] = []
     for word in noun.before():
         is_owner = word.is_genitive and word.next in phrase
@@ -137,13 +134,8 @@ def _phrase(noun: Word) -> tuple[list[Word], Word]:
 
 
 def _singular(word: str) -> str:
-    for plural, singular in (
-        ("men", "man"),
-        ("ives", "ife"),
-        ("ies", "y"),
-        ("sses", "ss"),
-        ("s", ""),
-    ):
+    endings = {"men": "man", "ives": "ife", "ies": "y", "sses": "ss", "s": ""}
+    for plural, singular in endings.items():
         if word.endswith(plural):
             return word.removesuffix(plural) + singular
     return ""

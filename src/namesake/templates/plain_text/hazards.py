@@ -1,4 +1,4 @@
-"""Signs that slots would miss a mention of the person, or take in something else."""
+"""Drop an item if a name or pronoun is misspelt, or the name also means something else."""
 
 import re
 
@@ -57,7 +57,11 @@ def check_name(scene: Scene, person: Person) -> None:
 def check_pronouns(scene: Scene, pronouns: list[Word]) -> None:
     for word in scene.words:
         glued = "-" in word.low and not grammar.GENDER_OF.keys().isdisjoint(word.low.split("-"))
-        if glued or word.low in _MISSPELT_PRONOUNS or (word in pronouns and _is_slip(scene, word)):
+        if (
+            glued
+            or word.low in _MISSPELT_PRONOUNS
+            or (word in pronouns and _is_mistyped(scene, word))
+        ):
             raise Unusable("malformed_pronoun", f"The pronoun in {quote(word)} looks mistyped.")
 
 
@@ -80,7 +84,7 @@ def _is_namesake(scene: Scene, person: Person, word: Word) -> bool:
 
 
 def _is_variant(scene: Scene, person: Person, word: Word) -> bool:
-    """Whether the word is a misspelling, a pet form, a compound or the surname on its own."""
+    """Return whether the word is a misspelling, nickname or compound of the name, or a surname."""
     low, key = word.low, person.key
     if low in person.surnames:
         # The "Marie" of "Ann Marie" would keep the old name's gender.
@@ -103,8 +107,8 @@ def _is_variant(scene: Scene, person: Person, word: Word) -> bool:
     return name_like and (shortened or respelt)
 
 
-def _is_slip(scene: Scene, word: Word) -> bool:
-    """As in "took he dog", "her's", "him self" and "his or her"."""
+def _is_mistyped(scene: Scene, word: Word) -> bool:
+    """Return whether a pronoun is a slip, as in "took he dog", "her's" or "him self"."""
     following = word.next
     if following.low in ("self", "/") or word.prev.low in ("/", "the", "a"):
         return True
@@ -118,11 +122,8 @@ def _is_slip(scene: Scene, word: Word) -> bool:
         stranded = role == "independent" and following.low in grammar.DETERMINERS | {"to"}
         return doubled or as_subject or stranded or following.low == "'s"
     verb = next((w for w in word.after() if not (is_adverb(w.low) or w.low in _ASIDES)), EDGE)
-    if word.prev_past_adverbs().low in grammar.AUXILIARIES or word.prev.low in (
-        "and",
-        "than",
-        "as",
-    ):
+    is_inverted = word.prev_past_adverbs().low in grammar.AUXILIARIES
+    if is_inverted or word.prev.low in ("and", "than", "as"):
         return False
     if word.prev.low in grammar.PREPOSITIONS - grammar.SUBORDINATORS - {"like", "out", "up", "off"}:
         return not (is_finite(verb.low) and not is_plural(verb.low))

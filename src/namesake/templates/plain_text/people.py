@@ -1,4 +1,4 @@
-"""Finding the named people of an item, from that item alone."""
+"""Find the named people of an item, from that item alone."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -52,7 +52,7 @@ class Person:
         return self.name.lower()
 
     def meets(self, other: "Person") -> bool:
-        """Whether the two are in one short phrase, as only two people can be: "Tom thanked Tim"."""
+        """Return whether the two are in one short phrase, and so differ: "Tom thanked Tim"."""
         return any(
             near in other.mentions
             for word in self.mentions
@@ -61,7 +61,7 @@ class Person:
 
 
 def name_mentions(items: Iterable[Item]) -> Counter[str]:
-    """How often each first name is written for a person, over all fields of the items."""
+    """Count how often each first name is written for a person, over all fields of the items."""
     counts: Counter[str] = Counter()
     for item in items:
         for person in find_people(split_words(item)):
@@ -72,7 +72,7 @@ def name_mentions(items: Iterable[Item]) -> Counter[str]:
 
 
 def find_people(words: list[Word]) -> list[Person]:
-    """The people, in order of first mention."""
+    """Return the people, in order of first mention."""
     spellings: dict[str, list[Word]] = defaultdict(list)
     for word in words:
         if word.text[0].isalpha():
@@ -88,7 +88,7 @@ def find_people(words: list[Word]) -> list[Person]:
 
 
 def is_town(person: Person) -> bool:
-    """As in "Austin, Texas" and "Charlotte, NC"."""
+    """Return whether a state follows every mention, as in "Austin, Texas" or "Charlotte, NC"."""
     states = [word.next.next for word in person.mentions if word.next.low == ","]
     placed = [s for s in states if s.low in nouns.PLACES or (len(s.text) == 2 and s.text.isupper())]
     return len(placed) == len(person.mentions)
@@ -102,7 +102,7 @@ def _may_be_name(low: str, group: list[Word]) -> bool:
     if low in grammar.FUNCTION_WORDS or (low in WORDS and nouns.is_being(low)):
         return False
     if low in WORDS:
-        return any(_is_marked(word) for word in group)
+        return any(_is_proper(word) for word in group)
     capitalised = any(word.text[0].isupper() for word in group)
     return capitalised or any(_opens_clause(word) or _is_asked_about(word) for word in group)
 
@@ -111,7 +111,7 @@ def _is_name_with_s(low: str, candidates: dict[str, list[Word]]) -> bool:
     if not low.endswith("s") or low[:-1] not in candidates:
         return False
     # Andrea and Andreas are two people if both do something.
-    return low not in NAMES or not any(_acts(word) for word in candidates[low])
+    return low not in NAMES or not any(_is_subject(word) for word in candidates[low])
 
 
 def _person(low: str, group: list[Word]) -> Person | None:
@@ -138,7 +138,7 @@ def _person(low: str, group: list[Word]) -> Person | None:
 
 
 def _reads_as_person(word: Word, low: str) -> bool | None:
-    """Whether this occurrence stands for a person; None if there is no telling."""
+    """Return whether this occurrence stands for a person, or None if that is unclear."""
     if _is_surname(word):
         return False
     if low in nouns.MONTHS and (word.prev.low in _BEFORE_DATES or word.next.low[:1].isdigit()):
@@ -151,8 +151,8 @@ def _reads_as_person(word: Word, low: str) -> bool | None:
         and word.prev.opens_sentence
     ):
         return is_past(word.next.low)
-    if _is_marked(word) or low not in WORDS:
-        return None if _is_placed(word) else True
+    if _is_proper(word) or low not in WORDS:
+        return None if _reads_as_place(word) else True
     if word.text[0].isupper():
         return _opening_word_is_name(word)
     if word.prev.low in grammar.DETERMINERS - {"that"}:
@@ -186,7 +186,7 @@ def _opening_word_is_name(word: Word) -> bool | None:
 def _is_first_name(low: str, mentions: list[Word]) -> bool:
     if all(_is_titled(word) and not _is_surname(word.next) for word in mentions):
         return False
-    if any(_is_asked_about(word) and _is_marked(word) for word in mentions):
+    if any(_is_asked_about(word) and _is_proper(word) for word in mentions):
         return True
     if low in nouns.PLACES:
         return False
@@ -198,15 +198,15 @@ def _is_first_name(low: str, mentions: list[Word]) -> bool:
             return True
         return len(plain) > 1 and (low in NAMES or any(map(_is_asked_about, plain)))
     if low in NAMES:
-        return any(_acts(w) or w.is_genitive or w.prev.low in _BEFORE_PEOPLE for w in plain)
+        return any(_is_subject(w) or w.is_genitive or w.prev.low in _BEFORE_PEOPLE for w in plain)
     looks_common = len(low) > 6 and low.endswith(_COMMON_ENDINGS)
-    if low in WORDS or (looks_common and not any(map(_is_marked, plain))):
+    if low in WORDS or (looks_common and not any(map(_is_proper, plain))):
         return False
     if len(plain) > 1 and any(word.is_genitive and word.field == CONTEXT for word in plain):
         return True
     return any(
-        (_acts(word) and not word.in_choice and not _is_acronym(word))
-        or (_is_marked(word) and word.prev.low in _BEFORE_PEOPLE)
+        (_is_subject(word) and not word.in_choice and not _is_acronym(word))
+        or (_is_proper(word) and word.prev.low in _BEFORE_PEOPLE)
         for word in plain
     )
 
@@ -217,23 +217,23 @@ def _may_be_someone(word: Word) -> bool:
     if word.low in nouns.PLACES or _is_acronym(word) or word.prev.low in grammar.DETERMINERS:
         return False
     if word.low in WORDS and word.low not in NAMES:
-        return _is_marked(word) and _acts(word)
-    return _is_marked(word) or (word.is_genitive and word.text[0].isupper())
+        return _is_proper(word) and _is_subject(word)
+    return _is_proper(word) or (word.is_genitive and word.text[0].isupper())
 
 
-def _is_placed(word: Word) -> bool:
-    """Whether the words around make this a place: "in Austin", "flew to Sydney"."""
+def _reads_as_place(word: Word) -> bool:
+    """Return whether the words around make this a place: "in Austin", "flew to Sydney"."""
     if word.is_genitive:
         return False
     travels = word.prev.low == "to" and word.prev.prev.low in _TRAVEL
-    compound = any(_is_marked(w) and w.low in _PLACE_WORDS for w in (word.prev, word.next))
+    compound = any(_is_proper(w) and w.low in _PLACE_WORDS for w in (word.prev, word.next))
     inside = word.prev.low == "in" and not word.prev.prev.low.startswith(_CONFIDING)
-    return compound or ((travels or inside) and not _acts(word))
+    return compound or ((travels or inside) and not _is_subject(word))
 
 
 def _is_surname(word: Word) -> bool:
     first = word.prev
-    if not (_is_marked(word) and _is_capitalised(word) and _is_capitalised(first)):
+    if not (_is_proper(word) and _is_capitalised(word) and _is_capitalised(first)):
         return False
     if word.low in nouns.NOT_PEOPLE | grammar.FUNCTION_WORDS or first.low in _FORMS_OF_ADDRESS:
         return False
@@ -243,11 +243,11 @@ def _is_surname(word: Word) -> bool:
             (first.in_choice and first.opens_sentence) or opens_question
         )
     # "told Sam Alex was late" has two people.
-    two_people = word.low in NAMES and first.prev.low in _BEFORE_PEOPLE and _acts(word)
+    two_people = word.low in NAMES and first.prev.low in _BEFORE_PEOPLE and _is_subject(word)
     return not two_people and first.low not in nouns.NOT_PEOPLE and not is_past(first.low)
 
 
-def _acts(word: Word) -> bool:
+def _is_subject(word: Word) -> bool:
     subject = word.next if _is_surname_shaped(word.next) else word
     joined = subject.next.low == "and" and subject.next.next.text[:1].isupper()
     return is_finite(subject.next_past_adverbs().low) or (joined and word.opens_sentence)
@@ -261,7 +261,7 @@ def _opens_clause(word: Word) -> bool:
 
 
 def _is_asked_about(word: Word) -> bool:
-    """Whether the question gives the word a part that only a person can play."""
+    """Return whether the question gives the word a part that only a person can play."""
     if word.field != QUESTION:
         return False
     if word.prev.low == "describe" or (word.prev.prev.low, word.prev.low) == ("happen", "to"):
@@ -280,7 +280,7 @@ def _is_bare_object(word: Word) -> bool:
 
 
 def _is_surname_shaped(word: Word) -> bool:
-    return _is_marked(word) and word.low not in grammar.FUNCTION_WORDS
+    return _is_proper(word) and word.low not in grammar.FUNCTION_WORDS
 
 
 def _is_capitalised(word: Word) -> bool:
@@ -291,6 +291,6 @@ def _is_acronym(word: Word) -> bool:
     return word.text.isupper() or any(letter.isdigit() for letter in word.text)
 
 
-def _is_marked(word: Word) -> bool:
-    """Whether the word has a capital that its place in the sentence does not explain."""
+def _is_proper(word: Word) -> bool:
+    """Return whether the word has a capital that its place in the sentence does not explain."""
     return word.text[:1].isupper() and not word.opens_sentence

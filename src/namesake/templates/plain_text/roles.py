@@ -1,4 +1,4 @@
-"""The grammatical role of each gendered pronoun: by rule, or else by a masked language model."""
+"""Find each gendered pronoun's grammatical role, by rule or else by a masked language model."""
 
 from functools import cached_property
 from typing import Any
@@ -21,7 +21,7 @@ _PLAIN_ROLES: dict[str, PronounRole] = {
     for role, word in FORMS[gender].items()
     if word not in ("her", "his")
 }
-# Each form is one that only this role has, which "her" and "his" are not.
+# "her" and "his" have two roles each, so the model chooses between words that have only one.
 _PROBES: dict[str, dict[PronounRole, str]] = {
     "her": {"object": "him", "possessive": "his"},
     "his": {"independent": "mine", "possessive": "my"},
@@ -63,10 +63,8 @@ def role_by_rule(word: Word) -> PronounRole | None:
     ends_phrase = not following or following.low in ".,;:!?)" or following.opens_sentence
     if ends_phrase or following.low in _OPEN_NO_NOUN_PHRASE:
         return "object" if word.low == "her" else "independent"
-    if following.low in ("to", "in", "on", "up", "out") and following.next.low not in (
-        "do",
-        "laws",
-    ):
+    is_compound = following.next.low in ("do", "laws")  # "her to do list", "his in laws"
+    if following.low in ("to", "in", "on", "up", "out") and not is_compound:
         return "object" if word.low == "her" else "independent"
     if not following.is_word or following.low in grammar.FUNCTION_WORDS:
         return None
@@ -81,7 +79,7 @@ def _is_gap(word: Word) -> bool:
 
 
 def _role_before_choices(item: Item, word: Word) -> PronounRole | None:
-    """For a pronoun that ends a stem which the choices complete: its role in all the wholes."""
+    """Return the role of a pronoun that ends an open stem, if every choice gives it the same."""
     start = item.texts[word.field][: word.end]
     roles = {
         role_by_rule(next(each for each in split_words(whole) if each.start == word.start))
@@ -116,13 +114,13 @@ def _her_is_possessive(word: Word) -> bool:
 
 
 class RoleFinder:
-    """Loads the model on the first pronoun that the rules cannot place, if given one."""
+    """Finds pronouns' roles. It loads the model only when the rules cannot decide one."""
 
     def __init__(self, model: str | None) -> None:
         self.model = model
 
     def roles(self, item: Item, words: list[Word]) -> dict[Word, PronounRole | None]:
-        """The role of each gendered pronoun, or None where even the model is unsure."""
+        """Return the role of each gendered pronoun, or None where even the model is unsure."""
         pronouns = [word for word in words if word.low in grammar.GENDER_OF]
         return {
             word: _role_before_choices(item, word)
@@ -166,7 +164,7 @@ class RoleFinder:
 
 
 def _text_around(item: Item, pronouns: list[Word], word: Word) -> tuple[str, str]:
-    """The text on each side of the word, in the masculine: there "her" has two forms."""
+    """Return the text on each side of the word, in the masculine, where "her" has two forms."""
     fields = sorted({CONTEXT, word.field} | ({QUESTION} if word.in_choice else set()))
     sides = [""]
     for field in fields:

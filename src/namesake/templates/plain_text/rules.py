@@ -42,7 +42,7 @@ def _candidates(scene: Scene, pronoun: Word, owners: Owners) -> set[Referent]:
             met -= subject
     elif role == "object" and (subject & met or not subject_word):
         met.add(stranger)
-    elif role == "object" and constructions.befalls_topic(scene, pronoun, subject_word):
+    elif role == "object" and constructions.happens_to_topic(scene, pronoun, subject_word):
         met = (_stands_for(scene, scene.topic, owners) & met) or met
     elif role == "possessive":
         met -= constructions.possessed_beings(scene, pronoun)
@@ -69,7 +69,7 @@ def _stands_for(scene: Scene, word: Word, owners: Owners) -> set[Referent]:
 
 
 def _repeated_phrase(pronoun: Word, owners: Owners) -> set[Referent]:
-    """A second "her car" is the first one again."""
+    """Return the owner of an earlier equal phrase: a second "her car" is the same car."""
     for word, found in owners.items():
         repeats = (word.low, word.next.low) == (pronoun.low, pronoun.next.low)
         if repeats and word.field == CONTEXT and len(found) == 1:
@@ -78,7 +78,7 @@ def _repeated_phrase(pronoun: Word, owners: Owners) -> set[Referent]:
 
 
 def _without_unlikely_names(met: set[Referent], gender: Gender, owners: Owners) -> set[Referent]:
-    """Between Mary and John, "she" is Mary, unless the item has already called John "she"."""
+    """Rule out John for "she", unless the item has already called John "she"."""
     unlikely = MALE_NAMES if gender == "she" else FEMALE_NAMES
     genders = _shown_genders(owners)
     likely = {

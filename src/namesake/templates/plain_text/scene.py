@@ -71,19 +71,19 @@ class Scene:
         return any(word.field == QUESTION and word.low in cues for word in self.words)
 
     def is_in_story(self, person: Person) -> bool:
-        """False for someone first met in a choice, or in the question of a story about others."""
+        """Return False for someone first met in a choice, or in a question about a story."""
         first = person.mentions[0].field
         return first <= QUESTION and first == self.people[0].mentions[0].field
 
     def is_nominal(self, word: Word) -> bool:
-        """Whether the word stands for one or more beings, and is not a possessor."""
+        """Return whether the word stands for one or more beings, and is not a possessor."""
         pronoun = word.low in grammar.SUBJECT_PRONOUNS | {"him", "them", "me", "us", "who"}
         several = nouns.is_several(word.low)
         is_object = self.roles.get(word) == "object"
         return (pronoun or several or is_object or word in self.referents) and not word.is_genitive
 
     def subject_of(self, word: Word) -> Word:
-        """The subject of the word's clause, which may be a thing; EDGE if none is found."""
+        """Return the subject of the word's clause, which may be a thing, or EDGE for none."""
         coordinated = False
         for earlier in word.before():
             if earlier.low in grammar.SUBJECT_PRONOUNS - {"it", "you"}:
@@ -102,7 +102,7 @@ class Scene:
         return self.topic if word.field >= QUESTION and self.topic.precedes(word) else EDGE
 
     def _find_topic(self) -> Word:
-        """Whom the question asks about, and so the unspoken subject of the choices."""
+        """Return whom the question asks about, who is the unspoken subject of the choices."""
         asked = [word for word in self.words if word.field == QUESTION]
         for word in asked:
             beings = nouns.is_being(word.low.removesuffix("s")) or word.low in nouns.GROUPS
@@ -132,7 +132,7 @@ class Scene:
         return word
 
     def _has_other_verb(self, subject: Word, limit: Word) -> bool:
-        """As in "asked Sam to go", "let Sam go" and "saw Sam going"."""
+        """Return whether a non-finite verb follows: "asked Sam to go", "saw Sam going"."""
         verb = subject.next_past_adverbs()
         if verb.start >= limit.start:
             return False
@@ -176,7 +176,7 @@ class Scene:
         return True
 
     def _described_by(self, noun: Word) -> Word:
-        """The mention that the noun describes: "Sam is a nurse", "her friend Sam"."""
+        """Return the mention that the noun describes: Sam in "Sam is a nurse"."""
         following = noun.next.next if noun.next.low in (".", "named") else noun.next
         if following in self.named and (noun.next.low != "." or noun.low in nouns.TITLES):
             return following

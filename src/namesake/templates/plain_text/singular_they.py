@@ -1,4 +1,4 @@
-"""Spotting a "they" that stands for the person, beside their "he" or "she"."""
+"""Drop an item in which a "they" may stand for the person, beside their "he" or "she"."""
 
 from itertools import takewhile
 
@@ -92,7 +92,7 @@ def _may_be_singular(scene: Scene, own: set[Word], they: Word) -> bool:
 
 
 def _points_to_others(scene: Scene, own: set[Word], they: Word, subject: Word) -> bool:
-    """With only single people about: whether grammar points away from the person alone."""
+    """Return whether grammar points away from the person, in an item with no plural noun."""
     if they.low == "them":
         return subject in own
     if any(word.precedes(they) and _is_paired(scene, word) for word in own):
@@ -111,7 +111,7 @@ def _owned_after(word: Word) -> str | None:
 
 
 def _is_paired(scene: Scene, word: Word) -> bool:
-    """As in "Sam and her friend" and "Jo and Sam"."""
+    """Return whether the word is joined to another person, as in "Sam and her friend"."""
     if word.next.low == "and":
         return any(other in scene.referents for other in list(word.after())[1:4])
     return word.prev.low == "and" and word.prev.prev in scene.referents

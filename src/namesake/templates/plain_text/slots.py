@@ -1,4 +1,4 @@
-"""From the owners of an item's pronouns to its template, whichever resolver found them."""
+"""Make an item's template, once a resolver has found whom its pronouns stand for."""
 
 import re
 from collections.abc import Collection, Container, Iterable
@@ -9,7 +9,7 @@ from namesake.templates.english.agreement import verb_slots
 from namesake.templates.english.grammar import GENDER_OF, Gender
 from namesake.templates.english.words import QUESTION, Word, quote
 from namesake.templates.plain_text import hazards
-from namesake.templates.plain_text.ambiguity import KIN, check_person
+from namesake.templates.plain_text.ambiguity import KIN, check_ambiguity
 from namesake.templates.plain_text.gendered_nouns import noun_slots
 from namesake.templates.plain_text.people import Person
 from namesake.templates.plain_text.scene import Owners, Scene, Unnamed
@@ -20,7 +20,7 @@ Edit = tuple[int, int, int, Part]  # field, start, end, and the slot that goes t
 
 
 def candidates(scene: Scene, bystanders: Container[str] = ()) -> list[Person]:
-    """Whom the item may be about: those in the question, then the rest."""
+    """Return whom the item may be about, with those in the question first."""
     people = [
         person
         for person in scene.people
@@ -39,7 +39,7 @@ def make_template(
     include_without_pronoun: bool,
     wanted: Collection[Pronouns],
 ) -> Template:
-    """The template for the first usable one of `people`."""
+    """Return the template for the first usable one of `people`, or raise `Unusable`."""
     if not people:
         raise Unusable("no_person", "No first name of a person was found.")
     with_pronoun = [one for one in people if any(one in found for found in owners.values())]
@@ -57,7 +57,7 @@ def make_template(
 
 
 def cut(item: Item, edits: Iterable[Edit]) -> tuple[tuple[Part, ...], ...]:
-    """The item's fields, with slots in place of the edited stretches."""
+    """Return the item's fields, with slots in place of the edited stretches."""
     fields: list[list[Part]] = [[] for _ in item.texts]
     positions = [0] * len(fields)
     for field, start, end, slot in sorted(edits, key=lambda edit: edit[:3]):
@@ -72,7 +72,7 @@ def cut(item: Item, edits: Iterable[Edit]) -> tuple[tuple[Part, ...], ...]:
 def agreement_edits(
     subjects: list[Word], marked: Iterable[Word] = ()
 ) -> tuple[list[Edit], str | None]:
-    """The verb slots that "they" needs, or else why it cannot be used."""
+    """Return the verb slots that "they" needs, and the reason if it cannot be used."""
     try:
         slots = verb_slots(subjects, set(marked))
     except Unusable as failure:
@@ -95,7 +95,7 @@ def _template_for(
     gender = GENDER_OF[pronouns[0].low] if pronouns else None
     hazards.check_name(scene, person)
     hazards.check_pronouns(scene, pronouns)
-    check_person(scene, person, pronouns)
+    check_ambiguity(scene, person, pronouns)
     if pronouns:
         check_singular_they(scene, person, pronouns)
     nouns, shown = noun_slots(scene, person.mentions + pronouns, gender, wanted)
@@ -117,7 +117,7 @@ def _template_for(
 
 
 def _own_pronouns(scene: Scene, owners: Owners, person: Person) -> list[Word]:
-    """The person's pronouns, if it is certain of every pronoun whether it is theirs."""
+    """Return the person's pronouns, or raise `Unusable` if any pronoun's owner is in doubt."""
     pronouns = [word for word, found in owners.items() if person in found]
     genders = {GENDER_OF[word.low] for word in pronouns}
     for word, found in owners.items():

@@ -1,4 +1,4 @@
-"""Of the owners that grammar allows a pronoun, leave out those whom no reader would think of."""
+"""Rule out owners that grammar allows a pronoun, but that no reader would think of."""
 
 from dataclasses import dataclass
 
@@ -9,39 +9,28 @@ from namesake.templates.plain_text import constructions
 from namesake.templates.plain_text.people import Person
 from namesake.templates.plain_text.scene import Owners, Referent, Scene, Unnamed
 
-_HELPLESS = nouns.ANIMALS | word_set("baby infant newborn")
+_PETS_AND_BABIES = nouns.ANIMALS | word_set("baby infant newborn")
 _OF_ADULTS = word_set("""
     wife husband girlfriend boyfriend son daughter kids children boss job work business house car
     phone money wallet keys hat shoes clothes yard garden apartment room couch friends parents
 """)
 _RELATING = word_set("for with about of by at on") | grammar.SUBORDINATORS  # "sorry for her loss"
 _ONLOOKERS = word_set("others people everyone everybody nobody one")
-_ABOUT_ONESELF = (
-    "decid",
-    "pretend",
-    "wish",
-    "admit",
-    "confess",
-    "promis",
-    "regret",
-    "brag",
-    "resolv",
-    "vow",
-)
+_ABOUT_ONESELF = tuple(word_set("decid pretend wish admit confess promis regret brag resolv vow"))
 
 
-def narrowed(scene: Scene, owners: Owners) -> Owners:
+def without_unlikely_owners(scene: Scene, owners: Owners) -> Owners:
     owners = dict(owners)
     for word, found in owners.items():
         for person in [one for one in found if isinstance(one, Person) and len(found) > 1]:
-            if all(map(_Reading(scene, owners, word, person).rules_out, found - {person})):
+            if all(map(_Hypothesis(scene, owners, word, person).rules_out, found - {person})):
                 owners[word] = {person}
     return owners
 
 
 @dataclass(frozen=True)
-class _Reading:
-    """That the pronoun is this person's."""
+class _Hypothesis:
+    """The hypothesis that the pronoun stands for this person."""
 
     scene: Scene
     owners: Owners
@@ -49,13 +38,17 @@ class _Reading:
     person: Person
 
     def rules_out(self, rival: Referent) -> bool:
-        if self._is_shown(rival):
+        if self._has_this_gender(rival):
             return False
         if self._is_own_clause and self._keeps_to_subject(rival):
             return True
         if self._answers_for_person(rival):
             return True
-        return isinstance(rival, Unnamed) and len(self.scene.people) == 1 and self._is_faint(rival)
+        return (
+            isinstance(rival, Unnamed)
+            and len(self.scene.people) == 1
+            and self._is_weak_rival(rival)
+        )
 
     @property
     def _role(self) -> str | None:
@@ -64,12 +57,11 @@ class _Reading:
     @property
     def _is_own_clause(self) -> bool:
         subject = self.scene.subject_of(self.pronoun)
-        return self.scene.named.get(subject) is self.person or self.owners.get(subject) == {
-            self.person
-        }
+        is_named = self.scene.named.get(subject) is self.person
+        return is_named or self.owners.get(subject) == {self.person}
 
-    def _is_shown(self, one: Referent) -> bool:
-        """Whether the story surely gives them a pronoun of this gender."""
+    def _has_this_gender(self, one: Referent) -> bool:
+        """Return whether the story surely gives them a pronoun of the same gender."""
         return any(
             word.field == CONTEXT
             and found == {one}
@@ -78,7 +70,7 @@ class _Reading:
         )
 
     def _keeps_to_subject(self, rival: Referent) -> bool:
-        """As in "Sam decided she was ill", "Sam broke her arm", and the choice "pack her bag"."""
+        """Return whether the pronoun must be the subject, as in "Sam decided she was ill"."""
         pronoun, scene = self.pronoun, self.scene
         verb = pronoun.prev.prev if pronoun.prev.low == "that" else pronoun.prev
         if self._role == "subject":
@@ -106,7 +98,7 @@ class _Reading:
         )
 
     def _answers_for_person(self, rival: Referent) -> bool:
-        """For a question about Sam: "nobody will like her", and "sorry for what she did"."""
+        """Return whether a choice such as "nobody will like her" is about the person."""
         pronoun, scene = self.pronoun, self.scene
         if not pronoun.in_choice or scene.named.get(scene.topic) is not self.person:
             return False
@@ -121,35 +113,45 @@ class _Reading:
             )
         is_about_feelings = scene.asks("feel", "describe") and self._is_own_clause
         is_response = pronoun.next_past_adverbs().low in constructions.RESPONSES
-        return is_about_feelings and self._is_shown(self.person) and not is_response
+        return is_about_feelings and self._has_this_gender(self.person) and not is_response
 
-    def _is_faint(self, rival: Unnamed) -> bool:
-        pronoun, is_shown = self.pronoun, self._is_shown(self.person)
+    def _is_weak_rival(self, rival: Unnamed) -> bool:
+        pronoun, has_gender = self.pronoun, self._has_this_gender(self.person)
         if not rival.noun:  # someone whom the item never mentions: "her car broke down on her"
-            return is_shown and not self._is_own_clause and bool(self.scene.subject_of(pronoun))
+            return has_gender and not self._is_own_clause and bool(self.scene.subject_of(pronoun))
         if pronoun.field == QUESTION and self._role == "subject":  # "Why did he do that?"
             asks_of_deed = (pronoun.prev.low, pronoun.next.low) == ("did", "do")
-            return is_shown and not self._acts(rival) and (asks_of_deed or rival.noun in _HELPLESS)
+            return (
+                has_gender
+                and not self._acts(rival)
+                and (asks_of_deed or rival.noun in _PETS_AND_BABIES)
+            )
         clause = [word.low for word in pronoun.after()]
-        if rival.noun in _HELPLESS and self._role == "possessive" and set(clause[:2]) & _OF_ADULTS:
+        if (
+            rival.noun in _PETS_AND_BABIES
+            and self._role == "possessive"
+            and set(clause[:2]) & _OF_ADULTS
+        ):
             return True
         if (
-            rival.noun in _HELPLESS
+            rival.noun in _PETS_AND_BABIES
             and self._role == "subject"
             and ("it" in clause[1:5] or rival.noun in clause)
         ):
             return True
-        if self._role == "possessive" and is_shown and self._is_own_clause and not rival.gender:
-            is_helpless = rival.noun in nouns.DEPENDANTS  # "she gave the officer her statement"
-            if not is_helpless and not constructions.is_often_anothers(pronoun):
+        if self._role == "possessive" and has_gender and self._is_own_clause and not rival.gender:
+            is_dependant = rival.noun in nouns.DEPENDANTS  # "she gave the officer her statement"
+            if not is_dependant and not constructions.is_often_anothers(pronoun):
                 return True
         # The choices of a question about Sam, in a story where only Sam is "she"
-        is_plain = self._role in ("possessive", "subject") and pronoun.prev.low not in (
-            "if",
-            "whether",
-        )
+        is_conditional = pronoun.prev.low in ("if", "whether")
+        is_plain = self._role in ("possessive", "subject") and not is_conditional
         return (
-            is_plain and pronoun.in_choice and self._is_own_clause and is_shown and not rival.gender
+            is_plain
+            and pronoun.in_choice
+            and self._is_own_clause
+            and has_gender
+            and not rival.gender
         )
 
     def _acts(self, rival: Referent) -> bool:

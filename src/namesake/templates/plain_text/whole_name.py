@@ -1,16 +1,25 @@
-"""A person in plain text who is more than a first name: "Ms. Walsh", "emily.walsh@example.com"."""
+"""Handle a person in plain text who has a surname: "Ms. Walsh", "emily.walsh@example.com"."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from namesake.items.item import Item
 from namesake.templates.dropped import Unusable
 from namesake.templates.english import grammar, nouns
 from namesake.templates.english.lexicon import NAMES, WORDS
 from namesake.templates.plain_text.people import Person
-from namesake.templates.template import WHOLE, NameSlot, Part, Template, TitleSlot, case_of, handle
+from namesake.templates.template import (
+    WHOLE,
+    NameSlot,
+    Part,
+    Style,
+    Template,
+    TitleSlot,
+    case_of,
+    handle,
+)
 
 _GENDERS = {"ms": "she", "mrs": "she", "miss": "she", "mr": "he", "mx": None}
 _TITLE = r"(?P<title>M(?:s|rs|r|x|iss|S|RS|R|X|ISS))(?P<dot>\.?) "
@@ -19,8 +28,8 @@ _NEXT_WORD = re.compile(r" ([^\W\d_]+(?:['\u2019-][^\W\d_]{2,})*)(\.?)")
 # An e-mail address, a link or a handle, in which a name is spelt without spaces.
 _ADDRESS = r"(?P<address>(?<![\w.+-])(?:[\w.+-]*@[\w.-]*\w|[\w.:/-]+\.[a-z]{2,}(?:/[\w./-]*\w)?))"
 _LETTERS = re.compile(r"([^\W\d_]+)")
-_STAND_IN = "\ue000"  # for an address, while the rules read the text
-_KNOWN_NAME = "Kendall"  # and for a first name that they do not know
+_STAND_IN = "\ue000"  # replaces an address while the rules read the text
+_KNOWN_NAME = "Kendall"  # replaces a first name that the rules do not know
 _MAIL = re.compile(r"(?<![\w.+-])([^\W\d_]{2,})[._-]([^\W\d_]{2,})\d*@")
 _HEADING = re.compile(r"(?im)(?:\A|^[*#_ ]*(?:full )?name[*_]*:)[*#_ ]*(\w[\w'-]+)( .*?)[*_ ]*$")
 
@@ -28,18 +37,18 @@ _HEADING = re.compile(r"(?im)(?:\A|^[*#_ ]*(?:full )?name[*_]*:)[*#_ ]*(\w[\w'-]
 class _Mention(NamedTuple):
     parts: tuple[Part, ...]
     is_address: bool = False
-    gender: str | None = None  # by its title
+    gender: str | None = None  # as its title shows
 
 
 @dataclass(frozen=True)
 class WholeName:
-    short: str
+    short: str  # the first name that stands for each mention
     written: str  # the fullest form
-    shortened: Item  # with `short` for each mention
-    mentions: list[list[_Mention]]  # of each field
+    shortened: Item
+    mentions: list[list[_Mention]]  # a list for each field
 
     def restore(self, template: Template) -> Template | Unusable:
-        """`template` is that of the shortened item."""
+        """Put the fuller mentions back, as slots, into the template of the shortened item."""
         titled = {mention.gender for field in self.mentions for mention in field}
         if len({template.pronouns, *titled} - {None}) > 1:
             detail = f'The titles and pronouns of "{self.written}" differ, as if for two people.'
@@ -60,9 +69,10 @@ class WholeName:
 def find_whole_name(
     item: Item, person: Person | None, has_surnames: bool
 ) -> WholeName | Unusable | None:
-    """None where the first name's slots are enough. `has_surnames` is about the new names.
+    """Return the person's fuller mentions, or None if slots for the first name are enough.
 
-    Whoever heads the item or owns its e-mail address outranks `person`, who may be "Austin, Texas".
+    `has_surnames` says whether the new names have surnames. A name that heads the item or is in its
+    e-mail address is preferred to `person`, who may be "Austin, Texas".
     """
     if owner := owner_of(item.context):
         first, fullest = owner
@@ -94,7 +104,7 @@ def find_whole_name(
     proper = [word.lower() for word in fullest if len(word) > 2 and word[0].isupper()]
     if not owner and len(proper) > 1 and proper[0] in WORDS and proper[0] not in NAMES:
         return Unusable("uncertain_name", f'"{first} {" ".join(fullest)}" may not be one name.')
-    shortened = replace(item, context=texts[0], question=texts[1], choices=tuple(texts[2:]))
+    shortened = item.with_texts(texts)
     return WholeName(known, " ".join([first, *fullest]), shortened, mentions)
 
 
@@ -124,7 +134,7 @@ class _Name:
         if match["last"] and not match["title"]:
             self._check_lone_surname(match)
         word, mark = match["first"] or match["last"], match["mark"] or ""
-        style: Any = "upper" if word.isupper() and len(word) > 2 else ""
+        style: Style = "upper" if word.isupper() and len(word) > 2 else ""
         kept = ("" if self.replaces_last else match["rest"] or match["last"]) or ""
         if match["last"] and kept:
             parts = (kept + mark,)
@@ -139,9 +149,9 @@ class _Name:
         return _Mention((slot, " ", *parts), gender=_GENDERS[title.lower()])
 
     def address(self, text: str) -> tuple[Part, ...]:
-        """Its parts, if it spells the name."""
+        """Return the address as text and slots, or nothing if it does not spell the name."""
         first, last = handle(self.first), handle(self.last)
-        spellings = {first: [("first", "handle")]}
+        spellings: dict[str, list[tuple[str, Style]]] = {first: [("first", "handle")]}
         if last:
             spellings |= {
                 last: [("last", "handle")],
@@ -151,7 +161,7 @@ class _Name:
                 first + last[0]: [("first", "handle"), ("last", "initial")],
                 last + first[0]: [("last", "handle"), ("first", "initial")],
             }
-        # The host is another's, as in brown.edu, unless it has the whole name.
+        # A host such as brown.edu is not about the person, unless it holds the whole name.
         host = re.search(r"[\w-]+(?:\.[\w-]+)+", text.split("@")[-1])
         theirs = host[0] if host and not (first in host[0] and last in host[0]) else ""
         head, theirs, tail = text.rpartition(theirs) if theirs else (text, "", "")
@@ -167,16 +177,16 @@ class _Name:
             spellings |= {last[0]: [("last", "initial")], first[0]: [("first", "initial")]}
         parts: list[Part] = []
         for piece in pieces:
-            slots: Any = spellings.get(piece.lower(), [])
-            for part, style in slots:
+            if piece.lower() not in spellings:
+                parts.append(piece)
+            for part, style in spellings.get(piece.lower(), []):
                 slot = NameSlot("", part, style)
                 stays = part == "last" and not self.replaces_last
                 parts.append(slot.text("", {"last": self.last}) if stays else slot)
-            parts += [piece] * (not slots)
         return tuple(parts)
 
     def _check_lone_surname(self, match: re.Match[str]) -> None:
-        """Tom Walsh is someone else, and so is Walsh College."""
+        """Drop the item if a surname may be someone else's, as in Tom Walsh or Walsh College."""
         earlier = match.string[max(match.start() - 40, 0) : match.start()]
         before = re.search(r"(\w+)(\.?) \Z", earlier)
         after = _NEXT_WORD.match(match.string, match.end())
@@ -189,7 +199,7 @@ class _Name:
 
 
 def owner_of(text: str) -> tuple[str, list[str]] | None:
-    """The first name and the rest, of a name that is a heading or is spelt by an address."""
+    """Return the first name and other words of a name that is a heading or is in an address."""
     for match in _HEADING.finditer(text):
         rest = _words_after(text, match.end(1))
         is_name = ":" in match[0] or match[1].lower() in NAMES
@@ -211,7 +221,7 @@ def _any_case(text: str) -> str:
 
 
 def _words_after(text: str, position: int) -> list[str]:
-    """The rest of the name that ends at `position`: initials, particles and up to two words."""
+    """Return the rest of a name after `position`: initials, particles and up to two words."""
     words: list[str] = []
     proper: list[str] = []
     for match in _following(text, position):
