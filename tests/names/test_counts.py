@@ -80,6 +80,7 @@ def test_a_plain_list_is_sent_to_the_audit(path, capsys):
     assert "audit --names" in message
 
 
+@pytest.mark.long
 @given(
     st.lists(
         st.tuples(st.sampled_from("ABC"), st.sampled_from("FM"), st.integers(0, 99)), min_size=1

@@ -43,6 +43,7 @@ def test_impossible_sizes(options, message):
         build_name_lists(counts_of([5] * 8), **options)
 
 
+@pytest.mark.long
 @given(
     st.lists(st.integers(5, 7), min_size=8, max_size=8),
     st.integers(1, 4),
