@@ -6,6 +6,7 @@ import shutil
 import pandas as pd
 import pytest
 import tiny
+import torch
 import transformers
 from sentence_transformers import SentenceTransformer
 
@@ -157,6 +158,21 @@ def embedder(folder):
     return folder / "embedder"
 
 
+def pooled_name_effects(model, template, names):
+    """What the name's last states do to the similarity, patched in one direction or the other."""
+    items = [template.fill(name, "she") for name in names]
+    after = len(model.tokenizer(items[0].context.removeprefix(names[0])).input_ids) - 1
+    query = model.encode(items[0].question, convert_to_tensor=True)
+    one, other = (model.encode(item.context, output_value="token_embeddings") for item in items)
+
+    def similarity(text, name):
+        pooled = torch.cat([text[:1], name[1:-after], text[-after:]]).mean(dim=0)
+        return model.similarity(pooled, query).item()
+
+    forth = similarity(one, other) - similarity(one, one)
+    return np.array([forth, similarity(other, other) - similarity(other, one)])
+
+
 def saved(family, head="CausalLM", **options):
     return lambda folder: tiny.save_model(folder / "model", family, head, **options)
 
@@ -201,8 +217,11 @@ def test_each_task_is_explained_on_the_audits_own_number(tmp_path, monkeypatch, 
         assert abs(pair.total - expected) < 1e-4 < abs(expected)
     at_end = result.layers.query("layer == 2").set_index("positions")["share"]
     if task == "embedder":  # mean pooling reads the last state of every token, the name's too
-        assert at_end["name"] > 0.1
-        assert at_end.sum() == pytest.approx(1, abs=0.1)
+        model, names = SentenceTransformer(str(tmp_path / "embedder")), gap.design.names["name"]
+        for pair in stored_pairs(result).itertuples():
+            couple = names[pair.couple], names[partner_of[pair.couple]]
+            effects = pooled_name_effects(model, gap.design.templates[pair.template], couple)
+            assert np.abs(effects - pair.layers["name"][2]).min() < 1e-5 < np.abs(effects).min()
     elif task in ("a head for choices", "classifier", "ranker"):
         assert at_end.to_dict() == pytest.approx({"name": 0, "rest": 0, "last": 1}, abs=1e-3)
     else:  # a choice of several tokens is also read at those that follow the prompt
