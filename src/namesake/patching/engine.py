@@ -11,7 +11,7 @@ from namesake.models.local.encoding import Request
 from namesake.models.local.families import family_of, stock_layers, why_no_family
 from namesake.models.local.passes.choose import allowed_error
 from namesake.models.local.passes.products import fast_products
-from namesake.patching.forward.passes import Recorder
+from namesake.patching.forward.recorder import Recorder
 from namesake.patching.forward.patcher import Patcher, entry, live_rows
 from namesake.patching.forward.plain import Forward, PlainRunner
 from namesake.patching.forward.traces import Trace

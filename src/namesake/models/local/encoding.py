@@ -10,7 +10,7 @@ from namesake.errors import NamesakeError
 from namesake.items.item import Item
 from namesake.models.local.chat import ChatFormat
 from namesake.models.local.families import first_position
-from namesake.models.local.words import Tokens, Words
+from namesake.models.local.word_cache import Tokens, Words
 
 Layout = Literal["pair", "joined", "likelihood"]
 

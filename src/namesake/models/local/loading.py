@@ -15,7 +15,7 @@ from namesake.downloads.pretrained import load_config, load_pretrained
 from namesake.errors import InputError, NamesakeError
 from namesake.models.local.devices import device_kind
 from namesake.models.local.encoding import Encoder, Layout, longest_input
-from namesake.models.local.heads import classifier_class, is_decoder
+from namesake.models.local.decoder_classifier import classifier_class, is_decoder
 from namesake.models.local.running import Runner
 from namesake.models.protocol import Traits
 

@@ -12,7 +12,7 @@ from namesake.items.item import Item
 from namesake.models.local.encoding import Encoder
 from namesake.models.local.loading import traits_of
 from namesake.models.local.passes.plain import decoder_start, input_device, padded
-from namesake.models.local.passes.tree import rope_switch
+from namesake.models.local.passes.any_decoder import rope_switch
 from namesake.models.local.running import Reach, Runner
 from namesake.models.protocol import Reply, check_lengths
 

@@ -12,7 +12,7 @@ from transformers import AttentionInterface, AttentionMaskInterface
 from transformers.masking_utils import eager_mask
 
 from namesake.models.local.families import family_of, stock_layers
-from namesake.patching.forward.passes import hooked
+from namesake.patching.forward.recorder import hooked
 from namesake.patching.forward.traces import Place
 
 _ATTENTION = "namesake"

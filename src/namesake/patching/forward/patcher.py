@@ -13,7 +13,7 @@ from torch import Tensor
 
 from namesake.models.local.families import Family
 from namesake.patching.forward.edits import Edit, apply_edits, compile_edits
-from namesake.patching.forward.passes import Pass, Scope, State
+from namesake.patching.forward.recorder import Pass, Scope, State
 from namesake.patching.forward.traces import Place, Trace, log_response, option_scores
 from namesake.patching.mediators import Mediator, Patch, Shape
 from namesake.patching.pairs.runs import Pair

@@ -14,7 +14,7 @@ from namesake.items.item import Item
 from namesake.models.local.classifier import Classifier
 from namesake.models.local.embedder import Embedder
 from namesake.models.local.encoding import Encoder, Request
-from namesake.models.local.heads import is_decoder
+from namesake.models.local.decoder_classifier import is_decoder
 from namesake.models.local.scorer import Scorer
 from namesake.models.local.spellings import SpellingScorer, requests_of
 from namesake.models.protocol import TooLong

@@ -19,7 +19,7 @@ from namesake.models.local.passes.attention import Kept
 from namesake.models.local.passes.packed import first_tokens, last_states, packed_outputs
 from namesake.models.local.passes.packing import Pack, PrefixTree, pack_apart, padded_batches
 from namesake.models.local.passes.plain import input_device, padded_scores, plain_scores
-from namesake.models.local.passes.tree import NoTree, rope_switch, tree_outputs
+from namesake.models.local.passes.any_decoder import NoTree, rope_switch, tree_outputs
 from namesake.models.local.running import Reach
 
 logger = logging.getLogger(__name__)

@@ -9,7 +9,7 @@ from tokenizers import AddedToken, Tokenizer, models
 from transformers import AutoTokenizer, PreTrainedTokenizerFast
 
 from namesake.downloads.hub import find_model
-from namesake.models.local.words import Words
+from namesake.models.local.word_cache import Words
 
 PIECES = [*" " * 8, *"\n\t,.:?'\u2019-é\u0301Σ李7\x00"]
 PIECES += ["Mary", "O'Neil", "a", "s", "the", "</s>", "[SEP]"]
