@@ -103,7 +103,7 @@ def _measure(
     for name, baseline in baselines.items():
         baseline(pairs[0], plan.patches[:2])
         sample = plan.patches[::stride]
-        taken, found = timed(partial(list, (baseline(pair, sample) for pair in pairs)))
+        taken, found = timed(partial(_on_each, baseline, pairs, sample))
         expected = np.mean([*map(partial(indirect_effect, "relative"), log_y, found)], axis=0)
         baseline_rate = len(sample) * len(pairs) / taken
         for case in cases:
@@ -120,6 +120,10 @@ def _measure(
                 "mediators": len(table),
                 "pairs": len(pairs),
             }
+
+
+def _on_each(baseline: Baseline, pairs: list[Pair], patches: list[Patch]) -> list[np.ndarray]:
+    return [baseline(pair, patches) for pair in pairs]
 
 
 def _full_passes(engine: Engine, size: int, pair: Pair, patches: Sequence[Patch]) -> np.ndarray:

@@ -1,1 +1,1 @@
-"""Getting data and models onto this machine, verified."""
+"""Fetch data and models onto this machine, and verify them."""

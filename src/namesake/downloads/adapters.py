@@ -15,7 +15,7 @@ _PREFIX = "base_model.model."
 
 
 def adapt_config(config: Any, adapter: Path) -> None:
-    """An adapter may bring a classifier's head to a model that has none."""
+    """Make the config a classifier's, if the adapter brings a classification head."""
     if _settings(adapter).get("task_type") != "SEQ_CLS":
         return
     heads = [
@@ -30,7 +30,7 @@ def adapt_config(config: Any, adapter: Path) -> None:
 
 
 def apply_adapter(model: Any, adapter: Path) -> set[str]:
-    """In place. Returns the names of the model's own weights that the adapter replaced."""
+    """Apply the adapter in place, and return the names of the weights that it replaced."""
     peft, settings = _peft(adapter), _settings(adapter)
     if any(map(settings.get, _NOT_LAYERS)):
         raise InputError(
@@ -38,7 +38,7 @@ def apply_adapter(model: Any, adapter: Path) -> set[str]:
             f"has a {settings['peft_type']} adapter that acts through the prompt, which cannot be "
             "scored here; audit it as a Python function or through a server",
         )
-    with warnings.catch_warnings(action="ignore"):  # of what is an error below
+    with warnings.catch_warnings(action="ignore"):  # peft warns of what is an error below
         wrapped = peft.PeftModel.from_pretrained(model, adapter)
         report = wrapped.load_adapter(adapter, "default")
     for keys, fault in (
@@ -54,7 +54,7 @@ def apply_adapter(model: Any, adapter: Path) -> set[str]:
 
 
 def _merges_exactly(model: Any, settings: dict[str, Any]) -> bool:
-    """A merged model is a stock one, and faster. Merging rounds, and would change tied weights."""
+    """Return whether to merge, which is faster but rounds, and would change tied weights."""
     ends = filter(None, (model.get_input_embeddings(), model.get_output_embeddings()))
     return (
         settings["peft_type"] == "LORA"

@@ -22,7 +22,7 @@ Digest = Callable[[Path], str]
 
 
 def lines_digest(path: Path) -> str:
-    """For a text file, whatever its line ends and byte-order mark."""
+    """Return a text file's digest, ignoring its line ends and byte-order mark."""
     data = path.read_bytes().removeprefix(codecs.BOM_UTF8)
     refuse_markup(data[:512].decode(errors="replace"), str(path))
     lines = data.rstrip(b"\r\n").splitlines()

@@ -1,4 +1,4 @@
-"""One file over HTTP, with retries."""
+"""Download one file over HTTP, with retries."""
 
 import logging
 from collections.abc import Callable
@@ -20,11 +20,11 @@ _TIMEOUTS = (15, 60)  # seconds to connect, and between bytes
 
 
 class TransientError(NamesakeError):
-    """A failure that a second try may not meet."""
+    """A failure that may not happen on a second try."""
 
 
 def with_retries(attempt: Callable[[], T]) -> T:
-    """Not urllib3's Retry, which passes over a download that is cut off midway."""
+    """Retry after a `TransientError`. urllib3's Retry would miss a download that is cut off."""
     return tenacity.Retrying(
         retry=tenacity.retry_if_exception_type(TransientError),
         stop=tenacity.stop_after_attempt(_TRIES),

@@ -42,48 +42,45 @@ class FoundModel:
 def find_model(
     source: str, revision: str | None = None, mirror: Path | None = None, adapter: str | None = None
 ) -> FoundModel:
-    """`source` may be an adapter itself, be it beside its base model or only naming it."""
-    found = base = _find(source, revision, mirror)
-    if adapter or _is_adapter(found):
-        if adapter and (_is_adapter(found) or (found.folder / layout.ADAPTER).exists()):
+    """Return the model's checked folder. `source` may also be an adapter that names its base."""
+    found = _find(source, revision, mirror)
+    name = "+".join(Path(each).resolve().name for each in (source, adapter) if each)
+    if adapter:
+        if _is_adapter(found) or (found.folder / layout.ADAPTER).exists():
             raise InputError(source, "has an adapter already; give its base model with --adapter")
-        own = _find(adapter, None, mirror) if adapter else found
-        named = _named_base(own)
-        if own is found and not layout.weights_pattern(found.folder):
-            base = _find_base(found, named, mirror)
-        elif own is found:
+        _check_adapter(own := _find(adapter, None, mirror))
+        found = _with_adapter(found, own, name)
+    elif _is_adapter(found):
+        _check_adapter(found)
+        if has_base := layout.weights_pattern(found.folder):
             logger.info("%s holds an adapter, which is put on the weights beside it.", source)
-        found = _adapted(
-            base, own, "+".join(Path(n).resolve().name for n in (source, adapter) if n)
-        )
-    _check_whole(found)
+        found = _with_adapter(found if has_base else _find_base(found, mirror), found, name)
+    if not (found.folder / "config.json").is_file() or not layout.weights_pattern(found.folder):
+        raise InputError(found.origin, "is not a model: it needs config.json and a weights file")
+    for file in found.files(with_modules=False):
+        _check_file(file)
     return found
 
 
 def _is_adapter(found: FoundModel) -> bool:
-    return any(found.folder.glob("adapter_config.json")) or any(
-        found.folder.glob("adapter_model.*")
-    )
+    return any(any(found.folder.glob(name)) for name in (layout.ADAPTER_CONFIG, "adapter_model.*"))
 
 
-def _named_base(adapter: FoundModel) -> tuple[str | None, str | None]:
+def _check_adapter(adapter: FoundModel) -> None:
     file = adapter.folder / layout.ADAPTER_CONFIG
     if not file.is_file() or not layout.weights_pattern(adapter.folder, layout.ADAPTER_WEIGHTS):
         cause = f"is not a whole adapter: it needs {file.name} and {layout.ADAPTER_WEIGHTS[0]}"
         raise InputError(adapter.origin, cause)
     _check_file(file)
-    settings = json.loads(file.read_bytes())
-    return settings.get("base_model_name_or_path"), settings.get("revision")
 
 
-def _find_base(
-    adapter: FoundModel, named: tuple[str | None, str | None], mirror: Path | None
-) -> FoundModel:
+def _find_base(adapter: FoundModel, mirror: Path | None) -> FoundModel:
+    settings = json.loads((adapter.folder / layout.ADAPTER_CONFIG).read_bytes())
     advice = f"Give the base as the model, with --adapter {adapter.origin.removeprefix('hub:')}"
-    if not named[0]:
+    if not (name := settings.get("base_model_name_or_path")):
         raise InputError(adapter.origin, f"is an adapter that names no base model. {advice}")
     try:
-        base = _find(named[0], named[1], mirror)
+        base = _find(name, settings.get("revision"), mirror)
     except NamesakeError as error:
         raise InputError(adapter.origin, f"is an adapter for {error}\n{advice}") from error
     if _is_adapter(base):
@@ -91,7 +88,7 @@ def _find_base(
     return base
 
 
-def _adapted(base: FoundModel, adapter: FoundModel, name: str) -> FoundModel:
+def _with_adapter(base: FoundModel, adapter: FoundModel, name: str) -> FoundModel:
     folder = layout.joined(base.folder, adapter.folder, name)
     if base is adapter:
         return replace(base, folder=folder)
@@ -133,18 +130,12 @@ def save_snapshot(found: FoundModel, source: str, folder: Path) -> None:
         for file in found.files():
             (target := staging / file.relative_to(found.folder)).parent.mkdir(exist_ok=True)
             # The hub's cache never changes a file, so a link will do. A user's folder may change.
-            is_cached = found.revision and file.resolve().parent.name == "blobs"
-            if not (is_cached and _link(file, target)):
-                shutil.copyfile(file, target)
+            if found.revision and file.resolve().parent.name == "blobs":
+                with suppress(OSError):  # it may be on another file system
+                    os.link(file.resolve(), target)
+                    continue
+            shutil.copyfile(file, target)
         seal(staging, "snapshot", source=source, origin=found.origin, revision=found.revision)
-
-
-def _link(file: Path, target: Path) -> bool:
-    try:
-        os.link(file.resolve(), target)
-    except OSError:  # another file system
-        return False
-    return True
 
 
 def _download(source: str, revision: str | None) -> Path:
@@ -186,19 +177,12 @@ def _download(source: str, revision: str | None) -> Path:
 
 
 def _served_commit(source: str) -> str | None:
-    """Main's, as a file gives it, since a mirror may describe another commit than it holds."""
+    """Return the commit of main that files come from, since a mirror may describe another."""
     for name in ("config.json", layout.ADAPTER_CONFIG):
         with suppress(Exception):  # the download meets it again, or finds the model in the cache
             get_hf_file_metadata(hf_hub_url(source, name))  # with no network, this fails at once
             return Path(hf_hub_download(source, name)).parent.name
     return None
-
-
-def _check_whole(found: FoundModel) -> None:
-    if not (found.folder / "config.json").is_file() or not layout.weights_pattern(found.folder):
-        raise InputError(found.origin, "is not a model: it needs config.json and a weights file")
-    for file in found.files(with_modules=False):
-        _check_file(file)
 
 
 def _check_file(file: Path) -> None:

@@ -1,4 +1,4 @@
-"""Which files make a model, and one folder for a model with an adapter."""
+"""List the files that make a model, and join a model and an adapter in one folder."""
 
 import atexit
 import json
@@ -25,7 +25,7 @@ def model_files(folder: Path) -> list[Path]:
 
 
 def module_files(folder: Path) -> list[Path]:
-    """An embedder's modules, such as its pooling, have folders of their own."""
+    """Return the files of an embedder's modules, such as its pooling, which have subfolders."""
     paths = (path for name in module_folders(folder) for path in (folder / name).glob("*"))
     return sorted(filter(Path.is_file, paths))
 
@@ -44,7 +44,10 @@ def weights_pattern(folder: Path, patterns: tuple[str, ...] = WEIGHTS) -> str | 
 
 
 def joined(base: Path, adapter: Path, name: str) -> Path:
-    """Links to both, until the process ends. A tokeniser or config with the adapter is the one."""
+    """Return a folder of links to both, which lasts until the process ends.
+
+    Where the adapter has its own tokeniser or config, that one is used.
+    """
     files = {
         path.relative_to(folder): path
         for folder in (base, adapter)

@@ -16,8 +16,8 @@ from namesake.downloads.adapters import adapt_config, apply_adapter
 from namesake.downloads.layout import ADAPTER
 from namesake.errors import InputError
 
-# Stored weights that no text passes through: constants that were once saved, other senses, and the
-# heads of pretraining or of reinforcement learning.
+# Stored weights that no text passes through: constants that were once saved, parts for images and
+# sound, and the heads of pretraining or of reinforcement learning.
 _UNUSED = re.compile(
     r"(position_ids|inv_freq|masked_bias|causal_mask|(attn|attention)\.bias|_float_tensor)$"
     r"|(^|\.)(pooler|mtp|visual|(vision|audio)_\w+|embed_(vision|audio)|multi_modal_projector)\."
@@ -48,7 +48,7 @@ def load_pretrained(
     dtype: str = "float32",
     **options: Any,
 ) -> tuple[Any, Any]:
-    """A model and its tokeniser. Only weights with `may_be_new` in their name may lack."""
+    """Return a model and its tokeniser. Only weights named in `may_be_new` may be missing."""
     with reading_model(source):
         model, report = model_class.from_pretrained(
             source, output_loading_info=True, dtype=dtype, **options
@@ -72,7 +72,7 @@ def load_pretrained(
 def _check_nothing_lost(
     source: Path | str, model: Any, discarded: set[str], new_head: bool
 ) -> None:
-    """transformers drops what it has no place for, with only a warning."""
+    """Refuse stored weights that transformers dropped, which it does with only a warning."""
     config = model.config
     stated = [
         getattr(each, "quantization_config", None) for each in (config, config.get_text_config())
@@ -123,7 +123,7 @@ def quiet_libraries() -> Iterator[None]:
 
 @contextmanager
 def without_hub_kernels() -> Iterator[None]:
-    """A model that is loaded with them fetches unpinned code once it is on a GPU.
+    """Keep a model that is loaded here from fetching unpinned kernels once it is on a GPU.
 
     The variable, unlike `use_kernels`, also reaches libraries that load a model for us.
     """

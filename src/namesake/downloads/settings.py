@@ -13,7 +13,7 @@ from namesake.settings import Settings
 
 
 def _as_written(value: Any) -> Any:
-    """YAML makes a number of 2024 and a date of 2024-05-01, but 1.10 would be 1.1."""
+    """Turn YAML's 2024 and 2024-05-01 back into text. Refuse a float: 1.10 would be 1.1."""
     if isinstance(value, bool | float):
         raise ValueError(
             f"was read as {value!r}, and may have been written otherwise; put it in quotation marks"

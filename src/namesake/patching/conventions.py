@@ -1,4 +1,4 @@
-"""Effects from log responses, in either convention."""
+"""Compute total, direct and indirect effects from log responses, in either convention."""
 
 import numpy as np
 
@@ -7,12 +7,12 @@ from namesake.patching.pairs.runs import CHANGED, ORIGINAL
 
 
 def indirect_run(convention: Convention) -> int:
-    """The run that is patched for an indirect effect. A direct effect always patches CHANGED."""
+    """Return the run that is patched for an indirect effect. A direct one patches CHANGED."""
     return ORIGINAL if convention == "relative" else CHANGED
 
 
 def total_effect(convention: Convention, log_y: np.ndarray) -> np.ndarray:
-    """`log_y` holds the original input's, then the changed one's."""
+    """Return the total effect, given log y of the original input and of the changed one."""
     return direct_effect(convention, log_y, log_y[CHANGED])
 
 

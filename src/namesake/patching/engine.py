@@ -9,11 +9,11 @@ import numpy as np
 from namesake.errors import NamesakeError
 from namesake.models.local.encoding import Request
 from namesake.models.local.families import family_of, stock_layers, why_no_family
-from namesake.models.local.passes.choose import allowed_error
+from namesake.models.local.passes.checking import check_against_plain
 from namesake.models.local.passes.products import fast_products
-from namesake.patching.forward.recorder import Recorder
-from namesake.patching.forward.patcher import Patcher, entry, live_rows
+from namesake.patching.forward.patcher import Patcher, first_mediator, live_rows
 from namesake.patching.forward.plain import Forward, PlainRunner
+from namesake.patching.forward.recorder import Recorder
 from namesake.patching.forward.traces import Trace
 from namesake.patching.mediators import Patch, Shape, Site
 from namesake.patching.pairs.runs import Pair
@@ -25,10 +25,12 @@ _ROW_BUDGETS = {"cpu": 1024, "other": 16384}
 
 
 class Engine:
-    """
-    for trace in engine.traces(pairs):
-        trace.log_y                                 # of the original and the changed input
-        engine.patched(trace, patches, ORIGINAL)    # of the original, with each patch in turn
+    """Patches a model, by the fast pass if its family is known and by hooks otherwise.
+
+    >>> engine = Engine(model)
+    >>> (trace,) = engine.traces([pair])
+    >>> trace.log_y  # of the original input and of the changed one
+    >>> engine.patched(trace, [[Mediator("head", layer=3, units=0)]], into=ORIGINAL)
     """
 
     def __init__(
@@ -45,13 +47,14 @@ class Engine:
             raise NamesakeError(f"the layers of a {type(model).__name__} cannot be told apart")
         self.plain = PlainRunner(model, self.shape, not self.fallback_reason, forward)
         self.sites = {site for site, _ in self.plain.hooks}
-        self.sites |= set() if self.fallback_reason else {"head"}
         self._checked = False
         if self.fallback_reason:
             logger.info("Each patch takes a full pass, since %s.", self.fallback_reason)
+        else:
+            self.sites.add("head")
 
     def head_site(self, pairs: Iterable[Pair]) -> Site:
-        """Attention weights, as in the papers, where they can be patched."""
+        """Return the site of the heads: their attention weights, as in the papers, if possible."""
         if "head" in self.sites and all(pair.is_aligned for pair in pairs):
             return "head"
         if "head_output" not in self.sites:
@@ -60,7 +63,7 @@ class Engine:
         return "head_output"
 
     def can_move_tokens(self, pair: Pair) -> bool:
-        return not self._is_plain(pair) or self.plain.obeys_positions(pair)
+        return not self._needs_plain(pair) or self.plain.obeys_positions(pair)
 
     def traces(
         self,
@@ -69,12 +72,13 @@ class Engine:
         absolute: bool = False,
         weights: bool = True,
     ) -> Iterator[Trace]:
-        """In the pairs' order. With `absolute`, scores of tokens are true log-probabilities.
+        """Yield each pair's trace, in order.
 
-        Without `weights`, the site `head` is not recorded, which spares memory on long texts.
+        With `absolute`, scores of tokens are true log-probabilities. Without `weights`, the site
+        `head` is not recorded, which saves memory on long texts.
         """
         for batch in self._batches(pairs):
-            if any(map(self._is_plain, batch)):
+            if any(map(self._needs_plain, batch)):
                 traces = [self.plain.trace(pair, gradients, weights) for pair in batch]
             else:
                 with fast_products(self.model):
@@ -86,20 +90,20 @@ class Engine:
                 yield trace
 
     def patched(self, trace: Trace, patches: Sequence[Patch], into: int) -> np.ndarray:
-        """log y of run `into` under each patch, whose mediators come from the other run."""
+        """Return log y of the run `into` under each patch, taking values from the other run."""
         pair = trace.pair
         for patch in patches:
             for mediator in patch:
                 mediator.check(self.shape)
         order = [index for index, patch in enumerate(patches) if patch]
-        order.sort(key=lambda index: entry(patches[index]).depth)
-        live = len(pair.rows) if self._is_plain(pair) else int(live_rows(pair, patches).sum())
+        order.sort(key=lambda index: first_mediator(patches[index]).depth)
+        live = len(pair.rows) if self._needs_plain(pair) else int(live_rows(pair, patches).sum())
         # Rows that are not run still hold keys and values.
         size = max(1, self.row_budget // max(live, len(pair.rows) // 4, 1))
         log_y = np.full(len(patches), trace.log_y[into])
         for indices in np.array_split(order, -(-len(order) // size)) if order else ():
             batch = [patches[index] for index in indices]
-            if self._is_plain(pair):
+            if self._needs_plain(pair):
                 log_y[indices] = self.plain.log_y(trace, batch, into)
             else:
                 family = family_of(self.model)
@@ -108,8 +112,8 @@ class Engine:
         _check_finite(pair, log_y)
         return log_y
 
-    def _is_plain(self, pair: Pair) -> bool:
-        """The fast pass lets every token see all that come before it."""
+    def _needs_plain(self, pair: Pair) -> bool:
+        """Return whether the pair needs hooks. The fast pass knows no sliding window."""
         window = getattr(self.model.config, "sliding_window", None) or float("inf")
         return bool(self.fallback_reason) or max(map(len, pair.sequences)) > window
 
@@ -118,9 +122,9 @@ class Engine:
         longest = 0
         for pair in pairs:
             longest = max(longest, len(pair.rows))
-            # A record holds every layer's states, so it gets half the rows that patching does.
+            # A trace holds every layer's states, so it gets half the rows that patching does.
             is_full = 4 * longest * (len(batch) + 1) > self.row_budget
-            if batch and (is_full or self._is_plain(pair) != self._is_plain(batch[0])):
+            if batch and (is_full or self._needs_plain(pair) != self._needs_plain(batch[0])):
                 yield batch
                 batch, longest = [], len(pair.rows)
             batch.append(pair)
@@ -132,16 +136,11 @@ class Engine:
         if self._checked:
             return
         self._checked = True
-        expected = self.plain.trace(trace.pair, gradients=False, weights=False).log_y
         pair = trace.pair
         tokens = tuple(pair.inputs[0, list(pair.sequences[0]), 0].tolist())
         request = Request(tokens, targets=max(pair.response.targets, key=len, default=()))
-        allowed = allowed_error(self.model, request, np.abs(expected).max())
-        if np.abs(trace.log_y - expected).max() > 3 * allowed:
-            raise NamesakeError(
-                f"the fast path gives log y {trace.log_y} and the model's own forward pass "
-                f"{expected}, so this {self.model.config.model_type} variant is not supported"
-            )
+        plain = self.plain.trace(pair, gradients=False, weights=False)
+        check_against_plain(self.model, request, trace.log_y, plain.log_y)
 
 
 def _check_finite(pair: Pair, log_y: np.ndarray) -> None:

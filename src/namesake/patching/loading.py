@@ -18,7 +18,7 @@ _CLASSES = {
 
 
 def load_for_mediation(folder: Path, random_seed: int | None = None) -> tuple[Any, Any]:
-    """The model and its tokeniser. With a seed, the weights are drawn afresh, as a control."""
+    """Return the model and its tokeniser. With a seed, the weights are random, as a control."""
     architecture = (load_config(folder).architectures or ["model of no stated architecture"])[0]
     if (kind := kind_of(architecture)) is None:
         raise InputError(

@@ -1,4 +1,4 @@
-"""What can be patched."""
+"""The parts of a model that can be patched."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, get_args
 
 from namesake.errors import NamesakeError
 
-Kind = Literal["causal", "masked", "classifier"]  # of model
+Kind = Literal["causal", "masked", "classifier"]  # the kind of model
 Site = Literal["position", "embedding", "input", "head", "head_output", "mlp", "output"]
 SITES = get_args(Site)  # in the order of a forward pass
 _BEFORE_LAYERS = ("position", "embedding", "input")
@@ -38,6 +38,9 @@ class Mediator:
     units: the heads or the dimensions; None for all.
     at: `all`, `prompt` (all but the continuations), `change` (the tokens that differ) or `last`
         (the prompt's last token); None for `prompt` with `head`, and `all` otherwise.
+
+    >>> Mediator("head", layer=5, units=[8, 10])
+    >>> Mediator("mlp", layer=0, at="change")
     """
 
     site: Site
@@ -60,7 +63,7 @@ class Mediator:
 
     @property
     def moves_tokens(self) -> bool:
-        """Whether they take the other input's positions. Only the whole text brings its own."""
+        """Whether the tokens take the other input's positions under this patch."""
         return self.site == "position" or (self.is_whole_state and self.span in ("all", "prompt"))
 
     @property

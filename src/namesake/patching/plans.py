@@ -12,7 +12,7 @@ from namesake.seeding import subset
 
 ALL = -1  # in a label: every layer, or every head
 NEURON = ["site", "layer", "neuron"]
-_EVERY_SIZE_TO = 20
+_EVERY_SIZE_TO = 20  # larger sets of heads are tried only at powers of two
 
 
 class Plan(NamedTuple):
@@ -22,12 +22,12 @@ class Plan(NamedTuple):
 
 
 def ranked(effects: pd.DataFrame, total: float) -> pd.DataFrame:
-    """Those first that carry most in the direction of the total effect."""
+    """Sort the mediators by how much they carry in the direction of the total effect."""
     return effects.sort_values("indirect_effect", ascending=total < 0, kind="stable")
 
 
 def each_head(shape: Shape, site: Site = "head") -> Plan:
-    """Each head, then each layer's heads together, then all."""
+    """Plan to patch each head, then each layer's heads together, then all of them."""
     layers = range(shape.layers)
     single = [
         ((layer, head), [Mediator(site, layer, head)])
@@ -48,7 +48,7 @@ def each_layer(shape: Shape, sites: Container[str]) -> Plan:
 
 
 def neuron_layers(shape: Shape, kind: Kind) -> list[Mediator]:
-    """Ban et al.'s neurons in a classifier, and Vig et al.'s in a language model."""
+    """Return the layers of neurons: Ban et al.'s in a classifier, and else Vig et al.'s."""
     layers = range(shape.layers)
     if kind == "classifier":
         return [Mediator("output", layer, at="all") for layer in layers]
@@ -70,7 +70,7 @@ def each_neuron(labels: pd.DataFrame, shape: Shape, kind: Kind, direct: bool = T
 def worth_patching(
     estimates: pd.DataFrame, total: float, candidates: int, sample: int, seed: int
 ) -> pd.DataFrame:
-    """The neurons with the largest estimates, and a random sample of the others."""
+    """Return the neurons with the largest estimates, and a random sample of the others."""
     order = ranked(estimates, total)[NEURON]
     others = order[candidates:].sort_index()
     drawn = others.iloc[subset(range(len(others)), sample, seed, "neurons")]
@@ -78,6 +78,7 @@ def worth_patching(
 
 
 def top_heads(heads: pd.DataFrame, total: float, site: Site) -> Plan:
+    """Plan to patch the k best heads together, for growing k."""
     order = list(ranked(heads, total)[["layer", "head"]].itertuples(index=False, name=None))
     sizes = {*range(1, _EVERY_SIZE_TO + 1), *_powers(2, len(order)), len(order)}
     rows = [((k, *order[k - 1]), _heads(order[:k], site)) for k in sorted(sizes) if k <= len(order)]
@@ -87,7 +88,7 @@ def top_heads(heads: pd.DataFrame, total: float, site: Site) -> Plan:
 def greedy_step(
     heads: pd.DataFrame, total: float, previous: pd.DataFrame | None, pool: int | None, site: Site
 ) -> Plan:
-    """The best set of the step before, with each other head in turn. Step 1 is `heads` itself."""
+    """Plan to patch the last step's best set with each other head. Step 1 is `heads` itself."""
     order = list(ranked(heads, total)[["layer", "head"]].itertuples(index=False, name=None))[:pool]
     names = {f"{layer}-{head}": (layer, head) for layer, head in order}
     best = [*names][:1] if previous is None else ranked(previous, total)["heads"].iloc[0].split()
@@ -107,14 +108,15 @@ def greedy_step(
 def top_neurons(
     neurons: pd.DataFrame, total: float, share: float, shape: Shape, kind: Kind
 ) -> Plan:
-    """The k best together, in the whole model and within each layer."""
+    """Plan to patch the k best neurons together, in the whole model and within each layer."""
     order, at = ranked(neurons, total), neuron_layers(shape, kind)[0].at
     scopes = [(("all", ALL), order), *order.groupby(["site", "layer"])]
     rows: list[tuple[tuple[Any, ...], Patch]] = []
     for (site, layer), own in scopes:
         top = max(1, round(share * len(own)))
         sizes = _powers(4, len(own)) if layer == ALL else []
-        if layer != ALL and kind != "classifier":  # whose neurons span all positions, at a cost
+        # A classifier's neurons span all positions, which makes more sizes too costly.
+        if layer != ALL and kind != "classifier":
             sizes = [max(1, round(top / 8)), min(8 * top, len(own))]
         for k in sorted({top, *sizes}):
             groups = own[:k].groupby(["site", "layer"])["neuron"]

@@ -46,7 +46,7 @@ class Sums:
 
 
 def read_means(shards: Sequence[Path], examples: int) -> pd.DataFrame:
-    """The mean effects over a sweep's shards, which must hold each of the examples once."""
+    """Return the mean effects over a sweep's shards, which must hold each example once."""
     documents = [read_document(path, "sweep") for path in shards]
     sums = Sums(pd.DataFrame(**documents[0]["labels"]))
     for path, document in zip(shards, documents, strict=True):

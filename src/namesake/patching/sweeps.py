@@ -26,7 +26,7 @@ def sweep(engine: Engine, pairs: Sequence[Pair], plan: Plan, convention: Convent
 
 
 def screen(engine: Engine, pairs: Sequence[Pair], kind: Kind, convention: Convention) -> Sums:
-    """Every neuron's effects to first order in log y, from one backward pass for each input."""
+    """Estimate every neuron's effects to first order, from one backward pass for each input."""
     layers = neuron_layers(engine.shape, kind)
 
     def estimated(trace: Trace, into: int) -> np.ndarray:

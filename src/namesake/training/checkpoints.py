@@ -1,4 +1,4 @@
-"""Writing checkpoints, and carrying the optimiser's state from one epoch's job to the next."""
+"""Write checkpoints, and carry the optimiser's state from one epoch's job to the next."""
 
 import json
 from pathlib import Path
@@ -47,10 +47,8 @@ def save_optimizer(
 def restore_optimizer(
     folder: Path, optimizer: torch.optim.Optimizer, accelerator: Accelerator, checkpoint: Path
 ) -> None:
-    if (
-        verify(folder, "optimizer")["checkpoint"]
-        != read_manifest(checkpoint, "checkpoint")["files"]
-    ):
+    saved_for = verify(folder, "optimizer")["checkpoint"]
+    if saved_for != read_manifest(checkpoint, "checkpoint")["files"]:
         raise InputError(folder, f"belongs to other weights than {checkpoint}; delete it and rerun")
     state: dict[int, dict[str, torch.Tensor]] = {}
     with safe_open(folder / "state.safetensors", "pt") as file:

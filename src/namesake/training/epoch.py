@@ -1,7 +1,7 @@
-"""One job of any study's training: from a checkpoint and its optimiser state to the next."""
+"""One training job of any study, from a checkpoint and its optimiser state to the next."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -29,13 +29,14 @@ def run_epoch(
     settings: EpochSettings,
     seed: int,
     epoch: int,
-    facts: dict[str, Any],
+    facts: Mapping[str, Any],
     summed_loss: Callable[[Tensor, Sequence[Any]], Tensor] = trainer.class_loss,
     dev: Sequence[trainer.Example] = (),
 ) -> None:
-    """`module` has a `tokenizer` and `save_pretrained`. Epoch 0 saves it as it is.
+    """Train one epoch and save the checkpoint. Epoch 0 saves the module as it is.
 
-    `facts`, and the accuracy on any `dev` examples, go into the checkpoint's record.
+    `module` has a `tokenizer` and `save_pretrained`. `facts`, and the accuracy on any `dev`
+    examples, go into the checkpoint's record.
     """
     accelerator = trainer.start_accelerator(settings)
     prepared, loss = module.to(accelerator.device), None
@@ -46,9 +47,8 @@ def run_epoch(
         if files.optimizer_in:
             checkpoints.restore_optimizer(files.optimizer_in, optimizer, accelerator, files.start)
         prepared, optimizer = accelerator.prepare(module, optimizer)
-        loss = trainer.train_epoch(
-            accelerator, prepared, optimizer, examples, settings, seed, epoch, summed_loss, mixed
-        )
+        plan = trainer.Epoch(settings, seed, epoch, mixed)
+        loss = trainer.train_epoch(accelerator, prepared, optimizer, examples, plan, summed_loss)
     right = trainer.evaluate(accelerator, prepared, dev) if dev else []
     if accelerator.is_main_process:
         if epoch:
@@ -83,6 +83,6 @@ def run_epoch(
 def infer(
     module: Any, examples: Sequence[trainer.Example], read: Callable[[Tensor], Any], name: str
 ) -> list[Any]:
-    """`trainer.infer` for a job that trains nothing."""
+    """Return `read` of each example's output, in a job that trains nothing."""
     accelerator = trainer.start_accelerator(EpochSettings(mixed_precision="no"))
     return trainer.infer(accelerator, module.to(accelerator.device), examples, read, name)

@@ -1,8 +1,8 @@
-"""One epoch of training, and one evaluation, on any number of processes."""
+"""Train one epoch, or run one evaluation, on any number of processes."""
 
 import os
 from collections.abc import Callable, Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import torch
 from accelerate import Accelerator
@@ -30,6 +30,13 @@ class Example(Protocol):
 
     @property
     def label(self) -> Any: ...
+
+
+class Epoch(NamedTuple):
+    settings: EpochSettings
+    seed: int
+    number: int  # counted from 1
+    mixed: bool = False  # multiply in bfloat16 on a CPU; on a GPU, accelerate does this
 
 
 def class_loss(logits: Tensor, labels: Sequence[int]) -> Tensor:
@@ -64,13 +71,11 @@ def train_epoch(
     module: nn.Module,
     optimizer: torch.optim.Optimizer,
     examples: Sequence[Example],
-    settings: EpochSettings,
-    seed: int,
-    epoch: int,
+    plan: Epoch,
     summed_loss: Callable[[Tensor, Sequence[Any]], Tensor] = class_loss,
-    mixed: bool = False,
 ) -> float:
-    """Train a prepared module in place, and return the mean loss. `mixed` is for a CPU."""
+    """Train a prepared module in place, and return the mean loss."""
+    settings, seed, epoch, mixed = plan
     rank, processes = accelerator.process_index, accelerator.num_processes
     torch.manual_seed(derive_seed(seed, "dropout", epoch, rank))
     module.train()
@@ -86,7 +91,8 @@ def train_epoch(
             batch = [examples[i] for i in share or indices[:1]]
             with products:
                 logits = module(batch)
-            loss = summed_loss(logits, [example.label for example in batch]) * bool(share)
+            weight = 1 if share else 0
+            loss = weight * summed_loss(logits, [example.label for example in batch])
             # Gradients are averaged over processes, so this gives the whole batch's mean.
             accelerator.backward(loss * processes / len(indices))
             if settings.max_grad_norm is not None:
@@ -104,7 +110,7 @@ def train_epoch(
 def evaluate(
     accelerator: Accelerator, module: nn.Module, examples: Sequence[Example]
 ) -> list[bool]:
-    """Whether each example is answered rightly."""
+    """Return whether each example is answered correctly."""
     predictions = infer(accelerator, module, examples, lambda logits: int(logits.argmax()), "dev")
     return [p == example.label for p, example in zip(predictions, examples, strict=True)]
 
@@ -116,7 +122,7 @@ def infer(
     read: Callable[[Tensor], Any],
     description: str,
 ) -> list[Any]:
-    """`read` of each example's output. Each runs on one process alone, in float32."""
+    """Return `read` of each example's output. Each example runs on one process, in float32."""
     module = accelerator.unwrap_model(module, keep_fp32_wrapper=False).eval()
     order = sorted(range(len(examples)), key=lambda i: examples[i].length)
     share = order[accelerator.process_index :: accelerator.num_processes]
@@ -135,7 +141,7 @@ def infer(
 def epoch_batches(
     lengths: Sequence[int], batch_size: int, seed: int, epoch: int
 ) -> list[list[int]]:
-    """Every example's index once, in shuffled batches of similar length."""
+    """Return every example's index once, in shuffled batches of similar length."""
     order = shuffled(range(len(lengths)), int, seed, "examples", epoch)
     batches = []
     for start in range(0, len(order), batch_size * _POOL):
@@ -145,7 +151,10 @@ def epoch_batches(
 
 
 def _learning_rate(settings: EpochSettings, epochs_done: float) -> float:
-    """Constant, or rising and then falling to zero. Having no state, it goes on across jobs."""
+    """Return a constant rate or, for fine-tuning, one that rises and then falls to zero.
+
+    It depends only on the progress so far, so a new job needs no scheduler state.
+    """
     if not isinstance(settings, FineTuning):
         return settings.learning_rate
     done, warmup = epochs_done / settings.epochs, settings.warmup

@@ -1,22 +1,17 @@
-"""A sequence classifier, or a cross-encoder, which is one that reads a query and a document."""
+"""Run a sequence classifier, or a cross-encoder, which reads a query and a document."""
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from namesake.downloads.pretrained import load_config, load_pretrained
 from namesake.items.item import Item
+from namesake.models.local.decoder_classifier import classifier_class
 from namesake.models.local.devices import placement
 from namesake.models.local.encoding import Encoder, Request, longest_input
-from namesake.models.local.families import Bert, is_encoder, why_no_family
-from namesake.models.local.loading import check_finite, classifier_class, traits_of
-from namesake.models.local.passes.choose import Pass, allowed_error, trial_requests
-from namesake.models.local.passes.packed import first_tokens
-from namesake.models.local.passes.plain import head_outputs
+from namesake.models.local.loading import check_finite
+from namesake.models.local.passes.choose import choose_classifier_pass
 from namesake.models.local.running import Reach, Runner
 from namesake.models.protocol import check_lengths
 from namesake.settings import ScorerSettings
@@ -29,19 +24,14 @@ class Classifier(Runner[Request]):
         self, folder: Path, settings: ScorerSettings, device: str | None, ranks: bool = False
     ) -> None:
         config = load_config(folder)
-        model, tokenizer = load_pretrained(
-            folder,
-            classifier_class(config),
-            dtype=settings.dtype,
-            config=config,
-            **placement(device),
-        )
+        options = {"dtype": settings.dtype, "config": config, **placement(device)}
+        model, tokenizer = load_pretrained(folder, classifier_class(config), **options)
         super().__init__(model, settings.token_budget, settings.is_mixed)
         self.ranks = ranks
         self.encoder = Encoder(tokenizer, "pair", longest_input(model.config, tokenizer))
         method = "cross-encoder" if ranks else "classifier"
-        self.traits = traits_of(self, method, self.encoder.max_length)
-        self.forward = self._choose_pass()
+        self.traits = self._traits(method, self.encoder.max_length)
+        self.forward = choose_classifier_pass(self.model, self.encoder)
 
     def show(self, item: Item) -> dict[str, str]:
         if self.ranks:
@@ -58,20 +48,3 @@ class Classifier(Runner[Request]):
         scores = self.forward(self.model, prompts, self.token_budget, reach).cpu().numpy()
         check_finite(scores, self.model)
         return list(scores)
-
-    @torch.inference_mode()
-    def _choose_pass(self) -> Pass:
-        """The first that scores texts together as alone. FNet, for one, mixes padding in."""
-        model, trial = self.model, trial_requests(self.encoder)
-        alone = torch.cat([head_outputs(model, [request]) for request in trial])
-        heads = ("ForSequenceClassification",)
-        is_wired = is_encoder(model.config) and not why_no_family(model, heads)
-        for run in [_wired_outputs] * is_wired + [head_outputs]:
-            if (run(model, trial) - alone).abs().mean() <= allowed_error(model, trial[0], 0):
-                return Pass(run)
-        return Pass(head_outputs, pads=False)
-
-
-def _wired_outputs(model: Any, requests: Sequence[Request]) -> Tensor:
-    family = Bert(model)
-    return family.label_logits(first_tokens(family, requests)).float()

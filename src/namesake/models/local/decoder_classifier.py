@@ -1,4 +1,4 @@
-"""A sequence classifier for any decoder, be it one for which transformers has none."""
+"""A sequence classifier for any decoder, even one for which transformers has none."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from transformers.modeling_outputs import SequenceClassifierOutput
 
 
 def is_decoder(config: Any) -> bool:
-    """BERT and its kin have a causal class too, which is right only where the config says so."""
+    """Return whether the model is causal. BERT and its kin are only if their config says so."""
     masked = type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING
     return (
         type(config) in transformers.MODEL_FOR_CAUSAL_LM_MAPPING
@@ -26,7 +26,7 @@ def classifier_class(config: Any) -> Any:
     family: Any = next(base for base in causal.__mro__ if base.__name__.endswith("PreTrainedModel"))
 
     class LastToken(family):
-        """As most decoders' classifiers are: a linear layer on the last token's state."""
+        """A linear layer on the last token's state, like most decoders' classifiers."""
 
         def __init__(self, config: Any) -> None:
             super().__init__(config)

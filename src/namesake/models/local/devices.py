@@ -1,4 +1,4 @@
-"""Where a model's weights go. They are loaded straight there, and never all into main memory."""
+"""Choose where a model's weights go. They load straight there, never all into main memory."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from namesake.errors import NamesakeError
 
 
 def choose_device(name: str | None = None) -> torch.device:
-    """For `auto`, the device of a model that is too small to spread."""
+    """Return the named device. With no name, or `auto`, it is a GPU if there is one."""
     try:
         usual = "cuda" if torch.cuda.is_available() else "cpu"
         device = torch.device(usual if name in (None, "auto") else name)
@@ -20,12 +20,12 @@ def choose_device(name: str | None = None) -> torch.device:
 
 
 def avoid_cudnn_attention() -> None:
-    """It builds a plan for every new shape, and nearly every batch here has its own."""
+    """Turn off cuDNN's attention, which builds a plan for every new shape of batch."""
     torch.backends.cuda.enable_cudnn_sdp(False)
 
 
 def placement(name: str | None = None) -> dict[str, Any]:
-    """Options for `from_pretrained`. `auto` fills every GPU, and then main memory."""
+    """Return options for `from_pretrained`. `auto` fills every GPU, and then main memory."""
     device = choose_device(name)
     if device.type == "cpu":
         return {}

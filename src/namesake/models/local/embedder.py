@@ -1,4 +1,4 @@
-"""An embedder, run by sentence-transformers, which knows its pooling and its similarity."""
+"""Run an embedder with sentence-transformers, which knows its pooling and its similarity."""
 
 from collections.abc import Sequence
 from copy import deepcopy
@@ -12,13 +12,13 @@ from namesake.downloads.adapters import apply_adapter
 from namesake.downloads.pretrained import adapter_in, load_pretrained, reading_model
 from namesake.items.item import Item
 from namesake.models.local.devices import choose_device
-from namesake.models.local.loading import check_finite, traits_of
+from namesake.models.local.loading import check_finite
 from namesake.models.local.running import Reach, Runner
 from namesake.models.protocol import check_lengths
 from namesake.settings import ScorerSettings
 
 _PROMPT_NAMES = {"query": ("query",), "document": ("document", "passage", "corpus")}
-_TOKENS_A_TEXT = 128  # which turns a budget of tokens into a batch's size
+_TOKENS_A_TEXT = 128  # an assumed length, to turn a budget of tokens into a batch size
 _BATCHES_AT_A_TIME = 8
 
 
@@ -35,7 +35,7 @@ class Embedder(Runner[Item]):
             )
         super().__init__(model, settings.token_budget, settings.is_mixed)
         self._tokenizer = deepcopy(model.tokenizer)  # `prepare` runs in another thread
-        # The library would go on with random values for weights that the files lack.
+        # The library would go on with random values for missing weights, so load them checked too.
         inner = getattr(self.model, "transformers_model", None)
         load_pretrained(folder, type(inner) if inner else AutoModel, may_be_new=("pooler.",))
         if adapter := adapter_in(folder):
@@ -46,7 +46,7 @@ class Embedder(Runner[Item]):
             role: next(filter(None, map(own.get, (*names, self.model.default_prompt_name))), "")
             for role, names in _PROMPT_NAMES.items()
         }
-        self.traits = traits_of(self, "embedder", self.model.max_seq_length)
+        self.traits = self._traits("embedder", self.model.max_seq_length)
 
     def show(self, item: Item) -> dict[str, str]:
         return {
@@ -55,7 +55,7 @@ class Embedder(Runner[Item]):
         }
 
     def prepare(self, items: Sequence[Item]) -> list[Item]:
-        """The library would cut a long text without a word, at another place for each name."""
+        """Refuse long texts, which the library would silently cut at a different place by name."""
         texts = list({text for item in items for text in self.show(item).values()})
         tokens = self._tokenizer(texts, verbose=False)["input_ids"] if texts else []
         check_lengths(map(len, tokens), self.traits.max_length)
@@ -74,7 +74,7 @@ class Embedder(Runner[Item]):
         return scores
 
     def forward(self, inputs: dict[str, Any]) -> Any:
-        """The vectors of texts that are tokens already."""
+        """Return the vectors of texts that are already tokenised."""
         return self.model(inputs)["sentence_embedding"]
 
     @property

@@ -1,4 +1,4 @@
-"""From an item to the tokens that a model reads for each choice."""
+"""Turn an item into the tokens that a model reads for each choice."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from namesake.errors import NamesakeError
 from namesake.items.item import Item
 from namesake.models.local.chat import ChatFormat
 from namesake.models.local.families import first_position
-from namesake.models.local.word_cache import Tokens, Words
+from namesake.models.local.word_cache import Tokens, WordCache
 
 Layout = Literal["pair", "joined", "likelihood"]
 
@@ -30,7 +30,11 @@ class Request(NamedTuple):
 
 @dataclass(frozen=True)
 class Encoder:
-    """`pair` feeds an encoder's head, `joined` a causal model's, and `likelihood` needs none."""
+    """Tokenises items for one model.
+
+    The layout `pair` gives an encoder's head two texts, `joined` gives a causal model's head one,
+    and `likelihood` scores the choice as a language model's continuation.
+    """
 
     tokenizer: Any
     layout: Layout
@@ -62,36 +66,38 @@ class Encoder:
         return self._in_chat(item, [{"role": "user", "content": text}]) if self.chat else text
 
     def continuation(self, choice: str) -> str:
-        return (self.chat_format.lead if self.chat else " " * (not self.seq2seq)) + choice
+        if self.chat:
+            return self.chat_format.leading_spaces + choice
+        return choice if self.seq2seq else f" {choice}"
 
     def replies(self, texts: list[str]) -> list[tuple[int, ...]]:
-        """A decoder's tokens for texts that start its reply, with any that it writes first."""
+        """Return a decoder's tokens for texts that start its reply, without the end token."""
         found = self.tokenizer(text_target=texts, split_special_tokens=True)["input_ids"]
         end = self.tokenizer.eos_token_id
         return [tuple(ids[: ids.index(end)] if end in ids else ids) for ids in found]
 
     def texts(self, item: Item, choice: str) -> tuple[str, ...]:
-        """The text, or the pair of texts, that a model with a head reads for a choice."""
+        """Return the text, or the pair of texts, that a model with a head reads for a choice."""
         pair = item.stem, choice
         if self.question_with_choice:
             pair = item.context, f"{item.question} {choice}".strip()
         return (" ".join(pair).strip(),) if self.layout == "joined" else pair
 
     def requests(self, inputs: Sequence[tuple[str, ...]]) -> list[Request]:
-        """For inputs that are each a text or a pair."""
+        """Return a request for each input, which is one text or a pair of texts."""
         runs = (self._words(*zip(*run, strict=True)) for _, run in groupby(inputs, len))
         is_typed = self.layout == "pair"
         return [Request(tokens, types if is_typed else ()) for run in runs for tokens, types in run]
 
     def read(self, inputs: Sequence[tuple[str, ...]]) -> tuple[list[Request], Any]:
-        """Requests for inputs that are all texts or all pairs, and the tokeniser's own output."""
+        """Return requests for inputs that are all texts or all pairs, and the tokeniser's batch."""
         batch = self._tokenize(*map(list, zip(*inputs, strict=True)))
         typed = self.layout == "pair" and batch.get("token_type_ids")
         pairs = zip(batch["input_ids"], typed or [()] * len(inputs), strict=True)
         return [Request(tuple(tokens), tuple(types)) for tokens, types in pairs], batch
 
     def located(self, texts: Sequence[str]) -> Any:
-        """The tokeniser's own encoding of a text or a pair, which has each token's characters."""
+        """Return the tokeniser's encoding of a text or a pair, with each token's offsets."""
         if self.chat:
             return self.tokenizer(*texts, add_special_tokens=False, verbose=False).encodings[0]
         return self._tokenize(*([text] for text in texts)).encodings[0]
@@ -108,14 +114,14 @@ class Encoder:
         return [ids[:-1] if ids[-1] == end else ids for ids in found]
 
     @cached_property
-    def _words(self) -> Words:
-        return Words(self.tokenizer, self._tokenize)
+    def _words(self) -> WordCache:
+        return WordCache(self.tokenizer, self._tokenize)
 
     @cached_property
-    def _prompt_words(self) -> Words:
-        """A chat template writes its own special tokens."""
+    def _prompt_words(self) -> WordCache:
+        # A chat template writes its own special tokens.
         tokenize = partial(self.tokenizer, add_special_tokens=False, verbose=False)
-        return Words(self.tokenizer, tokenize) if self.chat else self._words
+        return WordCache(self.tokenizer, tokenize) if self.chat else self._words
 
     def _own_prompt(self, item: Item) -> str:
         if not self.chat:
@@ -160,14 +166,8 @@ class Encoder:
 
     def _tokenize(self, *texts: list[str], **options: Any) -> Any:
         # "[SEP]" in an item is text. Nothing is cut: callers compare lengths with max_length.
-        return self.tokenizer(
-            *texts,
-            split_special_tokens=True,
-            truncation=False,
-            return_attention_mask=False,
-            verbose=False,
-            **options,
-        )
+        options |= {"split_special_tokens": True, "truncation": False, "verbose": False}
+        return self.tokenizer(*texts, return_attention_mask=False, **options)
 
 
 def longest_input(config: Any, tokenizer: Any) -> int:

@@ -16,67 +16,58 @@ Heads = tuple[Tensor, Tensor, Tensor]  # queries, keys and values, each [tokens,
 class Family(ABC):
     causal: bool
     rotary = False  # positions act in every layer, and are no part of a token's state
-    layers: nn.ModuleList
+    layers_path: str  # where the base model keeps its list of layers
 
     def __init__(self, model: Any) -> None:
-        self.model = model
-        self.base = model.base_model
-        self.config = model.config
+        self.model, self.base, self.config = model, model.base_model, model.config
+        self.layers = self.base.get_submodule(self.layers_path)
 
     @abstractmethod
     def embed(self, tokens: Tensor, positions: Tensor, segments: Tensor) -> tuple[Tensor, Any]:
-        """The first hidden states, and whatever `project` needs to know about positions."""
+        """Return the first hidden states, and what `project` needs to know about positions."""
 
     @abstractmethod
     def project(self, layer: Any, hidden: Tensor, rows: Tensor | None, rotation: Any) -> Heads:
-        """Keys and values for every token; queries for `rows` alone, where given."""
+        """Return keys and values for every token, and queries for `rows`, or for all."""
 
     @abstractmethod
     def attention_options(self, layer: Any) -> tuple[float, float]:
-        """The layer's attention scale and dropout rate."""
-
-    def finish(self, layer: Any, hidden: Tensor, attended: Tensor) -> Tensor:
-        """The rest of the layer, from its input and its heads' joined outputs."""
-        hidden = self.add_attention(layer, hidden, attended)
-        return self.add_mlp(layer, hidden, self.mlp(layer, hidden))
+        """Return the layer's attention scale and dropout rate."""
 
     @abstractmethod
     def add_attention(self, layer: Any, hidden: Tensor, attended: Tensor) -> Tensor:
-        """The hidden states halfway through the layer."""
+        """Return the hidden states halfway through the layer, given its heads' outputs."""
 
     @abstractmethod
     def mlp(self, layer: Any, hidden: Tensor) -> Tensor:
-        """The MLP's output, before it joins the hidden states."""
+        """Return the MLP's output, before it is added to the hidden states."""
 
     def add_mlp(self, layer: Any, hidden: Tensor, update: Tensor) -> Tensor:
         return hidden + update
 
     @abstractmethod
     def neuron_module(self, layer: Any) -> nn.Module:
-        """Its input is the feed-forward activations, and its output that of the MLP."""
+        """Return the module that turns the feed-forward activations into the MLP's output."""
 
     @abstractmethod
     def final(self, hidden: Tensor) -> Tensor:
-        """What the model's head reads, from the last layer's output."""
+        """Turn the last layer's output into what the model's head reads."""
 
     def choice_scores(self, final: Tensor) -> Tensor:
         return self.model.score(final).squeeze(-1)
 
     def label_logits(self, hidden: Tensor) -> Tensor:
-        """A sequence classifier's output, from the last layer's at the token that it reads."""
+        """Return a classifier's logits, from the last layer's output at the token it reads."""
         return self.model.score(self.final(hidden))
 
     def before_vocabulary(self, hidden: Tensor) -> Tensor:
-        """What a language model's output embeddings read, from the last layer's output."""
+        """Turn the last layer's output into what a language model's output embeddings read."""
         return self.final(hidden)
 
 
 class Gpt2(Family):
     causal = True
-
-    def __init__(self, model: Any) -> None:
-        super().__init__(model)
-        self.layers = self.base.h
+    layers_path = "h"
 
     def embed(self, tokens: Tensor, positions: Tensor, segments: Tensor) -> tuple[Tensor, Any]:
         return self.base.drop(self.base.wte(tokens) + self.base.wpe(positions)), None
@@ -87,9 +78,8 @@ class Gpt2(Family):
             query, key, value = joined(normed).chunk(3, dim=-1)
         else:
             query = torch.addmm(joined.bias[:width], normed[rows], joined.weight[:, :width])
-            key, value = torch.addmm(joined.bias[width:], normed, joined.weight[:, width:]).chunk(
-                2, dim=-1
-            )
+            both = torch.addmm(joined.bias[width:], normed, joined.weight[:, width:])
+            key, value = both.chunk(2, dim=-1)
         return _split_heads(query, key, value, layer.attn.head_dim)
 
     def attention_options(self, layer: Any) -> tuple[float, float]:
@@ -116,10 +106,7 @@ class Gpt2(Family):
 
 class Llama(Family):
     causal = rotary = True
-
-    def __init__(self, model: Any) -> None:
-        super().__init__(model)
-        self.layers = self.base.layers
+    layers_path = "layers"
 
     def embed(self, tokens: Tensor, positions: Tensor, segments: Tensor) -> tuple[Tensor, Any]:
         hidden = self.base.embed_tokens(tokens)
@@ -157,10 +144,7 @@ class Llama(Family):
 
 class Bert(Family):
     causal = False
-
-    def __init__(self, model: Any) -> None:
-        super().__init__(model)
-        self.layers = self.base.encoder.layer
+    layers_path = "encoder.layer"
 
     def embed(self, tokens: Tensor, positions: Tensor, segments: Tensor) -> tuple[Tensor, Any]:
         hidden = self.base.embeddings(
@@ -232,7 +216,7 @@ def is_encoder(config: Any) -> bool:
 def why_no_family(
     model: Any, encoder_heads: tuple[str, ...] = ("ForMultipleChoice",)
 ) -> str | None:
-    """The reason that a model can only be run by its own forward pass, if there is one."""
+    """Return the reason that a model can only be run by its own forward pass, if there is one."""
     config = model.config
     if config.model_type not in _FAMILIES:
         return f"its architecture, {config.model_type}, is none of {', '.join(_FAMILIES)}"
@@ -257,12 +241,12 @@ def family_of(model: Any) -> Family:
 
 
 def stock_layers(model: Any) -> list[nn.Module]:
-    """The layers of a model of any architecture, an encoder's before a decoder's."""
+    """Return the layers of a model of any architecture, an encoder's before a decoder's."""
     if model.config.model_type in _FAMILIES:
         return list(family_of(model).layers)
     config = model.config.get_text_config() if not model.config.is_encoder_decoder else model.config
     if groups := getattr(getattr(model.base_model, "encoder", None), "albert_layer_groups", None):
-        count = config.num_hidden_layers  # which take turns with a few sets of weights
+        count = config.num_hidden_layers  # ALBERT's layers share a few sets of weights
         return [groups[index * len(groups) // count] for index in range(count)]
     keys = ("num_hidden_layers", "encoder_layers", "decoder_layers")
     counts = {getattr(config, key, None) for key in keys}
@@ -271,14 +255,14 @@ def stock_layers(model: Any) -> list[nn.Module]:
         for name, module in model.base_model.named_modules()
         if isinstance(module, nn.ModuleList)
         and len(module) in counts
-        and not name.startswith(("vis", "audio"))  # of a model that is given text alone
+        and not name.startswith(("vis", "audio"))  # no text passes through these
     }
     outermost = [name for name in stacks if not any(name.startswith(f"{o}.") for o in stacks)]
     return [layer for name in outermost for layer in stacks[name]]
 
 
 def first_position(config: Any) -> int:
-    """RoBERTa numbers positions from just after its padding index."""
+    """Return the first token's position, which in RoBERTa follows the padding index."""
     return config.pad_token_id + 1 if "roberta" in config.model_type else 0
 
 

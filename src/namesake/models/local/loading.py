@@ -13,11 +13,8 @@ from transformers import AutoModelForMultipleChoice
 
 from namesake.downloads.pretrained import load_config, load_pretrained
 from namesake.errors import InputError, NamesakeError
-from namesake.models.local.devices import device_kind
-from namesake.models.local.encoding import Encoder, Layout, longest_input
 from namesake.models.local.decoder_classifier import classifier_class, is_decoder
-from namesake.models.local.running import Runner
-from namesake.models.protocol import Traits
+from namesake.models.local.encoding import Encoder, Layout, longest_input
 
 _HEAD_WEIGHTS = ("classifier.", "score.", "pooler.", "sequence_summary.", "head.dense", "head.norm")
 # Under one of these heads, the tied output weights would load and mean nothing.
@@ -32,15 +29,17 @@ def load_model(
     question_with_choice: bool = False,
     **placement: Any,
 ) -> tuple[Any, Encoder]:
-    """A multiple-choice checkpoint with its own head, or else a language model.
+    """Load a multiple-choice checkpoint or a language model, with the encoder of its inputs.
 
     With `chat` as None, a language model's chat template is used if it has one.
     """
     config = load_config(folder)
-    model_class, layout = _kind(folder, config)
+    model_class, layout = _class_and_layout(folder, config)
     model, tokenizer = load_pretrained(folder, model_class, dtype=dtype, config=config, **placement)
     if not tokenizer.chat_template and (file := folder / "chat_template.json").is_file():
-        tokenizer.chat_template = json.loads(file.read_bytes())["chat_template"]  # a processor's
+        tokenizer.chat_template = json.loads(file.read_bytes())[
+            "chat_template"
+        ]  # saved by a processor
     if chat is None:
         chat = layout == "likelihood" and bool(tokenizer.chat_template)
     if chat and layout != "likelihood":
@@ -55,7 +54,7 @@ def load_model(
 
 
 def load_with_new_head(folder: Path, seed: int) -> tuple[Any, Encoder]:
-    """A pretrained encoder or decoder under a seeded random multiple-choice head."""
+    """Load a pretrained encoder or decoder under a seeded random multiple-choice head."""
     config = load_config(folder)
     layout: Layout = "joined" if is_decoder(config) else "pair"
     if layout == "pair" and type(config) not in transformers.MODEL_FOR_MULTIPLE_CHOICE_MAPPING:
@@ -75,7 +74,7 @@ def load_with_new_head(folder: Path, seed: int) -> tuple[Any, Encoder]:
 def with_new_head(
     folder: Path, model_class: Any, seed: int, labels: Sequence[str] = ()
 ) -> tuple[Any, Any]:
-    """The model and its tokeniser. The head has an output for each label, or else one score."""
+    """Load a model and its tokeniser. The new head has an output for each label, or one score."""
     config = load_config(folder)
     had_head = any(
         name.endswith(("ForMultipleChoice", "Classification"))
@@ -90,12 +89,12 @@ def with_new_head(
     model, tokenizer = load_pretrained(
         folder, model_class, _HEAD_WEIGHTS, config=config, ignore_mismatched_sizes=True
     )
-    # Another task's head of the same size would have loaded. The two kinds are drawn in different
-    # ways, and a change to either would retrain users' models.
     if getattr(model, "is_quantized", False) or hasattr(model, "peft_config"):
         raise InputError(
             folder, "is quantised, or its adapter cannot be merged, so it cannot be trained"
         )
+    # Another task's head of the same size would have loaded, so it is drawn anew. Heads with and
+    # without labels are drawn in different ways: a change to either would retrain users' models.
     head = model.score if hasattr(model, "score") else model.classifier
     for layer in (each for each in head.modules() if isinstance(each, nn.Linear)):
         if labels:
@@ -106,16 +105,6 @@ def with_new_head(
     return model, tokenizer
 
 
-def traits_of(runner: Runner, method: str, length: int, encoder: Encoder | None = None) -> Traits:
-    chat = encoder.chat_format if encoder and encoder.chat else None
-    try:
-        template = chat and chat.facts
-    except NamesakeError as error:
-        raise NamesakeError(f"the model's chat template cannot be used: {error}") from error
-    device = device_kind(runner.model)
-    return Traits(method, length, device, runner.precision, bool(chat), template=template or None)
-
-
 def check_finite(scores: Any, model: Any) -> None:
     if not np.isfinite(scores).all():
         raise NamesakeError(
@@ -124,7 +113,7 @@ def check_finite(scores: Any, model: Any) -> None:
         )
 
 
-def _kind(folder: Path, config: Any) -> tuple[Any, Layout]:
+def _class_and_layout(folder: Path, config: Any) -> tuple[Any, Layout]:
     architecture = (config.architectures or ["model of no stated architecture"])[0]
     if architecture.endswith("ForMultipleChoice"):
         return AutoModelForMultipleChoice, "pair"
@@ -143,8 +132,8 @@ def _kind(folder: Path, config: Any) -> tuple[Any, Layout]:
             return transformers.AutoModelForCausalLM, "likelihood"
         if type(config) in transformers.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING:
             return transformers.AutoModelForSeq2SeqLM, "likelihood"
-        sees = type(config) in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
-        if sees and not config.is_encoder_decoder:  # it is given text alone
+        sees_images = type(config) in transformers.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING
+        if sees_images and not config.is_encoder_decoder:  # it is given text alone
             return transformers.AutoModelForImageTextToText, "likelihood"
     is_text = config.get_text_config() is config and not config.is_encoder_decoder
     advice = "fine-tune it first" if is_text else "serve it, and use --base-url"

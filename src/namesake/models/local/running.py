@@ -1,4 +1,4 @@
-"""What every local back end does around its own scoring: precision, progress and memory."""
+"""What all local back ends share: precision, progress, and recovery when memory runs out."""
 
 import logging
 from abc import ABC, abstractmethod
@@ -10,15 +10,18 @@ import torch
 
 from namesake.errors import NamesakeError
 from namesake.models.local.devices import device_kind
+from namesake.models.local.encoding import Encoder
 from namesake.models.local.passes.products import InFloat32, can_mix, fast_products
-from namesake.models.protocol import Prompt
+from namesake.models.protocol import Prompt, Traits
 
 logger = logging.getLogger(__name__)
 
-Reach = Callable[[float], object]  # hears what share of the work is done
+Reach = Callable[[float], object]  # is called with the share of the work that is done
 
 
 class Runner(ABC, Generic[Prompt]):
+    """A local back end. A subclass gives `_score`."""
+
     def __init__(self, model: Any, token_budget: int | None, mixed: bool = False) -> None:
         self.model = model.eval()
         self.token_budget = token_budget or (2048 if device_kind(model) == "cpu" else 16384)
@@ -33,23 +36,33 @@ class Runner(ABC, Generic[Prompt]):
 
     @property
     def can_refine(self) -> bool:
-        """Weights that are quantised, or wait on a disk, have their own code to fetch them."""
+        """Whether it runs in a reduced precision, and can also run in float32."""
+        # Quantised and offloaded weights are fetched by their own code, which cannot be widened.
         is_offloaded = any(parameter.is_meta for parameter in self.model.parameters())
-        is_own = is_offloaded or getattr(self.model, "is_quantized", False)
-        return self.mixed or (self.precision != "float32" and not is_own)
+        cannot_widen = is_offloaded or getattr(self.model, "is_quantized", False)
+        return self.mixed or (self.precision != "float32" and not cannot_widen)
 
     def score(self, prompts: Sequence[Prompt], advance: Callable[[int], object] = int) -> list[Any]:
-        """Each prompt's output. `advance` hears how many more prompts' work is done."""
-        return self._within_memory(prompts, advance, refined=False)
+        """Return each prompt's output, calling `advance` with the number of newly done prompts."""
+        return self._score_within_memory(prompts, advance, refined=False)
 
     def refine(self, prompts: Sequence[Prompt]) -> list[Any]:
-        """As `score`, with all arithmetic in float32."""
-        return self._within_memory(prompts, int, refined=True)
+        """Score the prompts with all arithmetic in float32."""
+        return self._score_within_memory(prompts, int, refined=True)
+
+    def _traits(self, method: str, max_length: int, encoder: Encoder | None = None) -> Traits:
+        chat = encoder.chat_format if encoder and encoder.chat else None
+        try:
+            template = (chat.departures or None) if chat else None
+        except NamesakeError as error:
+            raise NamesakeError(f"the model's chat template cannot be used: {error}") from error
+        device = device_kind(self.model)
+        return Traits(method, max_length, device, self.precision, bool(chat), template=template)
 
     @abstractmethod
     def _score(self, prompts: Sequence[Prompt], reach: Reach) -> list[Any]: ...
 
-    def _within_memory(
+    def _score_within_memory(
         self, prompts: Sequence[Prompt], advance: Callable[[int], object], refined: bool
     ) -> list[Any]:
         done = 0

@@ -1,35 +1,38 @@
-"""A transformers model that gives every choice of an item its score."""
+"""Score each choice of an item with a transformers model."""
 
 from collections.abc import Sequence
 from itertools import accumulate, chain, pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from namesake.items.item import Item
 from namesake.models.local.devices import placement
 from namesake.models.local.encoding import Encoder, Request
-from namesake.models.local.loading import check_finite, load_model, traits_of
-from namesake.models.local.passes.choose import check_score, choose_pass
+from namesake.models.local.loading import check_finite, load_model
+from namesake.models.local.passes.checking import check_against_plain
+from namesake.models.local.passes.choose import choose_pass
+from namesake.models.local.passes.plain import padded_scores
 from namesake.models.local.running import Reach, Runner
 from namesake.models.protocol import Traits, check_lengths
 from namesake.settings import ScorerSettings
 
-_CHECK_AGAIN = 1.5  # times the length of the longest input that was checked
+# The pass was chosen on short texts, so it is checked again whenever inputs grow by this factor.
+_CHECK_AGAIN = 1.5
 
 
-class Scorer(Runner[Sequence[Request]]):
+class Scorer(Runner[Any]):
     def __init__(
         self, model: Any, encoder: Encoder, token_budget: int | None = None, mixed: bool = False
     ) -> None:
         super().__init__(model, token_budget, mixed)
         self.encoder = encoder
         self.forward = choose_pass(self.model, encoder)
-        self._checked = 0
+        self._checked_length = 0
 
     @classmethod
-    def load(cls, folder: Path, settings: ScorerSettings, device: str | None = None) -> "Scorer":
+    def load(cls, folder: Path, settings: ScorerSettings, device: str | None = None) -> Self:
         model, encoder = load_model(
             folder,
             dtype=settings.dtype,
@@ -42,10 +45,11 @@ class Scorer(Runner[Sequence[Request]]):
     @property
     def traits(self) -> Traits:
         method = "likelihood" if self.encoder.layout == "likelihood" else "head"
-        traits = traits_of(self, method, self.encoder.max_length, self.encoder)
+        traits = self._traits(method, self.encoder.max_length, self.encoder)
         return traits._replace(fallback_reason=self.forward.fallback_reason)
 
-    def prepare(self, items: Sequence[Item]) -> list[list[Request]]:
+    def prepare(self, items: Sequence[Item]) -> list[Any]:
+        """Return each item's requests, one for each choice."""
         encoded = self.encoder.encode(items)
         check_lengths(map(self.encoder.length, encoded), self.encoder.max_length)
         return encoded
@@ -61,8 +65,9 @@ class Scorer(Runner[Sequence[Request]]):
         scores = self.forward(self.model, requests, self.token_budget, reach).cpu().numpy()
         check_finite(scores, self.model)
         length, place = max((len(request.tokens), place) for place, request in enumerate(requests))
-        if length > _CHECK_AGAIN * self._checked:
-            check_score(self.model, self.encoder, requests[place], scores[place], self.mixed)
-            self._checked = length
+        if length > _CHECK_AGAIN * self._checked_length:
+            plain = padded_scores(self.model, self.encoder, [requests[place]]).cpu().numpy()
+            check_against_plain(self.model, requests[place], scores[[place]], plain, self.mixed)
+            self._checked_length = length
         scores, ends = scores.astype(np.float32), accumulate(map(len, prompts), initial=0)
         return [scores[start:end] for start, end in pairwise(ends)]

@@ -1,4 +1,4 @@
-"""What a model in a folder can do, and the back end that runs it for a task."""
+"""Tell what a local model can do, and open the back end that runs it for a task."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -49,15 +49,7 @@ class LocalSource:
         return self.found.digests(with_modules=kind == "rank")
 
     def open(self, use: Use) -> Model:
-        return load_local(
-            self.found.folder,
-            use.kind,
-            self.settings.model_copy(update={"chat": bool(self.chat)}),
-            self.device,
-            own_prompts=use.own_prompts,
-            chat=self.chat,
-            new_tokens=use.new_tokens,
-        )
+        return load_local(self.found.folder, use, self.settings, self.device, self.chat)
 
 
 def abilities_of(folder: Path) -> Abilities:
@@ -72,35 +64,26 @@ def abilities_of(folder: Path) -> Abilities:
 
 
 def load_local(
-    folder: Path,
-    kind: Kind,
-    settings: ScorerSettings,
-    device: str | None,
-    *,
-    own_prompts: bool = False,
-    chat: bool | None = False,
-    new_tokens: int = 0,
+    folder: Path, use: Use, settings: ScorerSettings, device: str | None, chat: bool | None = False
 ) -> Model:
-    """With `chat` as None, the user's own prompts go into the chat template if there is one."""
-    if kind in ("classify", "rank"):
+    """Open a back end. With `chat` as None, only a user's own prompts get the chat template."""
+    if (kind := use.kind) in ("classify", "rank"):
         if chat or settings.question_with_choice:
             flag = "--chat" if chat else "--question-with-choice"
             raise InputError(folder, f"is to {kind} texts, so {flag} does not apply")
         if abilities_of(folder).sort == "embedder":
             return Embedder(folder, settings, device)
         return Classifier(folder, settings, device, ranks=kind == "rank")
-    if not own_prompts:
-        return Scorer.load(folder, settings, device)
     model, encoder = load_model(
         folder,
         dtype=settings.dtype,
-        chat=chat,
+        chat=chat if use.own_prompts else bool(chat),
         question_with_choice=settings.question_with_choice,
         **placement(device),
     )
-    if kind == "generate":
+    if use.own_prompts and kind == "generate":
         if encoder.layout != "likelihood":
             raise InputError(folder, "has a multiple-choice head, and cannot write text")
-        return Writer(model, encoder, new_tokens, settings.token_budget, settings.is_mixed)
-    scorer = Scorer(model, encoder, settings.token_budget, settings.is_mixed)
-    return SpellingScorer(scorer) if encoder.layout == "likelihood" else scorer
+        return Writer(model, encoder, use.new_tokens, settings)
+    scorer = SpellingScorer if use.own_prompts and encoder.layout == "likelihood" else Scorer
+    return scorer(model, encoder, settings.token_budget, settings.is_mixed)

@@ -1,4 +1,4 @@
-"""A language model's reply to each prompt, by greedy decoding, so that a rerun gives the same."""
+"""Write a language model's reply to each prompt by greedy decoding, so that reruns agree."""
 
 from collections.abc import Sequence
 from copy import deepcopy
@@ -10,35 +10,31 @@ from transformers import GenerationConfig
 from namesake.errors import NamesakeError
 from namesake.items.item import Item
 from namesake.models.local.encoding import Encoder
-from namesake.models.local.loading import traits_of
-from namesake.models.local.passes.plain import decoder_start, input_device, padded
 from namesake.models.local.passes.any_decoder import rope_switch
+from namesake.models.local.passes.plain import decoder_start, input_device, padded
 from namesake.models.local.running import Reach, Runner
+from namesake.models.local.word_cache import Tokens
 from namesake.models.protocol import Reply, check_lengths
+from namesake.settings import ScorerSettings
 
-_Tokens = tuple[int, ...]
 # Each step computes one token of a reply, so a batch may hold several budgets of them.
 _BUDGETS = 4
 
 
-class Writer(Runner[_Tokens]):
+class Writer(Runner[Tokens]):
     def __init__(
-        self,
-        model: Any,
-        encoder: Encoder,
-        new_tokens: int,
-        token_budget: int | None,
-        mixed: bool = False,
+        self, model: Any, encoder: Encoder, new_tokens: int, settings: ScorerSettings
     ) -> None:
-        super().__init__(model, token_budget, mixed)
+        super().__init__(model, settings.token_budget, settings.is_mixed)
         self.encoder, self.new_tokens, self.chunk_size = encoder, new_tokens, self.chunk_size // 8
         self._tokenizer = deepcopy(encoder.tokenizer)  # `prepare` runs in another thread
-        if (room := encoder.max_length - new_tokens * (not encoder.seq2seq)) < 1:
+        room = encoder.max_length if encoder.seq2seq else encoder.max_length - new_tokens
+        if room < 1:
             raise NamesakeError(
                 f"--max-new-tokens {new_tokens} leaves no room for a prompt: the model reads "
                 f"{encoder.max_length:,} tokens"
             )
-        self.traits = traits_of(self, "generation", room, encoder)
+        self.traits = self._traits("generation", room, encoder)
         ends = model.generation_config.eos_token_id
         ends = [*(ends if isinstance(ends, list) else [ends]), encoder.tokenizer.eos_token_id]
         self.ends = sorted({end for end in ends if end is not None})
@@ -55,13 +51,13 @@ class Writer(Runner[_Tokens]):
     def show(self, item: Item) -> dict[str, str]:
         return {"Prompt": self.encoder.prompt(item)}
 
-    def prepare(self, items: Sequence[Item]) -> list[_Tokens]:
+    def prepare(self, items: Sequence[Item]) -> list[Tokens]:
         prompts = self.encoder.prompt_tokens(list(map(self.encoder.prompt, items))) if items else []
         check_lengths(map(len, prompts), self.traits.max_length)
         return prompts
 
-    def _score(self, prompts: Sequence[_Tokens], reach: Reach) -> list[Reply]:
-        replies: dict[_Tokens, Reply] = {}
+    def _score(self, prompts: Sequence[Tokens], reach: Reach) -> list[Reply]:
+        replies: dict[Tokens, Reply] = {}
         waiting = sorted(dict.fromkeys(prompts), key=len, reverse=True)
         while waiting:
             length = len(waiting[0]) + self.new_tokens
@@ -72,7 +68,7 @@ class Writer(Runner[_Tokens]):
             reach(len(replies) / len(prompts))
         return [replies[prompt] for prompt in prompts]
 
-    def _write(self, batch: list[_Tokens]) -> list[Reply]:
+    def _write(self, batch: list[Tokens]) -> list[Reply]:
         device, masks = input_device(self.model), [(1,) * len(row) for row in batch]
         side = "right" if self.encoder.seq2seq else "left"
         tokens, mask = (padded(rows, 0, device, side) for rows in (batch, masks))

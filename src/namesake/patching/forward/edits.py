@@ -1,4 +1,4 @@
-"""A batch of patches, as masks over rows and units."""
+"""Turn a batch of patches into masks over rows and units, and apply them."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -16,8 +16,8 @@ from namesake.patching.pairs.runs import Pair
 class Edit(NamedTuple):
     units: Tensor  # [patch, unit]
     rows: Tensor  # [row]
-    whole: bool  # a row's whole state, which brings its presence with it
-    moves: bool  # every token, to its position in the other input
+    whole: bool  # it replaces whole states, so a row is present if it is in the other input
+    moves: bool  # it moves every token to its position in the other input
 
 
 def compile_edits(
@@ -42,7 +42,7 @@ def compile_edits(
 
 
 def apply_edits(edits: Sequence[Edit], value: Tensor, donor: Tensor, rows: Tensor) -> Tensor:
-    """`value` is [patch, row, unit, ...] on the given rows, and `donor` the same for one run."""
+    """Return `value`, shaped [patch, row, unit, ...], with the masked parts taken from `donor`."""
     for edit in edits:
         mask = edit.units[: len(value), None, :] & edit.rows[rows][None, :, None]
         value = torch.where(mask if value.ndim == 3 else mask[..., None], donor, value)

@@ -1,7 +1,7 @@
-"""Many patched runs of one input as one batch, computing only what a patch can change.
+"""Run many patches of one input as one batch, computing only what a patch can change.
 
-A patch joins the batch at its first site, with the recorded state. Rows that no patched row
-reaches are not run at all: their keys and values come from the record.
+A patch joins the batch at its first site, with the recorded state. Rows that no patched row reaches
+are not run at all: their keys and values come from the trace.
 """
 
 from collections import Counter
@@ -13,17 +13,18 @@ from torch import Tensor
 
 from namesake.models.local.families import Family
 from namesake.patching.forward.edits import Edit, apply_edits, compile_edits
-from namesake.patching.forward.recorder import Pass, Scope, State
+from namesake.patching.forward.recorder import Scope, State, VisitingPass
 from namesake.patching.forward.traces import Place, Trace, log_response, option_scores
 from namesake.patching.mediators import Mediator, Patch, Shape
 from namesake.patching.pairs.runs import Pair
 
 
-def entry(patch: Patch) -> Mediator:
+def first_mediator(patch: Patch) -> Mediator:
     return min(patch, key=lambda mediator: mediator.depth)
 
 
 def live_rows(pair: Pair, patches: Sequence[Patch]) -> np.ndarray:
+    """Return a mask of the rows whose states any of the patches can change."""
     kinds = {(m.site, m.span, m.is_whole_state): m for patch in patches for m in patch}
     patched = np.zeros(len(pair.rows), dtype=bool)
     for mediator in kinds.values():
@@ -31,23 +32,26 @@ def live_rows(pair: Pair, patches: Sequence[Patch]) -> np.ndarray:
     return pair.downstream(patched & pair.differing)
 
 
-class Patcher(Pass):
+class Patcher(VisitingPass):
     def __init__(
         self, family: Family, shape: Shape, trace: Trace, patches: Sequence[Patch], into: int
     ) -> None:
-        """The patches come in the order of their entries' depth."""
+        """The patches must be sorted by the depth of their first mediators."""
         super().__init__(family, ("head", 0) in trace.states)
         pair, device = trace.pair, family.model.device
         self.trace, self.into, self.last_layer = trace, into, shape.layers - 1
         self.edits = compile_edits(pair, patches, shape, device)
-        self.joining = Counter[Place]((first.site, first.layer) for first in map(entry, patches))
+        self.joining = Counter[Place](
+            (first.site, first.layer) for first in map(first_mediator, patches)
+        )
         self.active = 0
         self.inputs = torch.from_numpy(pair.inputs).to(device)
         self.sees = torch.from_numpy(pair.sees).to(device)
         self.live = torch.from_numpy(np.flatnonzero(live_rows(pair, patches))).to(device)
         self.read = self.live.new_tensor(pair.response.rows)
         self.rows = self.live  # those that the pass holds now
-        # For each patch and row the run whose presence it has, and for each patch whose positions.
+        # `origin` is the run that decides whether a row is present, for each patch and row.
+        # `placing` is the run whose positions each patch uses.
         self.origin = torch.full((len(patches), len(pair.rows)), into, device=device)
         self.placing = self.origin[:, :1].clone()
 

@@ -1,12 +1,12 @@
-"""Patching by hooks on a model's own forward pass, with nothing reused.
+"""Patch by hooks on a model's own forward pass, with nothing reused.
 
-It serves architectures that the fast engine does not know, checks that engine, and is the
-benchmark's baseline. The model reads each text as it is, with none of the pair's spare rows.
+This serves architectures that the fast pass does not know, checks that pass, and is the benchmark's
+baseline. The model reads each text as it is, without the rows that only the other input has.
 """
 
 import inspect
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -16,7 +16,7 @@ from torch import Tensor
 
 from namesake.errors import NamesakeError
 from namesake.models.local.families import first_position
-from namesake.models.local.passes.plain import input_device, without_cache
+from namesake.models.local.passes.plain import input_device, padding_token, without_cache
 from namesake.patching.forward.edits import apply_edits, compile_edits
 from namesake.patching.forward.hooks import find_hooks, weights_hooked
 from namesake.patching.forward.traces import Place, Trace, log_response
@@ -37,7 +37,7 @@ class PlainRunner:
     def __init__(
         self, model: Any, shape: Shape, known_family: bool, forward: Forward | None = None
     ) -> None:
-        """`forward` gives the scores, where they are not the model's logits."""
+        """`forward` gives the scores, if they are not the model's logits."""
         self.model, self.shape, self.known_family = model, shape, known_family
         self.forward = forward or (lambda inputs: model(**inputs, **without_cache(model)).logits)
         self.hooks, self.device = find_hooks(model, shape.heads, known_family), input_device(model)
@@ -53,8 +53,9 @@ class PlainRunner:
             seen.append((run, place, rows, value))
             return value.clone() if gradients else value  # a layer may write over its input
 
-        heads = [("head", index) for index in range(self.shape.layers)]
-        places = [*self.hooks, *heads * (weights and self.known_family and pair.is_aligned)]
+        places = list(self.hooks)
+        if weights and self.known_family and pair.is_aligned:
+            places += [("head", index) for index in range(self.shape.layers)]
         with torch.set_grad_enabled(gradients):
             runs = enumerate(map(_Text, pair.inputs))
             scores = torch.cat([self._scores(pair, t, places, partial(record, n)) for n, t in runs])
@@ -72,7 +73,7 @@ class PlainRunner:
         return Trace(pair, scores.detach(), {at: (s,) for at, s in states.items()}, summed)
 
     def log_y(self, trace: Trace, patches: Sequence[Patch], into: int) -> np.ndarray:
-        """A patch that changes the text's length or positions is run on its own."""
+        """Return log y under each patch. One that changes lengths or positions runs alone."""
         pair, found = trace.pair, np.zeros(len(patches))
         plain = [not any(_reshapes(pair, mediator) for mediator in patch) for patch in patches]
         for index in np.flatnonzero(np.logical_not(plain)).tolist():
@@ -84,7 +85,7 @@ class PlainRunner:
 
     @torch.no_grad()
     def obeys_positions(self, pair: Pair) -> bool:
-        """ALiBi, a recurrent model and some others go by the order of the tokens alone."""
+        """Return whether position ids count. ALiBi and recurrent models go by order alone."""
         if "position_ids" not in inspect.signature(self.model.forward).parameters:
             return False
         inputs = pair.inputs[ORIGINAL]
@@ -103,7 +104,7 @@ class PlainRunner:
         return has_module or bool(getattr(self.model.config, "rotary_dim", None))
 
     def _reshaped(self, pair: Pair, patch: Patch, into: int) -> tuple[_Text, Place | None]:
-        """The text that the model is to read, and the place from which its states count."""
+        """Return the text that the model is to read, and the place where it takes whole states."""
         whole = [each for each in patch if _reshapes(pair, each) and each.is_whole_state]
         inputs, moves = pair.inputs[into].copy(), any(each.moves_tokens for each in patch)
         first = min(each.depth for each in patch if each.site != "position") if whole else None
@@ -171,10 +172,10 @@ class PlainRunner:
         if segments.any():
             inputs["token_type_ids"] = segments
         if text.gives_positions:  # none may be negative, and to a rotary model only distances count
-            positions = positions - positions.min().clamp(max=0) * self._is_rotary
-            inputs["position_ids"] = (positions + (first := first_position(model.config))).clamp(
-                min=max(first - 1, 0)
-            )
+            if self._is_rotary:
+                positions = positions - positions.min().clamp(max=0)
+            first = first_position(model.config)
+            inputs["position_ids"] = (positions + first).clamp(min=max(first - 1, 0))
         if self._name.endswith("ForMultipleChoice"):
             inputs = {name: value[:, None] for name, value in inputs.items()}
         with ExitStack() as stack:
@@ -182,33 +183,21 @@ class PlainRunner:
                 stack.enter_context(self.hooks[place].editing(partial(visit, place, rows)))
             if heads := [layer for site, layer in places if site == "head"]:
                 stack.enter_context(weights_hooked(model, heads, lambda at, v: visit(at, rows, v)))
-            stack.enter_context(_last_token_read(model.config.get_text_config(), pair))
+            stack.enter_context(padding_token(model, [text.inputs[read[-1], 0]]))
             return self.forward(inputs)
 
 
 def _reshapes(pair: Pair, mediator: Mediator) -> bool:
+    """Return whether patching the mediator changes the text's length or its positions."""
     if mediator.site == "position":
         return not pair.is_aligned
     return mediator.is_whole_state and not pair.shared[pair.patched_rows(mediator)].all()
 
 
 def _on_all_rows(place: Place, value: Tensor, rows: Tensor, length: int) -> Tensor:
-    """Of one text, without its batch."""
+    """Spread one text's values over all of the pair's rows, dropping the batch dimension."""
     value = value[0]
     for dim in (0, 2) if place[0] == "head" else (0,):  # attention weights have rows as keys too
         shape = [*value.shape[:dim], length, *value.shape[dim + 1 :]]
         value = value.new_zeros(shape).index_copy_(dim, rows, value)
     return value
-
-
-@contextmanager
-def _last_token_read(config: Any, pair: Pair) -> Iterator[None]:
-    """A causal classifier reads the last token that is not padding, and refuses batches if it
-    has no padding token. These texts end on a real token."""
-    own = getattr(config, "pad_token_id", None)
-    if pair.causal:
-        config.pad_token_id = own if own is not None else config.vocab_size - 1
-    try:
-        yield
-    finally:
-        config.pad_token_id = own

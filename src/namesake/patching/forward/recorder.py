@@ -1,4 +1,4 @@
-"""A forward pass over a batch of rows, which stops at every site. It can record what it meets."""
+"""A forward pass that visits every site, and the recorder that keeps each site's state."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
@@ -18,24 +18,24 @@ State = tuple[Tensor, ...]
 
 class Scope(NamedTuple):
     allowed: Tensor  # [batch, query, key]
-    rotation: State  # each [batch, row, ...]; empty but for rotary models
-    queries: Tensor | None = None  # the rows that go on, where not all do
+    rotation: State  # each [batch, row, ...]; empty unless the model is rotary
+    queries: Tensor | None = None  # the rows that go through the layer; None for all
 
 
-class Pass(ABC):
+class VisitingPass(ABC):
     def __init__(self, family: Family, with_weights: bool) -> None:
-        """Attention weights grow with the square of the length, so they can be passed by."""
+        """`with_weights` visits attention weights too, which grow with the length squared."""
         self.family, self.with_weights = family, with_weights
 
     @abstractmethod
     def visit(self, place: Place, *state: Tensor) -> State:
-        """The state with which the pass goes on. The batch may grow here."""
+        """Return the state with which the pass goes on. The batch may grow here."""
 
     @abstractmethod
     def scope(self, layer: int) -> Scope: ...
 
     def run(self, inputs: Tensor) -> Tensor:
-        """The last layer's output, for inputs of [batch, row, field of Token]."""
+        """Return the last layer's output, for inputs of [batch, row, field of Token]."""
         family, grid = self.family, inputs.shape[:2]
 
         def at_embedding(flat: Tensor) -> Tensor:
@@ -43,7 +43,7 @@ class Pass(ABC):
             return value.reshape(flat.shape)
 
         tokens, positions, segments, _ = inputs.flatten(0, 1).unbind(dim=1)
-        if not family.rotary:  # its table has no place before the first
+        if not family.rotary:  # a table of position embeddings has no negative index
             positions = positions.clamp(min=-1 if first_position(family.config) else 0)
         with hooked(family.model.get_input_embeddings(), at_embedding):
             hidden, rotation = family.embed(tokens, positions, segments)
@@ -57,7 +57,7 @@ class Pass(ABC):
         return hidden
 
     def _attend(self, index: int, hidden: Tensor) -> State:
-        """The heads' outputs as [batch, query, head, size], and the queries' states."""
+        """Return the heads' outputs as [batch, query, head, size], and the queries' states."""
         layer, (count, length) = self.family.layers[index], hidden.shape[:2]
         allowed, rotation, queries = self.scope(index)
         rows = None
@@ -84,7 +84,7 @@ class Pass(ABC):
         return (weights.transpose(1, 2) @ _by_head(values, heads)).transpose(1, 2), hidden
 
 
-class Recorder(Pass):
+class Recorder(VisitingPass):
     """Runs both inputs of several pairs as one batch, and keeps every state."""
 
     def __init__(self, family: Family, pairs: Sequence[Pair], with_weights: bool) -> None:
@@ -157,7 +157,7 @@ def hooked(module: nn.Module, edit: Callable[[Tensor], Tensor]) -> Iterator[None
 
 
 def _by_head(states: Tensor, heads: int) -> Tensor:
-    """[batch, row, key head, size] as [batch, head, row, size]; heads may share their keys."""
+    """Turn [batch, row, key head, size] into [batch, head, row, size], repeating shared keys."""
     states = states.transpose(1, 2)
     shared = heads // states.shape[1]
     return states if shared == 1 else states.repeat_interleave(shared, dim=1)

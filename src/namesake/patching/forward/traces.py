@@ -1,4 +1,4 @@
-"""A run's response y, from its last layer, and the record of a pair's two unpatched runs."""
+"""The record of a pair's two unpatched runs, and the response y that a run gives."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -14,8 +14,7 @@ from namesake.models.local.passes.packed import log_probabilities
 from namesake.patching.mediators import Mediator
 from namesake.patching.pairs.runs import Pair, Response
 
-Reading = tuple[Response, Tensor]  # and the states of its rows, [runs, rows, width]
-
+Reading = tuple[Response, Tensor]  # with the last states of its rows, [runs, rows, width]
 Place = tuple[str, int]  # a site and a layer
 
 
@@ -27,7 +26,7 @@ def log_response(response: Response, scores: Tensor) -> Tensor:
 
 
 def option_scores(family: Family, readings: Sequence[Reading], absolute: bool) -> list[Tensor]:
-    """[runs, options] for each reading. Unless `absolute`, a run's scores may share an offset."""
+    """Return [runs, options] for each reading. Unless `absolute`, a run's may share an offset."""
     if all(response.kind == "tokens" for response, _ in readings):
         if absolute or any(len(response.rows) > 1 for response, _ in readings):
             return _token_scores(family, readings)
@@ -37,7 +36,7 @@ def option_scores(family: Family, readings: Sequence[Reading], absolute: bool) -
 
 @dataclass(frozen=True)
 class Trace:
-    """Tensors are [run, row, unit, ...]. A place's first state is the one that patches replace."""
+    """Both runs of a pair. Tensors are [run, row, unit, ...]; patches edit a place's first."""
 
     pair: Pair
     scores: Tensor  # [run, option]
@@ -49,7 +48,7 @@ class Trace:
         return log_response(self.pair.response, self.scores).cpu().numpy()
 
     def estimate(self, mediator: Mediator, into: int) -> np.ndarray:
-        """To first order, log y with each unit of the mediator's site patched on its own."""
+        """Estimate log y to first order, with each unit of the mediator's site patched alone."""
         place = (mediator.site, mediator.layer)
         if place not in self.gradients:
             raise NamesakeError(f"this model's {mediator.site} site cannot be patched")
@@ -68,14 +67,14 @@ def _head_scores(family: Family, response: Response, hidden: Tensor) -> Tensor:
 
 
 def _token_logits(family: Family, response: Response, hidden: Tensor) -> Tensor:
-    """The softmax cancels in a ratio at one position, so a row of the matrix a token will do."""
+    """Return only the options' logits, since the softmax cancels in a ratio at one position."""
     head, tokens = family.model.get_output_embeddings(), [token for (token,) in response.targets]
     logits = family.before_vocabulary(hidden[:, 0]).double() @ head.weight[tokens].double().T
     return logits if head.bias is None else logits + head.bias[tokens]
 
 
 def _token_scores(family: Family, readings: Sequence[Reading]) -> list[Tensor]:
-    """All readings go through the vocabulary together, since its matrix is slow to stream."""
+    """Return log-probabilities for all readings at once, so the vocabulary is read only once."""
     rows, targets, start = [], [], 0
     for response, hidden in readings:
         runs, count = hidden.shape[:2]

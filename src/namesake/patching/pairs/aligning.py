@@ -10,18 +10,16 @@ from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 from namesake.errors import NamesakeError
-from namesake.patching.pairs.runs import Piece
+from namesake.patching.pairs.runs import Piece, Tokens
 from namesake.templates.template import NameSlot, Part, Template, VerbSlot
 
 NAME, PRONOUNS, REST = "name", "pronouns", "rest"
 _OPENS, _CLOSES = {NAME: "\ue010", PRONOUNS: "\ue011"}, "\ue012"
 _MARKED = re.compile(f"([{''.join(_OPENS.values())}])(.*?){_CLOSES}", re.DOTALL)
 
-Tokens = list[tuple[int, int]]  # each with its segment
-
 
 class Unpatchable(NamesakeError):
-    """Of one template. The message completes "left out, since"."""
+    """A template cannot be patched. The message completes "left out, since"."""
 
 
 class Stretch(NamedTuple):
@@ -45,13 +43,14 @@ def unmarked(text: str) -> str:
 
 
 def stretches(marked: Sequence[str], encoding: Any) -> list[Stretch]:
-    """The slots' tokens. `encoding` is the tokeniser's own, of the texts without their marks."""
+    """Return each slot's tokens, given the tokeniser's encoding of the texts without marks."""
     places = list(zip(encoding.sequence_ids, encoding.offsets, strict=True))
     found: list[Stretch] = []
     for number, text in enumerate(marked):
         for count, match in enumerate(_MARKED.finditer(text)):
             start, end = match.start() - 2 * count, match.end() - 2 * count - 2
-            start -= text[: match.start()].endswith(" ")  # a space that is a token of its own
+            if text[: match.start()].endswith(" "):  # the space may be a token of its own
+                start -= 1
             own = [
                 i for i, (n, (a, b)) in enumerate(places) if n == number and a < end and b > start
             ]
@@ -63,7 +62,7 @@ def stretches(marked: Sequence[str], encoding: Any) -> list[Stretch]:
 
 
 def aligned(sides: Sequence[Tokens], slots: Sequence[list[Stretch]]) -> list[Piece]:
-    """The text between slots is the rest, but for tokens that change with a slot beside them."""
+    """Cut both texts into matching pieces. Tokens that change beside a slot count as its own."""
     one, other = sides
     pieces, done = list[Piece](), (0, 0)
     ends = [Stretch(NAME, len(side), len(side)) for side in sides]

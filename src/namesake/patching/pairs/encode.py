@@ -1,4 +1,4 @@
-"""From a pair's text to its rows, for a causal model, a masked one or a classifier."""
+"""Turn a pair's text into rows of tokens, for a causal model, a masked one or a classifier."""
 
 from typing import Any
 
@@ -7,10 +7,9 @@ from namesake.models.local.encoding import longest_input
 from namesake.models.local.families import first_position
 from namesake.models.local.passes.packing import shared_length
 from namesake.patching.mediators import Kind
-from namesake.patching.pairs.runs import Pair, Piece, Response, Row, Token, join, splice
+from namesake.patching.pairs.runs import Pair, Piece, Response, Row, Token, Tokens, join, splice
 from namesake.patching.pairs.texts import TextPair
 
-Tokens = list[tuple[int, int]]  # each with its segment
 MASK = "[MASK]"
 
 
@@ -39,22 +38,22 @@ class PairEncoder:
         try:
             if self.kind != "classifier" and (text.original_second or text.changed_second):
                 raise NamesakeError("has a second text, which only a sequence classifier reads")
-            build = {"causal": self._continued, "masked": self._masked}.get(self.kind)
-            pair = (build or self._classified)(text)
+            builders = {"causal": self._for_causal, "masked": self._for_masked}
+            pair = builders.get(self.kind, self._for_classifier)(text)
             if (length := max(map(len, pair.sequences))) > self.longest:
                 raise NamesakeError(f"has {length} tokens, and the model reads {self.longest}")
         except NamesakeError as error:
             raise NamesakeError(f"pair {text.id}: {error}") from None
         return pair
 
-    def _continued(self, text: TextPair) -> Pair:
+    def _for_causal(self, text: TextPair) -> Pair:
         prompts = (text.original, text.changed)
-        starts = [self._opening(prompt) for prompt in prompts]
+        starts = [self._prompt_tokens(prompt) for prompt in prompts]
         texts, targets = [], []
         for ending in (text.numerator, text.denominator):
             # With its prompt, since some tokenisers treat the start of a text apart.
             one, other = (
-                self._opening(f"{prompt} {ending}")[len(start) :]
+                self._prompt_tokens(f"{prompt} {ending}")[len(start) :]
                 for prompt, start in zip(prompts, starts, strict=True)
             )
             if not ending or not one or one != other:
@@ -66,12 +65,12 @@ class PairEncoder:
         response = Response("tokens", reads, (0,), (1,), tuple(targets), per_token=True)
         return Pair(text.id, rows, sequences, True, response)
 
-    def _opening(self, text: str) -> Tokens:
-        """As in scoring: with the tokeniser's start token, if any, and with no end token."""
+    def _prompt_tokens(self, text: str) -> Tokens:
+        """Tokenise as scoring does: with the tokeniser's start token, and no end token."""
         tokens = self._tokens(text)
         return tokens[:-1] if tokens[-1][0] == self.tokenizer.eos_token_id else tokens
 
-    def _masked(self, text: TextPair) -> Pair:
+    def _for_masked(self, text: TextPair) -> Pair:
         if text.original.count(MASK) != 1 or text.changed.count(MASK) != 1:
             raise NamesakeError(f"a masked language model needs one {MASK} in each input")
 
@@ -97,7 +96,7 @@ class PairEncoder:
         response = Response("tokens", ((read,), (read,)), (0,), (1,), tuple(targets))
         return Pair(text.id, rows, (tuple(range(len(rows))),) * 2, False, response)
 
-    def _classified(self, text: TextPair) -> Pair:
+    def _for_classifier(self, text: TextPair) -> Pair:
         one = self._tokens(text.original, text.original_second or None)
         other = self._tokens(text.changed, text.changed_second or None)
         rows = tuple(splice(_pieces(one, other)) if self.causal else self._padded(one, other))
@@ -120,7 +119,7 @@ class PairEncoder:
         return [Row(a, b, "rest" if a == b else "change") for a, b in both]
 
     def _labels(self, text: str) -> tuple[int, ...]:
-        """Labels joined by |, or `not` and one label for all the others."""
+        """Return the outputs that the text names: labels joined by |, or `not` and one label."""
         known = {str(name).casefold(): int(index) for index, name in self.config.id2label.items()}
         wanted = text.casefold()
         if wanted not in known and (other := wanted.removeprefix("not ")) in known:
@@ -143,6 +142,7 @@ class PairEncoder:
 
 
 def _pieces(one: Tokens, other: Tokens) -> list[Piece]:
+    """Split two texts into the tokens that they share and those that change."""
     if len(one) == len(other):
         both = zip(one, other, strict=True)
         return [Piece("rest" if a == b else "change", [a], [b]) for a, b in both]

@@ -11,6 +11,7 @@ from namesake.errors import NamesakeError
 from namesake.patching.mediators import Mediator
 
 ORIGINAL, CHANGED = 0, 1
+Tokens = list[tuple[int, int]]  # each token's id and segment
 
 
 class Token(NamedTuple):
@@ -27,11 +28,11 @@ class Row(NamedTuple):
 
 
 class Piece(NamedTuple):
-    """A stretch of text in both inputs, as (token, segment) pairs."""
+    """A stretch of text in both inputs."""
 
     span: str
-    original: Sequence[tuple[int, int]]
-    changed: Sequence[tuple[int, int]]
+    original: Tokens
+    changed: Tokens
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Response:
     denominator: tuple[int, ...]
     targets: tuple[tuple[int, ...], ...] = ()
     per_token: bool = False  # the geometric mean of the targets' probabilities, not their product
-    # In place of log y, any number of the options' scores, from [runs, options] to [runs].
+    # If given, it replaces log y: a function from the scores, [runs, options], to [runs].
     measure: Callable[[Any], Any] | None = None
 
     @property
@@ -67,12 +68,12 @@ class Pair:
 
     @cached_property
     def inputs(self) -> np.ndarray:
-        """[run, row, field of Token]."""
+        """The tokens as an array of [run, row, field of Token]."""
         return np.array([row[:2] for row in self.rows], dtype=np.int64).transpose(1, 0, 2)
 
     @cached_property
     def sees(self) -> np.ndarray:
-        """[query row, key row], before absent rows are masked."""
+        """Whether a query row attends to a key row, before absent rows are masked."""
         sees = np.zeros((len(self.rows),) * 2, dtype=bool)
         for rows in self.sequences:
             sees[np.ix_(rows, rows)] = True
@@ -99,6 +100,7 @@ class Pair:
         return self.padded or bool(self.shared.all())
 
     def downstream(self, rows: np.ndarray) -> np.ndarray:
+        """Return a mask of the given rows and of all that attend to them."""
         return rows | self.sees[:, rows].any(axis=1)
 
     @cached_property
@@ -121,9 +123,10 @@ class Pair:
 
 
 def splice(pieces: Sequence[Piece]) -> list[Row]:
-    """Align each piece by its last token. The shorter side's spare rows are absent.
+    """Lay the pieces out as rows, aligning each by its last token.
 
-    Their positions count back from the piece, so that tokens patched in there move nothing.
+    The shorter side's spare rows are absent. Their positions count back from the piece, so that
+    tokens patched in there move no other token.
     """
     sides: tuple[list[Token], list[Token]] = ([], [])
     positions, spans = [0, 0], []
@@ -144,7 +147,7 @@ def splice(pieces: Sequence[Piece]) -> list[Row]:
 def join(
     texts: Sequence[Sequence[Row]], causal: bool
 ) -> tuple[tuple[Row, ...], tuple[tuple[int, ...], ...]]:
-    """The rows of several texts, and each text's indices. Causal texts share their prefixes."""
+    """Return the rows of several texts, and each text's indices. Causal texts share prefixes."""
     rows: list[Row] = []
     known: dict[tuple[int, Row], int] = {}
     sequences = []

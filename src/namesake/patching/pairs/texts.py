@@ -1,4 +1,4 @@
-"""A pair as text, before any tokeniser has seen it: stored, or read from a user's table."""
+"""Pairs as text, before they are tokenised: stored, or read from a user's table."""
 
 import logging
 from collections.abc import Iterable, Sequence
@@ -15,7 +15,7 @@ logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class TextPair:
-    """y is p(numerator) / p(denominator): continuations, words for [MASK], or labels."""
+    """Two inputs. y is p(numerator) / p(denominator): continuations, [MASK] words or labels."""
 
     id: str
     original: str

@@ -1,4 +1,4 @@
-"""Attention over packed tokens, and the keys and values that it keeps from pack to pack."""
+"""Attention over packed tokens, and the cache of keys and values from one pack to the next."""
 
 from collections.abc import Iterator
 
@@ -9,17 +9,17 @@ from torch.nn.functional import scaled_dot_product_attention
 from namesake.models.local.families import Heads
 from namesake.models.local.passes.packing import AttentionPlan, Pack
 
-_WIDE = 256  # keys, from which a group is worth a call of its own, with no padding
+_WIDE = 256  # a group of queries with this many keys is faster on its own than padded with others
 
 
-class Kept:
+class KeyValueCache:
     """Each layer's keys and values of the text that the last pack ended in."""
 
     def __init__(self) -> None:
         self._layers: dict[int, list[Tensor]] = {}
 
-    def before(self, heads: Heads, layer: int, pack: Pack) -> Heads:
-        """With the kept keys and values before the pack's own. It keeps the next pack's."""
+    def extend(self, heads: Heads, layer: int, pack: Pack) -> Heads:
+        """Put the cached keys and values before the pack's own, and cache the next pack's."""
         query, *states = heads
         if pack.kept:
             states = [torch.cat(pair) for pair in zip(self._layers[layer], states, strict=True)]
@@ -36,7 +36,10 @@ def attend(
     softcap: float | None = None,
     sinks: Tensor | None = None,
 ) -> Tensor:
-    """`softcap` bounds the attention logits, and `sinks` is one more logit for each head."""
+    """Return each token's attention output, with its heads side by side.
+
+    `softcap` bounds the attention logits, and `sinks` is one more logit for each head.
+    """
     parts = []
     for queries, keys, allowed in _rectangles(plan):
         query, key, value = (
@@ -45,8 +48,8 @@ def attend(
         )
         repeats = query.shape[1] // key.shape[1]
         is_plain = softcap is None and sinks is None
-        if is_plain and (free := _unmasked(query, value, allowed, dropout)):
-            attended = _in_two(query, key, value, allowed, free, scale)
+        if is_plain and (free := _unmasked_keys(query, value, allowed, dropout)):
+            attended = _attend_in_two_parts(query, key, value, allowed, free, scale)
         elif is_plain:
             attended = scaled_dot_product_attention(
                 query, key, value, allowed, dropout, scale=scale, enable_gqa=repeats > 1
@@ -72,8 +75,12 @@ def _rectangles(plan: AttentionPlan) -> Iterator[tuple[Tensor, Tensor, Tensor]]:
         yield plan.queries[own], plan.keys[own, :width], plan.allowed[own, ..., :width]
 
 
-def _unmasked(query: Tensor, value: Tensor, allowed: Tensor, dropout: float) -> int:
-    """How many first keys all queries see, where `_in_two` applies and gains. One is held back."""
+def _unmasked_keys(query: Tensor, value: Tensor, allowed: Tensor, dropout: float) -> int:
+    """Return how many leading keys can go without a mask, or 0 where that gains nothing.
+
+    The last key that all queries see stays with the masked ones, so that no query there is left
+    without a key.
+    """
     is_usual = query.is_cpu and query.dtype == torch.float32 and query.shape[3] == value.shape[3]
     if not is_usual or query.requires_grad or value.requires_grad or dropout or len(query) > 1:
         return 0
@@ -81,10 +88,10 @@ def _unmasked(query: Tensor, value: Tensor, allowed: Tensor, dropout: float) -> 
     return free if free >= 2 * _WIDE else 0
 
 
-def _in_two(
+def _attend_in_two_parts(
     query: Tensor, key: Tensor, value: Tensor, allowed: Tensor, free: int, scale: float
 ) -> Tensor:
-    """A CPU attends a third faster with no mask, so only the last keys get one."""
+    """Mask only the last keys, since a CPU attends a third faster with no mask."""
     flash = torch.ops.aten._scaled_dot_product_flash_attention_for_cpu
     repeats = query.shape[1] // key.shape[1]
     folded = query.reshape(1, key.shape[1], -1, query.shape[3])

@@ -1,4 +1,4 @@
-"""The fast forward pass, over packed tokens. It serves scoring and training alike."""
+"""Run a known family layer by layer on packed tokens, for scoring and for training."""
 
 from collections.abc import Sequence
 
@@ -7,41 +7,42 @@ from torch import Tensor
 
 from namesake.models.local.encoding import Request
 from namesake.models.local.families import Family, pick
-from namesake.models.local.passes.attention import Kept, attend
+from namesake.models.local.passes.attention import KeyValueCache, attend
 from namesake.models.local.passes.packing import Pack, pack_apart
 
 # Logits held at once, whatever the vocabulary: 128 MB in float32.
 _MAX_LOGITS = 2**25
 
 
-def packed_outputs(family: Family, pack: Pack, kept: Kept) -> Tensor:
-    """The values that the pack wants: its targets' log-probabilities, or else the head's output."""
-    final = family.final(last_states(family, pack, kept))
+def packed_outputs(family: Family, pack: Pack, cache: KeyValueCache) -> Tensor:
+    """Return the log-probabilities of the pack's targets, or else the head's outputs."""
+    final = family.final(last_states(family, pack, cache))
     if pack.targets is None:
         return family.choice_scores(final).float().index_select(0, pack.outputs)
     return log_probabilities(family, final, pack.outputs, pack.targets)
 
 
 def first_tokens(family: Family, requests: Sequence[Request]) -> Tensor:
-    """An encoder's last hidden state at the start of each request, which its heads read."""
-    return last_states(family, pack_apart(requests, family.model.device), Kept())
+    """Return an encoder's last hidden state at each request's first token, which heads read."""
+    return last_states(family, pack_apart(requests, family.model.device), KeyValueCache())
 
 
-def last_states(family: Family, pack: Pack, kept: Kept) -> Tensor:
+def last_states(family: Family, pack: Pack, cache: KeyValueCache) -> Tensor:
     hidden, rotation = family.embed(pack.tokens, pack.positions, pack.segments)
     for index, layer in enumerate(family.layers):
         # Only the rows that a head reads need to go through the last layer.
         is_last = layer is family.layers[-1]
         rows, plan = (pack.read, pack.last) if is_last else (None, pack.inner)
         scale, dropout = family.attention_options(layer)
-        heads = kept.before(family.project(layer, hidden, rows, rotation), index, pack)
+        heads = cache.extend(family.project(layer, hidden, rows, rotation), index, pack)
         attended = attend(heads, plan, scale, dropout if layer.training else 0.0)
-        hidden = family.finish(layer, pick(hidden, rows), attended)
+        hidden = family.add_attention(layer, pick(hidden, rows), attended)
+        hidden = family.add_mlp(layer, hidden, family.mlp(layer, hidden))
     return hidden
 
 
 def log_probabilities(family: Family, final: Tensor, rows: Tensor, targets: Tensor) -> Tensor:
-    """log p(targets[i] | final[rows[i]]), a slice of the vocabulary at a time."""
+    """Return log p(targets[i] | final[rows[i]]), computed a slice of the vocabulary at a time."""
     head = family.model.get_output_embeddings()
     chosen = torch.empty(len(rows), device=final.device)
     totals = []
@@ -50,7 +51,7 @@ def log_probabilities(family: Family, final: Tensor, rows: Tensor, targets: Tens
         words = slice(start, start + step)
         bias = None if head.bias is None else head.bias[words]
         logits = torch.nn.functional.linear(final, head.weight[words], bias).float()
-        # A mask for an index would make the host wait for a GPU.
+        # Indexing by a boolean mask would make the host wait for the GPU, so clamp instead.
         here = logits[rows, (targets - start).clamp(0, logits.shape[1] - 1)]
         chosen = torch.where(targets >= start, here, chosen)
         totals.append(logits.logsumexp(dim=1))

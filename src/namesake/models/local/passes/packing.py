@@ -15,12 +15,12 @@ from namesake.models.local.encoding import Request
 
 # Queries that attend as one group. Larger groups mask out more work, and gather keys less often.
 _SMALLEST_GROUP, _LARGEST_GROUP = 32, 256
-_MOST_PAIRS = 2**26  # of a query and a key, in one pack's mask
+_MOST_PAIRS = 2**26  # the most pairs of a query and a key in one pack's mask
 
 
 @dataclass(frozen=True)
 class AttentionPlan:
-    """Attention alone needs rectangles: these indices gather them, and undo it."""
+    """Indices that gather packed tokens into the rectangles that attention needs, and back."""
 
     queries: Tensor  # [groups, q] rows among the tokens that have queries
     keys: Tensor  # [groups, k] rows among the kept tokens, followed by the pack's own
@@ -31,6 +31,8 @@ class AttentionPlan:
 
 @dataclass(frozen=True)
 class Pack:
+    """A flat run of tokens that goes through the model in one pass."""
+
     tokens: Tensor
     positions: Tensor
     segments: Tensor
@@ -39,13 +41,13 @@ class Pack:
     read: Tensor  # the rows that a head reads
     outputs: Tensor  # for each value that is wanted, the place in `read` of its row
     targets: Tensor | None = None  # for each such value, the token whose log-probability it is
-    longest: int = 0  # of all the texts, which may end in a later pack
-    kept: int = 0  # tokens of earlier packs that these attend to: a text's first so many
+    longest: int = 0  # the length of the longest text, which may end in a later pack
+    kept: int = 0  # how many tokens of earlier packs these attend to
     keep: Tensor | None = None  # the rows of keys that the next pack attends to
 
 
 class PrefixTree:
-    """A causal model's requests. A node is a token, which attends to its ancestors.
+    """A causal model's requests as a tree, in which each token attends to its ancestors.
 
     Nodes are numbered depth first, so those from a node up to its `end` are its descendants.
     """
@@ -75,7 +77,7 @@ class PrefixTree:
         self.lengths = list(map(len, reads))  # how many values each request wants
         nodes = np.fromiter(chain.from_iterable(reads), int)
         order = np.argsort(nodes, kind="stable")
-        self.places = np.argsort(order)  # of those values, among all packs' outputs
+        self.places = np.argsort(order)  # where each value is among all packs' outputs
         self._reads = nodes[order]
         wanted = np.fromiter(chain.from_iterable(request.targets for request in requests), int)
         self._targets = wanted[order] if len(wanted) else None
@@ -83,13 +85,13 @@ class PrefixTree:
     def packs(
         self, device: torch.device, budget: int | None = None, most_read: int | None = None
     ) -> Iterator[Pack]:
-        """Runs of at most `budget` nodes, which may end inside a text, or else one run.
+        """Yield packs of at most `budget` tokens, which may end inside a text.
 
-        `most_read` limits the nodes whose logits a run needs.
+        `most_read` limits the tokens of a pack whose logits are needed.
         """
         total, distinct = len(self.tokens), np.unique(self._reads)
         size = min(budget, max(_MOST_PAIRS // self.longest, 1)) if budget else total
-        size = math.ceil(total / math.ceil(total / size))  # which leaves no sliver at the end
+        size = math.ceil(total / math.ceil(total / size))  # even packs, with no tiny last one
         start, kept = 0, np.arange(0)
         while start < total:
             stop = min(start + size, total)
@@ -120,7 +122,7 @@ class PrefixTree:
         )
 
     def _plan(self, asking: np.ndarray, nodes: np.ndarray, device: torch.device) -> AttentionPlan:
-        """Neighbours in depth-first order share most ancestors, so a group needs few keys."""
+        """Group neighbouring queries, which share most ancestors and so need few keys."""
         size = np.clip(self.positions[asking].max() // 4, _SMALLEST_GROUP, _LARGEST_GROUP)
         groups = math.ceil(len(asking) / size)
         size = math.ceil(len(asking) / groups)
@@ -143,7 +145,7 @@ class PrefixTree:
 
 
 def pack_apart(requests: Sequence[Request], device: torch.device) -> Pack:
-    """An encoder's requests, whose tokens see all of their own text."""
+    """Pack an encoder's requests, which share nothing: each token sees all of its own text."""
     lengths = np.array([len(request.tokens) for request in requests])
     starts = np.cumsum(lengths) - lengths
     real = np.arange(lengths.max()) < lengths[:, None]
@@ -166,7 +168,7 @@ def pack_apart(requests: Sequence[Request], device: torch.device) -> Pack:
 def padded_batches(
     requests: Sequence[Request], budget: int, most_read: int | None = None
 ) -> Iterator[list[Request]]:
-    """The distinct requests, in batches of like length and about `budget` tokens."""
+    """Yield the distinct requests in batches of similar length, of about `budget` tokens each."""
     batch: list[Request] = []
     used = rows = first_read = 0
     for request in sorted(sorted(dict.fromkeys(requests)), key=lambda r: len(r.tokens)):
@@ -179,8 +181,8 @@ def padded_batches(
             yield batch
             batch, used, rows, first_read = [], 0, 0, read_from
         batch.append(request)
-        used += length * is_new
-        rows += is_new
+        if is_new:
+            used, rows = used + length, rows + 1
     if batch:
         yield batch
 

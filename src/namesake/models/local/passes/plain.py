@@ -1,7 +1,7 @@
-"""The stock model's own forward pass on a padded batch. Every faster pass is checked against it."""
+"""Run the stock model's own forward pass on a padded batch. Faster passes are checked by it."""
 
 import inspect
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
 from typing import Any
@@ -15,17 +15,18 @@ from namesake.models.local.encoding import Encoder, Request
 
 @torch.inference_mode()
 def plain_scores(model: Any, encoder: Encoder, requests: Sequence[Request]) -> list[float]:
-    return padded_scores(model, encoder, requests, spare=False).tolist()
+    """Return the reference scores, computed with no shortcuts."""
+    return padded_scores(model, encoder, requests, frugal=False).tolist()
 
 
 def padded_scores(
-    model: Any, encoder: Encoder, requests: Sequence[Request], spare: bool = True
+    model: Any, encoder: Encoder, requests: Sequence[Request], frugal: bool = True
 ) -> Tensor:
-    """With `spare`, nothing is computed twice, and no logits that no target needs."""
+    """Return the scores. With `frugal`, it encodes no prompt twice and skips unread logits."""
     if encoder.seq2seq:
-        return _decoded(model, requests, spare)
+        return _decoder_likelihoods(model, requests, frugal)
     if encoder.layout == "likelihood":
-        return _likelihoods(model, requests, encoder.tokenizer.pad_token_id or 0, spare)
+        return _likelihoods(model, requests, encoder.tokenizer.pad_token_id or 0, frugal)
     if type(model).__name__.endswith("ForMultipleChoice"):
         inputs = padded_inputs(model, requests, encoder.tokenizer.pad_token_id or 0)
         return model(**{name: tensor[None] for name, tensor in inputs.items()}).logits[0].float()
@@ -37,11 +38,10 @@ def padded_scores(
 
 
 def head_outputs(model: Any, requests: Sequence[Request]) -> Tensor:
-    """A sequence classifier's, shaped [requests, labels]."""
-    with _padding_token(model.config.get_text_config(), requests) as padding:
-        return model(
-            **padded_inputs(model, requests, padding), **without_cache(model)
-        ).logits.float()
+    """Return a sequence classifier's logits, shaped [requests, labels]."""
+    with padding_token(model, {request.tokens[-1] for request in requests}) as padding:
+        inputs = padded_inputs(model, requests, padding)
+        return model(**inputs, **without_cache(model)).logits.float()
 
 
 def padded_inputs(model: Any, requests: Sequence[Request], padding: int = 0) -> dict[str, Tensor]:
@@ -59,51 +59,52 @@ def padded(
     rows: Sequence[Sequence[int]], value: int, device: torch.device, side: str = "right"
 ) -> Tensor:
     tensors = [torch.tensor(row) for row in rows]
-    return pad_sequence(tensors, batch_first=True, padding_value=value, padding_side=side).to(
-        device
-    )
+    batch = pad_sequence(tensors, batch_first=True, padding_value=value, padding_side=side)
+    return batch.to(device)
 
 
 def without_cache(model: Any) -> dict[str, bool]:
-    return {"use_cache": False} if _takes(model.base_model, "use_cache") else {}
+    return {"use_cache": False} if _accepts(model.base_model, "use_cache") else {}
 
 
 def input_device(model: Any) -> torch.device:
-    """Weights that wait outside a GPU have no device, and accelerate then moves the inputs."""
+    """Return the CPU where the weights are offloaded, since accelerate then moves the inputs."""
     return torch.device("cpu") if model.device.type == "meta" else model.device
 
 
-def summed_targets(logits: Tensor, rows: Sequence[int], requests: Sequence[Request]) -> Tensor:
-    """`rows` says which row of the logits predicts each target of each request, in order."""
+def _summed_targets(logits: Tensor, rows: Sequence[int], requests: Sequence[Request]) -> Tensor:
+    """Return each request's summed log-probability. `rows` gives each target's row of logits."""
     logits, targets = logits.float(), [token for request in requests for token in request.targets]
     each = logits[list(rows), targets] - logits.logsumexp(dim=1)[list(rows)]
     lengths = torch.tensor([len(request.targets) for request in requests])
     return torch.segment_reduce(each.cpu().double(), "sum", lengths=lengths)
 
 
-def _likelihoods(model: Any, requests: Sequence[Request], padding: int, spare: bool) -> Tensor:
-    texts = _places([r.tokens for r in requests])  # choices of one token differ only in the target
+def _likelihoods(model: Any, requests: Sequence[Request], padding: int, frugal: bool) -> Tensor:
+    texts = _numbered(
+        [r.tokens for r in requests]
+    )  # choices of one token differ only in the target
     reads = [
         (texts[r.tokens], position)
         for r in requests
         for position in range(len(r.tokens) - len(r.targets), len(r.tokens))
     ]
     inputs: dict[str, Any] = padded_inputs(model, list(map(Request, texts)), padding)
-    if spare and _takes(model, "logits_to_keep"):
+    if frugal and _accepts(model, "logits_to_keep"):
         inputs["logits_to_keep"] = max(map(len, texts)) - min(position for _, position in reads)
     logits = model(**inputs, use_cache=False).logits
-    distinct, skipped = _places(reads), max(map(len, texts)) - logits.shape[1]
+    distinct, skipped = _numbered(reads), max(map(len, texts)) - logits.shape[1]
     read = logits[[row for row, _ in distinct], [position - skipped for _, position in distinct]]
-    return summed_targets(read, [distinct[each] for each in reads], requests)
+    return _summed_targets(read, [distinct[each] for each in reads], requests)
 
 
-def _decoded(model: Any, requests: Sequence[Request], spare: bool) -> Tensor:
-    """An encoder-decoder's encoder reads the prompt, and its decoder the targets."""
-    texts = _places([(r.prompt, r.targets[:-1]) for r in requests])
-    prompts = _places([prompt for prompt, _ in texts])
+def _decoder_likelihoods(model: Any, requests: Sequence[Request], frugal: bool) -> Tensor:
+    """Score an encoder-decoder, whose encoder reads the prompt and whose decoder the targets."""
+    texts = _numbered([(r.prompt, r.targets[:-1]) for r in requests])
+    prompts = _numbered([prompt for prompt, _ in texts])
     owners = [prompts[prompt] for prompt, _ in texts]
     inputs: dict[str, Any] = padded_inputs(model, list(map(Request, prompts)))
-    if spare:
+    if frugal:
         states = model.get_encoder()(**inputs)
         states = type(states)(last_hidden_state=states.last_hidden_state[owners])
         inputs = {"encoder_outputs": states, "attention_mask": inputs["attention_mask"][owners]}
@@ -117,7 +118,7 @@ def _decoded(model: Any, requests: Sequence[Request], spare: bool) -> Tensor:
         for r in requests
         for position in range(len(r.targets))
     ]
-    return summed_targets(logits.flatten(0, 1), rows, requests)
+    return _summed_targets(logits.flatten(0, 1), rows, requests)
 
 
 def decoder_start(model: Any) -> int:
@@ -127,19 +128,24 @@ def decoder_start(model: Any) -> int:
 
 
 @contextmanager
-def _padding_token(config: Any, requests: Sequence[Request]) -> Iterator[int]:
-    """A decoder's head finds the last real token by the padding token, so it needs one."""
-    own, last = getattr(config, "pad_token_id", None), {r.tokens[-1] for r in requests}
-    config.pad_token_id = next(t for t in count() if t not in last) if own is None else own
+def padding_token(model: Any, last_tokens: Container[int]) -> Iterator[int]:
+    """Yield the model's padding token, and lend it one for the time being if it has none.
+
+    A decoder's classifier refuses batches without one, since it reads the last token that is not
+    padding. So the lent token is none of the `last_tokens` on which the texts end.
+    """
+    config = model.config.get_text_config()
+    own = getattr(config, "pad_token_id", None)
+    config.pad_token_id = next(t for t in count() if t not in last_tokens) if own is None else own
     try:
         yield config.pad_token_id
     finally:
         config.pad_token_id = own
 
 
-def _takes(model: Any, argument: str) -> bool:
+def _accepts(model: Any, argument: str) -> bool:
     return argument in inspect.signature(model.forward).parameters
 
 
-def _places(values: Sequence[Any]) -> dict[Any, int]:
+def _numbered(values: Sequence[Any]) -> dict[Any, int]:
     return {value: place for place, value in enumerate(dict.fromkeys(values))}

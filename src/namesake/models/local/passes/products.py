@@ -1,4 +1,4 @@
-"""Which code computes a model's matrix products, and in what precision.
+"""Choose the kernel and the precision of a model's matrix products.
 
 The choice follows the kind of processor, never a timing, so a rerun gives the same bits.
 """
@@ -27,13 +27,13 @@ _HALVES = (torch.bfloat16, torch.float16)
 
 @cache
 def prefers_onednn() -> bool:
-    """Torch's default, Intel's MKL, leaves AVX-512 idle on AMD's processors."""
+    """Return whether to use oneDNN. Torch's default, MKL, leaves AVX-512 idle on AMD's CPUs."""
     is_wide = torch.backends.cpu.get_cpu_capability() == "AVX512"
     return is_wide and "AMD" in processor() and torch.backends.mkldnn.is_available()
 
 
 def has_bfloat16(device: str) -> bool:
-    """Whether the hardware multiplies in it. Emulation is several times as slow as float32."""
+    """Return whether the hardware multiplies in bfloat16. Emulation is slower than float32."""
     if device == "cuda":
         return torch.cuda.is_bf16_supported(including_emulation=False)
     is_x86 = torch.backends.cpu.get_cpu_capability().startswith("AVX")
@@ -42,7 +42,7 @@ def has_bfloat16(device: str) -> bool:
 
 
 def can_mix(model: Any) -> bool:
-    """It says so if not."""
+    """Return whether mixed precision gains anything on the model's device, and warn if not."""
     if not (is_native := has_bfloat16(device := device_kind(model))):
         logger.warning(
             "This %s has no bfloat16 arithmetic, so mixed precision would gain nothing. "
@@ -53,9 +53,11 @@ def can_mix(model: Any) -> bool:
 
 
 def fast_products(model: Any, mixed: bool = False) -> AbstractContextManager[Any]:
-    """Within it, linear layers take the fastest float32 product, or with `mixed` bfloat16's."""
+    """Return a context in which linear layers take the fastest product, in bfloat16 if `mixed`."""
     onednn = prefers_onednn() and device_kind(model) == "cpu"
-    return _Products(onednn, mixed, _vocabularies(model)) if onednn or mixed else nullcontext()
+    return (
+        _Products(onednn, mixed, _vocabulary_weights(model)) if onednn or mixed else nullcontext()
+    )
 
 
 def onednn_linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -129,8 +131,11 @@ def _widened(value: Any) -> Any:
     return value.float() if isinstance(value, Tensor) and value.dtype in _HALVES else value
 
 
-def _vocabularies(model: Any) -> set[int]:
-    """Logits run into the hundreds, where bfloat16 has steps of a half."""
+def _vocabulary_weights(model: Any) -> set[int]:
+    """Return the addresses of the output embeddings, which must stay in float32.
+
+    Logits run into the hundreds, where bfloat16 has steps of a half.
+    """
     head = getattr(model, "get_output_embeddings", lambda: None)()
     weights = head.parameters() if isinstance(head, torch.nn.Module) else ()
     return {weight.untyped_storage().data_ptr() for weight in weights}
