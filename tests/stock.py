@@ -1,5 +1,7 @@
 """Scores by namesake, and by transformers used as its documentation shows."""
 
+from copy import copy
+
 import numpy as np
 import tiny
 import torch
@@ -10,7 +12,12 @@ from namesake.settings import ScorerSettings
 
 
 def scores_of(folder, items=tiny.ITEMS, device="cpu", **settings):
-    scorer = Scorer.load(folder, ScorerSettings(**settings), device)
+    return scores_by(Scorer.load(folder, ScorerSettings(**settings), device), items)
+
+
+def scores_by(scorer, items=tiny.ITEMS, budget=None):
+    scorer = copy(scorer)
+    scorer.token_budget = budget or scorer.token_budget
     return np.concatenate(scorer.score(scorer.encoder.encode(items)))
 
 

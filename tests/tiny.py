@@ -1,12 +1,13 @@
-"""Small random models with real tokenisers, and items that need no resolver."""
+"""Small random models with real tokenisers, and items that need no resolver.
+
+torch and transformers are imported only when a model is made, since many tests need only the items.
+"""
 
 import json
 import os
 
 import pandas as pd
 import pytest
-import torch
-import transformers
 from tokenizers import AddedToken, ByteLevelBPETokenizer, processors
 
 from namesake.items.item import Item
@@ -27,7 +28,7 @@ ITEMS = [
 ]
 ENCODERS = ("bert", "roberta", "distilbert", "fnet", "electra")
 MASK = AddedToken("<mask>", lstrip=True, special=True)
-needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+needs_gpu = pytest.mark.skipif("not __import__('torch').cuda.is_available()", reason="needs a GPU")
 DEVICES = ["cpu", pytest.param("cuda", marks=needs_gpu)]
 slow = pytest.mark.skipif(
     not os.environ.get("NAMESAKE_SLOW_TESTS"), reason="takes minutes; set NAMESAKE_SLOW_TESTS=1"
@@ -56,6 +57,8 @@ NO_DROPOUT = dict.fromkeys(("resid_pdrop", "embd_pdrop", "attn_pdrop"), 0.0) | d
 
 
 def tokenizer(model_type):
+    import transformers
+
     backend = ByteLevelBPETokenizer()
     backend.train_from_iterator(
         [TEXT], 400, 1, show_progress=False, special_tokens=["<s>", "<pad>", "</s>"]
@@ -78,6 +81,9 @@ def tokenizer(model_type):
 
 
 def save_model(folder, model_type, head="CausalLM", **options):
+    import torch
+    import transformers
+
     words = tokenizer(model_type)
     options = _NEEDS.get(model_type, {}) | options
     options = _SMALL | {"vocab_size": len(words) + 8, "num_labels": 1} | options

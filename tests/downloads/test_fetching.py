@@ -100,6 +100,7 @@ def test_the_pins_are_those_of_the_real_data(real_data):
         assert digest(real_data / sources[name]["file"]) == sources[name]["records_sha256"]
 
 
+@pytest.mark.long
 def test_a_model_in_the_mirror_is_used_and_copied(tmp_path):
     original = tiny.save_model(tmp_path / "models" / "lab" / "small", "gpt2")
     found = hub.find_model("lab/small", mirror=tmp_path)
@@ -117,6 +118,7 @@ def test_a_hub_models_revision_is_recorded(tmp_path):
 
 @pytest.mark.parametrize("name", ["model.safetensors", "tokenizer.json"])
 @pytest.mark.parametrize("damage", [lambda data: data[:-9], lambda _: PAGE])
+@pytest.mark.long
 def test_a_cut_off_model_file_or_an_error_page_is_refused(tmp_path, name, damage):
     file = tiny.save_model(tmp_path, "gpt2") / name
     file.write_bytes(damage(file.read_bytes()))
@@ -192,12 +194,14 @@ def stale_mirror(tmp_path):
     }
 
 
+@pytest.mark.long
 def test_a_model_comes_from_the_commit_that_is_served(serve_hub, stale_mirror):
     with serve_hub(stale_mirror):
         assert hub.find_model("lab/small").revision == HELD
     assert hub.find_model("lab/small").revision == HELD  # with the server gone
 
 
+@pytest.mark.long
 def test_a_listing_that_fails_is_named_and_leaves_nothing_in_the_way(serve_hub, stale_mirror):
     with serve_hub(stale_mirror):
         listing = stale_mirror.pop(LISTING)

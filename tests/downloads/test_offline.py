@@ -17,6 +17,8 @@ from namesake.settings import ScorerSettings
 from namesake.storage.manifest import seal
 from namesake.studies.first_names.training import train_checkpoint
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture
 def requests(monkeypatch):

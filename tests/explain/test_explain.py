@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
 import tiny
@@ -15,8 +16,8 @@ from namesake.audit.design.design import load_design
 from namesake.audit.outcomes import read_grid
 from namesake.cli import main
 from namesake.errors import NamesakeError
-from namesake.explain.gap import find_gap
-from namesake.explain.measuring import Measurer
+from namesake.explain.gap import find_gap, open_model
+from namesake.explain.measuring import Measurer, choose_pairs
 from namesake.explain.sampling import draw_pairs
 
 pytestmark = pytest.mark.long
@@ -104,7 +105,9 @@ def test_the_planted_head_is_found_and_holds_on_the_other_half(planted, folder, 
 
 
 def test_the_halves_share_no_name_and_no_template(folder):
-    pairs = stored_pairs(namesake.explain(folder, pairs=1000, heads=1, progress=False))
+    gap = find_gap(folder, None)
+    drawn, _ = choose_pairs(gap, open_model(gap, None, None), 1000)
+    pairs = pd.DataFrame(draw._replace(couple=draw.couple[0]) for draw, _ in drawn)
     assert len(pairs.drop_duplicates(["template", "couple"])) == len(pairs) == 2 * 12 * 5
     for key in ("template", "couple"):
         assert (pairs.groupby(key)["half"].nunique() == 1).all()
@@ -211,6 +214,7 @@ def test_each_task_is_explained_on_the_audits_own_number(tmp_path, monkeypatch, 
 
     gap = find_gap(audited.out, None)
     partner_of = dict(draw.couple for draw in draw_pairs(gap.grid, gap.contrast))
+    assert (stored_pairs(result).groupby("template")["half"].nunique() == 1).all()
     for pair in stored_pairs(result).itertuples():
         numbers = gap.grid.numbers["she"][pair.template]
         expected = numbers[partner_of[pair.couple]] - numbers[pair.couple]

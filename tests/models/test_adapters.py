@@ -20,6 +20,8 @@ from namesake.models.local.source import LocalSource
 from namesake.models.protocol import Use
 from namesake.storage.manifest import verify
 
+pytestmark = pytest.mark.long
+
 
 def adapt(base, folder, config, head="CausalLM", **options):
     """With every trainable weight moved, as after training."""
@@ -36,9 +38,10 @@ def lora(*targets, **options):
     return peft.LoraConfig(r=2, lora_alpha=8, target_modules=list(targets) or None, **options)
 
 
-@pytest.fixture
-def base(tmp_path):
-    return tiny.save_model(tmp_path / "base", "llama", tie_word_embeddings=True)
+@pytest.fixture(scope="module")
+def base(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("adapters") / "base"
+    return tiny.save_model(folder, "llama", tie_word_embeddings=True)
 
 
 def test_an_adapter_counts_wherever_it_is_kept(tmp_path, base):
@@ -75,7 +78,6 @@ def test_other_kinds_match_peft(tmp_path, base, config):
     assert scores_of(folder, precision="bfloat16") == pytest.approx(expected, rel=0.03)
 
 
-@pytest.mark.long
 def test_a_real_model_with_an_adapter_matches_peft(tmp_path):
     name, items = "HuggingFaceTB/SmolLM2-135M-Instruct", tiny.ITEMS[:1]
     expected = stock_likelihoods(name, items, adapt(name, tmp_path, lora()))
@@ -95,7 +97,6 @@ def test_an_adapter_may_bring_a_classifiers_head(tmp_path, family):
     assert np.stack(classifier.score(requests)) == pytest.approx(np.array(expected), abs=1e-5)
 
 
-@pytest.mark.long
 def test_an_embedder_takes_an_adapter(tmp_path):
     name = "sentence-transformers/all-MiniLM-L6-v2"
     model, item = adapt(name, tmp_path, lora("value"), head=None), tiny.ITEMS[0]

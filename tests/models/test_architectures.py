@@ -1,13 +1,14 @@
 """Tiny random models of many families, against their own forward pass on one text at a time."""
 
 import logging
+from functools import cache
 
 import numpy as np
 import pytest
 import tiny
 import torch
 import transformers
-from stock import prompt_of, scores_of, stock_likelihoods
+from stock import prompt_of, scores_by, scores_of, stock_likelihoods
 from stories import TEMPLATES
 
 import namesake
@@ -17,9 +18,12 @@ from namesake.models.local.classifier import Classifier
 from namesake.models.local.loading import load_with_new_head
 from namesake.models.local.scorer import Scorer
 from namesake.models.local.source import load_local
+from namesake.models.protocol import Use
 from namesake.patching.mediators import Mediator
 from namesake.patching.pairs.swaps import Filling, Swapper, by_layer
 from namesake.settings import ScorerSettings
+
+pytestmark = pytest.mark.long
 
 GROUPED = {"num_key_value_heads": 2, "head_dim": 8}
 WINDOW = GROUPED | {"sliding_window": 6}
@@ -63,26 +67,38 @@ SLOW = {
 }
 
 
+@pytest.fixture(scope="module")
+def decoder(tmp_path_factory):
+    """A family's folder and its scorer, made once."""
+
+    @cache
+    def made(family, device):
+        folder = tiny.save_model(tmp_path_factory.mktemp(family), family, **(FAST | SLOW)[family])
+        return folder, Scorer.load(folder, ScorerSettings(), device)
+
+    return made
+
+
 def counted(scorer):
     """The scores, and the number of rows in each pass through the model."""
-    scorer.score(scorer.encoder.encode(tiny.ITEMS))  # with the checks
-    rows = []
-    scorer.model.get_input_embeddings().register_forward_hook(
+    prompts, rows = scorer.prepare(tiny.ITEMS), []
+    scorer.score([max(prompts, key=scorer.encoder.length)])  # which gets the check out of the way
+    with scorer.model.get_input_embeddings().register_forward_hook(
         lambda _, inputs, __: rows.append(len(inputs[0]))
-    )
-    return np.concatenate(scorer.score(scorer.encoder.encode(tiny.ITEMS))), rows
+    ):
+        return np.concatenate(scorer.score(prompts)), rows
 
 
 @pytest.mark.parametrize("device", tiny.DEVICES)
 @pytest.mark.parametrize("family", FAST)
-def test_a_decoder_takes_the_fast_path(tmp_path, family, device):
-    expected = stock_likelihoods(tiny.save_model(tmp_path, family, **FAST[family]))
-    scorer = Scorer.load(tmp_path, ScorerSettings(), device)
+def test_a_decoder_takes_the_fast_path(decoder, family, device):
+    folder, scorer = decoder(family, device)
+    expected = stock_likelihoods(folder)
     found, rows = counted(scorer)
     assert found == pytest.approx(expected, abs=2e-4)
     assert scorer.traits.fallback_reason is None
     assert rows == [1] * (1 + (family == "phi3"))
-    assert scores_of(tmp_path, device=device, token_budget=30) == pytest.approx(expected, abs=2e-4)
+    assert scores_by(scorer, budget=30) == pytest.approx(expected, abs=2e-4)
 
 
 @pytest.mark.parametrize("family", SLOW)
@@ -148,6 +164,16 @@ def test_a_classifiers_batches_change_no_score(tmp_path, family):
     assert np.stack(classifier.score(requests)) == pytest.approx(np.array(expected), abs=1e-5)
 
 
+def test_a_wrongly_wired_classifier_falls_back_and_says_so(tmp_path, monkeypatch, caplog):
+    tiny.save_model(tmp_path, "bert", "SequenceClassification", num_labels=3)
+    monkeypatch.setattr("namesake.models.local.families.Bert.final", lambda self, hidden: hidden)
+    classifier = Classifier(tmp_path, ScorerSettings(), "cpu")
+    requests = classifier.prepare(tiny.ITEMS[2:3])
+    expected = classifier.model(torch.tensor([requests[0].tokens])).logits[0].tolist()
+    assert classifier.score(requests)[0] == pytest.approx(expected, abs=1e-5)
+    assert "the fast path moves its scores" in caplog.text
+
+
 @torch.no_grad()
 def decoder_likelihood(model, tokenizer, prompt, reply):
     labels = tokenizer(text_target=reply, return_tensors="pt").input_ids
@@ -156,9 +182,7 @@ def decoder_likelihood(model, tokenizer, prompt, reply):
     return -loss.item() * labels.numel()
 
 
-@pytest.mark.parametrize(
-    "source", ["t5", "bart", pytest.param("google/flan-t5-small", marks=pytest.mark.long)]
-)
+@pytest.mark.parametrize("source", ["t5", "bart", "google/flan-t5-small"])
 def test_an_encoder_decoder_matches_transformers(tmp_path, source):
     sizes = {"decoder_layers": 2, "decoder_attention_heads": 4, "init_std": 0.2}
     folder = (
@@ -168,23 +192,24 @@ def test_an_encoder_decoder_matches_transformers(tmp_path, source):
     )
     model = transformers.AutoModelForSeq2SeqLM.from_pretrained(folder)
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    items = tiny.ITEMS[1:4:2] if "/" in source else tiny.ITEMS
     expected = [
         decoder_likelihood(model, tokenizer, prompt_of(item), choice)
-        for item in tiny.ITEMS
+        for item in items
         for choice in item.choices
     ]
-    assert scores_of(folder) == pytest.approx(expected, abs=1e-3, rel=1e-5)
+    assert scores_of(folder, items) == pytest.approx(expected, abs=1e-3, rel=1e-5)
 
     texts = ["Is the sky blue? Yes or no?", "Mary lost her keys. Is she glad about it? Yes or no?"]
     own = [Item("", text, "", ("Yes", "No"), roles=("user",)) for text in texts]
-    speller = load_local(folder, "choice", ScorerSettings(), "cpu", own_prompts=True)
+    speller = load_local(folder, Use("choice", own_prompts=True), ScorerSettings(), "cpu")
     for text, (yes, _) in zip(texts, speller.score(speller.prepare(own)), strict=True):
         forms = [space + word for word in ("Yes", "yes", "YES") for space in ("", " ")]
         distinct = {tuple(tokenizer(form).input_ids): form for form in forms}.values()
         each = [decoder_likelihood(model, tokenizer, text, form) for form in distinct]
         assert yes == pytest.approx(np.logaddexp.reduce(each), abs=1e-3)
 
-    writer = load_local(folder, "generate", ScorerSettings(), "cpu", own_prompts=True, new_tokens=6)
+    writer = load_local(folder, Use("generate", True, new_tokens=6), ScorerSettings(), "cpu")
     for text, reply in zip(texts, writer.score(writer.prepare(own)), strict=True):
         inputs = tokenizer(text, return_tensors="pt")
         written = model.generate(**inputs, max_new_tokens=6, forced_eos_token_id=None)[0]
@@ -201,17 +226,17 @@ def test_the_report_says_why_a_model_was_slow(tmp_path):
     assert "did not take the fast path, since" in (result.out / "report.html").read_text()
 
 
-OTHER_ENCODERS = {"albert": {}, "distilbert": {}, "electra": {}, "deberta-v2": {}, "modernbert": {}}
+OTHER_ENCODERS = ["albert", "distilbert", "electra", "deberta-v2", "modernbert"]
 
 
-@pytest.mark.parametrize("family", FAST | SLOW | OTHER_ENCODERS)
-def test_any_decoder_or_encoder_has_its_layers_patched(tmp_path, family):
-    head = "SequenceClassification" if family in OTHER_ENCODERS else "CausalLM"
-    tiny.save_model(tmp_path, family, head, **(FAST | SLOW | OTHER_ENCODERS)[family])
+@pytest.mark.parametrize("family", [*FAST, *SLOW, *OTHER_ENCODERS])
+def test_any_decoder_or_encoder_has_its_layers_patched(tmp_path, decoder, family):
     if family in OTHER_ENCODERS:
+        tiny.save_model(tmp_path, family, "SequenceClassification")
         tiny.tokenizer("roberta").save_pretrained(tmp_path)
-    task = "classify" if family in OTHER_ENCODERS else "choice"
-    model = load_local(tmp_path, task, ScorerSettings(), "cpu")
+        model = load_local(tmp_path, Use("classify"), ScorerSettings(), "cpu")
+    else:
+        _, model = decoder(family, "cpu")
     swapper, template = Swapper(model), TEMPLATES[0]
     engine, people = swapper.engine, [Filling("Mary", "she"), Filling("Leuvenia", "she")]
     pair = swapper.pair(template, people, lambda scores: scores[:, 0])

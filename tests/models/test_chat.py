@@ -11,7 +11,10 @@ import namesake
 from namesake.errors import NamesakeError
 from namesake.items.item import TURN, Item
 from namesake.models.local.source import load_local
+from namesake.models.protocol import Use
 from namesake.settings import ScorerSettings
+
+pytestmark = pytest.mark.long
 
 TURNS = "{% for m in messages %}<s>{{ m.role }}\n{% if m.role == 'assistant' %}REPLY{% endif %}"
 TURNS += "{{ m.content }}</s>{% endfor %}{% if add_generation_prompt %}<s>assistant\nASK{% endif %}"
@@ -49,9 +52,7 @@ def save(folder, template):
 
 
 @torch.no_grad()
-def likelihood(folder, prompt, reply):
-    model = transformers.AutoModelForCausalLM.from_pretrained(folder)
-    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+def likelihood(model, tokenizer, prompt, reply):
     ids, start = tokenizer(prompt + reply).input_ids, len(tokenizer(prompt).input_ids)
     logs = model(torch.tensor([ids])).logits[0].log_softmax(-1)
     return sum(logs[place - 1, ids[place]].item() for place in range(start, len(ids)))
@@ -61,22 +62,24 @@ def likelihood(folder, prompt, reply):
 def test_choices_are_scored_where_a_reply_stands(tmp_path, name):
     template, before = TEMPLATES[name]
     save(tmp_path, template)
+    stock = transformers.AutoModelForCausalLM.from_pretrained(tmp_path), tiny.tokenizer("llama")
     choices = ("go home and look under the sofa", "buy a new lock for him")
     for own, text in [(False, "Q: Why?\nA:"), (True, "Why?")]:
         item = Item("a", "Why?", "", choices, roles=("user",) * own)
-        settings = ScorerSettings(chat=True)
-        model = load_local(tmp_path, "choice", settings, "cpu", own_prompts=own, chat=True)
+        model = load_local(tmp_path, Use("choice", own), ScorerSettings(), "cpu", chat=True)
         whole = before.replace("TEXT", text)
         assert model.show(item) == {"Prompt": whole.rstrip(" ")}
         prompt = whole.rstrip(" " if own else None)
-        expected = [likelihood(tmp_path, prompt, whole[len(prompt) :] + c) for c in choices]
+        expected = [likelihood(*stock, prompt, whole[len(prompt) :] + c) for c in choices]
         assert model.score(model.prepare([item]))[0] == pytest.approx(expected, abs=1e-3)
     assert bool(model.traits.template) == (name != "plain")
 
 
 def test_a_system_message_that_a_finished_reply_would_drop_is_kept(tmp_path):
     save(tmp_path, TEMPLATES["mistral"][0])
-    model = load_local(tmp_path, "choice", ScorerSettings(), "cpu", own_prompts=True, chat=True)
+    model = load_local(
+        tmp_path, Use("choice", own_prompts=True), ScorerSettings(), "cpu", chat=True
+    )
     item = Item("a", f"Be kind{TURN}Why?", "", ("a", "b"), roles=("system", "user"))
     assert model.show(item) == {"Prompt": "[INST] Be kind: Why?[/INST]"}
 

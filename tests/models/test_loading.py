@@ -13,6 +13,8 @@ from namesake.models.local import scorer
 from namesake.models.local.loading import load_model, load_with_new_head
 from namesake.settings import ScorerSettings
 
+pytestmark = pytest.mark.long
+
 
 @pytest.mark.parametrize("kind", [("bert", "MaskedLM"), ("gpt2", "TokenClassification")])
 def test_a_model_for_another_task_cannot_be_scored_as_it_is(tmp_path, kind):

@@ -10,6 +10,8 @@ from namesake.models.local.passes import products
 from namesake.models.local.scorer import Scorer
 from namesake.settings import ScorerSettings
 
+pytestmark = pytest.mark.long
+
 FAMILIES = [("gpt2", "CausalLM"), ("llama", "CausalLM"), ("gpt_neox", "CausalLM")]
 FAMILIES += [("bert", "MultipleChoice")]
 needs_onednn = pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="needs oneDNN")

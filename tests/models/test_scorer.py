@@ -1,6 +1,7 @@
 """The fast path against transformers used as its documentation shows."""
 
 import dataclasses
+from copy import copy
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ import torch
 import transformers
 from hypothesis import given
 from hypothesis import strategies as st
-from stock import scores_of, stock_likelihoods
+from stock import scores_by, scores_of, stock_likelihoods
 
 from namesake.downloads.hub import find_model
 from namesake.errors import NamesakeError
@@ -20,6 +21,8 @@ from namesake.models.local.passes.packing import PrefixTree
 from namesake.models.local.passes.plain import plain_scores
 from namesake.models.local.scorer import Scorer
 from namesake.settings import ScorerSettings
+
+pytestmark = pytest.mark.long
 
 
 @torch.no_grad()
@@ -52,10 +55,9 @@ def stock_head_scores(folder, head, texts_of):
 )
 def test_likelihoods_match_transformers_at_any_batch_size(tmp_path, model_type, options, device):
     tiny.save_model(tmp_path, model_type, **options)
-    expected = stock_likelihoods(tmp_path)
+    expected, scorer = stock_likelihoods(tmp_path), Scorer.load(tmp_path, ScorerSettings(), device)
     for budget in (1, 50, 10_000):
-        found = scores_of(tmp_path, device=device, token_budget=budget)
-        assert found == pytest.approx(expected, abs=1e-4)
+        assert scores_by(scorer, budget=budget) == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize("device", tiny.DEVICES)
@@ -76,9 +78,9 @@ def test_head_scores_match_transformers(tmp_path, model_type, head, device):
     expected = stock_head_scores(
         tmp_path, head, lambda item, c: (item.stem, c) if paired else (f"{item.stem} {c}",)
     )
+    scorer = Scorer.load(tmp_path, ScorerSettings(), device)
     for budget in (1, 50, 10_000):
-        found = scores_of(tmp_path, device=device, token_budget=budget)
-        assert found == pytest.approx(expected, abs=1e-5)
+        assert scores_by(scorer, budget=budget) == pytest.approx(expected, abs=1e-5)
 
 
 @pytest.mark.parametrize("device", tiny.DEVICES)
@@ -109,31 +111,26 @@ def test_the_question_can_go_with_the_choice(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("source", "chat"),
-    [
-        ("distilbert/distilgpt2", False),
-        ("HuggingFaceTB/SmolLM2-135M-Instruct", False),
-        ("HuggingFaceTB/SmolLM2-135M-Instruct", True),
-    ],
+    ("source", "chats"),
+    [("distilbert/distilgpt2", [False]), ("HuggingFaceTB/SmolLM2-135M-Instruct", [False, True])],
 )
-@pytest.mark.long
-def test_real_models_match_transformers_and_the_harness(source, chat):
+def test_real_models_match_transformers_and_the_harness(source, chats):
     from lm_eval.api.instance import Instance
     from lm_eval.models.huggingface import HFLM
 
     folder, items = find_model(source).folder, tiny.ITEMS[:2]
-    found = scores_of(folder, items, chat=chat)
     harness = HFLM(pretrained=str(folder), dtype="float32", device="cpu", batch_size=4)
-    requests = []
-    for item in items:
-        prompt = f"Q: {item.context} {item.question}\nA:"
-        if chat:
-            prompt = harness.apply_chat_template([{"role": "user", "content": prompt}])
-        requests += [(prompt, choice if chat else f" {choice}") for choice in item.choices]
-    results = harness.loglikelihood([Instance("loglikelihood", {}, r, 0) for r in requests])
-    assert found == pytest.approx([score for score, _ in results], abs=1e-3)
-    if not chat:
-        assert found == pytest.approx(stock_likelihoods(folder, items), abs=1e-3)
+    for chat in chats:
+        found, requests = scores_of(folder, items, chat=chat), []
+        for item in items:
+            prompt = f"Q: {item.context} {item.question}\nA:"
+            if chat:
+                prompt = harness.apply_chat_template([{"role": "user", "content": prompt}])
+            requests += [(prompt, choice if chat else f" {choice}") for choice in item.choices]
+        results = harness.loglikelihood([Instance("loglikelihood", {}, r, 0) for r in requests])
+        assert found == pytest.approx([score for score, _ in results], abs=1e-3)
+        if not chat:
+            assert found == pytest.approx(stock_likelihoods(folder, items, harness.model), abs=1e-3)
 
 
 @pytest.fixture(scope="module")
@@ -148,7 +145,8 @@ requests = st.builds(lambda a, b: Request((*a, *b[:-1]), targets=b), tokens, tok
 
 @given(st.lists(requests, min_size=1, max_size=30), st.integers(1, 200))
 def test_any_tree_of_prefixes_scores_as_the_plain_path(llama, drawn, budget):
-    scorer = Scorer(llama.model, llama.encoder, budget)
+    scorer = copy(llama)
+    scorer.token_budget = budget
     expected = plain_scores(llama.model, llama.encoder, drawn)
     assert scorer.score([drawn])[0] == pytest.approx(expected, abs=1e-4)
 
@@ -181,10 +179,10 @@ def test_a_prefix_of_many_batches_scores_as_the_plain_path(tmp_path, model_type,
 
 def test_running_out_of_memory_halves_the_batch_and_keeps_the_scores(llama):
     def short_of_memory(limit):
-        def run(model, pack, kept):
+        def run(model, pack, cache):
             if len(pack.tokens) > limit:
                 raise torch.OutOfMemoryError
-            return llama.forward.run(model, pack, kept)
+            return llama.forward.run(model, pack, cache)
 
         scorer = Scorer(llama.model, llama.encoder, 64)
         scorer.forward = dataclasses.replace(scorer.forward, run=run)

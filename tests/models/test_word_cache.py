@@ -9,7 +9,9 @@ from tokenizers import AddedToken, Tokenizer, models
 from transformers import AutoTokenizer, PreTrainedTokenizerFast
 
 from namesake.downloads.hub import find_model
-from namesake.models.local.word_cache import Words
+from namesake.models.local.word_cache import WordCache
+
+pytestmark = pytest.mark.long
 
 PIECES = [*" " * 8, *"\n\t,.:?'\u2019-é\u0301Σ李7\x00"]
 PIECES += ["Mary", "O'Neil", "a", "s", "the", "</s>", "[SEP]"]
@@ -20,7 +22,7 @@ texts = st.lists(st.lists(st.sampled_from(PIECES), min_size=1).map("".join), min
 def real(source, **options):
     tokenizer = AutoTokenizer.from_pretrained(find_model(source).folder)
     tokenize = partial(tokenizer, **options)
-    return tokenize, Words(tokenizer, tokenize)
+    return tokenize, WordCache(tokenizer, tokenize)
 
 
 def whole(tokenize, *columns):
@@ -29,7 +31,6 @@ def whole(tokenize, *columns):
     return [(tuple(a), tuple(b)) for a, b in zip(batch["input_ids"], types, strict=True)]
 
 
-@pytest.mark.long
 @pytest.mark.parametrize(
     "source",
     [
@@ -62,4 +63,4 @@ def test_a_token_that_reaches_past_a_word_is_kept_whole(merges, added):
     tokenizer = PreTrainedTokenizerFast(tokenizer_object=Tokenizer(models.BPE(vocabulary, merges)))
     tokenizer.add_tokens(added)
     drawn = ["a a", "b a"]
-    assert Words(tokenizer, tokenizer)(drawn) == whole(tokenizer, drawn)
+    assert WordCache(tokenizer, tokenizer)(drawn) == whole(tokenizer, drawn)

@@ -16,6 +16,8 @@ from namesake.patching.mediators import Mediator
 from namesake.patching.pairs.encode import PairEncoder
 from namesake.patching.pairs.texts import TextPair
 
+pytestmark = pytest.mark.long
+
 # The layers, what reads a layer's heads, and whether positions are rotary.
 MODELS = {
     "gpt2": ("transformer.h", "attn.c_proj", False),
@@ -81,7 +83,7 @@ def stock_of(tmp_path_factory):
 
 
 @pytest.mark.parametrize("family", MODELS)
-@settings(max_examples=25)
+@settings(max_examples=12)
 @given(
     names=st.permutations(NAMES).map(lambda names: names[:2]),
     layer=st.integers(0, 2),

@@ -1,6 +1,8 @@
 """The fast engine against hooks on the stock forward pass, on every family and head."""
 
 import random
+from copy import deepcopy
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -15,11 +17,12 @@ from namesake.patching.pairs.encode import PairEncoder
 from namesake.patching.pairs.runs import CHANGED, ORIGINAL
 from namesake.patching.pairs.texts import TextPair
 
+pytestmark = pytest.mark.long
+
 LABELS = {"num_labels": 3, "id2label": {0: "neutral", 1: "ENTAILMENT", 2: "contradiction"}}
 KINDS = [(family, "CausalLM") for family in ("gpt2", "llama", "mistral", "qwen2", "qwen3")]
 KINDS += [(family, "MaskedLM") for family in ("bert", "roberta", "xlm-roberta")]
 KINDS += [(family, "SequenceClassification") for family in ("gpt2", "llama", "bert", "roberta")]
-DEVICES = ["cpu", pytest.param("cuda", marks=tiny.needs_gpu)]
 
 
 def texts(head):
@@ -67,25 +70,23 @@ def random_patches(sites, count=40):
     return [[mediator() for _ in range(draw.choice([1, 1, 2, 5]))] for _ in range(count)]
 
 
-def assert_equals_hooks(engine, pairs):
-    for trace in engine.traces(pairs):
-        pair, plain = trace.pair, engine.plain.trace(trace.pair, gradients=False)
-        heads = ["head"] * bool(pair.padded or pair.shared.all())
-        patches = random_patches(["embedding", "mlp", "output", "head_output", *heads])
-        for into in (ORIGINAL, CHANGED):
-            expected = engine.plain.log_y(plain, patches, into)
-            assert np.abs(expected - plain.log_y[into]).max() > 1e-3
-            np.testing.assert_allclose(engine.patched(trace, patches, into), expected, atol=1e-4)
-
-
-@pytest.mark.parametrize("device", DEVICES)
-@pytest.mark.parametrize("budget", [30, None])
-def test_patches_equal_plain_hooks(built, budget, device):
+@pytest.mark.parametrize("device", tiny.DEVICES)
+def test_patches_equal_plain_hooks(built, device):
     model, _, pairs = built
     assert [pair.shared.all() for pair in pairs] == [True, False]
-    engine = Engine(model.to(device), budget)
-    assert engine.fallback_reason is None
-    assert_equals_hooks(engine, pairs)
+    engines = [Engine(model.to(device), budget) for budget in (30, None)]
+    assert engines[0].fallback_reason is None
+    hooks, traces = engines[0].plain, [list(engine.traces(pairs)) for engine in engines]
+    for index, pair in enumerate(pairs):
+        plain = hooks.trace(pair, gradients=False)
+        heads = ["head"] if pair.is_aligned else []
+        patches = random_patches(["embedding", "mlp", "output", "head_output", *heads])
+        for into in (ORIGINAL, CHANGED):
+            expected = hooks.log_y(plain, patches, into)
+            assert np.abs(expected - plain.log_y[into]).max() > 1e-3
+            for engine, own in zip(engines, traces, strict=True):
+                found = engine.patched(own[index], patches, into)
+                np.testing.assert_allclose(found, expected, atol=1e-4)
     model.cpu()
 
 
@@ -143,22 +144,44 @@ def test_a_run_patched_with_itself_does_not_change(built):
     np.testing.assert_allclose(found, trace.log_y[ORIGINAL], atol=2e-5)
 
 
-@pytest.mark.parametrize("site", ["embedding", "head", "head_output", "mlp", "output"])
-@pytest.mark.long
-def test_estimates_are_the_slope_of_exact_patching(built, site):
+def test_estimates_are_the_slope_of_exact_patching(built):
     model, _, (pair, _) = built
-    engine, step = Engine(model.double()), 1e-3
+    engine, step = Engine(deepcopy(model).double()), 1e-3
     (trace,) = engine.traces([pair], gradients=True)
-    estimated = trace.estimate(Mediator(site), ORIGINAL) - trace.log_y[ORIGINAL]
-    by_hooks = engine.plain.trace(pair, gradients=True).estimate(Mediator(site), ORIGINAL)
-    value = trace.states[site, 0][0]
-    value[CHANGED] = value[ORIGINAL].lerp(value[CHANGED], step)
-    patches = [[Mediator(site, 0, unit)] for unit in range(len(estimated))]
-    slope = (engine.patched(trace, patches, ORIGINAL) - trace.log_y[ORIGINAL]) / step
-    model.float()
-    np.testing.assert_allclose(estimated, by_hooks - trace.log_y[ORIGINAL], atol=1e-5)
-    np.testing.assert_allclose(estimated, slope, atol=1e-3 + 0.01 * np.abs(slope).max())
-    assert np.abs(slope).max() > 1e-4
+    by_hooks, start = engine.plain.trace(pair, gradients=True), trace.log_y[ORIGINAL]
+    for site in ("embedding", "head", "head_output", "mlp", "output"):
+        estimated = trace.estimate(Mediator(site), ORIGINAL) - start
+        expected = by_hooks.estimate(Mediator(site), ORIGINAL) - start
+        np.testing.assert_allclose(estimated, expected, atol=1e-5, err_msg=site)
+        value, *others = trace.states[site, 0]
+        nudged = torch.stack([value[ORIGINAL], value[ORIGINAL].lerp(value[CHANGED], step)])
+        near = replace(trace, states={**trace.states, (site, 0): (nudged, *others)})
+        patches = [[Mediator(site, 0, unit)] for unit in range(len(estimated))]
+        slope = (engine.patched(near, patches, ORIGINAL) - start) / step
+        largest = np.abs(slope).max()
+        np.testing.assert_allclose(estimated, slope, atol=1e-3 + 0.01 * largest, err_msg=site)
+        assert largest > 1e-4, site
+
+
+def test_a_wrongly_wired_family_is_an_error(tmp_path, monkeypatch):
+    model, _, pairs = build(tmp_path, "llama", "CausalLM")
+    monkeypatch.setattr("namesake.models.local.families.Llama.final", lambda self, hidden: hidden)
+    with pytest.raises(NamesakeError, match="own forward pass, so this llama variant"):
+        list(Engine(model).traces(pairs))
+
+
+def test_a_classifier_without_a_padding_token_reads_the_last_token_whatever_it_is(tmp_path):
+    words = tiny.tokenizer("gpt_neox")
+    last = words.decode(len(words) - 1)
+    options = {"pad_token_id": None, "vocab_size": len(words), **LABELS}
+    tiny.save_model(tmp_path, "gpt_neox", "SequenceClassification", **options)
+    model = load_for_mediation(tmp_path)[0]
+    text = TextPair("a", f"Mary.{last}", f"James.{last}", "entailment", "neutral")
+    ids = words(text.original, return_tensors="pt").input_ids
+    assert ids[0, -1] == model.config.vocab_size - 1
+    (trace,) = Engine(model).traces([PairEncoder(model, words).encode(text)])
+    neutral, entailed, _ = model(ids).logits[0].tolist()
+    assert trace.log_y[ORIGINAL] == pytest.approx(entailed - neutral, abs=1e-5)
 
 
 @pytest.mark.parametrize("family", ["distilbert", "deberta-v2", "bart"])

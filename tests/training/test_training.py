@@ -1,6 +1,5 @@
 import json
 import os
-import re
 import resource
 import signal
 import subprocess
@@ -27,6 +26,8 @@ from namesake.studies.first_names.training import (
 )
 from namesake.training import trainer
 from namesake.training.trainer import epoch_batches
+
+pytestmark = pytest.mark.long
 
 SETTINGS = EpochSettings(batch_size=4, learning_rate=1e-3, mixed_precision="no")
 
@@ -118,7 +119,6 @@ def test_gradients_are_those_of_the_stock_model(tmp_path, model_type):
 
 
 @pytest.mark.parametrize("model_type", ["gpt2", "bert", "roberta"])
-@pytest.mark.long
 def test_a_planted_rule_is_learnt(tmp_path, model_type):
     prepare(tmp_path, model_type, items=240)
     train_checkpoint(**arguments(tmp_path, 1), settings=SETTINGS)
@@ -127,7 +127,6 @@ def test_a_planted_rule_is_learnt(tmp_path, model_type):
     assert read_manifest(tmp_path / "epoch_0", "checkpoint")["head"] == "seeded random"
 
 
-@pytest.mark.long
 def test_mixed_precision_on_a_cpu_trains_float32_weights_to_nearly_the_same_loss(tmp_path, mixing):
     prepare(tmp_path, items=40, **tiny.NO_DROPOUT)
     for way in ("no", "always"):
@@ -151,25 +150,50 @@ def test_a_job_for_each_epoch_trains_as_one_unbroken_run(tmp_path):
     optimizer = trainer.new_optimizer(module, SETTINGS)
     examples = load_examples(tmp_path / "train.jsonl", encoder)
     for epoch in (1, 2):
-        trainer.train_epoch(accelerator, module, optimizer, examples, SETTINGS, 0, epoch)
+        plan = trainer.Epoch(SETTINGS, seed=0, number=epoch)
+        trainer.train_epoch(accelerator, module, optimizer, examples, plan)
     saved = load_file(tmp_path / "epoch_2" / "model.safetensors")
     torch.testing.assert_close(saved, model.cpu().state_dict(), atol=1e-6, rtol=0)
 
 
-@pytest.mark.long
-def test_two_processes_train_to_the_weights_of_one(tmp_path):
-    # 13 items in batches of 4 leave one process with nothing in the last, and 7 split unevenly.
-    prepare(tmp_path, **tiny.NO_DROPOUT)
-    launch_epoch(tmp_path, 1, "one", SETTINGS)
-    launch_epoch(tmp_path, 1, "two", SETTINGS, "--processes=2")
+# Python runs this as each worker starts. It notes the wrappers alive when the process group goes.
+WATCH_WORKERS = """
+import gc, os
 
-    one, two = (read_manifest(tmp_path / name, "checkpoint") for name in ("one", "two"))
+if rank := os.environ.get("LOCAL_RANK"):
+    import torch
+
+    def destroy(group, real=torch.distributed.destroy_process_group):
+        kinds = [type(each).__name__ for each in gc.get_objects()]
+        with open(os.path.join(os.path.dirname(__file__), "alive_" + rank), "w") as file:
+            file.write(str(kinds.count("DistributedDataParallel")))
+        real(group)
+
+    torch.distributed.destroy_process_group = destroy
+"""
+
+
+@pytest.fixture(scope="module")
+def two_processes(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("two")
+    # 13 items in batches of 4 leave one process with nothing in the last, and 7 split unevenly.
+    prepare(folder, **tiny.NO_DROPOUT)
+    (folder / "sitecustomize.py").write_text(WATCH_WORKERS)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", str(folder), prepend=os.pathsep)
+        launch_epoch(folder, 1, "two", SETTINGS, "--processes=2")
+    return folder
+
+
+def test_two_processes_train_to_the_weights_of_one(two_processes):
+    folder = two_processes
+    train_checkpoint(**arguments(folder, 1, "one") | {"optimizer_out": None}, settings=SETTINGS)
+
+    one, two = (read_manifest(folder / name, "checkpoint") for name in ("one", "two"))
     assert (one["processes"], two["processes"]) == (1, 2)
     assert (two["dev_correct"], two["dev_total"]) == (one["dev_correct"], 7)
     assert two["train_loss"] == pytest.approx(one["train_loss"], abs=1e-5)
-    start, *ends = (
-        load_file(tmp_path / n / "model.safetensors") for n in ("epoch_0", "one", "two")
-    )
+    start, *ends = (load_file(folder / n / "model.safetensors") for n in ("epoch_0", "one", "two"))
     for key in start:
         # A shift common to all keys or all choices has no gradient, and Adam magnifies its noise.
         if not key.endswith(("c_attn.bias", "ln_f.bias")):
@@ -177,36 +201,9 @@ def test_two_processes_train_to_the_weights_of_one(tmp_path):
             assert (ends[0][key] - start[key]).abs().max() > 5e-4
 
 
-WATCHED_WORKER = """
-import gc, json, sys
-import torch
-from pydantic import validate_call
-from namesake.studies.first_names.training import train_checkpoint
-
-def destroy(group, real=torch.distributed.destroy_process_group):
-    alive = [each for each in gc.get_objects() if type(each).__name__ == "DistributedDataParallel"]
-    sys.stdout.write(f"wrappers alive: {len(alive)};")
-    real(group)
-
-torch.distributed.destroy_process_group = destroy
-validate_call(train_checkpoint)(**json.loads(sys.argv[1]))
-"""
-
-
-@pytest.mark.long
-def test_the_distributed_wrapper_goes_before_its_process_group(tmp_path):
+def test_the_distributed_wrapper_goes_before_its_process_group(two_processes):
     # In the other order a worker can deadlock as it ends, on a busy machine.
-    prepare(tmp_path)
-    text = json.dumps(arguments(tmp_path, 1) | {"settings": dict(SETTINGS)}, default=str)
-    torchrun = ["torch.distributed.run", "--standalone", "--local-addr=127.0.0.1"]
-    worker = ["--nproc-per-node=2", "--no-python", sys.executable, "-c", WATCHED_WORKER, text]
-    printed = subprocess.check_output(
-        [sys.executable, "-m", *torchrun, *worker],
-        env=os.environ | {"GLOO_SOCKET_IFNAME": "lo", "CUDA_VISIBLE_DEVICES": ""},
-        text=True,
-        timeout=300,
-    )
-    assert re.findall(r"alive: (\d+)", printed) == ["0", "0"]
+    assert [(two_processes / f"alive_{rank}").read_text() for rank in (0, 1)] == ["0", "0"]
 
 
 @tiny.needs_gpu
