@@ -47,6 +47,7 @@ def run_job():
     if sys.argv[0] == "-m":
         forget_namesake()
         sys.path.insert(0, os.environ["WARM_SOURCE"])
+        sys.stdout = os.fdopen(os.dup(1), "w", buffering=1)  # the server's took itself for a file
         return run_module("namesake")
     return runpy.run_path(sys.argv[0])["main"]()
 
