@@ -1,4 +1,5 @@
-# One audit of two small models, in minutes on 2 cores. docs/several-models.md describes every key.
+# One audit of two small models, in minutes on 2 cores.
+# docs/reference/several-models.md describes every key.
 run: audit
 study: audit
 

@@ -1,5 +1,5 @@
 # The demo: minutes on 2 cores, and far too small for findings. A file given with --configfile is
-# merged over this one. docs/configuration.md describes every key.
+# merged over this one. docs/reference/configuration.md describes every key.
 run: demo
 seed: 0
 mirror: null

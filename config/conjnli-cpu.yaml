@@ -33,6 +33,6 @@ conjnli:
   tagger:
     encoder: *minilm
     epochs: 4
-    batch_size: 8  # at 32 it takes too few steps
+    batch_size: 8  # 32 would give the tagger too few steps to learn
     learning_rate: 3.0e-4
     warmup: 0.1

@@ -1,4 +1,4 @@
-# ConjNLI at the paper's scale, for a GPU. docs/conjnli.md describes every key.
+# ConjNLI at the paper's scale, for a GPU. docs/studies/conjnli.md describes every key.
 run: conjnli
 study: conjnli
 

@@ -1,5 +1,5 @@
 # Gender bias (Vig et al. 2020) and distributivity (Ban et al. 2022), sized for 2 cores.
-# docs/mediation.md describes every key.
+# docs/studies/mediation.md describes every key.
 run: mediation
 study: mediation
 

@@ -1,5 +1,5 @@
 # The paper's three models, templates and 800 names, with the training and the share cut for 2 cores.
-# docs/results.md has its times and findings.
+# docs/studies/first-names-results.md has its times and findings.
 run: paper-cpu
 
 items:
@@ -30,7 +30,7 @@ models:
 training:
   epochs: 2
   batch_size: 16
-  learning_rate: 2.0e-5  # above the paper's, for a seventieth of its steps
+  learning_rate: 2.0e-5  # higher than the paper's, since there are a seventieth as many steps
 
 scoring:
   shards: 6
@@ -45,7 +45,7 @@ contextualisation:
 tokenisation:
   k: 200
   bin_names: 40
-  share: 0.02  # as above, so that the scores of MOST and LEAST serve again
+  share: 0.02  # the same as scoring.share, so that the main scores are reused
 
 location:
   swaps: 250

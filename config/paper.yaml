@@ -1,4 +1,5 @@
-# The full study of Jeoung, Diesner and Kilicoglu (2023). docs/cluster.md gives its cost.
+# The full study of Jeoung, Diesner and Kilicoglu (2023).
+# docs/studies/first-names.md estimates its cost.
 run: paper
 
 items:

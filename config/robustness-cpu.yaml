@@ -1,5 +1,5 @@
-# Other training seeds, other draws of the rare names, and the cure. These train a model four times,
-# so they use a small one, with the templates, names and share of paper-cpu.yaml.
+# Other training seeds, other draws of the rare names, and training on diverse names (the cure).
+# These train a model four times, so it is a small one. Templates and names are paper-cpu.yaml's.
 run: robustness-cpu
 
 items:
