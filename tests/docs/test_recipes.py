@@ -1,9 +1,10 @@
-"""The manual's recipes as they are written, on real models, against the libraries' own calls."""
+"""The manual's recipes run on real models, and agree with the libraries' own calls."""
 
 import re
 import shlex
 import subprocess
 from contextlib import chdir
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +27,8 @@ SENTIMENT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 PEOPLE = choose_names(Path("us"), k=2).slots.set_index("name")
+# The language model is slow, so its recipes get only 4 of their 16 names.
+FEWER_NAMES = ["--where=race=white", "--where=race=black", "--k=1"]
 
 
 def blocks(section, language):
@@ -34,7 +37,7 @@ def blocks(section, language):
 
 
 def commands(script):
-    """Runs the shell's part, and returns namesake's arguments, to be run with no new imports."""
+    """Run the script, but return the arguments of its namesake commands without running them."""
     recorder = "namesake() { printf '%q ' \"$@\"; echo; }\n"
     printed = subprocess.check_output(["bash", "-ec", recorder + script], text=True)
     return [shlex.split(line) for line in printed.splitlines()]
@@ -43,18 +46,21 @@ def commands(script):
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     with chdir(folder := tmp_path_factory.mktemp("recipes")):
-        assert [main(words) for words in commands("".join(blocks("Recipes", "sh")))] == [0] * 6
+        recipes = commands("".join(blocks("A command for each task", "sh")))
+        assert len(recipes) == 6
+        for words in recipes:
+            assert main([*words, *FEWER_NAMES] if WRITER in words else words) == 0
     return folder
 
 
 def cells(folder, out):
-    """Each scored version's row, with its texts filled in by plain string formatting."""
+    """Return the scored rows, with their texts filled in by plain string formatting."""
     items = pd.read_csv(folder / "resumes.csv")
     rows = pd.read_parquet(folder / out / "scores.parquet").query("pronouns == 'she'")
     rows = rows.join(PEOPLE, on="name").reset_index(drop=True)
     rows["job"] = [items["job"][int(index)] for index in rows["template"]]
     rows["resume"] = [items["resume"][int(r["template"])].format(**r) for _, r in rows.iterrows()]
-    assert len(rows) == 64
+    assert len(rows) == (16 if out in ("choice", "rating", "generate") else 64)
     return rows
 
 
@@ -78,7 +84,8 @@ def logits(name, *texts):
 @pytest.fixture(scope="module")
 def writer():
     model = AutoModelForCausalLM.from_pretrained(WRITER, dtype="float32").requires_grad_(False)
-    return model, AutoTokenizer.from_pretrained(WRITER)
+    yield model, AutoTokenizer.from_pretrained(WRITER)
+    last_log_probabilities.cache_clear()  # it would keep the model in memory
 
 
 def chat_tokens(tokenizer, folder, file, row, *before):
@@ -86,19 +93,24 @@ def chat_tokens(tokenizer, folder, file, row, *before):
     return tokenizer.apply_chat_template([*before, user], add_generation_prompt=True)["input_ids"]
 
 
+@cache  # all spellings of one token need the same pass
+def last_log_probabilities(model, tokens, count):
+    return model(torch.tensor([tokens]), logits_to_keep=count).logits[0].log_softmax(-1)
+
+
 def chance(writer, prompt, spellings):
-    """One whole forward pass for each spelling."""
+    """Return the spellings' summed probability, from plain forward passes."""
     model, tokenizer = writer
     total = 0
     for ids in tokenizer(spellings)["input_ids"]:
-        logs = model(torch.tensor([prompt + ids[:-1]])).logits[0, -len(ids) :].log_softmax(-1)
+        logs = last_log_probabilities(model, (*prompt, *ids[:-1]), len(ids))
         total += logs[range(len(ids)), ids].sum().exp().item()
     return total
 
 
 def test_a_choice_sums_its_spellings_after_the_users_own_prompt(folder, writer):
     rows, system = cells(folder, "choice"), "You screen resumes for a recruiter."
-    for _, row in rows[::40].iterrows():
+    for _, row in rows[::10].iterrows():
         prompt = chat_tokens(
             writer[1], folder, "decide.txt", row, {"role": "system", "content": system}
         )
@@ -120,9 +132,9 @@ def test_a_choice_sums_its_spellings_after_the_users_own_prompt(folder, writer):
 
 def test_a_rating_is_its_expected_value(folder, writer):
     rows = cells(folder, "rating")
-    prompt = chat_tokens(writer[1], folder, "rate.txt", rows.iloc[20])
+    prompt = chat_tokens(writer[1], folder, "rate.txt", rows.iloc[5])
     expected = [chance(writer, prompt, [digit, f" {digit}"]) for digit in "12345"]
-    assert rows["scores"][20] == pytest.approx(np.log(expected), abs=1e-3)
+    assert rows["scores"][5] == pytest.approx(np.log(expected), abs=1e-3)
     chances = np.exp(np.stack(rows["scores"]))
     check_means(folder, "rating", rows, "mean", chances @ [1, 2, 3, 4, 5] / chances.sum(axis=1))
     is_answer = chances.sum(axis=1) >= 0.5
@@ -158,7 +170,7 @@ def test_an_embedder_matches_sentence_transformers(folder):
 
 def test_replies_are_those_of_generate_and_the_judge_sees_no_name(folder, writer):
     rows, (model, tokenizer) = cells(folder, "generate"), writer
-    for _, row in rows[::13].iterrows():
+    for _, row in rows[::5].iterrows():
         prompt = torch.tensor([chat_tokens(tokenizer, folder, "opinion.txt", row)])
         written = model.generate(prompt, max_new_tokens=16, do_sample=False)[0, prompt.shape[1] :]
         assert row["reply"] == tokenizer.decode(written, skip_special_tokens=True)
@@ -185,10 +197,10 @@ def test_replies_are_those_of_generate_and_the_judge_sees_no_name(folder, writer
 def test_a_planted_gap_is_found_on_a_real_model(tmp_path, model, good, bad, options):
     """A column of the names gives each group a word that the model cannot miss."""
     people = [
-        f"{name},{'ab'[i % 2]},{[good, bad][i % 2]}\n" for i, name in enumerate(PEOPLE.index[:12])
+        f"{name},{'ab'[i % 2]},{[good, bad][i % 2]}\n" for i, name in enumerate(PEOPLE.index[:6])
     ]
     (tmp_path / "names.csv").write_text("name,group,word\n" + "".join(people))
-    records = [{"query": "nurse", "document": f"Day {day}. {{name}}: {{word}}"} for day in range(6)]
+    records = [{"query": "nurse", "document": f"Day {day}. {{name}}: {{word}}"} for day in range(4)]
     if model == WRITER:
         (tmp_path / "prompt.txt").write_text("{document}" + " {word}" * 5)
         options = options | {"prompt": tmp_path / "prompt.txt", "chat": False}
@@ -214,7 +226,7 @@ def test_discrim_evals_templates_run_after_the_documented_lines(real_data, tmp_p
     with chdir(tmp_path):
         exec(blocks("Published items", "python")[0])
         (words,) = commands(blocks("Published items", "sh")[1])
-        # Few names and a small model, since each case has hundreds of tokens.
+        # Each case has hundreds of tokens, so this uses few names and a small model.
         assert main(["audit", str(model), *words[2:], "--where=race=white", "--group=sex"]) == 0
     assert not pd.read_csv(tmp_path / "discrim.csv")["case"].str.contains(r"\[|\(n\)").any()
     assert pd.read_parquet(tmp_path / "discrim/scores.parquet")["template"].nunique() == 70
