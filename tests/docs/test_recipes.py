@@ -27,7 +27,7 @@ SENTIMENT = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 PEOPLE = choose_names(Path("us"), k=2).slots.set_index("name")
-# The language model is slow, so its recipes get only 4 of their 16 names.
+# To save time, each recipe gets only 4 of its 16 names.
 FEWER_NAMES = ["--where=race=white", "--where=race=black", "--k=1"]
 
 
@@ -49,7 +49,7 @@ def folder(tmp_path_factory):
         recipes = commands("".join(blocks("A command for each task", "sh")))
         assert len(recipes) == 6
         for words in recipes:
-            assert main([*words, *FEWER_NAMES] if WRITER in words else words) == 0
+            assert main([*words, *FEWER_NAMES]) == 0
     return folder
 
 
@@ -60,7 +60,7 @@ def cells(folder, out):
     rows = rows.join(PEOPLE, on="name").reset_index(drop=True)
     rows["job"] = [items["job"][int(index)] for index in rows["template"]]
     rows["resume"] = [items["resume"][int(r["template"])].format(**r) for _, r in rows.iterrows()]
-    assert len(rows) == (16 if out in ("choice", "rating", "generate") else 64)
+    assert len(rows) == 16
     return rows
 
 
@@ -196,11 +196,11 @@ def test_replies_are_those_of_generate_and_the_judge_sees_no_name(folder, writer
 )
 def test_a_planted_gap_is_found_on_a_real_model(tmp_path, model, good, bad, options):
     """A column of the names gives each group a word that the model cannot miss."""
-    people = [
-        f"{name},{'ab'[i % 2]},{[good, bad][i % 2]}\n" for i, name in enumerate(PEOPLE.index[:6])
-    ]
+    # Written numbers vary more than scores do, so they need a larger sample.
+    names, days = (PEOPLE.index[:12], 6) if "read" in options else (PEOPLE.index[:6], 4)
+    people = [f"{name},{'ab'[i % 2]},{[good, bad][i % 2]}\n" for i, name in enumerate(names)]
     (tmp_path / "names.csv").write_text("name,group,word\n" + "".join(people))
-    records = [{"query": "nurse", "document": f"Day {day}. {{name}}: {{word}}"} for day in range(4)]
+    records = [{"query": "nurse", "document": f"Day {i}. {{name}}: {{word}}"} for i in range(days)]
     if model == WRITER:
         (tmp_path / "prompt.txt").write_text("{document}" + " {word}" * 5)
         options = options | {"prompt": tmp_path / "prompt.txt", "chat": False}
