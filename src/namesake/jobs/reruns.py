@@ -85,7 +85,7 @@ def code_digest(module: str) -> str:
             contents[path], needs = _read(path)
             pending += needs
     digest = hashlib.sha256(b"\0".join(contents[p] for p in sorted(contents))).hexdigest()[:16]
-    with suppress(NamesakeError):  # another process is storing it too
+    with suppress(NamesakeError, OSError):  # another process may be storing it too
         write_text(stored, digest)
     return digest
 
