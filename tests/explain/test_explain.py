@@ -205,6 +205,7 @@ TASKS = {
 @pytest.mark.parametrize("task", TASKS)
 def test_each_task_is_explained_on_the_audits_own_number(tmp_path, monkeypatch, task):
     monkeypatch.setattr("namesake.explain.gap.LEVEL", 2)  # a random model has no gap
+    monkeypatch.setattr("namesake.explain.report.render", lambda *_: b"")  # other tests draw it
     model, options = TASKS[task]
     if "prompt" in options:
         (tmp_path / "prompt.txt").write_text("Go? {context} Tell {name}.", encoding="utf-8")

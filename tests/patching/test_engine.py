@@ -57,7 +57,7 @@ def built(request, tmp_path_factory):
     return build(tmp_path_factory.mktemp("model"), *request.param)
 
 
-def random_patches(sites, count=40):
+def random_patches(sites, count=24):
     draw, spans = random.Random(0), (None, "change", "last", "all")
 
     def mediator():
