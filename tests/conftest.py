@@ -22,6 +22,7 @@ LONGEST = [
     ("tests/audit_study/test_workflow.py",),
     ("tests/training/",),
     ("tests/upgrade/",),
+    ("tests/served/test_faults.py",),
 ]
 
 
