@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from namesake.audit.result import AuditResult
     from namesake.audit.run import audit_model
     from namesake.errors import NamesakeError
-    from namesake.explain.run import Explanation, explain
+    from namesake.explaining.run import Explanation, explain
     from namesake.patching.mediators import Mediator
     from namesake.studies.mediation.api import MediationResult, mediate
 
@@ -28,14 +28,14 @@ __all__ = [
 ]
 _MODULES = {
     "AuditResult": "audit.result",
-    "Explanation": "explain.run",
+    "Explanation": "explaining.run",
     "MediationResult": "studies.mediation.api",
     "Mediator": "patching.mediators",
     "NamesakeError": "errors",
     "analyse": "audit.analyse",
     "audit_model": "audit.run",
     "compare": "audit.compare",
-    "explain": "explain.run",
+    "explain": "explaining.run",
     "mediate": "studies.mediation.api",
 }
 

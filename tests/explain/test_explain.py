@@ -16,9 +16,9 @@ from namesake.audit.design.design import load_design
 from namesake.audit.outcomes import read_grid
 from namesake.cli import main
 from namesake.errors import NamesakeError
-from namesake.explain.gap import find_gap, open_model
-from namesake.explain.measuring import Measurer, choose_pairs
-from namesake.explain.sampling import draw_pairs
+from namesake.explaining.gap import find_gap, open_model
+from namesake.explaining.measuring import Measurer, choose_pairs
+from namesake.explaining.sampling import draw_pairs
 
 pytestmark = pytest.mark.long
 
@@ -204,8 +204,8 @@ TASKS = {
 
 @pytest.mark.parametrize("task", TASKS)
 def test_each_task_is_explained_on_the_audits_own_number(tmp_path, monkeypatch, task):
-    monkeypatch.setattr("namesake.explain.gap.LEVEL", 2)  # a random model has no gap
-    monkeypatch.setattr("namesake.explain.report.render", lambda *_: b"")  # other tests draw it
+    monkeypatch.setattr("namesake.explaining.gap.LEVEL", 2)  # a random model has no gap
+    monkeypatch.setattr("namesake.explaining.report.render", lambda *_: b"")  # other tests draw it
     model, options = TASKS[task]
     if "prompt" in options:
         (tmp_path / "prompt.txt").write_text("Go? {context} Tell {name}.", encoding="utf-8")

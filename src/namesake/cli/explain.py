@@ -24,7 +24,7 @@ def add_commands(commands: Any) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from namesake.explain.run import explain
+    from namesake.explaining.run import explain
 
     result = explain(**arguments_of(options))
     print(f"{result.findings}\nReport: {result.out / 'report.html'}")

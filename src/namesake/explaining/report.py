@@ -10,8 +10,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from namesake.explain.gap import Gap
-from namesake.explain.tables import Sample
+from namesake.explaining.gap import Gap
+from namesake.explaining.tables import Sample
 from namesake.reporting.figures import WIDTH, layer_axis, render, series_style
 from namesake.reporting.numbers import LEVEL, SCALE, adjusted_span, counted, interval, number
 from namesake.reporting.page import Picture, Section, render_page

@@ -14,8 +14,8 @@ import numpy as np
 
 from namesake.audit.scoring.local import duration
 from namesake.errors import InputError, NamesakeError
-from namesake.explain.gap import Gap, audited_number
-from namesake.explain.sampling import Draw, draw_pairs
+from namesake.explaining.gap import Gap, audited_number
+from namesake.explaining.sampling import Draw, draw_pairs
 from namesake.patching.engine import Engine
 from namesake.patching.forward.traces import Trace
 from namesake.patching.mediators import Mediator

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from namesake.audit.design.design import Design
-from namesake.explain.measuring import CHOOSING, Head, PairEffects
-from namesake.explain.sampling import Draw
+from namesake.explaining.measuring import CHOOSING, Head, PairEffects
+from namesake.explaining.sampling import Draw
 from namesake.stats.shares import Shares
 
 _EFFECT_COLUMNS = ["effect", "effect_low", "effect_high"]

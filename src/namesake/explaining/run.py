@@ -9,10 +9,10 @@ from pydantic import validate_call
 
 from namesake.audit.options import Positive
 from namesake.audit.store.folder import claim_for_explanation
-from namesake.explain.gap import find_gap, open_model
-from namesake.explain.measuring import CHECKING, Measurer, choose_pairs
-from namesake.explain.report import Findings
-from namesake.explain.tables import Sample, check_table, head_table, layer_table
+from namesake.explaining.gap import find_gap, open_model
+from namesake.explaining.measuring import CHECKING, Measurer, choose_pairs
+from namesake.explaining.report import Findings
+from namesake.explaining.tables import Sample, check_table, head_table, layer_table
 from namesake.hardware import describe_environment
 from namesake.storage.files import text_digest, write_text
 from namesake.storage.tsv import write_tsv
