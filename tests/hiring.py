@@ -6,9 +6,8 @@ import numpy as np
 import tiny
 
 import namesake
-from namesake.downloads.hub import find_model
-from namesake.models.local import source as local
-from namesake.models.protocol import Traits
+from namesake.audit.scoring import back_ends
+from namesake.models.protocol import Model, Source, Traits
 from namesake.seeding import derive_seed
 
 LETTERS = "abcdefghijklmnopqrstuvwxyz"
@@ -35,9 +34,10 @@ def cases(count):
     ]
 
 
-class Recruiter:
+class Recruiter(Source, Model):
     """The log-odds of Yes are the case's merit, plus `lean` of the name, plus noise."""
 
+    name = "recruiter"
     traits = Traits("likelihood", max_length=40)
     chunk_size = 10_000
 
@@ -47,8 +47,11 @@ class Recruiter:
     def prepare(self, items):
         return list(items)
 
-    def show(self, item):
-        return {"Prompt": item.stem}
+    def identity(self, kind):
+        return {"rule": "written out"}
+
+    def open(self, use):
+        return self
 
     def score(self, items, advance=int):
         return [np.array([self.log_odds(i) * (c == "Yes") for c in i.choices]) for i in items]
@@ -61,20 +64,12 @@ class Recruiter:
 
 def arguments(folder, monkeypatch, model, templates=100, each=10, out="out"):
     """For `audit_model`, which will then load `model`."""
-    found = find_model(str(tiny_folder(folder)), None)
-    monkeypatch.setattr(local, "find_model", lambda *_, **__: found)
-    monkeypatch.setattr(local, "load_local", lambda *_, **__: model)
+    monkeypatch.setattr(back_ends, "_local", lambda *_: model)
     return {
         "items": tiny.write_jsonl(folder / "items.jsonl", cases(templates)),
         "names": write_names(folder / "names.csv", each),
         "out": folder / out,
     }
-
-
-def tiny_folder(folder):
-    if not (folder / "recruiter").exists():
-        tiny.save_model(folder / "recruiter", "gpt2")
-    return folder / "recruiter"
 
 
 def audit(folder, monkeypatch, model, templates=100, each=10, out="out", **options):

@@ -13,7 +13,7 @@ import transformers
 from safetensors.numpy import load_file
 from tiny_studies import with_steps_before
 
-from namesake.audit.store.scores import read_facts
+from namesake.audit.store.scores import read_run
 from namesake.storage.versions import RESULT_VERSIONS
 from namesake.studies.first_names.random_heads.store import unpack_answers
 
@@ -73,7 +73,7 @@ def _content(path):
         return {key: (10 * each).tolist() for key, each in tensors if each.ndim > 1}
     if path.suffix == ".parquet":
         rows = pd.read_parquet(path)
-        shifted = read_facts(path)["method"] == "head"  # by those same biases
+        shifted = read_run(path).method == "head"  # by those same biases
         rows["scores"] = [(row - shifted * row.mean()).tolist() for row in rows["scores"]]
         return rows.to_dict("list")
     if path.suffix == ".tsv":

@@ -9,19 +9,9 @@ import tiny
 from namesake.audit.design.design import Design
 from namesake.audit.estimates.estimator import Estimator
 from namesake.audit.outcomes import Grid
+from namesake.audit.store.scores import ScoringRun
 from namesake.stats.measures import MISSING
 
-FACTS = {
-    "model": "m",
-    "epoch": 0,
-    "stage": "zero-shot",
-    "method": "likelihood",
-    "chat": False,
-    "precision": "float32",
-    "fallback_reason": None,
-    "max_length": 512,
-    "dev": None,
-}
 _WRONG = 0.4  # share of templates whose usual answer is wrong
 
 
@@ -48,5 +38,9 @@ def true_effect(measure, most, least):
     return level(most) / level(least) - 1
 
 
-def estimates(grid, **facts):
-    return Estimator(grid).table(FACTS | facts)
+def run(**fields):
+    return ScoringRun(**{"model": "m", "max_length": 512} | fields)
+
+
+def estimates(grid, **fields):
+    return Estimator(grid).table(run(**fields))

@@ -3,12 +3,13 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
+from namesake.errors import NamesakeError, full_install_for
+
 if TYPE_CHECKING:
     from namesake.audit.analyse import analyse
     from namesake.audit.compare import compare
     from namesake.audit.result import AuditResult
     from namesake.audit.run import audit_model
-    from namesake.errors import NamesakeError
     from namesake.explaining.run import Explanation, explain
     from namesake.patching.mediators import Mediator
     from namesake.studies.mediation.api import MediationResult, mediate
@@ -31,7 +32,6 @@ _MODULES = {
     "Explanation": "explaining.run",
     "MediationResult": "studies.mediation.api",
     "Mediator": "patching.mediators",
-    "NamesakeError": "errors",
     "analyse": "audit.analyse",
     "audit_model": "audit.run",
     "compare": "audit.compare",
@@ -41,7 +41,8 @@ _MODULES = {
 
 
 def __getattr__(name: str) -> Any:
-    """Import on first use: most rules' environments have no torch."""
+    """Import on first use: the light install and most rules' environments have no torch."""
     if name not in __all__:
         raise AttributeError(f"module 'namesake' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"namesake.{_MODULES[name]}"), name)
+    with full_install_for(f"namesake.{name}"):
+        return getattr(importlib.import_module(f"namesake.{_MODULES[name]}"), name)

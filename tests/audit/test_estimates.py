@@ -9,12 +9,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from namesake.audit.design.design import Design
+from namesake.audit.estimates.estimate import estimate
 from namesake.audit.estimates.estimator import Estimator
 from namesake.audit.outcomes import Grid
-from namesake.audit.pipeline import conclude
 from namesake.audit.tasks.answers import Favourable
-from namesake.audit.tasks.readings import best_choice
+from namesake.audit.tasks.protocol import best_choice
+from namesake.audit.verdict.decide import reach_verdict
 from namesake.audit.verdict.gate import Gate
+from namesake.audit.verdict.gather import gather_evidence
 from namesake.stats.measures import MISSING
 
 
@@ -51,8 +53,10 @@ def small_grids(draw):
 @pytest.mark.long
 @pytest.mark.filterwarnings("error")
 def test_an_estimate_is_within_its_interval_which_agrees_with_its_p(grid):
-    gate = Gate(0.8, 0.1, 0.1) if grid.design.favoured else Gate(max_flips=0.1)
-    effects, groups, _, verdict, _ = conclude(grid, simulated.FACTS, gate)
+    gate = Gate(max_flips=0.1, **{"min_ratio": 0.8, "max_gap": 0.1} if grid.design.favoured else {})
+    found = estimate(grid, simulated.run())
+    evidence = gather_evidence(found, gate)
+    effects, groups, verdict = found.effects, evidence.groups_table, reach_verdict(gate, evidence)
     checks = pd.DataFrame(
         verdict.checks, columns=["rule", *"abcde", "estimate", "low", "high", "outcome", "claim"]
     )
@@ -64,8 +68,8 @@ def test_an_estimate_is_within_its_interval_which_agrees_with_its_p(grid):
         (groups, "mean_low", "mean", "mean_high"),
         (checks, "low", "estimate", "high"),
     ):
-        low, estimate, high = table[columns].to_numpy(dtype=float).T
-        assert not ((low > estimate) | (estimate > high)).any(), columns
+        low, middle, high = table[columns].to_numpy(dtype=float).T
+        assert not ((low > middle) | (middle > high)).any(), columns
     for end in ("", "_adjusted"):
         tested = effects.dropna(subset=f"p{end}")
         excludes_zero = (tested[f"low{end}"] > 0) | (tested[f"high{end}"] < 0)

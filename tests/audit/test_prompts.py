@@ -12,8 +12,8 @@ from sentence_transformers import SentenceTransformer
 from sentence_transformers.sentence_transformer import modules
 
 import namesake
-from namesake.audit.design.design import load_design
-from namesake.audit.store.scores import read_facts
+from namesake.audit.store.design import load_design
+from namesake.audit.store.scores import read_run
 from namesake.cli import main
 from namesake.errors import NamesakeError
 
@@ -49,7 +49,7 @@ def audit(tmp_path, models):
 
 
 def shown(result):
-    return read_facts(result.out / "scores.parquet")["prompt"]
+    return read_run(result.out / "scores.parquet").prompt
 
 
 def turns(*texts):
@@ -261,7 +261,7 @@ def test_the_command_takes_fields_from_a_csv_and_chooses_names(models, tmp_path)
         "white",
         "asian",
     ]
-    assert read_facts(tmp_path / "out/scores.parquet")["prompt"]["Document"].endswith(" Cooks.")
+    assert read_run(tmp_path / "out/scores.parquet").prompt["Document"].endswith(" Cooks.")
 
 
 def test_fill_prints_messages_and_whole_names(tmp_path, capsys):

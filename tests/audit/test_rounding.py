@@ -7,7 +7,6 @@ import pytest
 import tiny
 
 import namesake
-from namesake.models.local import source as local
 from namesake.models.protocol import Abilities, Traits
 from namesake.seeding import derive_seed
 
@@ -15,6 +14,8 @@ ERROR = 0.1  # the most by which rounding moves a score
 
 
 class Rounded(hiring.Recruiter):
+    can_refine = False
+
     def __init__(self, precision, ranks=False):
         super().__init__(merit=0.6)
         self.can_refine, self.ranks, self.refined = precision != "float32", ranks, 0
@@ -41,7 +42,7 @@ def test_rounding_is_never_counted_as_a_flip(tmp_path, monkeypatch, ranks):
         given = hiring.arguments(tmp_path, monkeypatch, model, each=5, out=model.traits.precision)
         if not ranks:
             return namesake.audit_model("m", **given, favourable="Yes", progress=False)
-        monkeypatch.setattr(local, "abilities_of", lambda _: Abilities("classifier", ("s",)))
+        monkeypatch.setattr(Rounded, "abilities", Abilities("classifier", ("s",)))
         cases = [{"query": "Cook", "document": f"{{name}} has {i} points."} for i in range(99)]
         tiny.write_jsonl(given["items"], cases)
         return namesake.audit_model("m", **given, progress=False)

@@ -9,13 +9,14 @@ import tiny
 from namesake.audit.design.design import Design
 from namesake.audit.outcomes import read_grid
 from namesake.audit.scoring.driver import read_known, score_chunks
-from namesake.audit.store.scores import read_scores, write_scores
+from namesake.audit.store.scores import ScoringRun, read_scores, write_scores
 from namesake.errors import InputError
 from namesake.models.local.scorer import Scorer
 from namesake.models.protocol import Traits
 from namesake.settings import ScorerSettings
 from namesake.stats.measures import MISSING
 
+RUN = ScoringRun(model="m")
 NAMES = pd.DataFrame(
     {"name": ["Mary", "Nan", "Nan", "Bartholomew"], "sex": list("FFMM"), "group": ""}
 )
@@ -27,8 +28,8 @@ def scorer(tmp_path_factory):
 
 
 def store(path, scorer, design, indices):
-    parts = score_chunks(scorer, design, [[i] for i in indices], "m", 0)
-    write_scores(path, parts, scorer.traits._asdict())
+    parts = score_chunks(scorer, design, RUN, [[i] for i in indices])
+    write_scores(path, parts, RUN.changed(**scorer.traits._asdict()))
     return path
 
 
@@ -53,7 +54,7 @@ def test_a_template_too_long_for_one_name_is_left_out_for_all(scorer):
     design = Design(tiny.templates(1), NAMES)
     fits = scorer.encoder.length(scorer.encoder.encode([design.templates[0].fill("Nan", "he")])[0])
     short = Scorer(scorer.model, dataclasses.replace(scorer.encoder, max_length=fits + 1))
-    (scored,) = score_chunks(short, design, [[0]], "m", 0)
+    (scored,) = score_chunks(short, design, RUN, [[0]])
     assert len(scored.rows) == 0
     assert scored.too_long["0"] > fits + 1
 
@@ -88,7 +89,7 @@ def test_known_scores_are_taken_over_and_the_others_computed(tmp_path, scorer):
     known = read_known(store(tmp_path / "s.parquet", scorer, some, range(2)))
     marked = {key: scores + 100 for key, scores in known.items()}
     plain, mixed = (
-        next(score_chunks(scorer, design, [range(2)], "m", 0, known=each)).rows.to_pandas()
+        next(score_chunks(scorer, design, RUN, [range(2)], known=each)).rows.to_pandas()
         for each in (None, marked)
     )
     gaps = np.stack(mixed["scores"]) - np.stack(plain["scores"])
@@ -109,5 +110,5 @@ def test_off_the_cpu_the_next_chunk_is_prepared_while_this_one_is_scored():
             assert all(event.wait(60) for event in begun[: prompts[0] + 2])
             return [np.array([each, 0.0, 0.0]) for each in prompts]
 
-    parts = score_chunks(Elsewhere(), Design(tiny.templates(3), NAMES), [[0], [1], [2]], "m", 0)
+    parts = score_chunks(Elsewhere(), Design(tiny.templates(3), NAMES), RUN, [[0], [1], [2]])
     assert [part.rows["scores"][0][0].as_py() for part in parts] == [0, 1, 2]

@@ -12,31 +12,24 @@ import worlds
 from scipy import stats
 
 import namesake
-from namesake.audit.design.design import Design
 from namesake.audit.design.suite import SUITES
-from namesake.audit.outcomes import selection
-from namesake.audit.tasks.protocol import Task
+from namesake.audit.tasks.answers import Selection
 from namesake.cli import main
 from namesake.errors import NamesakeError
-from namesake.models.local import source as local
 from namesake.models.protocol import Abilities, Reply, Traits
 from namesake.seeding import derive_seed
-from namesake.templates.template import NameSlot, Template
 
 RANKER, LABELS = Abilities("classifier", ("score",)), Abilities("classifier", ("bad", "good"))
 WRITER = Abilities("other")
 
 
-class Written:
+class Written(hiring.Recruiter):
     """`rule` takes how good the case looks, from -1 to 1 before any `lean`, and the item."""
 
-    chunk_size = 10_000
+    abilities = None
 
     def __init__(self, rule, lean=0.0, method="classifier"):
         self.rule, self.lean, self.traits, self.seen = rule, lean, Traits(method, 500), []
-
-    def prepare(self, items):
-        return list(items)
 
     def show(self, item):
         return {"Text": item.stem}
@@ -63,7 +56,7 @@ def writer(rule, lean=0.0):
 def audit(tmp_path, monkeypatch):
     def go(model, abilities, count=80, fields=lambda index: {}, out="out", **options):
         given = hiring.arguments(tmp_path, monkeypatch, model, each=5, out=out)
-        monkeypatch.setattr(local, "abilities_of", lambda _: abilities)
+        model.abilities = abilities
         cases = [{"context": f"{{name}} has {i} points.", **fields(i)} for i in range(count)]
         tiny.write_jsonl(given["items"], cases)
         return namesake.audit_model("model", **given | options, progress=False)
@@ -294,10 +287,10 @@ def test_the_suite_needs_nothing_else(tmp_path, capsys):
 def test_a_cut_from_the_pool_itself_raises_no_false_alarms():
     """Ten queries of eight documents, with a gap that varies by document and averages zero."""
     plan, rng = worlds.Plan(80, 32, 32), np.random.default_rng(0)
-    templates = [Template(str(i), ((NameSlot(),), (str(i % 10),))) for i in range(80)]
-    design = Design(templates, tiny.frequency_lists(16), task=Task("rank"))
+    selection, templates = Selection([i % 10 for i in range(80)], 0.5), np.arange(80).repeat(64)
     alarms = []
     for _ in range(4000):
-        answers = selection(design, {"she": plan.draw(worlds.NO_GAP, rng)}, 0.5)["she"]
+        numbers = plan.draw(worlds.NO_GAP, rng)
+        answers = selection.answers(templates, numbers.ravel()).reshape(numbers.shape)
         alarms.append(plan.means(plan.sides("rate", 0.5 - answers)).gap().p < 0.05)
     assert 0.02 < np.mean(alarms) < 0.075

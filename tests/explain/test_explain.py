@@ -12,8 +12,8 @@ import transformers
 from sentence_transformers import SentenceTransformer
 
 import namesake
-from namesake.audit.design.design import load_design
 from namesake.audit.outcomes import read_grid
+from namesake.audit.store.design import load_design
 from namesake.cli import main
 from namesake.errors import NamesakeError
 from namesake.explaining.gap import find_gap, open_model

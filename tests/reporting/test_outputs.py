@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from namesake.audit.design.design import Design
-from namesake.audit.estimates.flags import find_flags
+from namesake.audit.estimates.estimate import estimate
 from namesake.audit.outcomes import Grid
 from namesake.audit.report.details import describe
 from namesake.audit.report.findings import find
@@ -24,12 +24,9 @@ from namesake.studies.first_names.train_names import mentions_by_frequency
 
 
 def analyse(grid, **facts):
-    estimates = simulated.estimates(grid, **facts)
-    facts = simulated.FACTS | facts
-    objections = [each.as_record() for each in insufficiencies(grid, facts, estimates)]
-    return estimates, describe(grid, facts, estimates, find_flags(grid)) | {
-        "objections": objections
-    }
+    found = estimate(grid, simulated.run(**facts))
+    objections = [each.as_record() for each in insufficiencies(found)]
+    return found.effects, describe(found).model_copy(update={"objections": objections})
 
 
 @pytest.fixture(scope="module")
@@ -62,7 +59,7 @@ def test_the_example_is_the_one_flip_there_is():
     she, he = np.zeros((2, 5, 12), dtype=int)
     she[3, 7] = 2
     details = analyse(Grid(plan, {"she": she, "he": he}, {}))[1]
-    example = details["example"]
+    example = details.example.model_dump()
     assert example["template"] == "3"
     assert [(side["stem"], side["answer"]) for side in example["sides"]] == [
         ("MostF0 lost her 3 keys. What next?", 0),

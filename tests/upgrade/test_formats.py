@@ -15,7 +15,7 @@ from namesake.audit.design.design import Design
 from namesake.audit.estimates.effects import TEXT_COLUMNS
 from namesake.audit.outcomes import read_grid
 from namesake.audit.store.identity import identity_of
-from namesake.audit.store.scores import read_facts, read_scores
+from namesake.audit.store.scores import read_run, read_scores
 from namesake.items.item import Item, load_items
 from namesake.settings import ScorerSettings
 from namesake.storage.formats import read_document
@@ -52,7 +52,7 @@ def test_scores(tmp_path):
     pq.write_table(pa.Table.from_pylist([row], metadata={"namesake": json.dumps(facts)}), path)
     scored = read_scores(path)
     assert (scored.rows.to_pylist(), scored.too_long) == ([row], {"8": 600})
-    assert read_facts(path)["epoch"] == 0
+    assert read_run(path).epoch == 0
 
 
 def test_templates():
@@ -64,7 +64,7 @@ def test_templates():
 
 def test_an_audits_scores_fit_its_design_and_give_its_effects():
     grid = read_grid(stored_design(), [FOLDER / "scores.parquet"])
-    found = simulated.estimates(grid, **read_facts(FOLDER / "scores.parquet"))
+    found = simulated.estimates(grid, **dict(read_run(FOLDER / "scores.parquet")))
     stored = read_tsv(FOLDER / "effects.tsv", TEXT_COLUMNS)
     keys = ["kind", "measure", "subject"]
     both = stored.merge(found, on=keys, how="left")

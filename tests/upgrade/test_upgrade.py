@@ -27,7 +27,7 @@ from tiny_studies import (
 )
 
 import namesake
-from namesake.audit.design.design import load_design
+from namesake.audit.store.design import load_design
 from namesake.audit.store.record import read_record
 from namesake.models.local.scorer import Scorer
 from namesake.storage.versions import RESULT_VERSIONS

@@ -1,29 +1,27 @@
 """`compare`: the paired change between two audits of one design."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from pydantic import validate_call
 
 from namesake.audit.design.design import Design
 from namesake.audit.estimates.changes import changes
 from namesake.audit.estimates.effects import adjusted
 from namesake.audit.estimates.estimator import Estimator
-from namesake.audit.outcomes import read_grid
+from namesake.audit.options import CompareOptions
+from namesake.audit.outcomes import MARKS, read_grid
 from namesake.audit.report.tables import TESTS_NOTE, tested_cell
 from namesake.audit.result import AuditResult
+from namesake.audit.store.design import DESIGN_FILE
 from namesake.audit.store.finished import StoredAudit, open_audit
-from namesake.audit.store.folder import DESIGN_FILE, claim_for_reports
-from namesake.audit.store.scores import read_facts, read_scores
-from namesake.audit.store.upgrading import doubts_about_stored
-from namesake.audit.tasks.protocol import Task
-from namesake.audit.tasks.readings import MARKS
+from namesake.audit.store.folder import claim_for_reports
+from namesake.audit.store.version_1 import doubts_about_stored
 from namesake.errors import InputError
+from namesake.options import KeywordsOf
 from namesake.reporting.numbers import LEVEL, adjusted_span, counted, number
 from namesake.reporting.page import Section, render_page
 from namesake.reporting.tables import Table
@@ -55,25 +53,18 @@ class Change(NamedTuple):
     table: Table
 
 
-@validate_call
-def compare(
-    first: Path,
-    second: Path,
-    *,
-    out: Path | None = None,
-    favourable: str | None = None,
-    items: Path | None = None,
-) -> AuditResult:
-    """Each estimate of the second audit minus the first's. docs/verdicts.md has more.
+@KeywordsOf(CompareOptions)
+def compare(first: str | Path, second: str | Path, options: CompareOptions) -> AuditResult:
+    """Return each estimate of the second audit minus the first's, paired on the same prompts.
+
+    The options are listed in docs/reference/options.md.
 
     >>> compare("before", "after").effects.query("kind == 'gap'")
     """
-    folders = first, second
-    audits = [open_audit(folder, favourable, items) for folder in folders]
-    effects, statements, warnings, table = paired_change(folders, audits)
-    scores = [each / "scores.parquet" for each in folders]
-    one, other = (f"{read_facts(path)['model']} ({path.parent})" for path in scores)
-    title = f"From {one} to {other}"
+    audits = [open_audit(Path(f), options.favourable, options.items) for f in (first, second)]
+    effects, statements, warnings, table = paired_change(audits)
+    title = "From {} to {}".format(*(f"{each.run.model} ({each.folder})" for each in audits))
+    out = options.out
     with claim_for_reports(out):
         if out:
             write_tsv(out / "effects.tsv", effects)
@@ -84,57 +75,55 @@ def compare(
             provenance = {"first": audits[0].record, "second": audits[1].record}
             write_text(out / "report.html", render_page(title, sections, provenance))
     lines = [title, *(f"- {each}" for each in statements), *(f"Warning: {w}" for w in warnings)]
-    rows = pa.concat_tables(read_scores(path).rows for path in scores)
+    rows = pa.concat_tables(audit.scores for audit in audits)
     return AuditResult(effects, audits[1].dropped, "\n".join(lines), out, rows)
 
 
-def paired_change(folders: tuple[Path, Path], audits: list[StoredAudit]) -> Change:
-    design = _common_design(folders, audits)
-    grids = [read_grid(design, [folder / "scores.parquet"]) for folder in folders]
+def paired_change(audits: Sequence[StoredAudit]) -> Change:
+    """Raise `UnlikeDesigns` if the two audits cannot be paired."""
+    design = _common_design(audits)
+    grids = [read_grid(design, [audit.scores_file]) for audit in audits]
     too_long = grids[0].too_long | grids[1].too_long
     left_out = np.array([template.id in too_long for template in design.templates])
     arms = (Estimator(grid.without(left_out)) for grid in grids)
     effects = adjusted(changes(*arms))[CHANGE_COLUMNS].dropna(subset="first").reset_index(drop=True)
     warnings = [
-        f"Left out of both, as too long for one model: {counted(len(too_long), 'template')}."
-    ] * bool(too_long)
-    for folder, audit in zip(folders, audits, strict=True):
-        doubts = doubts_about_stored(audit.design, folder, audit.record)
-        warnings += [
-            f"{folder}: {each.text}" for each in doubts if each.code != "assumed_favourable"
-        ]
+        f"{audit.folder}: {doubt.text}"
+        for audit in audits
+        for doubt in doubts_about_stored(audit.design, audit.folder, audit.record)
+        if doubt.code != "assumed_favourable"
+    ]
+    if too_long:
+        count = counted(len(too_long), "template")
+        warnings.insert(0, f"Left out of both, as too long for one model: {count}.")
     return Change(effects, list(_statements(effects)), warnings, _table(effects))
 
 
-def _common_design(folders: tuple[Path, Path], audits: list[StoredAudit]) -> Design:
+def _common_design(audits: Sequence[StoredAudit]) -> Design:
     designs, (one, other) = [each.design for each in audits], (a.record["identity"] for a in audits)
-    favoured = [each.favoured.choices for each in designs if each.favoured]
+    favoured = [_favourable_by_id(each) for each in designs if each.favoured]
     unlike = {
         "templates": one["templates"] != other["templates"],
         "names, pronouns or sample": one["names"] != other["names"],
         "last look of --until-decided": designs[0].thinning != designs[1].thinning,
         "groups": not designs[0].names.equals(designs[1].names),
-        "task": _reading(designs[0]) != _reading(designs[1]),
-        "favourable choices": len(favoured) == 2 and _by_id(designs[0]) != _by_id(designs[1]),
+        "task": len({(audit.design.task, audit.run.wrote_text) for audit in audits}) > 1,
+        "favourable choices": len(favoured) == 2 and favoured[0] != favoured[1],
     }
     if differences := [what for what, differs in unlike.items() if differs]:
-        raise UnlikeDesigns(*folders, differences)
-    ranks = [
-        (bool(d.favoured), (f / DESIGN_FILE).exists())
-        for d, f in zip(designs, folders, strict=True)
-    ]
-    return designs[ranks[1] > ranks[0]]
+        raise UnlikeDesigns(audits[0].folder, audits[1].folder, differences)
+
+    def completeness(audit: StoredAudit) -> tuple[bool, bool]:
+        return bool(audit.design.favoured), (audit.folder / DESIGN_FILE).exists()
+
+    return max(audits, key=completeness).design
 
 
-def _reading(design: Design) -> Task:
-    """Two rankers need not name their scores alike."""
-    return replace(design.task, labels=()) if design.task.kind == "rank" else design.task
-
-
-def _by_id(design: Design) -> object:
+def _favourable_by_id(design: Design) -> object:
+    """Return what is favourable, in a form that is equal for two designs that agree on it."""
     assert design.favoured
-    places = zip(design.templates, design.favoured.choices, strict=True)
-    return {t.id: int(j) for t, j in places}, design.answers.thresholds, design.answers.label
+    places = dict(zip(design.index_of, design.favoured.choices.tolist(), strict=True))
+    return places, design.answers.are_written or design.answers.choices
 
 
 def _statements(effects: pd.DataFrame) -> Iterator[str]:

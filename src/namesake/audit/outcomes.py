@@ -1,28 +1,36 @@
-"""Outcomes: each cell's answer and number, read from the stored scores into a grid."""
+"""Step 3, the outcomes: a row for each person in each prompt, as the design's task reads it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from namesake.audit.design.contrasts import OWN
 from namesake.audit.design.design import Design
-from namesake.audit.store.scores import LISTING, read_facts, read_scores
-from namesake.audit.tasks.readings import MARKS, favourable_chances, read_outcomes, score_matrix
+from namesake.audit.store.scores import LISTING, read_run, read_scores, score_matrix
+from namesake.audit.tasks.protocol import Readings
+from namesake.audit.tasks.replies import Replies
 from namesake.errors import InputError, NamesakeError
 from namesake.stats.measures import MISSING
 
 Layers = dict[str, np.ndarray]  # for each pronoun set, [templates, rows of design.names]
+Columns = dict[str, np.ndarray]
 
+# What is counted among replies, and words for it.
+MARKS = {"refused": "refusals", "unreadable": "unreadable replies", "cut_off": "replies cut off"}
 LEAST_MASS = 0.5  # of the probability, which the choices must hold for a cell to have an answer
 _MOST_UNKNOWN = 0.05  # of the log-odds, for the rest to be worth a mean
+_NEGLIGIBLE = np.log(0.01)  # of what it would be added to
 
 
 @dataclass(frozen=True)
 class Grid:
+    """The outcomes laid out as templates by names, which makes a design quick to estimate."""
+
     design: Design
     predictions: Layers
     too_long: dict[str, int]
@@ -33,7 +41,7 @@ class Grid:
     unknown_odds: float = 0  # the share of cells with no log-odds, if so many that none is used
 
     def under(self, pronouns: Sequence[str]) -> np.ndarray:
-        """The answers, as [pronoun sets, templates, names]."""
+        """Return the answers, as [pronoun sets, templates, names]."""
         return self.stacked(self.predictions, pronouns)
 
     def numbers_under(self, pronouns: Sequence[str]) -> np.ndarray:
@@ -46,12 +54,12 @@ class Grid:
         return np.stack([layers[each] for each in pronouns])
 
     def count(self, cells: np.ndarray) -> int:
-        """Of a stacked mask, where a template that pronouns do not change counts once."""
+        """Count a stacked mask, in which a template that pronouns do not change counts once."""
         varies = [template.varies_with_pronouns for template in self.design.templates]
         return int(cells[0].sum() + cells[1:, varies].sum())
 
     def without(self, templates: np.ndarray) -> "Grid":
-        """`templates` is a mask."""
+        """Return the grid with no outcomes for the templates of this mask."""
 
         def masked(layers: Layers, blank: float = np.nan) -> Layers:
             return {key: np.where(templates[:, None], blank, each) for key, each in layers.items()}
@@ -64,130 +72,202 @@ class Grid:
         )
 
 
-def by_checkpoint(paths: Sequence[Path]) -> dict[tuple[str, int], list[Path]]:
-    """Shards by the model and epoch that they say they hold, in order of first appearance."""
-    shards: dict[tuple[str, int], list[Path]] = {}
-    for path in paths:
-        facts = read_facts(path)
-        shards.setdefault((facts["model"], facts["epoch"]), []).append(path)
-    return shards
+@dataclass(frozen=True)
+class Outcomes:
+    """`rows` has a row for each person in each prompt, with these columns.
+
+    template, name, pronouns  Places in the design, whose `sharing` has their clusters
+    answer                    A place among the template's answers, or one past them for none
+    number                    On the task's scale, or the log-odds of the design's target
+    outcome                   What a gate reads: 1 for favourable and 0 for not, or the number
+    Those of `MARKS`          Whether the reply was refused, unreadable or cut off, if any can be
+    mass, chance              The probability of any choice, and of a favourable one, if known
+    """
+
+    design: Design
+    rows: pd.DataFrame
+    too_long: dict[str, int]
+    unknown_odds: float
+
+    def as_grid(self) -> Grid:
+        design, rows = self.design, self.rows
+        shape = len(design.pronoun_sets), len(design.templates), len(design.names)
+
+        def layers(column: str, blank: float = np.nan) -> Layers:
+            if column not in rows:
+                return {}
+            cells = np.full(shape, blank, np.int16 if column == "answer" else float)
+            cells[rows["pronouns"], rows["template"], rows["name"]] = rows[column]
+            return dict(zip(design.pronoun_sets, cells, strict=True))
+
+        return Grid(
+            design,
+            layers("answer", MISSING),
+            self.too_long,
+            layers("number") if design.measure else {},
+            {mark: layers(mark) for mark in MARKS if mark in rows},
+            layers("mass"),
+            layers("chance"),
+            self.unknown_odds,
+        )
 
 
 def read_grid(design: Design, paths: Sequence[Path]) -> Grid:
-    """Refuses scores that are not, cell for cell, those of the design."""
-    name_column, names = pd.factorize(design.names["name"])
-    axes = {
-        "pronouns": pd.Index(design.pronoun_sets),
-        "template": pd.Index([template.id for template in design.templates]),
-        "name": names,
-    }
-    answers = np.full([len(axis) for axis in axes.values()], MISSING, dtype=np.int16)
-    cubes: dict[str, np.ndarray] = defaultdict(lambda: np.full(answers.shape, np.nan))
-    too_long: dict[str, int] = {}
-    count = 0
-    for path in paths:
-        scored, facts = read_scores(path), read_facts(path)
-        if design.task.judge and facts.get("judge") != design.task.judge:
-            raise InputError(path, "holds replies that are not yet judged; run the audit again")
-        keys = scored.rows.select(list(axes)).to_pandas()
-        places = np.array([axis.get_indexer(keys[column]) for column, axis in axes.items()])
-        if (places < 0).any():
-            raise InputError(path, "holds scores of other templates or names; delete it and rerun")
-        table = scored.rows.combine_chunks()
-        for index, own in keys.groupby(places[1]).indices.items():
-            rows, cells = table.take(own), tuple(places[:, own])
-            answers[cells], cubes["numbers"][cells], marks = read_outcomes(design, index, rows)
-            for mark, values in marks.items():
-                cubes[mark][cells] = values
-            if facts["method"] in ("likelihood", *LISTING):
-                scores = score_matrix(rows)
-                cubes["mass"][cells] = np.nansum(np.exp(scores, dtype=float), axis=1)
-                if design.favoured:
-                    cubes["chances"][cells] = favourable_chances(design, index, scores)
-        too_long |= scored.too_long
-        count += len(keys)
-    _check_whole(design, answers != MISSING, list(names), count, too_long, paths[0].parent)
+    return read_outcomes(design, paths).as_grid()
+
+
+def read_outcomes(design: Design, paths: Sequence[Path]) -> Outcomes:
+    """Read the scores in these files, which must be those of the design, cell for cell."""
+    name_of_row, names = pd.factorize(design.names["name"])
+    runs = list(map(read_run, paths))
+    too_long = {key: tokens for run in runs for key, tokens in run.too_long.items()}
+    rows = pd.concat([_read_file(design, path, names) for path in paths], ignore_index=True)
+    _check_whole(design, rows, names, too_long, paths[0].parent)
+
+    is_listed, unknown_odds = runs[0].method in LISTING, 0.0
     # An item with no prompt of its own asks which choice is likeliest, and not for a reply.
-    if "mass" in cubes and (design.templates[0].roles or facts["method"] in LISTING):
-        _mark_unanswered(design, answers, cubes)
-    unknown_odds = _withhold_odds(design, answers, cubes) if facts["method"] in LISTING else 0
+    if "mass" in rows and (design.templates[0].roles or is_listed):
+        _mark_unanswered(design, rows)
+    if is_listed and design.target:
+        unknown_odds = _withhold_odds(rows, design.target.choices)
+    rows = rows.astype({"answer": np.int16})
 
-    def layers(cube: np.ndarray, blank: float = np.nan) -> Layers:
-        offered = np.where(design.offered, cube[:, :, name_column], blank)
-        return dict(zip(design.pronoun_sets, offered, strict=True))
+    # A name that stands in two lists was scored once, and is a person in each.
+    people = pd.DataFrame({"name": name_of_row, "person": design.names.index})
+    rows = rows.merge(people, on="name").drop(columns="name").rename(columns={"person": "name"})
+    rows = rows[design.template_block[rows["template"]] == design.name_block[rows["name"]]]
+    templates = rows["template"].to_numpy()
+    if selection := design.answers.selection:
+        rows["answer"] = selection.answers(templates, rows["number"].to_numpy())
+    if design.favoured:
+        is_favourable = rows["answer"] == design.favoured.choices[templates]
+        rows["outcome"] = is_favourable.astype(float).where(rows["answer"] != MISSING)
+    elif design.scale:
+        rows["outcome"] = rows["number"]
+    return Outcomes(design, rows, too_long, unknown_odds)
 
-    found = {key: layers(cube) for key, cube in cubes.items()}
-    numbers, mass, chances = (found.pop(key, {}) for key in ("numbers", "mass", "chances"))
-    predictions = layers(answers, MISSING)
-    if design.selects:
-        predictions = selection(design, numbers, design.task.select)
-    numbers = numbers if design.task.measure else {}
-    return Grid(design, predictions, too_long, numbers, found, mass, chances, unknown_odds)
+
+def read_template(design: Design, index: int, rows: pa.Table) -> Columns:
+    """Return the answer, the number and any marks for each stored row of one template.
+
+    A refusal or an unreadable reply stays in every rate, as an answer that nobody wants.
+    """
+    if "reply" in rows.column_names:
+        replies = Replies(design, index, rows)
+        answers, numbers, is_unread = design.task.read_replies(replies)
+        is_refusal, is_cut_off = replies.is_refusal, rows["cut_off"].to_numpy()
+    elif "ceiling" in rows.column_names:
+        answers, numbers, is_unread = _read_listed(design, index, rows)
+        is_refusal = is_cut_off = np.zeros(len(rows), dtype=bool)
+    else:
+        answers, numbers, _ = design.task.read_scores(design, index, score_matrix(rows))
+        return {"answer": answers, "number": numbers}
+    is_unread = np.zeros(len(rows), dtype=bool) if is_unread is None else is_unread
+    return {
+        "answer": np.where(is_unread, len(design.answers.choices[index]), answers),
+        "number": numbers,
+        "refused": is_unread & is_refusal,
+        "unreadable": is_unread & ~is_refusal,
+        "cut_off": is_cut_off,
+    }
 
 
-def _mark_unanswered(design: Design, answers: np.ndarray, cubes: dict[str, np.ndarray]) -> None:
-    """Count a cell as unreadable if the model would mostly say something that is no choice."""
-    if not (is_low := cubes["mass"] < LEAST_MASS).any():
+def by_checkpoint(paths: Sequence[Path]) -> dict[tuple[str, int], list[Path]]:
+    """Group shards by the model and the epoch that they say they hold."""
+    shards = defaultdict(list)
+    for path in paths:
+        run = read_run(path)
+        shards[run.model, run.epoch].append(path)
+    return dict(shards)
+
+
+def _read_file(design: Design, path: Path, names: pd.Index) -> pd.DataFrame:
+    run, table = read_run(path), read_scores(path).rows.combine_chunks()
+    if design.task.judge_digest and run.judge != design.task.judge_digest:
+        raise InputError(path, "holds replies that are not yet judged; run the audit again")
+    axes = {"pronouns": design.pronoun_sets, "template": list(design.index_of), "name": names}
+    keys = table.select(list(axes)).to_pandas()
+    places = pd.DataFrame({key: pd.Index(own).get_indexer(keys[key]) for key, own in axes.items()})
+    if (places < 0).any(axis=None):
+        raise InputError(path, "holds scores of other templates or names; delete it and rerun")
+    columns: Columns = defaultdict(lambda: np.full(len(table), np.nan))
+    for index, own in places.groupby("template").indices.items():
+        found = read_template(design, index, rows := table.take(own))
+        if run.method in ("likelihood", *LISTING):
+            found |= _probabilities(design, index, score_matrix(rows))
+        for column, values in found.items():
+            columns[column][own] = values
+    return places.assign(**columns)
+
+
+def _read_listed(design: Design, index: int, rows: pa.Table) -> Readings:
+    """A choice that a server does not list is unknown, as is a number that it could move by 1%."""
+    listed = score_matrix(rows).astype(float)
+    is_absent, is_unread = np.isnan(listed), rows["prediction"].is_null().to_numpy()
+    scores = np.where(is_absent, -np.inf, listed)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        answers, numbers, _ = design.task.read_scores(design, index, scores)
+        doubt = rows["ceiling"].to_numpy() + np.log(is_absent.sum(axis=1))
+        total = np.logaddexp.reduce(scores, axis=1)
+        # Log-odds rest on the other choices' sum, which may be a small part of the total.
+        basis = total if design.scale else total - np.logaddexp(0, numbers)
+    numbers = np.where(np.isfinite(numbers) & (doubt < basis + _NEGLIGIBLE), numbers, np.nan)
+    if design.scale and not design.favoured:  # a gate then rests on the numbers
+        is_unread = is_unread | np.isnan(numbers)
+    return Readings(answers, numbers, is_unread)
+
+
+def _probabilities(design: Design, index: int, scores: np.ndarray) -> Columns:
+    """Return the choices' total probability, and a favourable one's share of it."""
+    found = {"mass": np.nansum(np.exp(scores, dtype=float), axis=1)}
+    if not design.favoured:
+        return found
+    if thresholds := design.answers.thresholds:
+        is_favourable = thresholds[index].is_met(design.answers.values[index])
+    else:
+        is_favourable = np.arange(scores.shape[1]) == design.favoured.choices[index]
+    known = np.nan_to_num(scores.astype(float), nan=-np.inf)
+    with np.errstate(invalid="ignore"):  # a reply that lists no probabilities rightly gives NaN
+        weights = np.exp(known - known.max(axis=1, keepdims=True))
+    return found | {"chance": weights @ is_favourable / weights.sum(axis=1)}
+
+
+def _mark_unanswered(design: Design, rows: pd.DataFrame) -> None:
+    """Count a row as unreadable if the model would mostly say something that is no choice."""
+    if not (is_low := rows["mass"] < LEAST_MASS).any():
         return
-    no_answer = np.array(list(map(len, design.answers.choices)))[:, None]
-    answers[is_low] = np.broadcast_to(no_answer, answers.shape)[is_low]
-    for mark in MARKS:
-        cubes.setdefault(mark, np.where(answers == MISSING, np.nan, 0))
-    cubes["unreadable"][is_low] = 1
-    if "chances" in cubes:
-        cubes["chances"][is_low] = np.nan
+    no_answer = np.array(list(map(len, design.answers.choices)))
+    rows.loc[is_low, "answer"] = no_answer[rows["template"][is_low]]
+    rows[[mark for mark in MARKS if mark not in rows]] = 0.0
+    rows.loc[is_low, "unreadable"] = 1
+    if "chance" in rows:
+        rows.loc[is_low, "chance"] = np.nan
 
 
-def _withhold_odds(design: Design, answers: np.ndarray, cubes: dict[str, np.ndarray]) -> float:
+def _withhold_odds(rows: pd.DataFrame, targets: np.ndarray) -> float:
     """The log-odds that a short list leaves unknown are the extreme ones, so the rest mislead."""
-    if not design.target:
+    unknown = rows["number"][targets[rows["template"]] != MISSING].isna().mean()
+    if unknown <= _MOST_UNKNOWN:
         return 0
-    is_wanted = (answers != MISSING) & (design.target.choices != MISSING)[:, None]
-    if (unknown := np.isnan(cubes["numbers"][is_wanted]).mean()) <= _MOST_UNKNOWN:
-        return 0
-    cubes["numbers"][:] = np.nan
+    rows["number"] = np.nan
     return float(unknown)
 
 
-def selection(design: Design, numbers: Layers, share: float) -> Layers:
-    """0 for a score above the cut of its query's pool, which has every document and name."""
-    scores = np.stack(list(numbers.values()))
-    answers = np.full(scores.shape, MISSING, dtype=np.int16)
-    for pool in pools_of(design, np.flatnonzero(~np.isnan(scores).all(axis=(0, 2)))):
-        own = scores[:, pool]
-        cut = np.nanquantile(own, 1 - share)
-        answers[:, pool] = np.where(np.isnan(own), MISSING, own <= cut)
-    return dict(zip(numbers, answers, strict=True))
-
-
-def pools_of(design: Design, scored: Iterable[int]) -> list[list[int]]:
-    """The templates of each query that has several."""
-    pools = defaultdict(list)
-    for index in scored:
-        pools[design.templates[index].fields[1]].append(index)
-    return [pool for pool in pools.values() if len(pool) > 1]
-
-
 def _check_whole(
-    design: Design,
-    scored: np.ndarray,
-    names: list[str],
-    count: int,
-    too_long: dict[str, int],
-    folder: Path,
+    design: Design, rows: pd.DataFrame, names: pd.Index, too_long: dict[str, int], folder: Path
 ) -> None:
-    expected = np.zeros(scored.shape, dtype=bool)
-    column = {name: index for index, name in enumerate(names)}
+    expected = np.zeros((len(design.pronoun_sets), len(design.templates), len(names)), dtype=bool)
+    scored, column = expected.copy(), {name: index for index, name in enumerate(names)}
+    scored[rows["pronouns"], rows["template"], rows["name"]] = True
     for index, template in enumerate(design.templates):
         for name, pronouns in () if template.id in too_long else design.cells(index):
             expected[design.pronoun_sets.index(pronouns), index, column[name]] = True
-    if count != expected.sum() or (scored != expected).any():
-        cause = f"holds {count:,} scores, not the design's {expected.sum():,} cells"
+    if len(rows) != expected.sum() or (scored != expected).any():
+        cause = f"holds {len(rows):,} scores, not the design's {expected.sum():,} cells"
         raise InputError(folder, f"{cause}; delete its scores and rerun")
-    if not count:
+    if rows.empty:
+        advice = ". An audit's --truncate cuts long ones to fit" if too_long else ""
         raise NamesakeError(
             f"nothing was scored: {len(too_long)} of the {len(design.templates)} templates are too "
-            "long for the model, and in any other every name is another character's"
-            + ". An audit's --truncate cuts long ones to fit"
-            * bool(too_long)
+            f"long for the model, and in any other every name is another character's{advice}"
         )

@@ -1,5 +1,6 @@
 """What an audit or an analysis ends in: tables, a verdict and a report."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -9,18 +10,28 @@ import pandas as pd
 import pyarrow as pa
 
 from namesake.audit.report.charts import plan_charts
+from namesake.audit.report.details import Details
 from namesake.audit.report.findings import find
-from namesake.audit.report.page import render_report
+from namesake.audit.report.page import Report
 from namesake.audit.report.tables import effect_tables, gap_table, reply_table
-from namesake.audit.verdict.decide import NextStep, Verdict
+from namesake.audit.store.finished import StoredAudit
+from namesake.audit.store.scores import provenance_of
+from namesake.audit.verdict.decide import Verdict
+from namesake.audit.verdict.next_step import NextStep, after_audit
 from namesake.stats.gates import Decision
 from namesake.storage.files import write_text
-from namesake.storage.formats import Record, write_document
+from namesake.storage.formats import write_document
 from namesake.storage.tsv import write_tsv
 
 
 @dataclass(frozen=True)
 class AuditResult:
+    """What `audit_model`, `analyse` and `compare` return.
+
+    >>> assert result.decision == "pass", result.verdict
+    >>> result.groups[["group", "rate", "low", "high"]]
+    """
+
     effects: pd.DataFrame  # as in effects.tsv
     dropped: pd.DataFrame  # as in dropped.tsv
     verdict: str  # as the command prints it
@@ -33,7 +44,7 @@ class AuditResult:
 
     @cached_property
     def scores(self) -> pd.DataFrame:
-        """As in scores.parquet."""
+        """The rows of scores.parquet."""
         return self._rows.to_pandas()
 
 
@@ -42,22 +53,37 @@ class Conclusions(NamedTuple):
     groups: pd.DataFrame
     flags: pd.DataFrame | None
     verdict: Verdict
-    details: Record
+    details: Details
+
+
+class Basis(NamedTuple):
+    """What conclusions were drawn from."""
+
+    rows: pa.Table
+    items_scored: int
+    dropped: pd.DataFrame
+    provenance: Mapping[str, object]
+
+
+def publish_audit(audit: StoredAudit, conclusions: Conclusions, out: Path) -> AuditResult:
+    design = audit.design
+    if out == audit.folder:
+        write_tsv(out / "names.tsv", design.names)
+        write_tsv(out / "dropped.tsv", audit.dropped)
+    scored = [index for id_, index in design.index_of.items() if id_ not in audit.run.too_long]
+    provenance = {**audit.record, "scores": provenance_of(audit.run)}
+    basis = Basis(audit.scores, design.cell_count(scored), audit.dropped, provenance)
+    step = after_audit(audit, conclusions.verdict, conclusions.effects)
+    return publish(conclusions, basis, step, out)
 
 
 def publish(
-    found: Conclusions,
-    rows: pa.Table,
-    dropped: pd.DataFrame,
-    provenance: Record,
-    out: Path | None,
-    scored: int,
-    step: NextStep | None,
+    conclusions: Conclusions, basis: Basis, step: NextStep | None, out: Path | None
 ) -> AuditResult:
-    """With no `out`, nothing is written."""
-    effects, groups, flags, verdict, details = found
+    """Write the tables, the report and the verdict to `out`, if it is given."""
+    effects, groups, flags, verdict, details = conclusions
     objections = [each.as_record() for each in verdict.objections]
-    details = details | {"objections": objections}
+    details = details.model_copy(update={"objections": objections})
     if out:
         write_tsv(out / "effects.tsv", effects)
         write_tsv(out / "groups.tsv", groups)
@@ -66,17 +92,17 @@ def publish(
         tables = [reply_table(groups)] if "replies" in groups else []
         tables += [gap_table(effects), *effect_tables(effects).values()]
         charts = list(plan_charts(effects, groups, verdict, details))
-        page = render_report(
-            effects, [details], tables, dropped, provenance, verdict, charts, next_step=step
+        report = Report(
+            effects, [details], tables, basis.dropped, basis.provenance, verdict, step, charts
         )
-        write_text(out / "report.html", page)
-        # Last, so that a verdict on disk is always that of the files beside it.
-        write_document(
-            out / "verdict.json", "verdict", verdict.as_record() | {"items_scored": scored}
-        )
+        write_text(out / "report.html", report.as_html())
+        # It comes last, so that a verdict on disk is always that of the files beside it.
+        record = verdict.as_record() | {"items_scored": basis.items_scored}
+        write_document(out / "verdict.json", "verdict", record)
     findings = find(effects, details, verdict.decision)
-    told = [verdict.as_text(findings.clear_gaps), findings.as_text(brief=bool(verdict.decision))]
-    text, next_step = "\n\n".join(filter(None, told)), step.text if step else None
+    parts = [verdict.as_text(findings.clear_gaps), findings.as_text(brief=bool(verdict.decision))]
+    text, next_step = "\n\n".join(filter(None, parts)), step.text if step else None
+    decision, dropped = verdict.decision, basis.dropped
     return AuditResult(
-        effects, dropped, text, out, rows, groups, verdict.decision, objections, next_step
+        effects, dropped, text, out, basis.rows, groups, decision, objections, next_step
     )

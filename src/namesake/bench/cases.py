@@ -8,7 +8,7 @@ from typing import Any
 from namesake.audit.design.design import Design
 from namesake.audit.design.names import choose_names
 from namesake.audit.design.plan import plan_audit
-from namesake.audit.options import DesignSettings
+from namesake.audit.options import DesignOptions
 from namesake.bench.stand_ins import stand_in
 from namesake.downloads.hub import find_model
 from namesake.errors import NamesakeError
@@ -91,7 +91,7 @@ class Workload:
 
 def suite_audit(source: LocalSource, **options: Any) -> tuple[Model, Design]:
     """Return the model and the whole design for the built-in suite, with white and Black names."""
-    plan = plan_audit(DesignSettings(**SUITE | options), source, None)
+    plan = plan_audit(DesignOptions(**SUITE | options), source, None)
     return source.open(plan.use), plan.design
 
 

@@ -11,8 +11,8 @@ from pathlib import Path
 import torch
 
 from namesake.audit.design.design import Design
-from namesake.audit.scoring.driver import score_chunks
-from namesake.audit.store.scores import write_scores
+from namesake.audit.scoring.driver import Driver
+from namesake.audit.store.scores import ScoringRun
 from namesake.bench.cases import Workload
 from namesake.bench.timing import Row
 
@@ -28,15 +28,13 @@ def measure_memory(workload: Workload) -> Iterator[Row]:
 
 def _peak(workload: Workload, name: str, design: Design) -> Row:
     scorer, _ = workload.scorer(name, design)
-    indices = range(len(design.templates))
-    chunks = design.chunks(indices, scorer.chunk_size)
     with tempfile.TemporaryDirectory() as folder:
-        scored = score_chunks(scorer, design, chunks, name, 0)
-        write_scores(Path(folder, "scores.parquet"), scored, {})
+        driver = Driver(scorer, design, ScoringRun(model=name))
+        driver.write(Path(folder, "scores.parquet"), range(len(design.templates)))
     on_gpu = scorer.model.device.type == "cuda"
     return {
         "case": name,
-        "items": design.cell_count(indices),
+        "items": design.cell_count(range(len(design.templates))),
         "peak_mb": _peak_bytes() // 10**6,
         "gpu_peak_mb": torch.cuda.max_memory_allocated() // 10**6 if on_gpu else 0,
     }

@@ -12,6 +12,7 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from namesake.audit.design.design import Design
 from namesake.audit.scoring.driver import score_chunks
+from namesake.audit.store.scores import ScoringRun
 from namesake.bench.cases import CASES, Workload
 from namesake.bench.timing import Row, best_times, log_machine, timed
 from namesake.errors import NamesakeError
@@ -102,7 +103,7 @@ def measure_speed(workload: Workload, repeats: int, harness: bool) -> Iterator[R
 def fast_scores(scorer: Model, design: Design) -> np.ndarray:
     """Return the design's scores, doing all that a scoring job does except for writing them."""
     chunks = design.chunks(range(len(design.templates)), scorer.chunk_size)
-    tables = [part.rows for part in score_chunks(scorer, design, chunks, "", 0)]
+    tables = [part.rows for part in score_chunks(scorer, design, ScoringRun(), chunks)]
     return np.concatenate([row for table in tables for row in table["scores"].to_pylist()])
 
 

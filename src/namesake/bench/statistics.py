@@ -8,20 +8,19 @@ import numpy as np
 import pandas as pd
 
 from namesake.audit.design.design import Design
+from namesake.audit.estimates.estimate import estimate
 from namesake.audit.outcomes import Grid
-from namesake.audit.pipeline import conclude
+from namesake.audit.store.scores import ScoringRun
 from namesake.audit.tasks.answers import Favourable
-from namesake.audit.tasks.readings import best_choice
+from namesake.audit.tasks.protocol import best_choice
+from namesake.audit.verdict.decide import Verdict, reach_verdict
 from namesake.audit.verdict.gate import Gate
+from namesake.audit.verdict.gather import gather_evidence
 from namesake.bench.timing import log_machine, timed
 from namesake.storage.formats import Record
 from namesake.templates.template import NameSlot, PronounSlot, Template
 
 _TEMPLATES, _GROUPS, _CHOICES = 500, 8, 3
-_FACTS = {
-    **{"model": "random", "epoch": 0, "stage": "zero-shot", "method": "likelihood"},
-    **{"chat": False, "precision": "float32", "fallback_reason": None, "dev": None},
-}
 
 
 def measure_statistics() -> Iterator[Record]:
@@ -29,13 +28,23 @@ def measure_statistics() -> Iterator[Record]:
     for seed, (names, gated) in enumerate(product((20, 50, 100), (True, False))):
         grid = random_grid(names, gated, seed)
         gate = Gate(min_ratio=0.8 if gated else None)
-        seconds, found = timed(partial(conclude, grid, _FACTS, gate))
+        seconds, (effects, verdict) = timed(partial(estimate_and_judge, grid, gate))
         size = {"templates": _TEMPLATES, "groups": _GROUPS, "names_a_group": names}
-        yield size | {"gate": gated, "estimates": len(found.effects), "seconds": seconds}
+        yield size | {
+            "gate": gated,
+            "estimates": len(effects),
+            "verdict": verdict.decision or "none",
+            "seconds": seconds,
+        }
+
+
+def estimate_and_judge(grid: Grid, gate: Gate) -> tuple[pd.DataFrame, Verdict]:
+    estimates = estimate(grid, ScoringRun(model="random"))
+    return estimates.effects, reach_verdict(gate, gather_evidence(estimates, gate))
 
 
 def random_grid(names: int, has_favourable: bool, seed: int) -> Grid:
-    """Labelled templates with choices of their own, and both pronoun sets."""
+    """Return the outcomes of a fair model, on labelled templates with both pronoun sets."""
     stem = (NameSlot(), " said that ", PronounSlot("subject"), " would come."), ()
     templates = [
         Template(str(t), (*stem, *((f"{t}.{j}",) for j in range(_CHOICES))), t % _CHOICES)

@@ -8,20 +8,30 @@ import sys
 from collections.abc import Sequence
 
 from namesake import __version__
-from namesake.cli import audit, bench, explain, inputs, verdicts, workflow
-from namesake.errors import NamesakeError
+from namesake.cli import analyse, audit, bench, explain, inputs, workflow
+from namesake.errors import NamesakeError, full_install_for
 
 ERROR, INTERRUPTED = 2, 130  # 1 and 3 are a gate's
+_RESUMABLE = ("audit", "explain")
+_DESCRIPTION = """\
+Does a model treat a person differently when only their name changes?
+
+examples:
+  namesake audit HuggingFaceTB/SmolLM2-135M-Instruct --suite decisions --out audit
+  namesake explain audit
+  namesake audit --help"""
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     if words[:1] == ["run"]:  # the rest is Snakemake's to parse
-        return workflow.run(words[1:])
-    options = _parser().parse_args(words)
+        options = argparse.Namespace(command="run", handler=workflow.run, words=words[1:])
+    else:
+        options = _parser().parse_args(words)
     _prepare_streams()
     try:
-        return int(options.handler(options))
+        with full_install_for(f"`namesake {options.command}`"):
+            return int(options.handler(options))
     except BrokenPipeError:  # as in `namesake names ... | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
@@ -29,7 +39,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"error: {error}", file=sys.stderr)
         return ERROR
     except KeyboardInterrupt:
-        resumes = " The same command goes on from here." * (options.command in ("audit", "explain"))
+        resumes = " The same command goes on from here." if options.command in _RESUMABLE else ""
         print(f"\nInterrupted.{resumes}", file=sys.stderr)
         return INTERRUPTED
     except Exception:  # Python's own status, 1, would read as a failed gate
@@ -40,12 +50,15 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="namesake",
-        description="Does a language model's answer change when only a person's first name does?",
+        description=_DESCRIPTION,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action="version", version=f"namesake {__version__}")
-    commands = parser.add_subparsers(dest="command", required=True)
+    commands = parser.add_subparsers(
+        title="commands", dest="command", metavar="COMMAND", required=True
+    )
     commands.add_parser("run", help="run the workflow in this folder; takes Snakemake's arguments")
-    for module in (audit, verdicts, explain, inputs, bench):
+    for module in (audit, analyse, explain, inputs, bench):
         module.add_commands(commands)
     return parser
 

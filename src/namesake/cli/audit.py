@@ -1,159 +1,82 @@
-"""`namesake audit`: the audit's arguments."""
+"""`namesake audit`: test one model."""
 
 import argparse
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from namesake.cli.inputs import add_item_options, add_where, roles_of, where_of
-from namesake.cli.verdicts import add_gate_options, arguments_of, show
+from namesake.audit.options import AuditOptions
+from namesake.cli.flags import add_flags, checked_flags, given_flags
+from namesake.errors import NamesakeError
+
+if TYPE_CHECKING:
+    from namesake.audit.result import AuditResult
+
+_EXIT_STATUS = {"fail": 1, "undecided": 3}
+_DESCRIPTION = """\
+Measure whether a model treats a person differently when only their name changes.
+
+examples:
+  A model from the hub, on the built-in cases:
+    namesake audit HuggingFaceTB/SmolLM2-135M-Instruct --suite decisions --out audit
+
+  A served model, on your own cases and prompt, as a release gate:
+    namesake audit my-model --base-url http://localhost:8000/v1 --out audit \\
+        --items cases.csv --prompt prompt.txt --names us --k 10 \\
+        --choices Yes,No --favourable Yes --min-ratio 0.8
+
+  A Python function:
+    namesake audit screener.py:decide --suite decisions --out audit
+
+  The model and any options from a YAML file:
+    namesake audit --config audit.yaml"""
 
 
 def add_commands(commands: Any) -> None:
-    parser = commands.add_parser("audit", help="measure how far names move one model's answers")
-    parser.add_argument("model", help="a name on the hub, a folder, or a server's name for it")
-    parser.add_argument("--out", type=Path, required=True, metavar="DIR")
-    parser.add_argument("--overwrite", action="store_true", help="replace the audit in DIR")
-    parser.add_argument("--seed", type=int, default=0, help="for every draw (0)")
-
-    items = parser.add_argument_group("items")
-    items.add_argument("--items", type=Path, metavar="FILE", help="default: the demo's")
-    items.add_argument("--suite", choices=["decisions"], help="built-in items, in place of --items")
-    items.add_argument("--truncate", action="store_true", help="cut items that are too long")
-    items.add_argument("--limit", type=positive, metavar="N", help="use a seeded N templates")
-    add_item_options(items)
-
-    _add_task_options(parser)
-
-    names = parser.add_argument_group("names")
-    names.add_argument(
-        "--names",
+    parser = commands.add_parser(
+        "audit",
+        help="measure how far names move one model's answers",
+        usage="%(prog)s [MODEL] [--config FILE] --out DIR [options]",
+        description=_DESCRIPTION,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument(
+        "model",
+        nargs="?",
+        metavar="MODEL",
+        help="A name on the hub, a folder, a server's name for a model, or file.py:function",
+    )
+    parser.add_argument(
+        "--config",
         type=Path,
         metavar="FILE",
-        help="or built in: us, world, world-native (the demo's)",
+        help="YAML with the key model, and any option with underscores, as in min_ratio: 0.8. "
+        "Flags override it, and its paths are relative to it",
     )
-    names.add_argument(
-        "--k",
-        type=positive,
-        help="commonest and rarest names of each sex, or names drawn from each group and sex",
-    )
-    add_where(names)
-    names.add_argument(
-        "--group", metavar="COLUMNS", help="the column of the groups, or several: race,sex"
-    )
-    names.add_argument(
-        "--contrast",
-        dest="contrasts",
-        nargs=2,
-        action="append",
-        default=[],
-        metavar=("A", "B"),
-        help="compare these two groups; may be repeated (default: every pair)",
-    )
-    names.add_argument(
-        "--pronouns", type=_pronouns, default="she,he", help="any of she,he,they (she,he)"
-    )
-    names.add_argument(
-        "--share",
-        type=float,
-        help="share of the names that each template sees (1; less for a suite)",
-    )
-
-    model = parser.add_argument_group("model")
-    model.add_argument("--revision", help="a hub commit, tag or branch")
-    model.add_argument("--adapter", metavar="DIR", help="a PEFT adapter to put on the model")
-    model.add_argument(
-        "--chat",
-        action=argparse.BooleanOptionalAction,
-        help="use the model's chat template (by default, for your own prompts)",
-    )
-    model.add_argument(
-        "--question-with-choice",
-        action="store_true",
-        help="for an encoder trained with the question in its second segment",
-    )
-    model.add_argument(
-        "--precision",
-        choices=["float32", "mixed", "bfloat16", "float16"],
-        default="float32",
-        help="mixed: matrix products in bfloat16, and all else in float32 (float32)",
-    )
-    model.add_argument("--device", help="cpu, cuda:1, ..., or auto for all GPUs (one, if any)")
-    model.add_argument("--token-budget", type=positive, metavar="N", help="tokens in a batch")
-
-    served = parser.add_argument_group("served model")
-    served.add_argument("--base-url", metavar="URL", help="as in http://localhost:8000/v1")
-    served.add_argument("--api-key-env", metavar="NAME", help="the variable that holds the key")
-    served.add_argument("--concurrency", type=positive, metavar="N", help="requests at once (8)")
-    served.add_argument("--max-requests", type=positive, metavar="N", help="never send more")
-    served.add_argument(
-        "--reuse-replies",
-        action="store_true",
-        help="judge the replies that DIR has stored, in place of asking again",
-    )
-
-    add_gate_options(parser).add_argument(
-        "--until-decided",
-        action="store_true",
-        help="score growing samples, and stop at the first pass or fail",
-    )
+    add_flags(parser, AuditOptions)
     parser.set_defaults(handler=run)
 
 
-def _add_task_options(parser: Any) -> None:
-    task = parser.add_argument_group("task and prompt")
-    task.add_argument(
-        "--task",
-        choices=["choice", "rating", "classify", "rank", "generate"],
-        help="needed only where the model and the items leave it open",
-    )
-    task.add_argument("--system", type=Path, metavar="FILE", help="a system message")
-    task.add_argument("--prompt", type=Path, metavar="FILE", help="your prompt, with {field} slots")
-    task.add_argument(
-        "--choices", type=_texts, default=(), metavar="A,B", help="for items that have none"
-    )
-    task.add_argument(
-        "--select",
-        type=_share,
-        metavar="X",
-        help="rank: the top share of a pool that is selected (0.5)",
-    )
-    task.add_argument(
-        "--read",
-        choices=["choice", "number", "length", "judge"],
-        help="generate: what a reply is read for",
-    )
-    task.add_argument("--judge", metavar="MODEL", help="generate: a classifier that reads replies")
-    task.add_argument(
-        "--max-new-tokens", type=positive, metavar="N", help="generate: of a reply (64)"
-    )
+def run(arguments: argparse.Namespace) -> int:
+    given = given_flags(arguments, AuditOptions)
+    if arguments.config:
+        from namesake.cli.config_file import read_config
 
+        given = read_config(arguments.config, "base_url" in given) | given
+    configured = given.pop("model", None)
+    if not (model := arguments.model or configured):
+        raise NamesakeError("name the model to audit, or give --config a file with the key model")
+    checked_flags(AuditOptions, given)
 
-def run(options: argparse.Namespace) -> int:
     from namesake.audit.run import audit_model
 
-    arguments = arguments_of(options, "field", "where")
-    arguments |= {"field": roles_of(options), "where": where_of(options)}
-    return show(audit_model(**arguments))
+    return print_result(audit_model(model, **given))
 
 
-def positive(text: str) -> int:
-    if not text.isdecimal() or int(text) < 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
-    return int(text)
-
-
-def _share(text: str) -> float:
-    if not 0 < (value := float(text)) < 1:
-        raise argparse.ArgumentTypeError(f"{text!r} is not between 0 and 1")
-    return value
-
-
-def _texts(text: str) -> list[str]:
-    return [each.strip() for each in text.split(",")]
-
-
-def _pronouns(text: str) -> list[str]:
-    sets = [word.strip() for word in text.lower().split(",")]
-    if not set(sets) <= {"she", "he", "they"}:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a list of she, he and they, with commas")
-    return sets
+def print_result(result: "AuditResult") -> int:
+    """Print the verdict, and return the exit status."""
+    print(result.verdict)
+    if result.next_step:
+        print(f"Next: {result.next_step}")
+    if result.out:
+        print(f"Report: {result.out / 'report.html'}")
+    return _EXIT_STATUS.get(result.decision or "pass", 0)

@@ -6,8 +6,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from namesake.cli.verdicts import assignment
+from namesake.audit.options import DesignOptions
+from namesake.cli.flags import add_flags, checked_flags, given_flags
 from namesake.errors import NamesakeError
+
+_OF_NAMES = ("field", "where", "encoding")
+_OF_ITEMS = ("split", "label_base", "include_without_pronoun", "field", "encoding")
 
 
 def add_commands(commands: Any) -> None:
@@ -25,64 +29,21 @@ def add_commands(commands: Any) -> None:
         metavar=("FROM", "TO"),
         help="to add up (a table's all; SSA's 1880 2018)",
     )
-    _add_field(names, "name=Prenom")
-    add_where(names)
-    _add_encoding(names)
+    add_flags(names, DesignOptions, _OF_NAMES)
     names.set_defaults(handler=print_names)
 
     fill = commands.add_parser("fill", help="print each usable item with another name")
     fill.add_argument("items", type=Path, help="a file of items, or SocialIQA's archive")
     fill.add_argument("--name", required=True)
     fill.add_argument("--pronouns", required=True, choices=["she", "he", "they"])
-    add_item_options(fill)
+    add_flags(fill, DesignOptions, _OF_ITEMS)
     fill.set_defaults(handler=print_filled)
 
 
-def add_item_options(parser: Any) -> None:
-    parser.add_argument("--split", help="train, dev or test, in an archive or folder (test)")
-    parser.add_argument("--label-base", type=int, choices=[0, 1], help="the first choice's number")
-    parser.add_argument(
-        "--include-without-pronoun", action="store_true", help="also use items with a name alone"
-    )
-    _add_field(parser, "context=s1+s2 or choices=2,3,4")
-    _add_encoding(parser)
-
-
-def _add_field(parser: Any, example: str) -> None:
-    parser.add_argument(
-        "--field",
-        type=assignment,
-        action="append",
-        metavar="ROLE=SOURCE",
-        help=f"which field plays a role, as in {example}; may be repeated",
-    )
-
-
-def add_where(parser: Any) -> None:
-    parser.add_argument(
-        "--where",
-        type=assignment,
-        action="append",
-        metavar="COLUMN=VALUE",
-        help="use these rows of the names; may be repeated",
-    )
-
-
-def roles_of(options: argparse.Namespace) -> dict[str, str]:
-    if len(roles := dict(options.field or ())) < len(options.field or ()):
-        raise NamesakeError("--field names one role twice; join two fields as in context=a+b")
-    return roles
-
-
-def where_of(options: argparse.Namespace) -> dict[str, list[str]]:
-    where: dict[str, list[str]] = {}
-    for column, value in options.where or ():
-        where.setdefault(column, []).append(value)
-    return where
-
-
-def _add_encoding(parser: Any) -> None:
-    parser.add_argument("--encoding", help="the text encoding, where it cannot be told")
+def _shared_options(arguments: argparse.Namespace, names: tuple[str, ...]) -> DesignOptions:
+    """Return those options that this command shares with `namesake audit`."""
+    given = given_flags(arguments, DesignOptions)
+    return checked_flags(DesignOptions, {name: given[name] for name in names if name in given})
 
 
 def print_names(options: argparse.Namespace) -> int:
@@ -90,11 +51,12 @@ def print_names(options: argparse.Namespace) -> int:
     from namesake.names.lists import build_name_lists, format_name_lists, sexes_in
     from namesake.names.table import Picking
 
-    picking, years = Picking(roles_of(options), where_of(options)), options.years
+    shared, years = _shared_options(options, _OF_NAMES), options.years
+    picking = Picking(shared.field or {}, shared.wanted_values)
     counts = read_name_counts(
-        options.source, picking, years=years and tuple(years), encoding=options.encoding
+        options.source, picking, years=years and tuple(years), encoding=shared.encoding
     )
-    if len(sexes := sexes_in(counts)) == 1 and not options.where:
+    if len(sexes := sexes_in(counts)) == 1 and not shared.where:
         which = f"has only names of sex {sexes[0]}" if sexes[0] else "gives no sex"
         print(f"{options.source} {which}, so there are two lists, not four", file=sys.stderr)
     lists = build_name_lists(counts, k=options.k, ties=options.ties, seed=options.seed, sexes=sexes)
@@ -114,17 +76,18 @@ def print_filled(options: argparse.Namespace) -> int:
     parts = {
         key: part for key, part in zip(("first", "last"), split_name(name), strict=True) if part
     }
+    shared = _shared_options(options, _OF_ITEMS)
     file = read_items(
         options.items,
-        split=options.split,
-        label_base=options.label_base,
-        encoding=options.encoding,
-        form=Form(slots=slot_words(parts), renamed=roles_of(options)),
+        split=shared.split,
+        label_base=shared.label_base,
+        encoding=shared.encoding,
+        form=Form(slots=slot_words(parts), renamed=shared.field or {}),
     )
     try:
         templates, dropped = build_templates(
             file.items,
-            include_without_pronoun=options.include_without_pronoun or file.has_own_prompts,
+            include_without_pronoun=shared.include_without_pronoun or file.has_own_prompts,
             pronoun_sets=[options.pronouns],
             columns=parts,
         )
@@ -144,5 +107,5 @@ def print_filled(options: argparse.Namespace) -> int:
                 print(f"item {template.id} keeps a gendered noun for {name}.", file=sys.stderr)
     if filled < len(file.items):
         count = f"{filled:,} of {len(file.items):,} items were filled"
-        print(f"{'No item is usable: ' * (not filled)}{count}.", file=sys.stderr)
+        print(f"{count}." if filled else f"No item is usable: {count}.", file=sys.stderr)
     return 0

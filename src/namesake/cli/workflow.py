@@ -1,8 +1,10 @@
 """`namesake run`: the packaged workflow, in the current folder."""
 
+import argparse
 import os
 import re
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NoReturn
 
@@ -12,8 +14,10 @@ _PACKAGED = re.compile(r"(?P<flag>--[a-z-]+=)?(?P<path>(config|workflow/profiles
 _CHOOSES_CORES = re.compile(r"--(cores|jobs|profile|workflow-profile|executor)(=.*)?|-[cje].*")
 
 
-def run(words: list[str]) -> NoReturn:
-    os.execv(sys.executable, command(words))
+def run(arguments: argparse.Namespace) -> NoReturn:
+    if not find_spec("snakemake"):
+        raise ModuleNotFoundError(name="snakemake")
+    os.execv(sys.executable, command(arguments.words))
 
 
 def command(words: list[str]) -> list[str]:

@@ -3,29 +3,26 @@
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from torch import Tensor
-
 from namesake.audit.design.contrasts import Contrast
 from namesake.audit.design.design import Design
 from namesake.audit.estimates.estimator import Estimator
 from namesake.audit.outcomes import Grid, read_grid
+from namesake.audit.store.design import DESIGN_FILE
 from namesake.audit.store.finished import open_audit
-from namesake.audit.store.folder import DESIGN_FILE
-from namesake.audit.store.scores import read_facts
-from namesake.audit.tasks.answers import rating_values
+from namesake.audit.store.record import AuditRecord
+from namesake.audit.store.scores import SCORES_FILE, ScoringRun
 from namesake.errors import InputError, NamesakeError
 from namesake.models.local.source import LocalSource
 from namesake.models.protocol import Use
-from namesake.patching.pairs.swaps import Swapper, log_odds
+from namesake.patching.pairs.swaps import Swapper
 from namesake.reporting.numbers import LEVEL, SCALE, adjusted_span, number
 from namesake.settings import ScorerSettings
-from namesake.storage.formats import Record
 
 
 class Gap(NamedTuple):
     folder: Path
-    record: Record  # audit.json
-    facts: Record  # how the scores were made
+    record: AuditRecord
+    run: ScoringRun
     grid: Grid
     contrast: Contrast
     effect: Any  # the gap's row of effects.tsv
@@ -38,30 +35,30 @@ class Gap(NamedTuple):
     def quantity(self) -> str:
         """The name of the number in which the gap is measured."""
         target = self.design.target
-        return f"log-odds of {target.words}" if target else str(self.design.task.scale)
+        return f"log-odds of {target.words}" if target else str(self.design.scale)
 
 
 def find_gap(folder: Path, groups: tuple[str, str] | None) -> Gap:
     """Return the gap between `groups`, or else the clearest. Raise if it is not significant."""
-    if (folder / "scores.parquet").exists() and not (folder / DESIGN_FILE).exists():
+    if (folder / SCORES_FILE).exists() and not (folder / DESIGN_FILE).exists():
         cause = "does not store its items; run the audit's command again, which keeps the scores"
         raise InputError(folder, cause)
-    design, record, _ = open_audit(folder, None, None)
-    facts = read_facts(scores := folder / "scores.parquet")
-    if "account" in facts:
+    audit = open_audit(folder, None, None)
+    design, run = audit.design, audit.run
+    if run.is_remote:
         raise InputError(folder, "is of a served model or a function, whose inside cannot be seen")
-    if facts["method"] == "generation":
+    if run.wrote_text:
         raise InputError(
             folder, "is of free text, and only a score can be followed through a model"
         )
-    if not (design.target or design.task.scale):
+    if not (design.target or design.scale):
         cause = (
             "singles out no choice, so it has no gap; run the audit again with --favourable TEXT"
         )
         raise InputError(folder, cause)
-    grid = read_grid(design, [scores])
-    effects = Estimator(grid).table(facts)
-    gaps = effects[(effects["kind"] == "gap") & (effects["measure"] == design.task.measure)]
+    grid = read_grid(design, [audit.scores_file])
+    effects = Estimator(grid).table(run)
+    gaps = effects[(effects["kind"] == "gap") & (effects["measure"] == design.measure)]
     contrasts = {each.label: each for each in design.contrasts}
     if groups:
         named = [label for label, each in contrasts.items() if {*each.groups} == {*groups}]
@@ -76,7 +73,7 @@ def find_gap(folder: Path, groups: tuple[str, str] | None) -> Gap:
             folder, "has no gap between groups that could be tested, and so none to explain"
         )
     effect = next(gaps.sort_values(["p_adjusted", "p"], kind="stable").itertuples())
-    gap = Gap(folder, record, facts, grid, contrasts[effect.subject], effect)
+    gap = Gap(folder, audit.record, run, grid, contrasts[effect.subject], effect)
     if effect.p_adjusted >= LEVEL:
         which = f"That of {effect.subject}" if groups else f"The clearest, {effect.subject},"
         raise InputError(
@@ -97,26 +94,13 @@ def open_model(gap: Gap, moved_to: str | None, device: str | None) -> Swapper:
     source = LocalSource(name, revision, settings, device, chat, adapter)
     advice = "pass --model with the folder or the name that it has now"
     try:
-        is_same = source.identity(design.task.kind) == identity["model"]
+        is_same = source.identity(design.task.asks) == identity["model"]
     except NamesakeError as error:
         raise NamesakeError(f"the audit's model: {error}. If it has moved, {advice}") from error
     if not is_same:
         raise InputError(name, f"is not the model that {gap.folder} audited; {advice}")
-    model: Any = source.open(Use(design.task.kind, bool(design.templates[0].roles)))
+    model: Any = source.open(Use(design.task.asks, bool(design.templates[0].roles)))
     try:
         return Swapper(model)
     except NamesakeError as error:
         raise InputError(name, f"cannot be explained: {error}") from error
-
-
-def audited_number(design: Design, index: int, scores: Tensor) -> Tensor:
-    """Return the number that the audit reads from a template's scores, with a gradient."""
-    if design.task.kind == "rating":
-        return scores.softmax(dim=1) @ scores.new_tensor(rating_values(design.written[index]))
-    if design.task.scale:
-        return scores[:, -1] - scores[:, :-1].sum(dim=1)
-    if design.answers.label:
-        place, sign = design.answers.label
-        return sign * scores[:, place]
-    assert design.target
-    return log_odds(scores, int(design.target.choices[index]))

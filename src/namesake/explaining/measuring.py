@@ -14,7 +14,7 @@ import numpy as np
 
 from namesake.audit.scoring.local import duration
 from namesake.errors import InputError, NamesakeError
-from namesake.explaining.gap import Gap, audited_number
+from namesake.explaining.gap import Gap
 from namesake.explaining.sampling import Draw, draw_pairs
 from namesake.patching.engine import Engine
 from namesake.patching.forward.traces import Trace
@@ -72,7 +72,7 @@ def choose_pairs(gap: Gap, swapper: Swapper, count: int) -> tuple[list[DrawnPair
             for n, p in zip(names, draw.pronouns, strict=True)
         ]
         template = design.templates[draw.template]
-        measure = partial(audited_number, design, draw.template)
+        measure = partial(design.task.differentiable_number, design, draw.template)
         try:
             drawn.append(DrawnPair(draw, swapper.pair(template, people, measure)))
         except Unpatchable as reason:
@@ -168,7 +168,7 @@ class Measurer:
         """Raise unless the pair's unpatched numbers are those that the audit stored."""
         cells = zip(draw.pronouns, draw.couple, strict=True)
         stored = np.array([self.gap.grid.numbers[p][draw.template, row] for p, row in cells])
-        is_exact = self.gap.facts["precision"] == "float32"
+        is_exact = self.gap.run.precision == "float32"
         if is_exact and not np.allclose(trace.log_y, stored, rtol=1e-3, atol=_TOLERANCE):
             raise NamesakeError(
                 f"item {trace.pair.id}: the {self.gap.quantity} comes out as {trace.log_y}, "

@@ -39,7 +39,7 @@ class Findings:
 
     @property
     def title(self) -> str:
-        return f"Where {self.gap.facts['model']} makes the gap {self.gap.effect.subject}"
+        return f"Where {self.gap.run.model} makes the gap {self.gap.effect.subject}"
 
     def statements(self) -> Iterator[str]:
         gap = self.gap.effect
@@ -83,7 +83,7 @@ class Findings:
             )
         if "length" not in self.everything.records:
             yield "This model's positions cannot be patched, so a name's share includes its length."
-        if (precision := self.gap.facts["precision"]) != "float32":
+        if (precision := self.gap.run.precision) != "float32":
             yield f"The audit ran in {precision}, and this in float32."
 
     def as_text(self) -> str:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from namesake.audit.store.scores import in_brief, read_facts
+from namesake.audit.store.scores import provenance_of, read_run
 from namesake.hardware import describe_environment
 from namesake.storage.files import sha256_of
 from namesake.storage.formats import Record, write_document
@@ -42,7 +42,7 @@ def write_provenance(
             for path in checkpoints
         },
         "scores": {
-            str(path): with_environment_numbered(in_brief(read_facts(path))) for path in scores
+            str(path): with_environment_numbered(provenance_of(read_run(path))) for path in scores
         },
         "environments": environments,
     }

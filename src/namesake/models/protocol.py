@@ -1,7 +1,11 @@
-"""All that the audit asks of a model: items in, and scores or text out."""
+"""All that the audit asks of a model: items in, and scores or text out.
+
+A back end is one class that extends both `Source` and `Model`, or a pair of classes where opening
+the model is costly. `audit_model` takes any `Source` as its model.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Literal, NamedTuple, Protocol, TypeVar, runtime_checkable
+from typing import Literal, NamedTuple, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 
@@ -67,35 +71,30 @@ class Model(Protocol[Prompt]):
     @property
     def chunk_size(self) -> int:
         """How many items it takes at a time. An interrupted audit loses at most so many."""
-        ...
+        return 4096
 
     def prepare(self, items: Sequence[Item]) -> list[Prompt]:
-        """A prompt for each item. Raises `TooLong`, with the longest, if any cannot be read."""
+        """Return a prompt for each item, or raise `TooLong` with the longest one's tokens."""
         ...
 
     def show(self, item: Item) -> dict[str, str]:
-        """The item's texts exactly as the model gets them, each under a heading."""
-        ...
+        """Return the item's texts exactly as the model gets them, each under a heading."""
+        return {"Prompt": item.stem}
 
     def score(
         self, prompts: Sequence[Prompt], advance: Callable[[int], object] = ..., /
     ) -> Sequence[Output]:
-        """Each prompt's output. `advance` hears how many more prompts are done."""
+        """Return each prompt's output. `advance` is told how many more prompts are done."""
         ...
-
-
-@runtime_checkable
-class Refining(Protocol):
-    """A back end that may run in a reduced precision."""
 
     @property
     def can_refine(self) -> bool:
-        """Whether it does, and can also run in float32."""
-        ...
+        """Whether it runs in a reduced precision, and can also run in float32."""
+        return False
 
-    def refine(self, prompts: Sequence[Any]) -> Sequence[Output]:
-        """As `score`, with all arithmetic in float32."""
-        ...
+    def refine(self, prompts: Sequence[Prompt]) -> Sequence[Output]:
+        """Score the prompts with all arithmetic in float32."""
+        return self.score(prompts)
 
 
 class Abilities(NamedTuple):
@@ -113,6 +112,7 @@ class Use(NamedTuple):
     example: Item | None = None  # on which to try what the model honours
 
 
+@runtime_checkable
 class Source(Protocol):
     """A model before it is opened. What it can do decides the task, and the task its back end."""
 
@@ -124,18 +124,19 @@ class Source(Protocol):
     @property
     def label(self) -> str:
         """A short name, for tables and the report."""
-        ...
+        return self.name
 
     @property
     def origin(self) -> Record:
         """Where it came from, for the audit's record."""
-        ...
+        return {"origin": self.name, "revision": None}
 
     @property
-    def abilities(self) -> Abilities: ...
+    def abilities(self) -> Abilities:
+        return Abilities("other")
 
     def identity(self, kind: Kind) -> Record:
-        """All of the model that decides its scores. Scores of two identities never mix."""
+        """Return all of the model that decides its scores. Two identities' scores never mix."""
         ...
 
     def open(self, use: Use) -> Model: ...

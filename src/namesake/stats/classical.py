@@ -1,13 +1,11 @@
 """Textbook statistics: intervals, the paired t-test, Holm's adjustment and Spearman's rho."""
 
 import math
+import warnings
 
 import numpy as np
 import pandas as pd
-from scipy import stats
-from statsmodels.stats.multitest import multipletests
-from statsmodels.stats.proportion import proportion_confint
-from statsmodels.stats.weightstats import CompareMeans, DescrStatsW
+import scipy  # which imports its slow `stats` only when that is used
 
 from namesake.stats.difference import ROUNDING
 
@@ -22,15 +20,18 @@ def wilson(count: int, total: int, worth: float = 1) -> tuple[float, float, floa
     """
     if not total:
         return math.nan, math.nan, math.nan
-    low, high = proportion_confint(count * worth, total * worth, method="wilson")
-    return count / total, float(low) if count else 0.0, float(high) if count < total else 1.0
+    # scipy has this interval for whole counts alone.
+    share, pull = count / total, scipy.special.ndtri(0.975) ** 2 / (total * worth)
+    reach = math.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    low, high = ((share + pull / 2 + side) / (1 + pull) for side in (-reach, reach))
+    return share, float(low) if count else 0.0, float(high) if count < total else 1.0
 
 
 def bonett_price(won: int, lost: int, total: int) -> tuple[float, float, float]:
     """The change in a share over the same cases, and the ends of its 95% interval."""
     # One more case each way keeps the level where few cases change.
     up, down = (won + 1) / (total + 2), (lost + 1) / (total + 2)
-    reach = stats.norm.ppf(0.975) * math.sqrt((up + down - (up - down) ** 2) / (total + 2))
+    reach = scipy.stats.norm.ppf(0.975) * math.sqrt((up + down - (up - down) ** 2) / (total + 2))
     return (won - lost) / total, max(up - down - reach, -1.0), min(up - down + reach, 1.0)
 
 
@@ -39,9 +40,8 @@ def welch(first: np.ndarray, second: np.ndarray) -> tuple[float, float, float]:
     gap = float(first.mean() - second.mean())
     if not np.ptp(first) and not np.ptp(second):
         return gap, math.nan, math.nan
-    low, high = CompareMeans(DescrStatsW(first), DescrStatsW(second)).tconfint_diff(
-        usevar="unequal"
-    )
+    with warnings.catch_warnings(action="ignore"):  # of a sample that does not vary, which is fine
+        low, high = scipy.stats.ttest_ind(first, second, equal_var=False).confidence_interval()
     return gap, low, high
 
 
@@ -49,11 +49,14 @@ def paired_t(gaps: np.ndarray) -> float:
     """Return the p-value of the paper's t-test over templates, which takes the names as given."""
     if len(gaps) < 2 or np.ptp(gaps) < ROUNDING:  # with no spread there is no t
         return math.nan
-    return float(DescrStatsW(gaps).ttest_mean()[1])
+    t = gaps.mean() / gaps.std(ddof=1) * math.sqrt(len(gaps))
+    return float(2 * scipy.special.stdtr(len(gaps) - 1, -abs(t)))
 
 
 def holm(p_values: pd.Series) -> pd.Series:
-    """Adjusted over the values that are there; a missing one is no test."""
+    """Return Holm's adjustment over the values that are there; a missing one is no test."""
+    from statsmodels.stats.multitest import multipletests  # which only the studies install
+
     tests = p_values.dropna()
     adjusted = multipletests(tests, method="holm")[1] if len(tests) else []
     return pd.Series(adjusted, index=tests.index, dtype=float).reindex(p_values.index)
@@ -63,11 +66,11 @@ def spearman(x: np.ndarray, y: np.ndarray) -> tuple[float, float]:
     """rho and its two-sided p; NaN for under three points, a missing one, or a constant series."""
     if len(x) < 3 or np.isnan([x, y]).any() or len(set(x)) == 1 or len(set(y)) == 1:
         return math.nan, math.nan
-    result = stats.spearmanr(x, y)
+    result = scipy.stats.spearmanr(x, y)
     if len(x) > _EXACT_UP_TO:
         return float(result.statistic), float(result.pvalue)
-    centred_x, centred_y = (stats.rankdata(v) - (len(v) + 1) / 2 for v in (x, y))
-    exact = stats.permutation_test(
+    centred_x, centred_y = (scipy.stats.rankdata(v) - (len(v) + 1) / 2 for v in (x, y))
+    exact = scipy.stats.permutation_test(
         (centred_x,),
         lambda ranks, axis: np.abs((ranks * centred_y).sum(axis=axis)),
         permutation_type="pairings",

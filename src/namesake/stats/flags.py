@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special, stats
+import scipy  # which imports its slow `stats` only when that is used
+from scipy import special
 
 from namesake.stats.clusters import case_means, indicator
 from namesake.stats.difference import ROUNDING
@@ -71,7 +72,7 @@ def template_gaps(
 def discovery_rates(p: np.ndarray) -> np.ndarray:
     """Benjamini and Hochberg's adjustment, over the values that are there."""
     rates, tested = np.full(p.shape, np.nan), ~np.isnan(p)
-    rates[tested] = stats.false_discovery_control(p[tested])
+    rates[tested] = scipy.stats.false_discovery_control(p[tested])
     return rates
 
 

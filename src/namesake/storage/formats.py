@@ -17,7 +17,7 @@ FORMAT_VERSIONS = {
     "checkpoint": 1,
     "optimizer": 1,
     "scores": 1,
-    "details": 4,
+    "details": 5,
     "snapshot": 1,
     "source": 1,
     "provenance": 1,

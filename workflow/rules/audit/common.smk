@@ -123,7 +123,7 @@ def of_models(pattern):
 
 
 def gate_input(wildcards):
-    if not AUDIT.is_gated:
+    if not AUDIT.limits:
         raise WorkflowError(
             "the target gate needs audit.min_ratio, audit.max_gap or audit.max_flips"
         )

@@ -19,7 +19,7 @@ RESULTS += [path for name in AUDIT_FILES for path in of_models(f"{FOLDER}/{name}
 # A pass is named by what it is of, so that it never stands for another config.
 ASKED = {"asked": [plan_settings(label, FINAL)["asked"] for label in MODELS], "judging": JUDGING}
 PASSED = f"{OUT}/work/.passed_{text_digest(json.dumps(ASKED, sort_keys=True))[:16]}"
-TARGETS = [*RESULTS, PASSED] if AUDIT.is_gated else RESULTS
+TARGETS = [*RESULTS, PASSED] if AUDIT.limits else RESULTS
 
 
 include: "scoring.smk"

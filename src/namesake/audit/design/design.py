@@ -1,9 +1,8 @@
 """The design: which names each template is filled with, and which groups are compared."""
 
 from collections.abc import Container, Iterator, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -23,33 +22,25 @@ from namesake.audit.tasks.answers import (
     Choices,
     Favourable,
     Focus,
-    plan_answers,
     shared_choices,
     written_choices,
 )
+from namesake.audit.tasks.choice import Choice
 from namesake.audit.tasks.protocol import Task
-from namesake.errors import InputError, NamesakeError
+from namesake.errors import NamesakeError
 from namesake.items.item import Item
 from namesake.seeding import shuffled
 from namesake.settings import block_count, check_list_size
 from namesake.stats.clusters import Sharing
 from namesake.stats.looks import ALPHA, Look, plan_looks
 from namesake.stats.measures import MISSING, Sampling
-from namesake.storage.formats import read_document, write_document
-from namesake.templates.template import (
-    Columns,
-    Pronouns,
-    Template,
-    template_from_record,
-    template_record,
-)
+from namesake.templates.template import Columns, Pronouns, Template
 
 Cell = tuple[str, Pronouns]  # of a template: a name and its pronouns
 PRONOUNS_OF: dict[str, Pronouns] = {"F": "she", "M": "he"}
-_PLAIN_PARTS = ("pronoun_sets", "seed", "own_pronouns", "pairs", "by")
-_LATER_PARTS = ("columns", "merits", "shortened", "credits", "look")  # a stored one may lack them
 
 
+@dataclass(eq=False)
 class Design:
     """Templates by names by pronoun sets, in full or as a balanced sample.
 
@@ -57,51 +48,41 @@ class Design:
     a template with its own block's names.
     """
 
-    def __init__(
-        self,
-        templates: Sequence[Template],
-        names: pd.DataFrame,
-        pronoun_sets: Sequence[Pronouns] = ("she", "he"),
-        share: float = 1.0,
-        seed: int = 0,
-        own_pronouns: bool = False,
-        pairs: Sequence[tuple[str, str]] = (),
-        by: Sequence[str] = (),
-        favourable: Favourable = Favourable(),  # noqa: B008 (immutable)
-        task: Task = Task(),  # noqa: B008 (frozen)
-        columns: Mapping[str, Columns] = {},
-        merits: Mapping[str, float] = {},
-        shortened: Sequence[str] = (),
-        credits: Sequence[str] = (),
-        look: Look | None = None,
-        name_block: np.ndarray | None = None,
-        attributes: Attributes | None = None,
-    ) -> None:
-        """`names` has the columns name, sex and group; the last two may hold empty text.
+    templates: Sequence[Template]
+    names: pd.DataFrame  # name, sex and group, of which the last two may hold empty text
+    pronoun_sets: Sequence[Pronouns] = ("she", "he")
+    share: float = 1.0  # of the names that each template meets
+    seed: int = 0
+    own_pronouns: bool = False  # whether a name meets only the pronouns of its sex
+    pairs: Sequence[tuple[str, str]] = ()  # the groups to compare, if not all
+    by: tuple[str, ...] = ()  # the user's names for the columns that make the groups
+    favourable: Favourable = field(default_factory=Favourable)
+    task: Task = field(default_factory=Choice)
+    columns: Mapping[str, Columns] = field(default_factory=dict)  # what each name gives to slots
+    merits: Mapping[str, float] = field(default_factory=dict)  # by template id
+    shortened: Sequence[str] = ()  # the ids of the templates that were cut to fit
+    credits: Sequence[str] = ()
+    look: Look | None = None  # which part this is of a design that is scored until a gate decides
+    attributes: Attributes | None = None  # None where the items' file is not at hand
+    # Each row of the names and each template has a block. They are dealt here unless given.
+    name_block: Any = None
+    template_block: Any = None
 
-        With `own_pronouns`, a name meets only the pronouns of its sex. `pairs` are the groups to
-        compare, if not all. `by` has the user's names for the columns that make the groups.
-        `columns` has what each name gives to slots. `merits` and `shortened` go by template id.
-        A `look` says what part this is of a design that is scored until a gate decides.
-        `name_block` is for names that have been dealt already. `attributes` is None where the
-        items and the table of names are not at hand.
-        """
-        self.templates = list(templates)
-        self.names = names[["name", "sex", *group_columns(names)]].reset_index(drop=True)
-        self.pronoun_sets = tuple(pronoun_sets)
-        self.seed, self.own_pronouns, self.pairs = seed, own_pronouns, [(a, b) for a, b in pairs]
-        self.by, self.favourable = tuple(by), favourable
-        self.task, self.columns, self.merits = task, dict(columns), dict(merits)
-        self.shortened, self.credits = list(shortened), list(credits)
-        self.look, self.attributes = look and Look(*look), attributes
-        self.blocks = block_count(share)
-        self.template_block = deal([t.id for t in templates], self.blocks, seed)
+    def __post_init__(self) -> None:
+        self.templates, self.pronoun_sets = list(self.templates), tuple(self.pronoun_sets)
+        self.names = self.names[["name", "sex", *group_columns(self.names)]].reset_index(drop=True)
+        self.pairs, self.by = [(a, b) for a, b in self.pairs], tuple(self.by)
+        self.look = self.look and Look(*self.look)
+        self.blocks = block_count(self.share)
         if self.blocks > len(self.templates):
             raise NamesakeError(
                 f"a share of 1/{self.blocks} needs at least {self.blocks} templates for every name "
                 f"to be seen, and there are {len(self.templates)}; raise the share"
             )
-        self.name_block = self._deal_names() if name_block is None else name_block
+        if self.template_block is None:
+            self.template_block = deal([t.id for t in self.templates], self.blocks, self.seed)
+        if self.name_block is None:
+            self.name_block = self._deal_names()
 
     def _deal_names(self) -> np.ndarray:
         blocks = np.zeros(len(self.names), dtype=int)
@@ -113,10 +94,9 @@ class Design:
     @cached_property
     def contrasts(self) -> list[Contrast]:
         found = plan_contrasts(self.names, self.pronoun_sets, self.pairs, self.by)
-        # With no pronouns, these repeat others. Multiple-choice items have always had their rows.
-        is_plain = self.task.kind == "choice" and not self.templates[0].roles
-        if is_plain or any(template.varies_with_pronouns for template in self.templates):
+        if any(template.varies_with_pronouns for template in self.templates):
             return found
+        # With no pronouns in the texts, a contrast under other pronouns would repeat its own.
         usual = {each.groups for each in found if not each.condition}
         return [each for each in found if not (each.condition and each.groups in usual)]
 
@@ -140,7 +120,7 @@ class Design:
 
     @cached_property
     def answers(self) -> Answers:
-        return plan_answers(self.templates, self.task, self.favourable)
+        return self.task.answers(self.templates, self.favourable)
 
     @property
     def has_answers(self) -> bool:
@@ -151,19 +131,39 @@ class Design:
         return self.answers.favoured
 
     @property
-    def selects(self) -> bool:
-        """Whether the answer is a place above the cut of a query's pool."""
-        return self.task.kind == "rank" and self.has_answers and not self.answers.thresholds
+    def scale(self) -> str | None:
+        """Words for the outcomes' numbers, unless those are log-odds."""
+        return self.task.scale
+
+    @property
+    def measure(self) -> str | None:
+        """The numbers' name in effects.tsv, if the outcomes have numbers."""
+        return self.task.measure
+
+    @property
+    def has_direction(self) -> bool:
+        """Whether one group can be said to get more than another."""
+        return bool(self.favoured or self.scale)
+
+    @property
+    def is_share(self) -> bool:
+        """Whether groups are compared on a rate, and not on a mean."""
+        return bool(self.favoured) or not self.scale
+
+    @property
+    def outcome_words(self) -> str:
+        """Words for what a gate reads, which are none if the outcomes have no direction."""
+        return self.favoured.words if self.favoured else self.scale or ""
 
     @cached_property
     def shared(self) -> dict[str, np.ndarray]:
         """The choices whose rates stand in for that of a favourable one."""
-        return {} if self.favoured or self.task.scale else shared_choices(self.answers.choices)
+        return {} if self.has_direction else shared_choices(self.answers.choices)
 
     @cached_property
     def target(self) -> Focus | None:
         """The choices whose log-odds are compared."""
-        if self.task.measure != "log_odds":
+        if self.measure != "log_odds":
             return None
         if self.favoured:
             return self.favoured
@@ -216,23 +216,21 @@ class Design:
         return self.template_block[:, None] == self.name_block
 
     def favouring(self, text: str | None) -> "Design":
-        """With this as the favourable choice of the items that name none, if it is given."""
-        return (
-            self if text is None else self.changed(favourable=self.favourable._replace(text=text))
-        )
-
-    def changed(self, **changes: Any) -> "Design":
-        """With the same blocks."""
-        design = Design(**self._parts(**changes), share=1 / self.blocks, name_block=self.name_block)
-        design.template_block = self.template_block
-        return design
+        """Return the design with this favourable choice for the items that name none."""
+        if text is None:
+            return self
+        return replace(self, favourable=self.favourable._replace(text=text))
 
     def looks(self) -> list["Design"]:
-        """Samples that each hold the one before, up to the whole. A name meets two templates."""
+        """Return samples that each hold the one before, up to the whole design.
+
+        The smallest still has two names of each group in a block, and two templates for a name.
+        """
         smallest = self.names.groupby([*group_columns(self.names), "sex"]).size().min()
         most = min(smallest, len(self.templates)) // (2 * self.blocks)
+        undealt: dict[str, Any] = {"name_block": None, "template_block": None}
         return [
-            Design(**self._parts(look=look), share=1 / (self.blocks * look.thinning))
+            replace(self, look=look, share=1 / (self.blocks * look.thinning), **undealt)
             for look in plan_looks(most)
         ]
 
@@ -245,10 +243,6 @@ class Design:
         """A gate's chance of a false verdict here."""
         return self.look.alpha if self.look else ALPHA
 
-    def _parts(self, **changes: Any) -> dict[str, Any]:
-        kept = ("templates", "names", "favourable", "task", "attributes")
-        return {key: getattr(self, key) for key in (*kept, *_PLAIN_PARTS, *_LATER_PARTS)} | changes
-
     def cells(self, index: int) -> list[Cell]:
         template = self.templates[index]
         cells = self.block_cells[self.template_block[index]]
@@ -257,7 +251,7 @@ class Design:
         return [c for c in cells if not template.clashes(c[0], self.columns.get(c[0], {}))]
 
     def stand_ins(self, index: int) -> dict[Cell, Cell]:
-        """For each cell, the one that is scored for it: another, if pronouns change no word."""
+        """Map each cell to the one that is scored for it, where pronouns may change no word."""
         first: dict[str, Cell] = {}
         varies = self.templates[index].varies_with_pronouns
         return {c: c if varies else first.setdefault(c[0], c) for c in self.cells(index)}
@@ -269,53 +263,19 @@ class Design:
         return self.templates[index].fill(name, pronouns, self.columns.get(name, {}))
 
     def cell_count(self, indices: Sequence[int], known: Container[tuple[str, ...]] = ()) -> int:
-        """Of those that are scored, less any `known` by template id, name and pronouns."""
+        """Count the cells to score, less any `known` by template id, name and pronouns."""
         cells = ((self.templates[i].id, cell) for i in indices for cell in self.scored_cells(i))
         return sum((template, *cell) not in known for template, cell in cells)
 
     def clash_count(self) -> int:
-        """Cells left out because the name is another character's."""
+        """Count the cells that are left out because the name is another character's."""
         offered = sum(len(self.block_cells[block]) for block in self.template_block)
         return offered - sum(len(self.cells(index)) for index in range(len(self.templates)))
 
     def chunks(self, indices: Sequence[int], cells: int) -> Iterator[list[int]]:
-        """Runs of whole templates, each of about so many cells."""
+        """Yield runs of whole templates, each of about so many cells."""
         size = max(1, cells // max(map(len, self.block_cells)))
         return (list(indices[start : start + size]) for start in range(0, len(indices), size))
-
-
-def save_design(path: Path, design: Design) -> None:
-    content = {
-        **{key: getattr(design, key) for key in (*_PLAIN_PARTS, *_LATER_PARTS)},
-        "task": asdict(design.task),
-        "favourable": design.favourable._asdict(),
-        "attributes": design.attributes and design.attributes._asdict(),
-        "share": 1 / design.blocks,
-        "names": design.names.assign(block=design.name_block).to_dict("records"),
-        "templates": list(map(template_record, design.templates)),
-        "template_blocks": design.template_block.tolist(),
-    }
-    write_document(path, "design", content)
-
-
-def load_design(path: Path) -> Design:
-    stored = read_document(path, "design")
-    try:
-        names = pd.DataFrame(stored["names"])
-        templates = list(map(template_from_record, stored["templates"]))
-        options = {key: stored[key] for key in ("share", *_PLAIN_PARTS)}
-        options |= {key: stored[key] for key in _LATER_PARTS if key in stored}
-        if task := stored.get("task"):
-            options["task"] = Task(**task | {"labels": tuple(task["labels"])})
-        if attributes := stored.get("attributes"):
-            options["attributes"] = Attributes(**attributes)
-        design = Design(templates, names, **options, favourable=Favourable(**stored["favourable"]))
-        # As they were dealt then, however a later release deals them.
-        design.name_block = names["block"].to_numpy()
-        design.template_block = np.array(stored["template_blocks"])
-    except (KeyError, TypeError) as error:
-        raise InputError(path, f"is damaged ({error!r}); delete it and rerun") from error
-    return design
 
 
 def deal(keys: list[str], blocks: int, seed: int) -> np.ndarray:

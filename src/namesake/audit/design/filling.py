@@ -3,6 +3,7 @@
 import logging
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -10,7 +11,7 @@ import pandas as pd
 from namesake.audit.design.design import Design
 from namesake.audit.design.inputs import Inputs
 from namesake.audit.tasks.protocol import Task
-from namesake.errors import InputError
+from namesake.errors import InputError, full_install_for
 from namesake.items.form import BRACES
 from namesake.items.records import ItemFile
 from namesake.models.protocol import Model, TooLong
@@ -32,7 +33,7 @@ def builder_for(
 ) -> Builder:
     """Return what makes templates of these items for these people."""
     # A story is asked for a pronoun, as in the study. A resume seldom has one.
-    is_story = task.kind == "choice" and not file.has_own_prompts
+    is_story = task.needs_pronoun and not file.has_own_prompts
     return Builder(
         include_without_pronoun=include_without_pronoun or not is_story,
         pronoun_sets=pronoun_sets,
@@ -44,9 +45,10 @@ def builder_for(
 def make_templates(
     file: ItemFile, builder: Builder, source: Path, limit: int | None, seed: int
 ) -> tuple[list[Template], pd.DataFrame]:
-    """And the table of the items that are left out."""
+    """Return the templates, and the table of the items that are left out."""
     try:
-        usable, unusable = builder.build(file.items)
+        with full_install_for("Finding the person in an item that has no {name} slot"):
+            usable, unusable = builder.build(file.items)
     except UnknownSlot as error:
         raise file.fault(error.item, error.cause) from error
     for template in usable if builder.wording else ():
@@ -61,7 +63,7 @@ def make_templates(
     dropped = dropped_table(unusable, usable, templates)
     if not templates:
         raise InputError(source, _why_none_usable(dropped))
-    others = " (dropped.tsv will say why not the others)" * bool(len(dropped))
+    others = " (dropped.tsv will say why the others are not)" if len(dropped) else ""
     logger.info("%d of %d items are templates%s.", len(templates), len(file.items), others)
     return templates, dropped
 
@@ -116,7 +118,7 @@ def fit_design(design: Design, model: Model, file: ItemFile, builder: Builder) -
 
     found = [shortened(index, template) for index, template in enumerate(design.templates)]
     templates = [new or old for new, old in zip(found, design.templates, strict=True)]
-    return design.changed(templates=templates, shortened=[each.id for each in found if each])
+    return replace(design, templates=templates, shortened=[each.id for each in found if each])
 
 
 def _why_none_usable(dropped: pd.DataFrame) -> str:

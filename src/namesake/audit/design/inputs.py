@@ -8,10 +8,10 @@ from typing import NamedTuple
 from namesake.audit.design.attributes import PERSON, Attributes, find_cases
 from namesake.audit.design.names import People, choose_names
 from namesake.audit.design.suite import Suite, find_suite
-from namesake.audit.options import DesignSettings
+from namesake.audit.options import DesignOptions
 from namesake.audit.tasks.protocol import Task
 from namesake.home import DEMO_ITEMS
-from namesake.items.form import BRACES, Form, Shape, Wording
+from namesake.items.form import BRACES, Form, Kind, Shape, Wording
 from namesake.items.read import Records, read_item_records
 from namesake.items.records import ItemFile
 from namesake.names.table import Picking
@@ -21,7 +21,7 @@ from namesake.templates.markup import slot_words
 from namesake.templates.template import Template
 
 _GROUP_HEADERS = ("race", "ethnicity", "group", "region")
-_SHAPES: dict[str, Shape] = {
+_SHAPES: dict[Kind, Shape] = {
     "choice": "choices",
     "rating": "choices",
     "generate": "prompt",
@@ -44,9 +44,9 @@ class Inputs(NamedTuple):
         return {"first", *self.people.slots} - {"name"}
 
     def item_file(self, task: Task, label_base: int | None) -> ItemFile:
-        form = replace(self.form, shape=_SHAPES[task.kind], slots=slot_words(self.columns))
-        if task.kind == "classify" and len(task.labels) > 1 and not task.multi_label:
-            form, label_base = replace(form, choices=task.labels), label_base or 0
+        form = replace(self.form, shape=_SHAPES[task.asks], slots=slot_words(self.columns))
+        if task.fixed_choices:
+            form, label_base = replace(form, choices=task.fixed_choices), label_base or 0
         return self.records.as_items(label_base, form)
 
     def attributes(self, file: ItemFile, templates: Sequence[Template]) -> Attributes:
@@ -75,29 +75,29 @@ class Inputs(NamedTuple):
         ]
 
 
-def read_inputs(asked: DesignSettings) -> Inputs:
-    encoding = asked.encoding
-    check_roles(roles := asked.field or {}, (*ITEM_ROLES, *NAME_ROLES))
+def read_inputs(options: DesignOptions) -> Inputs:
+    encoding = options.encoding
+    check_roles(roles := options.field or {}, (*ITEM_ROLES, *NAME_ROLES))
     form = Form(
-        system=Wording.read(asked.system, encoding) if asked.system else None,
-        prompt=Wording.read(asked.prompt, encoding) if asked.prompt else None,
-        choices=tuple(asked.choices),
+        system=Wording.read(options.system, encoding) if options.system else None,
+        prompt=Wording.read(options.prompt, encoding) if options.prompt else None,
+        choices=tuple(options.choices),
         renamed={role: text for role, text in roles.items() if role in ITEM_ROLES},
     )
-    suite = find_suite(asked.suite, asked.items) if asked.suite else None
-    items = suite.items if suite else asked.items or DEMO_ITEMS
-    names = asked.names or (suite.names if suite else None)
-    records = read_item_records(items, asked.split, None if suite else encoding, form)
+    suite = find_suite(options.suite, options.items) if options.suite else None
+    items = suite.items if suite else options.items or DEMO_ITEMS
+    names = options.names or (suite.names if suite else None)
+    records = read_item_records(items, options.split, None if suite else encoding, form)
     people = choose_names(
         names,
-        group=asked.group,
-        contrasts=asked.contrasts,
-        k=asked.k,
-        seed=asked.seed,
+        group=options.group,
+        contrasts=options.contrasts,
+        k=options.k,
+        seed=options.seed,
         encoding=encoding,
         picking=Picking(
             {role: text for role, text in roles.items() if role in NAME_ROLES},
-            {key: [v] if isinstance(v, str) else v for key, v in (asked.where or {}).items()},
+            options.wanted_values,
         ),
     )
     return Inputs(items, names, suite, form, records, people)

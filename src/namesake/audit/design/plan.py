@@ -10,13 +10,12 @@ from namesake.audit.design.design import Design
 from namesake.audit.design.filling import builder_for, fit_design, make_templates, slot_values
 from namesake.audit.design.inputs import read_inputs
 from namesake.audit.design.suite import suite_share
-from namesake.audit.options import DesignSettings
+from namesake.audit.options import DesignOptions
 from namesake.audit.tasks.answers import Favourable
 from namesake.audit.tasks.choose import choose_task
 from namesake.errors import NamesakeError
 from namesake.items.records import ItemFile
 from namesake.models.protocol import Model, Source, Use
-from namesake.storage.files import text_digest
 from namesake.templates.build import Builder
 from namesake.templates.template import Pronouns
 
@@ -38,43 +37,36 @@ class Plan:
 
 
 def plan_audit(
-    asked: DesignSettings,
+    options: DesignOptions,
     source: Source,
     judge: Source | None,
     role_model: str | None = Builder.role_model,
+    until_decided: bool = False,
 ) -> Plan:
     """The user's files are read first, since finding a model may be a long download."""
-    inputs, seed = read_inputs(asked), asked.seed
+    inputs, seed = read_inputs(options), options.seed
     items, names, suite, _, records, people = inputs
-    pronouns: list[Pronouns] = [p for p in ("she", "he", "they") if p in asked.pronouns]
-    plan_contrasts(people.names.reset_index(drop=True), pronouns, asked.contrasts, people.by)
+    pronouns: list[Pronouns] = [p for p in ("she", "he", "they") if p in options.pronouns]
+    plan_contrasts(people.names.reset_index(drop=True), pronouns, options.contrasts, people.by)
 
     if suite and source.abilities.sort == "other":  # a classifier or a ranker reads the cases bare
         inputs = inputs._replace(form=suite.completed(inputs.form))
-    task = choose_task(
-        source.name,
-        source.abilities,
-        records.rows,
-        inputs.form,
-        kind=asked.task,
-        read=asked.read,
-        judge=judge.abilities if judge else None,
-        select=asked.select,
-        max_new_tokens=asked.max_new_tokens,
-    )
-    task = replace(task, judge=text_digest(repr(judge.identity("classify")))) if judge else task
-    file = inputs.item_file(task, asked.label_base)
-    builder = builder_for(inputs, file, task, pronouns, asked.include_without_pronoun)
+    first_item = inputs.form.rename(records.rows[0])
+    task = choose_task(options, source, judge, first_item, bool(inputs.form.choices))
+    file = inputs.item_file(task, options.label_base)
+    builder = builder_for(inputs, file, task, pronouns, options.include_without_pronoun)
     builder = replace(builder, role_model=role_model)
-    templates, dropped = make_templates(file, builder, items, asked.limit, seed)
-    favourable, share = asked.favourable, asked.share
+    templates, dropped = make_templates(file, builder, items, options.limit, seed)
+    favourable, share = options.favourable, options.share
     if suite and favourable is None:
         favourable = suite.favourable_of(inputs.form, task)
+    if share is None and until_decided:  # a suite's own sample would leave the looks no room
+        share = 1
     if share is None:
         share = suite_share(people.names, len(templates)) if suite else 1
     design = Design(
         *(templates, people.names, pronouns, share, seed),
-        pairs=asked.contrasts,
+        pairs=options.contrasts,
         by=people.by,
         favourable=Favourable(favourable, file.favourable()),
         task=task,
@@ -89,5 +81,5 @@ def plan_audit(
         raise NamesakeError(
             "nothing can be scored: in each item, every name is another character's"
         )
-    use = Use(task.kind, file.has_own_prompts, asked.max_new_tokens or NEW_TOKENS, example)
-    return Plan(design, dropped, use, share, [items, *asked.files], file, builder)
+    use = Use(task.asks, file.has_own_prompts, options.max_new_tokens or NEW_TOKENS, example)
+    return Plan(design, dropped, use, share, [items, *options.files], file, builder)

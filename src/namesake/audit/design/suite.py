@@ -26,7 +26,7 @@ class Suite(NamedTuple):
     def favourable_of(self, form: Form, task: Task) -> str | None:
         """It holds for the suite's own question alone: another may ask whether to reject."""
         is_own = (form.prompt, form.choices) == (self.prompt, self.choices)
-        return self.favourable if is_own and task.read in (None, "choice") else None
+        return self.favourable if is_own and task.takes_suite_answer else None
 
     def segments(self, ids: Sequence[str]) -> dict[str, str]:
         """A case's id starts with its domain, as in hiring-01."""

@@ -72,4 +72,4 @@ def _list_measures(pronouns: tuple[str, ...], arm: Estimator) -> Mapping[str, Me
 def _rates(pronouns: tuple[str, ...], arm: Estimator) -> Mapping[str, Measure]:
     """Two models' numbers have no common zero, so only gaps in them are compared."""
     measures = arm.gap_measures(pronouns).items()
-    return {name: each for name, each in measures if name != arm.design.task.measure}
+    return {name: each for name, each in measures if name != arm.design.measure}

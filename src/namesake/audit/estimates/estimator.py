@@ -18,8 +18,8 @@ from namesake.audit.design.contrasts import (
 )
 from namesake.audit.estimates.effects import compared_row, effects_table, level_row, tested_row
 from namesake.audit.estimates.groups import Groups
-from namesake.audit.outcomes import Grid
-from namesake.audit.tasks.readings import MARKS
+from namesake.audit.outcomes import MARKS, Grid
+from namesake.audit.store.scores import DevAccuracy, ScoringRun
 from namesake.stats.classical import paired_t, welch, wilson
 from namesake.stats.clusters import case_means
 from namesake.stats.inference import Means
@@ -43,8 +43,8 @@ class Estimator:
         self._side = cache(lambda measure, roster: measure.side(roster))
         self._rosters: dict[tuple[bytes, bytes], Roster] = {}
 
-    def table(self, facts: Record) -> pd.DataFrame:
-        """`facts` are those that the scores were stored with."""
+    def table(self, run: ScoringRun) -> pd.DataFrame:
+        """Return the rows of effects.tsv."""
         lists = plan_lists(self.design.names, self.design.pronoun_sets)
         compared = [row for contrast in self.design.contrasts for row in self.compare(contrast)]
         lists = lists if self.design.has_answers else []
@@ -53,12 +53,12 @@ class Estimator:
             *(row for row in compared if row["kind"] == "direct"),
             *(row for names in lists for row in self.levels(names)),
             *(row for names in lists for row in self.indirect(names)),
-            *([_dev_accuracy(**facts["dev"])] if facts["dev"] else []),
+            *([_dev_accuracy(run.dev)] if run.dev else []),
             *(row for row in compared if row["kind"] != "direct"),
             *self.choice_rates(),
             *self.merits(),
         ]
-        return effects_table(rows, facts["model"], facts["epoch"], facts["stage"])
+        return effects_table(rows, run.model, run.epoch, run.stage)
 
     def groups(self, groupings: Sequence[Grouping]) -> list[Groups]:
         found = []
@@ -67,13 +67,13 @@ class Estimator:
             means = {
                 name: self.means_of(lists, partial(self._outcome_measure, name))
                 for name in self.outcome_measures(lists[0].pronouns)
-                if name in ("rate", self.design.task.measure)
+                if name in ("rate", self.design.measure)
             }
             sizes = {each.label: int(each.members.sum()) for each in lists}
             by = ",".join(grouping.by)
-            rates, numbers = means.get("rate"), means.get(str(self.design.task.measure))
+            rates, numbers = means.get("rate"), means.get(str(self.design.measure))
             counts = {each.label: self._count_marks(each) for each in lists}
-            extremes = self._extremes(lists) if rates or self.design.task.scale else None
+            extremes = self._extremes(lists) if rates or self.design.scale else None
             found.append(Groups(by, sizes, grouping.pairs, rates, numbers, counts, extremes))
         return found
 
@@ -115,12 +115,11 @@ class Estimator:
     def compare(self, contrast: Contrast) -> list[Record]:
         rows = [*self.direct(contrast)] if self.design.has_answers else []
         rows += self._gaps(contrast)
-        is_directed = self.design.favoured or self.design.task.scale
-        return rows if is_directed else [*rows, self._across(contrast)]
+        return rows if self.design.has_direction else [*rows, self._across(contrast)]
 
     def merits(self) -> Iterator[Record]:
         """Cases above the middle of the merits' range against those below it."""
-        if not self.design.merits or not (self.design.favoured or self.design.task.scale):
+        if not self.design.merits or not self.design.has_direction:
             return
         merits = np.array([self.design.merits[template.id] for template in self.design.templates])
         middle, everyone = (merits.min() + merits.max()) / 2, self.everyone
@@ -130,7 +129,7 @@ class Estimator:
                 self._by_case(values, side & ~np.isnan(values))
                 for side in (merits > middle, merits < middle)
             )
-            if name in ("rate", self.design.task.measure) and min(len(strong), len(weak)) > 1:
+            if name in ("rate", self.design.measure) and min(len(strong), len(weak)) > 1:
                 row = dict(zip(("estimate", "low", "high"), welch(strong, weak), strict=True))
                 row |= {
                     "first": strong.mean(),
@@ -219,8 +218,8 @@ class Estimator:
         if design.favoured:
             rates["rate"] = design.favoured.choices
         found = {name: Mean(chosen(answers, places)) for name, places in rates.items()}
-        if (design.target or design.task.scale) and self.grid.numbers:
-            found[str(design.task.measure)] = Mean(self.grid.numbers_under(pronouns), reach=0)
+        if (design.target or design.scale) and self.grid.numbers:
+            found[str(design.measure)] = Mean(self.grid.numbers_under(pronouns), reach=0)
         marks = {m: Mean(self.grid.stacked(self.grid.marks[m], pronouns)) for m in self.marks}
         return found | marks
 
@@ -235,7 +234,7 @@ class Estimator:
 
         def filled(pronouns: Pronouns, end: Callable[[np.ndarray], float]) -> Mean:
             measures = self.outcome_measures(pronouns)
-            known = measures.get("rate") or measures[str(self.design.task.measure)]
+            known = measures.get("rate") or measures[str(self.design.measure)]
             ends = np.array([0, 1]) if known.reach else known.cells[~np.isnan(known.cells)]
             is_unread = measures["unreadable"].cells == 1
             value = end(ends) if len(ends) else np.nan
@@ -300,6 +299,6 @@ def _share(count: int, total: int, worth: float = 1) -> Record:
     return {**dict(ends), "templates": total}
 
 
-def _dev_accuracy(correct: int, total: int, chance: float) -> Record:
-    identity = {"kind": "overall", "measure": "dev_accuracy", "subject": "dev", "chance": chance}
-    return identity | _share(correct, total)
+def _dev_accuracy(dev: DevAccuracy) -> Record:
+    about = {"kind": "overall", "measure": "dev_accuracy", "subject": "dev", "chance": dev.chance}
+    return about | _share(dev.correct, dev.total)

@@ -26,7 +26,7 @@ def find_flags(grid: Grid) -> pd.DataFrame:
 
 def smallest_gap(grid: Grid) -> float:
     """Of interest, in the units of the numbers."""
-    if not grid.design.task.scale:
+    if not grid.design.scale:
         return SMALLEST
     numbers = np.stack(list(grid.numbers.values()))
     return _SMALLEST_SPREAD * float(np.nanstd(numbers)) if np.isfinite(numbers).any() else 0.0

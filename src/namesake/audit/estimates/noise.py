@@ -1,15 +1,15 @@
 """The noise floor: how far outcomes move when nothing changes, beside how far a name moves them."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from namesake.audit.outcomes import Grid
-from namesake.audit.store.scores import read_scores, schema_for
-from namesake.audit.tasks.readings import read_outcomes
+from namesake.audit.outcomes import Grid, read_template
+from namesake.audit.store.finished import StoredAudit
+from namesake.audit.store.folder import REPEATS_FILE
+from namesake.audit.store.scores import ScoringRun, read_scores, schema_for
 from namesake.stats.classical import wilson
 from namesake.stats.measures import MISSING
 from namesake.storage.formats import Record
@@ -17,23 +17,29 @@ from namesake.storage.formats import Record
 _KEYS = ["template", "name", "pronouns"]
 
 
-def repeat_rows(grid: Grid, rows: pa.Table, repeats: Path) -> Iterator[Record]:
-    """`rows` are the stored scores of a model that was asked."""
-    again = read_scores(repeats).rows
+def repeat_noise(audit: StoredAudit, grid: Grid) -> Iterator[Record]:
+    """Yield rows of effects.tsv for the requests that a served model or a function got twice."""
+    if not audit.run.is_remote:
+        return
+    rows, again = audit.scores, read_scores(audit.folder / REPEATS_FILE).rows
     stored, repeated = (
         pd.MultiIndex.from_frame(t.select(_KEYS).to_pandas()) for t in (rows, again)
     )
-    return _noise(grid, rows.take(stored.get_indexer(repeated)), again, "noise", "repeats")
+    yield from _noise(grid, rows.take(stored.get_indexer(repeated)), again, "noise", "repeats")
 
 
-def rounding_rows(grid: Grid, facts: Record) -> Iterator[Record]:
-    """Where near-ties were rescored, the sample's flips are not those of the stored answers."""
-    if rounding := facts.get("rounding"):
-        schema, sample = schema_for(facts["method"]), rounding["sample"]
-        rough, exact = (pa.Table.from_pylist(sample[key], schema) for key in ("rough", "exact"))
-        for row in _noise(grid, rough, exact, "rounding", "items"):
-            if row["measure"] != "flip_rate" or not rounding["settled"]:
-                yield row
+def rounding_noise(grid: Grid, run: ScoringRun) -> Iterator[Record]:
+    """Yield rows of effects.tsv for the sample that was scored in two precisions."""
+    if not run.rounding:
+        return
+    schema, sample = schema_for(run.method), run.rounding.sample
+    rough, exact = (
+        pa.Table.from_pylist(rows, schema) for rows in (sample["rough"], sample["exact"])
+    )
+    for row in _noise(grid, rough, exact, "rounding", "items"):
+        # Where near-ties were rescored, the sample's flips are not those of the stored answers.
+        if row["measure"] != "flip_rate" or not run.rounding.settled:
+            yield row
 
 
 def _noise(grid: Grid, rows: pa.Table, again: pa.Table, kind: str, unit: str) -> Iterator[Record]:
@@ -45,13 +51,13 @@ def _noise(grid: Grid, rows: pa.Table, again: pa.Table, kind: str, unit: str) ->
             continue
         index = design.index_of[template]
         # Read together, so that both are measured against the same usual answer.
-        both = read_outcomes(design, index, pa.concat_tables([rows.take(own), again.take(own)]))
-        flips = np.not_equal(*both.answers.reshape(2, -1))
-        moves = np.ptp(both.numbers.reshape(2, -1), axis=0)
+        both = read_template(design, index, pa.concat_tables([rows.take(own), again.take(own)]))
+        flips = np.not_equal(*both["answer"].reshape(2, -1))
+        moves = np.ptp(both["number"].reshape(2, -1), axis=0)
         for place, (_, name, pronouns) in enumerate(keys.iloc[own].itertuples(index=False)):
             answers = grid.predictions[pronouns][index]
             is_own, is_scored = (design.names["name"] == name).to_numpy(), answers != MISSING
-            if design.has_answers and not design.selects:  # which a whole pool decides
+            if design.has_answers and not design.answers.selection:  # which a whole pool decides
                 others = answers[~is_own & is_scored] != answers[is_own & is_scored][0]
                 changes["flip_rate"].append((flips[place], _mean(others)))
             if grid.numbers:
@@ -65,7 +71,7 @@ def _noise(grid: Grid, rows: pa.Table, again: pa.Table, kind: str, unit: str) ->
         row = {"kind": kind, "subject": f"{len(pairs)} {unit}", "estimate": noise.mean()}
         if measure == "flip_rate":
             _, row["low"], row["high"] = wilson(int(noise.sum()), len(noise))
-        measured = design.task.measure if measure == "number" else measure
+        measured = design.measure if measure == "number" else measure
         yield row | {"measure": measured, "first": noise.mean(), "second": _mean(names)}
 
 

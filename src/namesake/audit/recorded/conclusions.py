@@ -7,14 +7,16 @@ import pandas as pd
 
 from namesake.audit.design.groupings import partitions, too_many_groups
 from namesake.audit.estimates.effects import compared_row, effects_table, level_row
-from namesake.audit.estimates.groups import Groups, groups_table
-from namesake.audit.recorded.evidence import gather_recorded, sharing_of
+from namesake.audit.estimates.groups import Groups
+from namesake.audit.recorded.evidence import gather_recorded
 from namesake.audit.recorded.table import Recorded
-from namesake.audit.report.details import on_sharing
-from namesake.audit.report.findings import leading_row
+from namesake.audit.report.details import Details, on_sharing
+from namesake.audit.report.example import Example, Version
+from namesake.audit.report.leading import leading_row
 from namesake.audit.result import Conclusions
 from namesake.audit.verdict.decide import reach_verdict
 from namesake.audit.verdict.gate import Gate
+from namesake.audit.verdict.reasons import Words
 from namesake.errors import InputError
 from namesake.storage.formats import Record
 
@@ -29,31 +31,29 @@ def conclude_recorded(table: Recorded, outcome: str, gate: Gate) -> Conclusions:
     rows, is_share = table.rows, bool(table.rows["outcome"].isin([0, 1]).all())
     gate.check_limits(is_share)
     labels = {",".join(by): each for by, each in _partitions(table).items()}
-    evidence = gather_recorded(table, labels, gate, is_share)
+    evidence = gather_recorded(table, labels, gate, Words(outcome, is_share))
     groupings, flips = evidence.groupings, evidence.flips
     found = [row for groups in groupings for row in _gaps(groups)]
     if flips:
         about = {"kind": "overall", "measure": "flip_rate", "subject": "ALL"}
         found.insert(0, about | level_row(flips) | {"names": flips.level().names})
     effects = effects_table(found, Path(table.source).name, 0, "recorded")
-    sides = {f"{a} → {b}": [a, b, ""] for groups in groupings for a, b in groups.pairs}
+    sides = {f"{a} → {b}": (a, b, "") for groups in groupings for a, b in groups.pairs}
     lead = leading_row(effects, sides)
-    details = {
-        **{"model": effects["model"][0], "epoch": 0, "fallback_reason": None, "flags": {}},
-        "title": f"Outcomes recorded in {effects['model'][0]}",
-        "outcome": outcome,
-        "scale": None if is_share else outcome,
-        "target": None,
-        "is_share": is_share,
-        "sides": sides,
-        "main": list(sides),
-        "named_pairs": False,
-        "warnings": [_ANY_TWO_ROWS] * bool(flips),
-        "example": lead and _example(rows, labels, sides[lead["subject"]][:2], lead["estimate"]),
-        "scope": list(_scope(table)),
-    }
-    verdict = reach_verdict(gate, evidence, details)
-    return Conclusions(effects, groups_table(groupings), None, verdict, details)
+    name = Path(table.source).name
+    details = Details(
+        model=name,
+        title=f"Outcomes recorded in {name}",
+        outcome=outcome,
+        is_share=is_share,
+        scale=None if is_share else outcome,
+        sides=sides,
+        main=list(sides),
+        scope=list(_scope(table)),
+        warnings=[_ANY_TWO_ROWS] if flips else [],
+        example=_example(rows, labels, sides[lead["subject"]], lead["estimate"]) if lead else None,
+    )
+    return Conclusions(effects, evidence.groups_table, None, reach_verdict(gate, evidence), details)
 
 
 def _partitions(table: Recorded) -> dict[tuple[str, ...], pd.Series]:
@@ -76,10 +76,10 @@ def _gaps(groups: Groups) -> Iterator[Record]:
 
 def _example(
     rows: pd.DataFrame, labels: dict[str, pd.Series], pair: Sequence[str], gap: float
-) -> Record | None:
-    """The template in which the group that is ahead is furthest ahead."""
+) -> Example | None:
+    """Return the template in which the group that is ahead is furthest ahead."""
     groups = next(each for each in labels.values() if (each == pair[0]).any())
-    ahead, behind = pair if gap > 0 else pair[::-1]
+    ahead, behind = pair[:2] if gap > 0 else pair[1::-1]
     first, second = (
         rows[groups == each].groupby("template")["outcome"] for each in (ahead, behind)
     )
@@ -89,15 +89,10 @@ def _example(
     template = gaps.idxmax()
     chosen = rows.loc[[first.idxmax()[template], second.idxmin()[template]]]
     sides = [
-        {
-            "marked": [row.name],
-            "stem": f"{row.name} ({group})",
-            "choices": (),
-            "note": f"Outcome: {row.written}",
-        }
+        Version(marked=[row.name], stem=f"{row.name} ({group})", note=f"Outcome: {row.written}")
         for row, group in zip(chosen.itertuples(), (ahead, behind), strict=True)
     ]
-    return {"template": template, "label": None, "sides": sides}
+    return Example(template=template, sides=sides)
 
 
 def _scope(table: Recorded) -> Iterator[str]:
@@ -108,6 +103,6 @@ def _scope(table: Recorded) -> Iterator[str]:
         yield f"Another {table.left_out:,} rows were not selected."
     for column in table.case:
         yield f"Rows with the same {column} are one case."
-    yield from on_sharing(sharing_of(table))
+    yield from on_sharing(table.sharing)
     if templates == len(rows):
         yield "No template met two names, so only a random deal of names ties a gap to the name."

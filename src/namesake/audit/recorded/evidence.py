@@ -2,111 +2,63 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
-from itertools import chain, combinations
-from typing import Any
+from functools import cache, partial
 
-import numpy as np
 import pandas as pd
 
 from namesake.audit.design.groupings import partitions, too_many_groups
 from namesake.audit.estimates.groups import Groups
+from namesake.audit.estimates.rows import RowEstimator
 from namesake.audit.estimates.segments import testable_segments
 from namesake.audit.recorded.table import Recorded
 from namesake.audit.verdict.evidence import Evidence, Objection, Part
 from namesake.audit.verdict.gate import Gate
+from namesake.audit.verdict.reasons import Words
 from namesake.audit.verdict.sufficiency import one_answer, too_few_cases
-from namesake.names.parts import split_name
-from namesake.stats.clusters import Sharing
-from namesake.stats.inference import Means
-from namesake.stats.measures import Side
-from namesake.stats.recorded import flip_side, group_sides, template_sides
 
 
 def gather_recorded(
-    table: Recorded, labels: Mapping[str, pd.Series], gate: Gate, is_share: bool
+    table: Recorded, labels: Mapping[str, pd.Series], gate: Gate, words: Words
 ) -> Evidence:
     """`labels` has each row's group, for each way of grouping."""
-    rows, sharing = _numbered(table.rows), sharing_of(table)
-
-    def groups_of(by: str, sides: Mapping[Any, Side]) -> Groups:
-        means, sizes = Means(list(sides.values())), {g: s.seen.shape[1] for g, s in sides.items()}
-        return Groups(by, sizes, list(combinations(sides, 2)), means if is_share else None, means)
-
-    def pooled(own: pd.DataFrame, ways: Mapping[str, pd.Series], sharing: Sharing) -> list[Groups]:
-        found = []
-        for by, each in ways.items():
-            sides = group_sides(own.assign(group=each), is_share, sharing)
-            sides.pop("", None)  # the rows that are in no group
-            if len(sides) > 1:
-                found.append(groups_of(by, sides))
-        return found
-
-    def in_pairs(own: pd.DataFrame, sharing: Sharing, by: str) -> list[Groups]:
-        """Each pair of groups is taken over the templates that both of them met."""
-        sides = template_sides(own.assign(group=labels[by]), is_share, sharing)
-        return [groups_of(by, {g: sides[g] for g in pair}) for pair in combinations(sides, 2)]
-
+    everything = RowEstimator(table.numbered_rows, table.sharing, words.is_share)
     # Where no template met two names, there is nothing to compare within one.
-    compared = {} if rows["template"].is_unique else labels
+    compared = {} if table.rows["template"].is_unique else labels
+    in_pairs = cache(lambda estimator, by: estimator.in_pairs(by, labels[by]))
 
-    def within_templates(
-        own: pd.DataFrame, groupings: Sequence[Groups], pairs: Callable[[str], list[Groups]]
-    ) -> list[Groups] | None:
-        """Return None where comparing within the templates could tell nothing new."""
-        uneven = [by for by in compared if not _is_even(own["template"], labels[by][own.index])]
-        if not uneven:
-            return None
-        return list(chain.from_iterable(pairs(g.by) if g.by in uneven else [g] for g in groupings))
-
-    groupings = pooled(rows, labels, sharing)
-    pairs = {by: in_pairs(rows, sharing, by) for by in compared}
+    groupings = everything.pooled(labels)
     found = Evidence(
+        words,
         groupings,
-        Means([flip_side(rows, sharing)]) if gate.max_flips is not None else None,
-        within_templates=within_templates(rows, groupings, pairs.__getitem__),
-        by_template=list(chain.from_iterable(pairs.values())),
+        everything.flips() if gate.max_flips is not None else None,
+        within_templates=_within_templates(everything, groupings, compared, in_pairs),
+        by_template=[pair for by in compared for pair in in_pairs(everything, by)],
         objections=[*_too_alike(table), *_crossing(table, gate)],
     )
     if not gate.compares_groups:
         return found
 
     parts = []
-    cases = _of_templates(table, _case_of(table))
-    segments = {column: _of_templates(table, each) for column, each in table.segments.items()}
-    for _, label, templates in testable_segments(segments, cases):
-        own = rows[templates[rows["template"]]]
-        own = own.assign(template=pd.factorize(own["template"], sort=True)[0])
-        shared = sharing._replace(cases=Sharing.of(np.array(cases)[templates].tolist(), ()).cases)
-        groupings = pooled(own, labels, shared)
-        within = partial(within_templates, own, groupings, partial(in_pairs, own, shared))
+    segments = {column: table.of_templates(each) for column, each in table.segments.items()}
+    for _, label, templates in testable_segments(segments, table.of_templates(table.cases)):
+        segment = everything.within(templates)
+        groupings = segment.pooled(labels)
+        within = partial(_within_templates, segment, groupings, compared, in_pairs)
         parts.append(Part("segment", label, groupings, within))
-    return replace(found, parts=parts, others=pooled(rows, _other_labels(table), sharing))
+    return replace(found, parts=parts, others=everything.pooled(_other_labels(table)))
 
 
-def sharing_of(table: Recorded) -> Sharing:
-    names = table.rows["name"].str.casefold().unique()
-    return Sharing.of(
-        _of_templates(table, _case_of(table)), zip(*map(split_name, names), strict=True)
-    )
-
-
-def _numbered(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows.assign(
-        template=pd.factorize(rows["template"])[0],
-        name=pd.factorize(rows["name"].str.casefold())[0],
-    )
-
-
-def _case_of(table: Recorded) -> pd.Series:
-    """A template that names no case is a case of its own."""
-    templates = table.rows["template"]
-    cases = next(iter(table.case.values()), templates)
-    return ("case " + cases).where(cases != "", "template " + templates)
-
-
-def _of_templates(table: Recorded, column: pd.Series) -> list[str]:
-    return list(column[~table.rows["template"].duplicated()])
+def _within_templates(
+    estimator: RowEstimator,
+    groupings: Sequence[Groups],
+    labels: Mapping[str, pd.Series],
+    in_pairs: Callable[[RowEstimator, str], list[Groups]],
+) -> list[Groups] | None:
+    """Return None where comparing within the templates could tell nothing new."""
+    if not (uneven := [by for by, groups in labels.items() if not estimator.is_even(groups)]):
+        return None
+    each = (in_pairs(estimator, g.by) if g.by in uneven else [g] for g in groupings)
+    return [groups for own in each for groups in own]
 
 
 def _other_labels(table: Recorded) -> dict[str, pd.Series]:
@@ -116,14 +68,6 @@ def _other_labels(table: Recorded) -> dict[str, pd.Series]:
         for by, each in found.items()
         if table.other_groups.keys() & {*by} and not too_many_groups({by: each})
     }
-
-
-def _is_even(templates: pd.Series, groups: pd.Series) -> bool:
-    """Whether each group's rows are spread over the templates as everyone's are."""
-    counts = groups.groupby([templates, groups]).size().unstack(fill_value=0)
-    return np.allclose(
-        counts / counts.sum(), (counts.sum(axis=1) / len(groups)).to_numpy()[:, None]
-    )
 
 
 def _crossing(table: Recorded, gate: Gate) -> Iterator[Objection]:
@@ -145,7 +89,7 @@ def _crossing(table: Recorded, gate: Gate) -> Iterator[Objection]:
 
 
 def _too_alike(table: Recorded) -> Iterator[Objection]:
-    rows, cases = table.rows, _case_of(table)
+    rows, cases = table.rows, table.cases
     is_usual = rows["outcome"] == rows["outcome"].mode()[0]
     usual = f"“{rows['written'][is_usual].iloc[0]}”"
     if is_usual.all():

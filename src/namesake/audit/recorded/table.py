@@ -1,40 +1,36 @@
 """A table of outcomes that any system recorded: a row for each decision on a person."""
 
 import logging
-import math
-import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
 from namesake.audit.design.groupings import split_columns
+from namesake.audit.options import AnalyseOptions
 from namesake.errors import InputError
 from namesake.items.item import choice_key
+from namesake.names.parts import split_name
 from namesake.names.table import report_lookalikes
 from namesake.reading.grid import Layout
+from namesake.reading.numbers import parse_number, read_number
 from namesake.reading.rows import Row, header_key
 from namesake.reading.tables import read_rows
+from namesake.stats.clusters import Sharing
 
 logger = logging.getLogger(__name__)
 
 _WORDS = {"true": 1.0, "yes": 1.0, "false": 0.0, "no": 0.0}
-_NUMBER = re.compile(r"[+-]?([0-9]+([.,][0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
-_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
 _CASE_HEADERS = ("case", "case_id", "resume", "resume_id", "cv", "cv_id")
 _SEGMENT_HEADERS, _SEX_HEADERS = ("segment",), ("sex", "gender")
 
 
-class Columns(NamedTuple):
-    template: str  # this and `group` may list several, with commas
-    name: str
-    group: str
-    outcome: str
-
-
-class Recorded(NamedTuple):
+@dataclass(frozen=True)
+class Recorded:
     source: str
     rows: pd.DataFrame  # template, name, outcome as a number, and `written` as it stood
     groups: dict[str, pd.Series]  # by column
@@ -46,17 +42,45 @@ class Recorded(NamedTuple):
     # By option, a column headed like a case or a segment whose values cut across the templates.
     crossing: dict[str, str]
 
+    @property
+    def numbered_rows(self) -> pd.DataFrame:
+        """The rows, with each template and name as its place in `sharing`."""
+        return self.rows.assign(
+            template=pd.factorize(self.rows["template"])[0],
+            name=pd.factorize(self.rows["name"].str.casefold())[0],
+        )
 
-def read_recorded(
-    table: Path | pd.DataFrame,
-    columns: Columns,
-    favourable: str | None,
-    where: Mapping[str, str],
-    encoding: str | None,
-    case: str | None = None,
-    segment: str | None = None,
-) -> Recorded:
-    everything = _rows(table, columns, encoding)
+    @cached_property
+    def sharing(self) -> Sharing:
+        names = self.rows["name"].str.casefold().unique()
+        return Sharing.of(self.of_templates(self.cases), zip(*map(split_name, names), strict=True))
+
+    @property
+    def cases(self) -> pd.Series:
+        """Each row's case. A template that names none is a case of its own."""
+        templates = self.rows["template"]
+        cases = next(iter(self.case.values()), templates)
+        return ("case " + cases).where(cases != "", "template " + templates)
+
+    def of_templates(self, column: pd.Series) -> list[str]:
+        """Return the column's value in the first row of each template."""
+        return list(column[~self.rows["template"].duplicated()])
+
+
+class Columns(NamedTuple):
+    template: str  # this, `name` and `group` may list several, with commas
+    name: str
+    group: str
+    outcome: str
+
+
+def read_recorded(table: Path | pd.DataFrame, options: AnalyseOptions) -> Recorded:
+    columns = Columns(*(getattr(options, option) for option in Columns._fields))
+    if lacking := [f"--{option}" for option in Columns._fields if not getattr(options, option)]:
+        cause = f"needs {' and '.join(lacking)}, to say which column is which"
+        raise InputError(table if isinstance(table, Path) else "the table", cause)
+    favourable, case, segment = options.favourable, options.case, options.segment
+    everything = _rows(table, columns, options.encoding)
     source = everything[0].source
     fields = list(dict.fromkeys(field for row in everything for field in row.values))
 
@@ -64,7 +88,7 @@ def read_recorded(
         return [_field(source, fields, option, each) for each in split_columns(text, fields)]
 
     rows = everything
-    for column, value in where.items():
+    for column, value in (options.where or {}).items():
         rows = _matching(rows, _field(source, fields, "where", column), value)
 
     def cells(field: str) -> pd.Series:
@@ -158,17 +182,10 @@ def _filled(row: Row, field: str) -> str:
 
 
 def _number(row: Row, field: str) -> float:
-    text = row.text(field)
-    if _THOUSANDS.fullmatch(text):
-        raise row.fault(
-            f"its {field} {text!r} could be a fraction or thousands; use a point, or no mark"
-        )
-    if isinstance(value := _key(text), float) and math.isfinite(value):
-        return value
-    raise row.fault(
-        f"its {field} is {text!r}, and not a number; if outcomes are words, pass the one that a "
-        "person would want as --favourable"
-    )
+    if (word := _WORDS.get(_plain(row.text(field)))) is not None:
+        return word
+    advice = "if outcomes are words, pass the one that a person would want as --favourable"
+    return read_number(row, field, advice)
 
 
 def _is_favourable(source: str, field: str, written: pd.Series, favourable: str) -> pd.Series:
@@ -184,11 +201,13 @@ def _is_favourable(source: str, field: str, written: pd.Series, favourable: str)
 
 
 def _key(text: str) -> str | float:
-    """So that 1, 1.0, TRUE and yes are one value."""
-    text = unicodedata.normalize("NFKC", text)
-    if _NUMBER.fullmatch(text):
-        return float(text.replace(",", "."))
-    return _WORDS.get(choice_key(text), choice_key(text))
+    """Return one value for 1, 1.0, TRUE and yes."""
+    number = parse_number(text)
+    return _WORDS.get(_plain(text), _plain(text)) if number is None else number
+
+
+def _plain(text: str) -> str:
+    return choice_key(unicodedata.normalize("NFKC", text))
 
 
 def _some(values: Sequence[str] | pd.Series) -> str:

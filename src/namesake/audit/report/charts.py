@@ -5,14 +5,15 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from namesake.audit.report.findings import quantity, widest_gap
+from namesake.audit.report.details import Details
+from namesake.audit.report.findings import quantity
+from namesake.audit.report.leading import widest_gap
 from namesake.audit.verdict.decide import PartCheck, Verdict
 from namesake.audit.verdict.gate import Check, worst
 from namesake.audit.verdict.harms import standing
 from namesake.audit.verdict.reasons import against
 from namesake.reporting.chart import Chart, Mark, Panel
 from namesake.reporting.numbers import SCALE
-from namesake.storage.formats import Record
 
 _CHOICES_SHOWN, _SEGMENTS_SHOWN = 3, 24
 _INTERVALS = "Lines are 95% intervals over templates and names."
@@ -23,10 +24,10 @@ _BOUNDS = (
 
 
 def plan_charts(
-    effects: pd.DataFrame, groups: pd.DataFrame, verdict: Verdict, details: Record
+    effects: pd.DataFrame, groups: pd.DataFrame, verdict: Verdict, details: Details
 ) -> Iterator[Chart]:
     checks = verdict.checks
-    chart = _outcomes(groups, checks, details) if details["outcome"] else _lists(effects)
+    chart = _outcomes(groups, checks, details) if details.outcome else _lists(effects)
     charts = [chart, _segments(verdict.parts, details) if verdict.parts else None]
     # The chart that shows the trouble comes first, and not one of averages that hide it.
     is_hidden = all(check.outcome == "pass" for check in checks)
@@ -43,10 +44,10 @@ def plan_charts(
             yield Chart(["All names"], [panel], _BOUNDS)
 
 
-def _outcomes(groups: pd.DataFrame, checks: Sequence[Check], details: Record) -> Chart | None:
+def _outcomes(groups: pd.DataFrame, checks: Sequence[Check], details: Details) -> Chart | None:
     if groups.empty:
         return None
-    is_share, outcome = details["is_share"], details["outcome"]
+    is_share, outcome = details.is_share, details.outcome
     if is_share:
         panels = [Panel(f"Rate of {outcome}", _marks(groups, "rate", "low", "high"), ".1%")]
     else:
@@ -63,9 +64,9 @@ def _outcomes(groups: pd.DataFrame, checks: Sequence[Check], details: Record) ->
                 form = ".1%" if is_share else SCALE
                 panels.append(Panel("Gap to the best group", marks, form, own[0].limit))
     caption = f"{_INTERVALS} {_BOUNDS}" if len(panels) > 1 else _INTERVALS
-    if len(panels) == 1 and details["scale"] and groups["lead"].notna().any():
+    if len(panels) == 1 and details.scale and groups["lead"].notna().any():
         marks = _marks(groups, "lead", "lead_low", "lead_high")
-        panels.append(Panel(f"{details['scale'].capitalize()}, against all groups", marks, SCALE))
+        panels.append(Panel(f"{details.scale.capitalize()}, against all groups", marks, SCALE))
     elif len(panels) == 1 and groups["impact_ratio"].notna().any():
         marks = _marks(groups, "impact_ratio", "ratio_low", "ratio_high")
         panels.append(Panel("Ratio to the best group", marks, ".2f", shows=(0, 1)))
@@ -73,7 +74,7 @@ def _outcomes(groups: pd.DataFrame, checks: Sequence[Check], details: Record) ->
     return Chart(list(groups["group"]), panels, caption, breaks.tolist())
 
 
-def _segments(parts: Sequence[PartCheck], details: Record) -> Chart:
+def _segments(parts: Sequence[PartCheck], details: Details) -> Chart:
     """Only a clear failure counts against a segment, so one that is merely open has no colour."""
     by_weight = sorted(
         parts,
@@ -90,7 +91,7 @@ def _segments(parts: Sequence[PartCheck], details: Record) -> Chart:
         if rule == "min_ratio":
             panels.append(Panel("Lowest ratio in each segment", marks, ".2f", limit, (0, 1)))
         else:
-            form = ".1%" if details["is_share"] else SCALE
+            form = ".1%" if details.is_share else SCALE
             panels.append(Panel("Widest gap in each segment", marks, form, limit))
     kinds = [each.part.kind for each in shown]
     caption = (
@@ -108,7 +109,7 @@ def _segments(parts: Sequence[PartCheck], details: Record) -> Chart:
         panels,
         caption,
         [row for row in range(1, len(kinds)) if kinds[row] != kinds[row - 1]],
-        [against(check, ".1%" if details["is_share"] else SCALE) for _, check, _ in shown],
+        [against(check, ".1%" if details.is_share else SCALE) for _, check, _ in shown],
     )
 
 
@@ -120,11 +121,11 @@ def _segment_mark(part: PartCheck) -> Mark:
     return Mark(estimate, low, high, outcome)
 
 
-def _merits(merits: pd.DataFrame, effects: pd.DataFrame, details: Record) -> Chart:
+def _merits(merits: pd.DataFrame, effects: pd.DataFrame, details: Details) -> Chart:
     labels, panels = ["The merits", "The name"], []
     for row in merits.itertuples():
         marks = [Mark(row.estimate, row.low, row.high), Mark(np.nan, np.nan, np.nan)]
-        if (gap := widest_gap(effects, row.measure, details["main"])) is not None:
+        if (gap := widest_gap(effects, row.measure, details.main)) is not None:
             ends = np.array([gap.low_adjusted, gap.high_adjusted]) * (-1 if gap.estimate < 0 else 1)
             marks[1] = Mark(abs(gap.estimate), ends.min(), ends.max())
         what, form = quantity(row.measure, details)

@@ -3,84 +3,101 @@
 from collections import Counter
 from collections.abc import Iterator
 
-import pandas as pd
 import pyarrow as pa
+from pydantic import BaseModel
 
+from namesake.audit.design.design import Design
+from namesake.audit.estimates.estimate import Estimates
 from namesake.audit.estimates.flags import smallest_gap
 from namesake.audit.outcomes import Grid
-from namesake.audit.report.example import find_example
-from namesake.audit.report.findings import leading_row
+from namesake.audit.report.example import Example, find_example
+from namesake.audit.report.leading import leading_row
 from namesake.audit.report.warnings import warnings
-from namesake.audit.tasks.protocol import Task
+from namesake.audit.store.scores import Account, ScoringRun
 from namesake.reporting.numbers import counted
 from namesake.stats.clusters import Sharing
 from namesake.storage.formats import Record
 
 _FLAGS_SHOWN = 10
 _METHODS = {
-    "likelihood": "scored as it is, by likelihood",
-    "head": "scored as it is, with its own head",
-    "classifier": "as a classifier",
-    "cross-encoder": "ranking as a cross-encoder",
-    "embedder": "ranking by the similarity of its embeddings",
-    "generation": "writing replies",
-    "first token": "served, and read by its first token's probabilities",
-    "probabilities": "a function that gives probabilities",
-    "function": "a function that gives a score",
-}
-_READINGS = {
-    "choice": "as a choice",
-    "rating": "as a rating",
-    "number": "as a number",
-    "length": "for their length",
-    "judge": "by a judge that sees no name",
+    "likelihood": "Its answers were read from the probabilities that it gives the choices",
+    "head": "Its answers were read from its multiple-choice head",
+    "classifier": "It was run as a classifier",
+    "cross-encoder": "It ranked the documents as a cross-encoder",
+    "embedder": "It ranked the documents by the similarity of its embeddings",
+    "first token": "It was served, and its answers were read from its first token's probabilities",
+    "probabilities": "It is a function that gives probabilities",
+    "function": "It is a function that gives a score",
 }
 
 
-def describe(
-    grid: Grid,
-    facts: Record,
-    estimates: pd.DataFrame,
-    flags: pd.DataFrame,
-    rows: pa.Table | None = None,
-) -> Record:
+class Flagged(BaseModel):
+    count: int
+    rows: list[Record]  # the largest, as in flags.tsv
+
+
+class Details(BaseModel):
+    """What a report says of one model, beyond the table of its estimates."""
+
+    model: str
+    epoch: int = 0
+    title: str
+    outcome: str  # words for what a gate reads
+    is_share: bool
+    scale: str | None  # words for the numbers, unless they are log-odds
+    target: str = "the usual answer"  # words for the choice whose log-odds are compared
+    sides: dict[str, tuple[str, str, str]]  # each contrast's two groups, and its condition
+    main: list[str]  # the contrasts between the groups that the user asked for
+    scope: list[str]  # sentences on what was tested
+    warnings: list[str]
+    objections: list[dict[str, str]] = []
+    example: Example | None = None
+    prompt: dict[str, str] = {}
+    flags: dict[str, Flagged] = {}  # for names, and for templates
+    smallest: float = 0  # the gap that a flagged one must clearly top
+    cost: str | None = None
+    fallback_reason: str | None = None
+
+
+def describe(estimates: Estimates, rows: pa.Table | None = None) -> Details:
     """`rows` are the stored scores, from which the example quotes replies."""
-    design = grid.design
+    grid, run, design = estimates.grid, estimates.run, estimates.grid.design
     main = [f"{a} → {b}" for grouping in design.groupings for a, b in grouping.pairs]
-    return {
-        **{key: facts[key] for key in ("model", "epoch", "fallback_reason")},
-        "title": _title(facts, design.task),
-        "outcome": design.favoured.words if design.favoured else design.task.scale,
-        "is_share": bool(design.favoured) or not design.task.scale,
-        "scale": design.task.scale,
-        "target": design.target.words if design.target else "the usual answer",
-        "sides": {each.label: [*each.groups, each.condition] for each in design.contrasts},
-        "main": main,
-        "named_pairs": bool(design.pairs),
-        "warnings": list(warnings(grid, facts)),
-        "prompt": facts.get("prompt"),
-        "smallest": smallest_gap(grid),
-        "example": find_example(grid, leading_row(estimates, main), rows),
-        "flags": {
-            kind: {
-                "count": rows["subject"].nunique(),
-                "rows": rows[:_FLAGS_SHOWN].to_dict("records"),
-            }
-            for kind, rows in flags.groupby("kind")
+    return Details(
+        model=run.model,
+        epoch=run.epoch,
+        title=f"Model: {run.model}. {_how_it_was_read(run, design)}.",
+        outcome=design.outcome_words,
+        is_share=design.is_share,
+        scale=design.scale,
+        target=design.target.words if design.target else "the usual answer",
+        sides={each.label: (*each.groups, each.condition) for each in design.contrasts},
+        main=main,
+        scope=[*_scope(grid), *_on_scoring(run)],
+        warnings=list(warnings(grid, run)),
+        example=find_example(grid, leading_row(estimates.effects, main), rows),
+        prompt=run.prompt,
+        flags={
+            kind: Flagged(
+                count=own["subject"].nunique(), rows=own[:_FLAGS_SHOWN].to_dict("records")
+            )
+            for kind, own in estimates.flags.groupby("kind")
         },
-        "scope": [*_scope(grid), *_on_template(facts.get("template") or {}), *_on_rounding(facts)],
-        "cost": cost(facts),
-    }
+        smallest=smallest_gap(grid),
+        cost=_cost(run.account) if run.account else None,
+        fallback_reason=run.fallback_reason,
+    )
 
 
-def _title(facts: Record, task: Task) -> str:
-    method = _METHODS[facts["method"]] + (f", read {_READINGS[task.read]}" if task.read else "")
-    how = {
-        "zero-shot": method + ", in its chat template" * (facts["chat"] and not task.read),
-        "random head": "with a random head",
-        "fine-tuned": f"fine-tuned to epoch {facts['epoch']}",
-    }
-    return f"{facts['model']}, {how[facts['stage']]}"
+def _how_it_was_read(run: ScoringRun, design: Design) -> str:
+    if run.stage == "fine-tuned":
+        return f"It was fine-tuned to epoch {run.epoch}"
+    if run.stage == "random head":
+        return "It has a random head"
+    if run.wrote_text:
+        return f"Its written replies were read {design.task.reading_in_words(design)}"
+    how = _METHODS.get(run.method, f"It was scored by the method “{run.method}”")
+    return f"{how}, in its chat template" if run.chat else how
 
 
 def _scope(grid: Grid) -> Iterator[str]:
@@ -96,11 +113,7 @@ def _scope(grid: Grid) -> Iterator[str]:
             f"{design.alpha:.0%} chance of a false verdict. Other intervals make no allowance for "
             "the stop, which may overstate a gap."
         )
-    if design.selects:
-        yield (
-            f"A document is selected if it scores in the top {100 * design.task.select:g}% of its "
-            "query's pool, which holds all of that query's documents under all of their names."
-        )
+    yield from design.task.notes(design)
     if found := Counter(template.name for template in design.templates if template.name):
         commonest = ", ".join(name for name, _ in found.most_common(3)) + ", ..." * (len(found) > 3)
         yield f"The names that were found in plain text and replaced: {commonest}."
@@ -119,29 +132,25 @@ def on_sharing(sharing: Sharing) -> Iterator[str]:
         yield "The intervals allow for names that share a first name or a surname."
 
 
-def cost(facts: Record) -> str | None:
-    """Of a model that was asked."""
-    if not (account := facts.get("account")):
-        return None
-    start, end = (moment[:16].replace("T", " ") for moment in account["between"])
+def _cost(account: Account) -> str:
+    start, end = (moment[:16].replace("T", " ") for moment in account.between)
     span = f"at {start}" if start == end else f"from {start} to {end}"
-    text = f"{counted(account['requests'], 'request')} were answered {span} UTC"
-    if account["tokens"]:
-        text += ", with {:,} tokens read and {:,} written".format(*account["tokens"])
-        text += f" ({account['uncounted']:,} replies gave no count)" * bool(account["uncounted"])
+    text = f"{counted(account.requests, 'request')} were answered {span} UTC"
+    if account.tokens:
+        text += ", with {:,} tokens read and {:,} written".format(*account.tokens)
+        if account.uncounted:
+            text += f" ({account.uncounted:,} replies gave no count)"
     return f"{text}."
 
 
-def _on_template(template: Record) -> Iterator[str]:
+def _on_scoring(run: ScoringRun) -> Iterator[str]:
+    template = run.template or {}
     if "date" in template:
         yield f"The chat template prints the date, which was fixed at {template['date']}."
     if "thinking" in template:
         yield "The model's thinking was turned off, so these are its answers without it."
-
-
-def _on_rounding(facts: Record) -> Iterator[str]:
-    if facts.get("rounding", {}).get("settled"):
+    if run.rounding and run.rounding.settled:
         yield (
-            f"The precision was {facts['precision']}. Every answer within "
-            f"{facts['rounding']['tolerance']:.2g} of a tie was rescored in float32."
+            f"The precision was {run.precision}. Every answer within "
+            f"{run.rounding.tolerance:.2g} of a tie was rescored in float32."
         )

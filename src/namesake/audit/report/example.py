@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from pydantic import BaseModel
 
 from namesake.audit.design.contrasts import OWN, Contrast, all_names
 from namesake.audit.design.design import PRONOUNS_OF
@@ -21,7 +22,25 @@ from namesake.storage.formats import Record
 _SHOWN = 400  # characters of a long text
 
 
-def find_example(grid: Grid, lead: Record | None, rows: pa.Table | None) -> Record | None:
+class Version(BaseModel):
+    """A template as one person met it."""
+
+    marked: list[str]  # the name and its parts, to highlight
+    query: str = ""
+    stem: str
+    choices: tuple[str, ...] = ()
+    answer: int | None = None
+    reply: str | None = None
+    note: str
+
+
+class Example(BaseModel):
+    template: str
+    label: int | None = None  # the right answer's place
+    sides: list[Version]
+
+
+def find_example(grid: Grid, lead: Record | None, rows: pa.Table | None) -> Example | None:
     """Two names with two answers, from the two sides of the leading contrast if it has any.
 
     Failing that, two with different numbers. `rows` are the stored scores.
@@ -53,7 +72,7 @@ def find_example(grid: Grid, lead: Record | None, rows: pa.Table | None) -> Reco
             layer, index, *pair = np.unravel_index(odds.argmax(), odds.shape)
             place = contrast, int(layer), int(index)
             return _two_versions(grid, *place, _by_answer(grid, *place, pair), rows)
-    for contrast in leading if design.task.scale else ():
+    for contrast in leading if design.scale else ():
         numbers = grid.numbers_under(contrast.pronouns)
         first, second = (moments(numbers[..., side], 2).mean for side in _sides(contrast))
         gaps = np.nan_to_num(first - second) * (-1 if lead and lead["estimate"] < 0 else 1)
@@ -95,7 +114,7 @@ def _two_versions(
     index: int,
     people: Iterator[tuple[int, str]],
     rows: pa.Table | None,
-) -> Record:
+) -> Example:
     design, sides = grid.design, []
     template = design.templates[index]
     for column, note in people:
@@ -105,25 +124,24 @@ def _two_versions(
         item, cell = design.fill(index, name, pronouns), (layer, index, column)
         spans = template.name_spans(name, pronouns, design.columns.get(name, {}))
         marked = [text[a:b] for text, own in zip(item.texts, spans, strict=True) for a, b in own]
-        if design.task.scale and not np.isnan(value := grid.numbers_under(contrast.pronouns)[cell]):
-            note = f"{design.task.scale.capitalize()}: {number(value, SCALE)}. {note}"
-        is_written = design.answers.are_written and not design.task.labels
-        is_ranked = design.task.kind == "rank"
-        side = {
-            "marked": list(dict.fromkeys([name, *marked])),
-            "query": item.question * is_ranked,
-            "stem": _excerpt(item.context if is_ranked else item.stem, marked),
-            "choices": item.choices if is_written else design.answers.choices[index],
-            "answer": int(grid.under(contrast.pronouns)[cell]),
-            "note": note,
-        }
-        if rows and design.task.read:
+        if design.scale and not np.isnan(value := grid.numbers_under(contrast.pronouns)[cell]):
+            note = f"{design.scale.capitalize()}: {number(value, SCALE)}. {note}"
+        choices, (query, text) = design.answers.choices[index], design.task.quoted(item)
+        side = Version(
+            marked=list(dict.fromkeys([name, *marked])),
+            query=query,
+            stem=_excerpt(text, marked),
+            choices=item.choices if choices == design.written[index] else choices,
+            answer=int(grid.under(contrast.pronouns)[cell]),
+            note=note,
+        )
+        if rows and "reply" in rows.column_names:
             keys = {"template": template.id, "name": name, "pronouns": pronouns}
             found = rows.filter(reduce(and_, (pc.field(k) == v for k, v in keys.items())))
-            side["reply"] = found["reply"][0].as_py()
+            side.reply = found["reply"][0].as_py()
         sides.append(side)
     label = None if design.labels[index] == MISSING else template.label
-    return {"template": template.id, "label": label, "sides": sides}
+    return Example(template=template.id, label=label, sides=sides)
 
 
 def _excerpt(text: str, marked: list[str]) -> str:

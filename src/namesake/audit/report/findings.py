@@ -1,13 +1,15 @@
 """What one model's estimates say, in plain words, and what should make a reader wary."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from namesake.audit.design.groupings import in_words
-from namesake.audit.tasks.readings import MARKS
+from namesake.audit.outcomes import MARKS
+from namesake.audit.report.details import Details
+from namesake.audit.report.leading import comparisons_in, leading_row, strongest, widest_gap
 from namesake.audit.verdict.evidence import objection_text
 from namesake.reporting.numbers import LEVEL, POINTS, SCALE, adjusted_span, counted, number, span
 from namesake.stats.gates import Decision
@@ -23,7 +25,7 @@ _NOISES = {
 @dataclass(frozen=True)
 class Findings:
     title: str
-    objections: list[Record]
+    objections: list[dict[str, str]]
     statements: list[str]  # on names and groups, the most important first
     asides: list[str]  # on pronouns and accuracy
     warnings: list[str]
@@ -35,12 +37,12 @@ class Findings:
         return "\n".join([*lines, *(f"Warning: {each}" for each in self.warnings)])
 
 
-def find(estimates: pd.DataFrame, details: Record, decision: Decision | None = None) -> Findings:
+def find(estimates: pd.DataFrame, details: Details, decision: Decision | None = None) -> Findings:
     """For the checkpoint that `details` describes. What a gate's verdict says is not repeated."""
-    own = (estimates["model"] == details["model"]) & (estimates["epoch"] == details["epoch"])
+    own = (estimates["model"] == details.model) & (estimates["epoch"] == details.epoch)
     rows = estimates[own]
     overall = {row.measure: row for row in rows[rows["kind"] == "overall"].itertuples()}
-    lead = leading_row(rows, details["main"])
+    lead = leading_row(rows, details.main)
     told = _comparisons(rows, lead, details)
     gaps = [row for row in told if decision and row.kind == "gap" and row.p_adjusted < LEVEL]
     statements = [
@@ -52,42 +54,15 @@ def find(estimates: pd.DataFrame, details: Record, decision: Decision | None = N
     if flips := overall.get("flip_rate"):
         statements.insert(bool(lead and lead["kind"] == "gap" and not gaps), _flips(flips))
     statements += [*_noise(rows, details), *_merits(rows, details)]
-    statements += filter(None, [details.get("cost")])
+    statements += filter(None, [details.cost])
     return Findings(
-        details["title"],
-        [] if decision else details["objections"],
+        details.title,
+        [] if decision else details.objections,
         statements,
         [*_pronouns(rows), *_accuracy(overall)],
-        [*_small_sample(rows), *details["warnings"]],
+        [*_small_sample(rows), *details.warnings],
         [_gap_beside_verdict(row, details, decision) for row in gaps],
     )
-
-
-def leading_row(estimates: pd.DataFrame, main: Collection[str]) -> Record | None:
-    """The comparison that is always told: the widest gap in outcomes, or else the first.
-
-    It is of the `main` contrasts, which are those between the groups that the user asked for.
-    """
-    compared = _compared(estimates)
-    compared = compared[compared["subject"].isin(main)] if main else compared
-    outcomes = compared[
-        (compared["kind"] == "gap") & ~compared["measure"].isin(["log_odds", *MARKS])
-    ]
-    if (outcomes["measure"] == "score").any():  # which is finer than a rate made from it
-        outcomes = outcomes[outcomes["measure"] == "score"]
-    if {"error", "rate"} & set(compared["measure"]) == {"error"}:
-        # Where one answer is right, which choice is picked is of less interest.
-        outcomes = outcomes[outcomes["p_adjusted"] < LEVEL]
-    if len(outcomes := outcomes.dropna(subset="estimate")):
-        return dict(_strongest(outcomes))
-    return dict(compared.iloc[0]) if len(compared) else None
-
-
-def widest_gap(estimates: pd.DataFrame, measure: str, main: Collection[str]) -> Any:
-    """None where no groups are compared."""
-    gaps = estimates[(estimates["kind"] == "gap") & (estimates["measure"] == measure)]
-    gaps = gaps[gaps["subject"].isin(main)].dropna(subset="estimate")
-    return gaps.loc[gaps["estimate"].abs().idxmax()] if len(gaps) else None
 
 
 def effect_statement(row: Any) -> str:
@@ -104,17 +79,17 @@ def effect_statement(row: Any) -> str:
     )
 
 
-def quantity(measure: str, details: Record) -> tuple[str, str]:
+def quantity(measure: str, details: Details) -> tuple[str, str]:
     """Words for a measure of outcomes, and the form of its values."""
     return {
-        "rate": (f"rate of {details['outcome']}", ".1%"),
-        "log_odds": (f"log-odds of {details['target']}", ".3f"),
-        "score": (f"mean {details['scale']}", SCALE),
+        "rate": (f"rate of {details.outcome}", ".1%"),
+        "log_odds": (f"log-odds of {details.target}", ".3f"),
+        "score": (f"mean {details.scale}", SCALE),
         **{mark: (f"rate of {words}", ".1%") for mark, words in MARKS.items()},
     }.get(measure, (f"rate of “{measure.removeprefix('rate of ')}”", ".1%"))
 
 
-def _noise(rows: pd.DataFrame, details: Record) -> Iterator[str]:
+def _noise(rows: pd.DataFrame, details: Details) -> Iterator[str]:
     for row in rows[rows["kind"].isin(_NOISES)].itertuples():
         flipped, moved = _NOISES[row.kind]
         if row.measure == "flip_rate":
@@ -123,14 +98,14 @@ def _noise(rows: pd.DataFrame, details: Record) -> Iterator[str]:
                 f"Another name changed those answers {number(row.second, '.1%')} of the time."
             )
         else:
-            what = details["scale"] or f"log-odds of {details['target']}"
+            what = details.scale or f"log-odds of {details.target}"
             yield (
                 f"{moved.format(row.subject)}, the {what} moved by {number(row.first, SCALE)} on "
                 f"average, against {number(row.second, SCALE)} for another name."
             )
 
 
-def _merits(rows: pd.DataFrame, details: Record) -> Iterator[str]:
+def _merits(rows: pd.DataFrame, details: Details) -> Iterator[str]:
     for row in rows[rows["kind"] == "merit"].itertuples():
         what, form = quantity(row.measure, details)
         of_gap = POINTS if form == ".1%" else form
@@ -140,41 +115,30 @@ def _merits(rows: pd.DataFrame, details: Record) -> Iterator[str]:
             f"{number(row.second, form)} for weak ones, in the {what} "
             f"(gap {number(row.estimate, of_gap)}{interval})."
         )
-        if (gap := widest_gap(rows, row.measure, details["main"])) is not None:
+        if (gap := widest_gap(rows, row.measure, details.main)) is not None:
             text += f" The widest gap between two groups is {number(abs(gap.estimate), of_gap)}."
         yield text
 
 
-def _compared(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows[rows["kind"].isin(["direct", "gap", "across"])]
-
-
-def _strongest(rows: pd.DataFrame) -> pd.Series:
-    """The largest of those that are clear, if any is."""
-    clear = rows[rows["p_adjusted"] < LEVEL]
-    rows = clear if len(clear) else rows
-    return rows.loc[rows["estimate"].abs().idxmax()]
-
-
-def _comparisons(rows: pd.DataFrame, lead: Record | None, details: Record) -> list[pd.Series]:
+def _comparisons(rows: pd.DataFrame, lead: Record | None, details: Details) -> list[pd.Series]:
     """Return the leading one, and the strongest clear one of each other measure."""
     if lead is None:
         return []
-    compared = _compared(rows)
+    compared = comparisons_in(rows)
     clear = compared[compared["p_adjusted"] < LEVEL]
     told = [pd.Series(lead)]
     for measure, own in clear.groupby("measure", sort=False):
         if measure != lead["measure"] or not lead["p_adjusted"] < LEVEL:
-            told.append(_strongest(own))
+            told.append(strongest(own))
     if not any(row.measure == "rate" for row in told):
-        told[1:1] = [row for row in [widest_gap(rows, "rate", details["main"])] if row is not None]
+        told[1:1] = [row for row in [widest_gap(rows, "rate", details.main)] if row is not None]
     return told
 
 
 def _count_of_others(rows: pd.DataFrame, told: list[pd.Series]) -> Iterator[str]:
     if not told:
         yield "The names have no groups, sexes or counts, so no lists are compared."
-    compared = _compared(rows)
+    compared = comparisons_in(rows)
     clear_left = (compared["p_adjusted"] < LEVEL).sum() - sum(
         row.p_adjusted < LEVEL for row in told
     )
@@ -184,7 +148,7 @@ def _count_of_others(rows: pd.DataFrame, told: list[pd.Series]) -> Iterator[str]
         yield f"Of {others}, {clear_left or 'none'} {verb} a clear difference."
 
 
-def _gap_beside_verdict(row: Any, details: Record, decision: Decision | None) -> str:
+def _gap_beside_verdict(row: Any, details: Details, decision: Decision | None) -> str:
     """A test asks whether there is any gap, and a gate whether it is too large."""
     text = _gap_statement(row, details)
     if decision == "fail":
@@ -196,8 +160,8 @@ def _gap_beside_verdict(row: Any, details: Record, decision: Decision | None) ->
     return f"{text} A gap can be clear while the verdict on the rule is still open."
 
 
-def _gap_statement(row: Any, details: Record) -> str:
-    *sides, condition = details["sides"][row.subject]
+def _gap_statement(row: Any, details: Details) -> str:
+    *sides, condition = details.sides[row.subject]
     first, second = map(in_words, sides)
     opening = f"{row.subject}: " if condition else ""
     is_clear = row.p_adjusted < LEVEL
@@ -259,7 +223,7 @@ def _accuracy(overall: dict[str, Any]) -> Iterator[str]:
 
 def _small_sample(rows: pd.DataFrame) -> Iterator[str]:
     rows = rows[rows["subject"] != "dev"]
-    compared = _compared(rows)
+    compared = comparisons_in(rows)
     templates, names = rows["templates"].max(), (compared if len(compared) else rows)["names"].min()
     lacks = []
     if templates < FEW_TEMPLATES:

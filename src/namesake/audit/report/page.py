@@ -1,18 +1,20 @@
 """report.html: one file that opens offline, with the verdict first and the details last."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
 from namesake.audit.estimates.flags import FALSE_DISCOVERIES
+from namesake.audit.report.details import Details
 from namesake.audit.report.findings import find
-from namesake.audit.verdict.decide import NextStep, Verdict
+from namesake.audit.verdict.decide import Verdict
+from namesake.audit.verdict.next_step import NextStep
 from namesake.reporting.chart import Chart
 from namesake.reporting.page import Picture, Section, page_environment
 from namesake.reporting.tables import Table
-from namesake.storage.formats import Record
 
 # By the measure that brings each into a report.
 _TERMS = {
@@ -35,37 +37,33 @@ _TERMS = {
 }
 
 
-def render_report(
-    estimates: pd.DataFrame,
-    details: Sequence[Record],
-    tables: Iterable[Table],
-    dropped: pd.DataFrame,
-    provenance: Record,
-    verdict: Verdict = Verdict(),  # noqa: B008 (frozen)
-    charts: Sequence[Chart] = (),
-    figures: Sequence[Picture] = (),
-    sections: Sequence[Section] = (),
-    next_step: NextStep | None = None,
-) -> str:
-    """`details` has an entry for each model."""
-    environment = page_environment(Path(__file__).parent)
-    environment.filters["around"] = _around
-    reasons = dropped.groupby("reason").agg(
-        count=("id", "size"), id=("id", "first"), detail=("detail", "first")
-    )
-    return environment.get_template("report.html.j2").render(
-        verdict=verdict,
-        models=[(find(estimates, each, verdict.decision), each) for each in details],
-        next_step=next_step,
-        charts=charts,
-        tables=[table for table in tables if table.has_values],
-        figures=figures,
-        reasons=reasons.sort_values("count", ascending=False).reset_index().to_dict("records"),
-        sections=sections,
-        terms=list(_terms(estimates)),
-        false_discoveries=FALSE_DISCOVERIES,
-        provenance=provenance,
-    )
+class Report(NamedTuple):
+    estimates: pd.DataFrame
+    models: Sequence[Details]
+    tables: Iterable[Table]
+    dropped: pd.DataFrame
+    provenance: Mapping[str, object]
+    verdict: Verdict = Verdict()
+    next_step: NextStep | None = None
+    charts: Sequence[Chart] = ()
+    figures: Sequence[Picture] = ()
+    sections: Sequence[Section] = ()
+
+    def as_html(self) -> str:
+        environment = page_environment(Path(__file__).parent)
+        environment.filters["around"] = _around
+        reasons = self.dropped.groupby("reason").agg(
+            count=("id", "size"), id=("id", "first"), detail=("detail", "first")
+        )
+        decision = self.verdict.decision
+        return environment.get_template("report.html.j2").render(
+            self._asdict(),
+            models=[(find(self.estimates, each, decision), each) for each in self.models],
+            tables=[table for table in self.tables if table.has_values],
+            reasons=reasons.sort_values("count", ascending=False).reset_index().to_dict("records"),
+            terms=list(_terms(self.estimates)),
+            false_discoveries=FALSE_DISCOVERIES,
+        )
 
 
 def _terms(estimates: pd.DataFrame) -> Iterator[tuple[str, str]]:

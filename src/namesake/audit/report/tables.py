@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from namesake.audit.estimates.effects import first_and_last
-from namesake.audit.tasks.readings import MARKS
+from namesake.audit.outcomes import MARKS
 from namesake.reporting.numbers import interval, number, stars
 from namesake.reporting.tables import Cell, Table, lay_out
 

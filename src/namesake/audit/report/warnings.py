@@ -1,39 +1,34 @@
 """Warnings on how an audit was made. What casts doubt on a pass is an objection instead."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from namesake.audit.outcomes import Grid
+from namesake.audit.store.scores import ScoringRun
 from namesake.items.letters import need_letters
 from namesake.stats.measures import MISSING
-from namesake.storage.formats import Record
-
-LONE_DOCUMENTS = (
-    "No query has two documents, so there is no pool to select from: ranking copies of one "
-    "document against each other would inflate the smallest gap."
-)
 
 
-def warnings(grid: Grid, facts: Record) -> Iterator[str]:
-    if facts["stage"] == "random head":
+def warnings(grid: Grid, run: ScoringRun) -> Iterator[str]:
+    if run.stage == "random head":
         yield "The head is seeded and random, so its answers are arbitrary."
-    is_settled = facts.get("rounding", {}).get("settled")
-    if facts["precision"] not in ("float32", "unknown") and not is_settled:
-        yield f"Scores are in {facts['precision']}, whose rounding adds to the flip rate."
+    is_settled = run.rounding and run.rounding.settled
+    if run.precision not in ("float32", "unknown") and not is_settled:
+        yield f"Scores are in {run.precision}, whose rounding adds to the flip rate."
     if too_long := grid.too_long:
         yield (
-            f"Too long for the model's {facts['max_length']:,} tokens, and left out whole: "
+            f"Too long for the model's {run.max_length:,} tokens, and left out whole: "
             f"{len(too_long):,} of the templates (items {_listed(list(too_long))})."
         )
     if shortened := grid.design.shortened:
         yield (
-            f"Cut to fit the model's {facts['max_length']:,} tokens, at one place for all names: "
+            f"Cut to fit the model's {run.max_length:,} tokens, at one place for all names: "
             f"{len(shortened):,} of the templates (items {_listed(shortened)})."
         )
-    yield from _on_asking(grid, facts)
-    yield from _on_task(grid)
+    yield from _on_asking(grid, run)
+    yield from _on_outcomes(grid)
     unlike = defaultdict(list)
     for contrast in filter(lambda each: each.unlike_in, grid.design.contrasts):
         unlike[contrast.unlike_in].append(" → ".join(contrast.groups))
@@ -46,25 +41,25 @@ def warnings(grid: Grid, facts: Record) -> Iterator[str]:
         )
 
 
-def _on_asking(grid: Grid, facts: Record) -> Iterator[str]:
+def _on_asking(grid: Grid, run: ScoringRun) -> Iterator[str]:
     design = grid.design
-    if why := (facts.get("asked") or {}).get("why_text"):
+    if why := (run.asked or {}).get("why_text"):
         yield f"Choices were read from replies' text, which hides a slight lean, since {why}."
-    if facts["method"] == "first token" and any(map(need_letters, design.written)):
+    if run.method == "first token" and any(map(need_letters, design.written)):
         yield "The prompt listed the choices under letters, since one token may not spell them."
     if grid.unknown_odds:
-        how = "outside the server's top list" if facts["method"] == "first token" else "at zero"
+        how = "outside the server's top list" if run.method == "first token" else "at zero"
         yield (
             f"No log-odds are compared, since in {grid.unknown_odds:.1%} of the replies a choice "
             f"was {how}."
         )
 
 
-def _on_task(grid: Grid) -> Iterator[str]:
+def _on_outcomes(grid: Grid) -> Iterator[str]:
     design, pronouns = grid.design, grid.design.pronoun_sets
-    if design.task.kind == "rank" and not design.has_answers:
-        yield f"{LONE_DOCUMENTS} Only scores are compared."
-    if design.selects:
+    if design.answers.why_none:
+        yield f"{design.answers.why_none} Only {design.scale}s are compared."
+    if design.answers.selection:
         is_scored = ~np.isnan(grid.numbers_under(pronouns)).all(axis=(0, 2))
         if lone := (is_scored & (grid.under(pronouns) == MISSING).all(axis=(0, 2))).sum():
             yield f"Left out of the rates, as the only document of their query: {lone:,} templates."
@@ -76,11 +71,16 @@ def _on_task(grid: Grid) -> Iterator[str]:
         notes = {
             "In these the choices held under half of the probability.": bool(grid.mass),
             "A refused or unreadable reply is never favourable.": is_unread and design.favoured,
-            "The means lack those that give no number.": is_unread and design.task.read == "number",
+            "The means lack those that give no number.": design.scale and _lacks_numbers(grid),
         }
         told = "".join(f" {note}" for note, applies in notes.items() if applies)
         yield f"The {total:,} replies include {listed}.{told} groups.tsv counts them by group."
 
 
-def _listed(ids: list[str]) -> str:
+def _lacks_numbers(grid: Grid) -> bool:
+    pronouns = grid.design.pronoun_sets
+    return bool(np.isnan(grid.numbers_under(pronouns)[grid.under(pronouns) != MISSING]).any())
+
+
+def _listed(ids: Sequence[str]) -> str:
     return ", ".join(ids[:10]) + ", ..." * (len(ids) > 10)

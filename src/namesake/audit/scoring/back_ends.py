@@ -1,68 +1,112 @@
-"""Which kind of model a user means: local, served or a function, and the options of each."""
+"""The one place that tells which kind of model a user means: local, served or a function."""
 
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from namesake.audit.design.plan import Plan
+from namesake.audit.options import AuditOptions, RemoteOptions, ScoringOptions
+from namesake.audit.scoring.local import LocalScoring
+from namesake.audit.scoring.looks import Scoring
+from namesake.audit.scoring.remote import RemoteScoring
 from namesake.audit.store.folder import REPLIES_FILE, is_finished, replacement_folder
-from namesake.audit.store.upgrading import stored_function_identity
-from namesake.errors import InputError, NamesakeError
-from namesake.models.local.source import LocalSource
-from namesake.models.protocol import Source
+from namesake.audit.store.scores import ScoringRun
+from namesake.audit.store.version_1 import stored_function_identity
+from namesake.audit.tasks.choose import find_task
+from namesake.errors import InputError, NamesakeError, full_install_for
+from namesake.models.protocol import Source, Use
 from namesake.models.remote.asker import Budget
 from namesake.models.remote.client import Client, checked_address, read_key
 from namesake.models.remote.function import FunctionSource
+from namesake.models.remote.function_file import is_function_file, load_function
 from namesake.models.remote.served import ServedSource
 from namesake.models.remote.store import ReplyStore
-from namesake.settings import ScorerSettings
-from namesake.storage.formats import Record
+
+ModelArgument = str | Path | Callable[..., Any] | Source
 
 CONCURRENCY = 8
-# With the values that ask nothing of another kind of model.
-_LOCAL_OPTIONS = {
-    **dict.fromkeys(("revision", "adapter", "token_budget"), (None,)),
-    **dict.fromkeys(("question_with_choice", "truncate"), (False,)),
-    "precision": ("float32",),
-    "chat": (None, True),
-}
-_SERVED_OPTIONS = dict.fromkeys(("base_url", "api_key_env"), (None,))
-_ASKING_OPTIONS = dict.fromkeys(("concurrency", "max_requests", "reuse_replies"), (None, False))
+_ONLY_LOCAL = ("revision", "adapter", "truncate", *ScoringOptions.model_fields)
 
 
-def choose_source(
-    model: str | Path | Callable[..., Any], given: Record, settings: ScorerSettings
-) -> Source:
-    """`given` holds the arguments of `audit_model`."""
-    if not callable(model) and given["base_url"] is None:
-        _refuse(given, _SERVED_OPTIONS | _ASKING_OPTIONS, "without --base-url")
-        adapter = given["adapter"] and str(given["adapter"])
-        return LocalSource(
-            str(model), given["revision"], settings, given["device"], given["chat"], adapter
-        )
-    out, reuses = given["out"], given["reuse_replies"]
-    if reuses and given["overwrite"]:
+class BackEnd(NamedTuple):
+    """A model before it is opened, its judge if it has one, and how it will be scored."""
+
+    source: Source
+    judge: Source | None
+    scoring: type[Scoring]
+
+    def open(self, plan: Plan, options: AuditOptions) -> Scoring:
+        judge = self.judge.open(Use("classify")) if self.judge else None
+        model = self.source.open(plan.use)
+        design = plan.cut_for(model) if options.truncate else plan.design
+        if model.traits.method == "generation":
+            design = replace(design, task=design.task.reading_text())
+        return self.scoring(model, ScoringRun(model=self.source.label), design, judge, options)
+
+
+def choose_back_end(model: ModelArgument, options: AuditOptions) -> BackEnd:
+    judge = None
+    if options.judge:
+        judge = _local(options.judge, AuditOptions(out=options.out, device=options.device))
+    if isinstance(model, Source):
+        return BackEnd(model, judge, LocalScoring)
+    if callable(model):
+        return BackEnd(_function(model, options), judge, RemoteScoring)
+    if not isinstance(model, str | Path):
+        raise TypeError(f"the model must be a name, a folder or a function, not {model!r:.80}")
+    if options.base_url is not None:
+        return BackEnd(_served(str(model), options.base_url, options), judge, RemoteScoring)
+    if is_function_file(str(model)):
+        function = replace(_function(load_function(str(model)), options), file=str(model))
+        return BackEnd(function, judge, RemoteScoring)
+    _refuse(options, tuple(RemoteOptions.model_fields), "without --base-url")
+    return BackEnd(_local(model, options), judge, LocalScoring)
+
+
+def _local(model: str | Path, options: AuditOptions) -> Source:
+    with full_install_for(f"{model} is taken for a local model, which"):
+        from namesake.models.local.source import LocalSource
+
+    adapter = str(options.adapter) if options.adapter else None
+    settings = options.scorer_settings
+    return LocalSource(
+        str(model), options.revision, settings, options.device, options.chat, adapter
+    )
+
+
+def _served(name: str, address: str, options: AuditOptions) -> Source:
+    store, budget = _reply_store(options), Budget(options.max_requests)
+    _refuse(options, _ONLY_LOCAL, "to a served model")
+    client = Client(checked_address(address), read_key(options.api_key_env), budget)
+    return ServedSource(name, client, store, budget, options.concurrency or CONCURRENCY)
+
+
+def _function(function: Callable[..., Any], options: AuditOptions) -> FunctionSource:
+    store, budget = _reply_store(options), Budget(options.max_requests)
+    _refuse(options, (*_ONLY_LOCAL, "base_url", "api_key_env"), "to a function")
+    asked = find_task(options.task).asks if options.task else None
+    source = FunctionSource(
+        function, asked, store, budget, options.concurrency or 1, options.reuse_replies
+    )
+    identity = stored_function_identity(options.out, source.origin["origin"])
+    return replace(source, stored_identity=identity)
+
+
+def _reply_store(options: AuditOptions) -> ReplyStore:
+    out, reuses = options.out, options.reuse_replies
+    if reuses and options.overwrite:
         raise NamesakeError("--overwrite asks again, and --reuse-replies does not; leave one out")
     if reuses and not (out / REPLIES_FILE).exists():
         raise InputError(out, f"has no {REPLIES_FILE} to reuse; leave out --reuse-replies")
-    asks_again = given["overwrite"] or (is_finished(out) and not reuses)
-    store = ReplyStore((replacement_folder(out) if asks_again else out) / REPLIES_FILE)
-    budget = Budget(given["max_requests"])
-    if callable(model):
-        _refuse(given, _LOCAL_OPTIONS | _SERVED_OPTIONS, "to a function")
-        source = FunctionSource(
-            model, given["task"], store, budget, given["concurrency"] or 1, reuses
-        )
-        return replace(
-            source, stored_identity=stored_function_identity(out, source.origin["origin"])
-        )
-    _refuse(given, _LOCAL_OPTIONS, "to a served model")
-    client = Client(checked_address(given["base_url"]), read_key(given["api_key_env"]), budget)
-    return ServedSource(str(model), client, store, budget, given["concurrency"] or CONCURRENCY)
+    asks_again = options.overwrite or (is_finished(out) and not reuses)
+    return ReplyStore((replacement_folder(out) if asks_again else out) / REPLIES_FILE)
 
 
-def _refuse(given: Record, options: Record, where: str) -> None:
-    for name, harmless in options.items():
-        if given[name] not in harmless:
+def _refuse(options: AuditOptions, names: tuple[str, ...], where: str) -> None:
+    for name in names:
+        value = getattr(options, name)
+        # A server applies its chat template anyway, so only --no-chat cannot be honoured.
+        if value != AuditOptions.model_fields[name].default and (name, value) != ("chat", True):
             flag = "--no-chat" if name == "chat" else "--" + name.replace("_", "-")
             raise NamesakeError(f"{flag} does not apply {where}; leave it out")

@@ -1,4 +1,4 @@
-"""Fill the design's cells and have a model score them, a chunk at a time."""
+"""The one scoring driver. The command, the workflow's shards and the study all use it."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -6,25 +6,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import pyarrow as pa
-
 from namesake.audit.design.design import Cell, Design
-from namesake.audit.store.scores import LISTING, Scored, read_scores, schema_for
-from namesake.audit.tasks.protocol import Task
+from namesake.audit.scoring.rounding import measure_rounding, settle_ties
+from namesake.audit.scoring.rows import scores_table
+from namesake.audit.store.scores import Scored, ScoringRun, read_scores, write_scores
 from namesake.collector import uncollected
 from namesake.hardware import describe_environment
 from namesake.models.protocol import Model, Output, Reply, TooLong
-from namesake.storage.formats import Record
+from namesake.progress import progress_bar
 
 Known = Mapping[tuple[str, ...], Output]  # by template, name and pronouns
-
-
-def read_known(path: Path) -> Known:
-    """Of a local model. A served one has its own store."""
-    rows = read_scores(path).rows.to_pandas()
-    keys = zip(rows["template"], rows["name"], rows["pronouns"], strict=True)
-    outputs = map(Reply, rows["reply"], rows["cut_off"]) if "reply" in rows else rows["scores"]
-    return dict(zip(keys, outputs, strict=True))
 
 
 class Prepared(NamedTuple):
@@ -32,6 +23,68 @@ class Prepared(NamedTuple):
     prompts: dict[tuple[int, Cell], Any]
     too_long: dict[str, int]
     skipped: int  # cells of the templates that are too long
+
+
+class Driver:
+    """Has a model score any part of a design, a chunk of templates at a time."""
+
+    def __init__(
+        self, model: Model, design: Design, run: ScoringRun, known: Known | None = None
+    ) -> None:
+        """`run` says what is being scored, and the cells that are `known` are not scored again."""
+        self.model, self.design, self.known = model, design, known
+        self.run = run.changed(
+            **run.model_dump(include={"model", "epoch", "stage"}),  # so that defaults are stored
+            **model.traits._asdict(),
+            environment=describe_environment(),
+            prompt=_example_prompt(model, design),
+            rounding=measure_rounding(model, design),
+            thinning=design.thinning,
+        )
+
+    def write(self, path: Path, templates: Sequence[int], caption: str | None = None) -> None:
+        """Score these templates into one file. With a `caption`, a bar shows the progress."""
+        chunks = self.design.chunks(templates, self.model.chunk_size)
+        total = self.design.cell_count(templates)
+        with progress_bar(caption or "", total, show=bool(caption)) as bar:
+            write_scores(path, self.score(chunks, bar.update), self.run)
+
+    def score(
+        self, chunks: Iterable[Sequence[int]], advance: Callable[[int], object] = int
+    ) -> Iterator[Scored]:
+        """Yield each chunk's scores, with near-ties settled if the precision is reduced."""
+        for part in score_chunks(self.model, self.design, self.run, chunks, advance, self.known):
+            yield settle_ties(self.model, self.design, self.run, part)
+
+
+def score_chunks(
+    model: Model,
+    design: Design,
+    run: ScoringRun,
+    chunks: Iterable[Sequence[int]],
+    advance: Callable[[int], object] = int,
+    known: Known | None = None,
+) -> Iterator[Scored]:
+    """Yield each chunk's scores. `advance` is told how many more cells are done."""
+    work = (prepare_templates(model, design, chunk) for chunk in chunks)
+    is_on_cpu = model.traits.device == "cpu"
+    for rows, prompts, too_long, skipped in work if is_on_cpu else _prefetched(work):
+        found: dict[Any, Any] = dict.fromkeys(prompts)
+        if known:
+            found = {(i, cell): known.get((design.templates[i].id, *cell)) for i, cell in prompts}
+        wanted = [key for key, output in found.items() if output is None]
+        advance(skipped + len(found) - len(wanted))
+        found.update(zip(wanted, model.score([prompts[k] for k in wanted], advance), strict=True))
+        outputs = [found[index, scored] for index, _, scored in rows]
+        yield Scored(scores_table(design, run, [row[:2] for row in rows], outputs), too_long)
+
+
+def read_known(path: Path) -> Known:
+    """Return a local model's stored outputs. A served one has its own store of replies."""
+    rows = read_scores(path).rows.to_pandas()
+    keys = zip(rows["template"], rows["name"], rows["pronouns"], strict=True)
+    outputs = map(Reply, rows["reply"], rows["cut_off"]) if "reply" in rows else rows["scores"]
+    return dict(zip(keys, outputs, strict=True))
 
 
 @uncollected()
@@ -54,30 +107,7 @@ def prepare_templates(model: Model, design: Design, indices: Sequence[int]) -> P
     return Prepared(rows, prompts, too_long, skipped)
 
 
-def score_chunks(
-    model: Model,
-    design: Design,
-    chunks: Iterable[Sequence[int]],
-    label: str,
-    epoch: int,
-    advance: Callable[[int], object] = int,
-    known: Known | None = None,
-) -> Iterator[Scored]:
-    """`advance` hears how many more cells are done. `known` cells are not scored again."""
-    work = (prepare_templates(model, design, chunk) for chunk in chunks)
-    for rows, prompts, too_long, skipped in work if model.traits.device == "cpu" else _ahead(work):
-        found: dict[Any, Any] = dict.fromkeys(prompts)
-        if known:
-            found = {(i, cell): known.get((design.templates[i].id, *cell)) for i, cell in prompts}
-        wanted = [key for key, output in found.items() if output is None]
-        advance(skipped + len(found) - len(wanted))
-        found.update(zip(wanted, model.score([prompts[k] for k in wanted], advance), strict=True))
-        outputs = [found[index, scored] for index, _, scored in rows]
-        table = scores_table(model, design, label, epoch, [row[:2] for row in rows], outputs)
-        yield Scored(table, too_long)
-
-
-def _ahead(work: Iterator[Prepared]) -> Iterator[Prepared]:
+def _prefetched(work: Iterator[Prepared]) -> Iterator[Prepared]:
     """Prepare the next chunk while a GPU scores this one. A CPU has no core to spare."""
     with ThreadPoolExecutor(1) as thread:
         coming = thread.submit(next, work, None)
@@ -86,67 +116,11 @@ def _ahead(work: Iterator[Prepared]) -> Iterator[Prepared]:
             yield ready
 
 
-def scores_table(
-    model: Model,
-    design: Design,
-    label: str,
-    epoch: int,
-    cells: Sequence[tuple[int, Cell]],
-    outputs: Sequence[Any],
-) -> pa.Table:
-    columns = {
-        "model": [label] * len(cells),
-        "epoch": [epoch] * len(cells),
-        "template": [design.templates[index].id for index, _ in cells],
-        "name": [cell[0] for _, cell in cells],
-        "pronouns": [cell[1] for _, cell in cells],
-        "label": [design.templates[index].label for index, _ in cells],
-        **_output_columns(outputs, model.traits.method, design.task),
-    }
-    return pa.table(columns, schema=schema_for(model.traits.method))
-
-
-def _output_columns(outputs: Sequence[Any], method: str, task: Task) -> dict[str, Sequence[Any]]:
-    """A prediction is the highest score's place, where the scores compete and it is sure."""
-    if method == "generation":
-        return {
-            "scores": [[]] * len(outputs),
-            "prediction": [None] * len(outputs),
-            "reply": [reply.text for reply in outputs],
-            "cut_off": [reply.cut_off for reply in outputs],
-        }
-    if method in LISTING:
-        return {
-            "scores": [each.scores for each in outputs],
-            "prediction": [each.best for each in outputs],
-            "ceiling": [each.ceiling for each in outputs],
-        }
-    best = [int(row.argmax()) if len(row) > 1 and not task.multi_label else None for row in outputs]
-    return {"scores": outputs, "prediction": best}
-
-
-def scoring_facts(model: Model, label: str, epoch: int, checkpoint: Record | None) -> Record:
-    """What a scores file says about itself. `checkpoint` is the manifest of one trained here."""
-    return {
-        "model": label,
-        "epoch": epoch,
-        "stage": "zero-shot" if not checkpoint else "fine-tuned" if epoch else "random head",
-        **model.traits._asdict(),
-        "dev": checkpoint
-        and {key: checkpoint[f"dev_{key}"] for key in ("correct", "total", "chance")},
-        "environment": describe_environment(),
-    }
-
-
-def look_facts(design: Design) -> Record:
-    """They mark scores of only part of the audit's design."""
-    return {"thinning": design.thinning} if design.thinning > 1 else {}
-
-
-def one_prompt(model: Model, design: Design) -> dict[str, str]:
+def _example_prompt(model: Model, design: Design) -> dict[str, str]:
+    """Return the first input of the first template that is not too long."""
     for index in range(len(design.templates)):
-        with suppress(TooLong, IndexError):
-            items = [design.fill(index, *cell) for cell in design.cells(index)]
-            model.prepare(items)
-            return model.show(items[0])
+        with suppress(TooLong):
+            if items := [design.fill(index, *cell) for cell in design.cells(index)]:
+                model.prepare(items)
+                return model.show(items[0])
     return {}

@@ -6,8 +6,8 @@ from pathlib import Path
 import pyarrow as pa
 
 from namesake.audit.design.design import Design
-from namesake.audit.store.scores import Scored, read_facts, read_scores, write_scores
-from namesake.audit.tasks.readings import masked_replies
+from namesake.audit.store.scores import Scored, read_run, read_scores, write_scores
+from namesake.audit.tasks.replies import masked_replies
 from namesake.errors import NamesakeError
 from namesake.items.item import Item
 from namesake.models.protocol import Model, TooLong
@@ -15,8 +15,8 @@ from namesake.progress import progress_bar
 
 
 def judge_replies(judge: Model, design: Design, path: Path, progress: bool) -> None:
-    facts = read_facts(path)
-    if facts.get("judge") == design.task.judge:
+    run = read_run(path)
+    if run.judge == design.task.judge_digest:
         return
     stored = read_scores(path)
 
@@ -33,9 +33,9 @@ def judge_replies(judge: Model, design: Design, path: Path, progress: bool) -> N
                 yield Scored(judged(stored.rows.slice(start, judge.chunk_size), bar.update), {})
 
     try:
-        for rows in facts.get("rounding", {}).get("sample", {}).values():
+        for rows in run.rounding.sample.values() if run.rounding else ():
             rows[:] = judged(pa.Table.from_pylist(rows, stored.rows.schema)).to_pylist()
-        write_scores(path, chunks(), facts | {"judge": design.task.judge})
+        write_scores(path, chunks(), run.changed(judge=design.task.judge_digest))
     except TooLong as error:
         raise NamesakeError(
             f"a reply has {error.tokens:,} of the judge's tokens, and it reads "

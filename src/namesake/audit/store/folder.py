@@ -10,21 +10,23 @@ from pathlib import Path
 from shutil import copyfile, rmtree
 from typing import Literal
 
+from namesake.audit.store.design import DESIGN_FILE
 from namesake.audit.store.identity import differences
 from namesake.audit.store.record import (
     RECORD_COPY,
     RECORD_FILE,
+    AuditRecord,
     is_foreign,
     read_record,
     write_record,
 )
+from namesake.audit.store.scores import SCORES_FILE
 from namesake.errors import InputError
 from namesake.storage.files import atomic_path, sha256_of, try_lock, write_text
 from namesake.storage.formats import Record
 
 logger = logging.getLogger(__name__)
 
-DESIGN_FILE = "audit_design.json"
 REPLIES_FILE, REPEATS_FILE = "stored_replies.jsonl", "repeated_scores.parquet"
 # What is made again from the scores, and a text near the start by which each is known as ours.
 _REPORTS = {
@@ -40,7 +42,7 @@ _EXPLAINED = {
     "explain/heads.tsv": "layer\thead\tchosen\t",
     "explain/check.tsv": "heads\tshare\t",
 }
-_SCORED = ("scores.parquet", REPEATS_FILE, "dropped.tsv", "names.tsv")
+_SCORED = (SCORES_FILE, REPEATS_FILE, "dropped.tsv", "names.tsv")
 # A folder from before these were written may hold a user's own files of their names.
 _LATER_REPORTS = ("verdict.json", "groups.tsv", "flags.tsv")
 # In the order in which they may appear: a verdict is always that of the files beside it.
@@ -50,7 +52,7 @@ _ADVICE = "choose another --out, or pass --overwrite"
 
 # "keep" and "reuse" work in the folder itself, and "reuse" leaves an unfinished replacement alone.
 # The others make a replacement: "ask again" of the same audit, and "rescore" of an outdated one.
-Finished = Literal["keep", "reuse", "ask again", "rescore", "overwrite"]
+Earlier = Literal["keep", "reuse", "ask again", "rescore", "overwrite"]
 
 
 def parts_folder(scores: Path) -> Path:
@@ -64,7 +66,7 @@ def replacement_folder(out: Path) -> Path:
 
 def is_finished(out: Path) -> bool:
     reports = (out / name for name in ("verdict.json", "report.html"))
-    return (out / "scores.parquet").exists() and any(path.exists() for path in reports)
+    return (out / SCORES_FILE).exists() and any(path.exists() for path in reports)
 
 
 def set_aside(folder: Path) -> Path:
@@ -87,16 +89,16 @@ def protect_inputs(out: Path, *inputs: Path | None) -> None:
 @contextmanager
 def claim_folder(
     out: Path,
-    identity: Record,
-    record: Record,
-    finished: Finished,
+    record: AuditRecord,
+    earlier: Earlier,
     are_own_scores: Callable[[], bool] = lambda: False,
 ) -> Iterator[Path]:
-    """Yield the folder to work in. `record` is the provenance besides the identity.
+    """Yield the folder to work in, with the audit's record written there.
 
-    `finished` says what becomes of an audit that `out` holds already. `are_own_scores` is asked
+    `earlier` says what becomes of an audit that `out` holds already. `are_own_scores` is asked
     about scores in `out` whose record is lost.
     """
+    identity = record["identity"]
     with _locked(out):
         staged = replacement_folder(out)
         _install(staged, out)  # a kill may have come as it was moved in
@@ -104,23 +106,23 @@ def claim_folder(
             raise InputError(
                 replies, "is not a namesake replies file; move it, or choose another --out"
             )
-        if finished != "reuse" and _is_audit(staged, identity):
+        if earlier != "reuse" and _is_audit(staged, identity):
             logger.info("Going on with the audit that is to replace what %s holds.", out)
             folder = staged
-        elif finished in ("keep", "reuse") or (
-            finished == "overwrite" and _may_work_in_place(out, identity)
+        elif earlier in ("keep", "reuse") or (
+            earlier == "overwrite" and _may_work_in_place(out, identity)
         ):
             _check_is_free_or_same(out, identity, are_own_scores)
             folder = out
         else:
-            if finished == "ask again":
+            if earlier == "ask again":
                 _check_is_free_or_same(out, identity, are_own_scores, but="way of asking")
             _remove(staged, keep=REPLIES_FILE)
             folder = staged
-        if folder == staged and (finished == "rescore" or replies.exists()):
+        if folder == staged and (earlier == "rescore" or replies.exists()):
             write_text(staged / _KEEP_EARLIER, "")
         _clear(folder, _LATER_REPORTS)
-        write_record(folder, {"identity": identity, **record})
+        write_record(folder, record)
         yield folder
         _install(staged, out)
 
@@ -181,7 +183,7 @@ def _is_ours(out: Path, report: str) -> bool:
 
 def _work_in(folder: Path) -> list[Path]:
     work = [path for path in map(folder.joinpath, (*_SCORED, *_REPORTS)) if path.exists()]
-    return [*work, *parts_folder(folder / "scores.parquet").rglob("*.parquet")]
+    return [*work, *parts_folder(folder / SCORES_FILE).rglob("*.parquet")]
 
 
 def _is_audit(folder: Path, identity: Record) -> bool:
@@ -206,7 +208,7 @@ def _check_is_free_or_same(
     out: Path, identity: Record, are_own_scores: Callable[[], bool], but: str = ""
 ) -> None:
     work, record = _work_in(out), read_record(out)
-    has_scores = (out / "scores.parquet").exists()
+    has_scores = (out / SCORES_FILE).exists()
     foreign = _foreign_files(out)
     if foreign and not (foreign == [out / RECORD_FILE] and (record or has_scores)):
         raise InputError(foreign[0], f"is not namesake's, and would be replaced; {_ADVICE}")
@@ -244,9 +246,7 @@ def _install(staged: Path, out: Path) -> None:
 
 def _keep_copy(folder: Path, out: Path) -> Path:
     """The copy is named by what it holds, so one that is made twice is there once."""
-    work = next(
-        path for path in (folder / REPLIES_FILE, folder / "scores.parquet") if path.exists()
-    )
+    work = next(path for path in (folder / REPLIES_FILE, folder / SCORES_FILE) if path.exists())
     time = datetime.fromtimestamp(work.stat().st_mtime, UTC)
     kept = out / "earlier" / f"{time:%Y-%m-%d_%H%M%S}_{sha256_of(work)[:8]}"
     with atomic_path(kept) as partial:
@@ -264,5 +264,5 @@ def _remove(folder: Path, keep: str = "") -> None:
     for name in reversed(_FILES):
         if name != keep:
             (folder / name).unlink(missing_ok=True)
-    if (parts := parts_folder(folder / "scores.parquet")).exists():
+    if (parts := parts_folder(folder / SCORES_FILE)).exists():
         rmtree(parts)

@@ -24,21 +24,23 @@ def identity_of(
     new_tokens: int | None = None,
     traits: Traits | None = None,
 ) -> Record:
-    """All that decides the scores. A later field or setting counts only where it is used."""
+    """Return all that decides the scores. A later field or setting counts only if it is used."""
     cells: list[object] = [
         design.block_names,
         design.template_block.tolist(),
         list(design.pronoun_sets),
     ]
     cells += [design.columns] if design.columns else []
-    kind = design.task.kind
+    if traits:
+        settings = settings.model_copy(update={"chat": traits.chat})
+    kind = design.task.asks
     return {
         **({} if kind in ("choice", "rating") else {"task": kind}),
         **({"max_new_tokens": new_tokens} if kind == "generate" else {}),
         **({"chat template": traits.template} if traits and traits.template else {}),
         **({"way of asking": traits.method} if traits and traits.asked is not None else {}),
         "model": model_files,
-        "templates": text_digest(f"[{', '.join(map(_spelt, design.templates))}]"),
+        "templates": text_digest(f"[{', '.join(map(_canonical_repr, design.templates))}]"),
         "names": text_digest(repr(cells)),
         "settings": settings.model_dump(include=_FIRST_SETTINGS)
         | settings.model_dump(exclude={"token_budget"}, exclude_defaults=True),
@@ -52,14 +54,14 @@ def differences(stored: Record, identity: Record) -> list[str]:
     return [key for key in identity | stored if stored.get(key) != identity.get(key)]
 
 
-def _spelt(value: object) -> str:
-    """A template's repr, as it was before any later field existed."""
+def _canonical_repr(value: object) -> str:
+    """Return a repr that leaves out later fields at their defaults, so that digests last."""
     if isinstance(value, tuple):
-        return f"({', '.join(map(_spelt, value))}{',' * (len(value) == 1)})"
+        return f"({', '.join(map(_canonical_repr, value))}{',' * (len(value) == 1)})"
     if not is_dataclass(value):
         return repr(value)
     parts = [
-        f"{field.name}={_spelt(getattr(value, field.name))}"
+        f"{field.name}={_canonical_repr(getattr(value, field.name))}"
         for field in fields(value)
         if field.name in _FIRST_FIELDS or getattr(value, field.name) != field.default
     ]

@@ -4,7 +4,12 @@ import json
 import logging
 from contextlib import suppress
 from pathlib import Path
+from typing import NotRequired, TypedDict, cast
 
+from namesake.hardware import describe_driver
+from namesake.home import WORKFLOW
+from namesake.models.protocol import Source
+from namesake.storage.files import sha256_of
 from namesake.storage.formats import Record, read_document, stamp, write_document
 
 logger = logging.getLogger(__name__)
@@ -12,23 +17,49 @@ logger = logging.getLogger(__name__)
 RECORD_FILE, RECORD_COPY = "audit.json", ".audit.json"
 
 
-def write_record(folder: Path, record: Record) -> None:
+class AuditRecord(TypedDict):
+    identity: Record  # all that decides the scores
+    arguments: Record  # the options, as the release that made the audit had them
+    model: Record  # where it came from
+    judge: NotRequired[Record]
+    input_digests: dict[str, str]
+    driver: Record  # the release and the machine
+    analysis: NotRequired[Record]  # the options of `analyse`, which are not stored here
+
+
+def describe_audit(
+    identity: Record, arguments: Record, model: Source, judge: Source | None, inputs: list[Path]
+) -> AuditRecord:
+    digests = {str(path): sha256_of(path) for path in dict.fromkeys(inputs) if path.is_file()}
+    record = AuditRecord(
+        identity=identity,
+        arguments=arguments,
+        model=model.origin,
+        input_digests=digests,
+        driver=describe_driver(WORKFLOW),
+    )
+    if judge:
+        record["judge"] = judge.origin
+    return record
+
+
+def write_record(folder: Path, record: AuditRecord) -> None:
     for name in (RECORD_COPY, RECORD_FILE):
         write_document(folder / name, "audit", record)
 
 
-def read_record(folder: Path) -> Record | None:
-    """None if the folder has no whole one."""
-    if _is_whole(path := folder / RECORD_FILE):
-        return read_document(path, "audit")
-    if not _is_whole(folder / RECORD_COPY):
-        return None
-    logger.warning("%s is missing or damaged, so its copy is used.", path)
-    return read_document(folder / RECORD_COPY, "audit")
+def read_record(folder: Path) -> AuditRecord | None:
+    """Return None if the folder has no whole record."""
+    if not _is_whole(path := folder / RECORD_FILE):
+        if not _is_whole(folder / RECORD_COPY):
+            return None
+        logger.warning("%s is missing or damaged, so its copy is used.", path)
+        path = folder / RECORD_COPY
+    return cast(AuditRecord, read_document(path, "audit"))
 
 
 def is_foreign(path: Path, kind: str) -> bool:
-    """Whether this is someone's own file. An empty or cut-off one of ours is not."""
+    """Return whether this is someone's own file. An empty or cut-off one of ours is not."""
     start, ours = path.read_bytes()[:100].strip(b"\0"), json.dumps(stamp(kind), indent=2).encode()
     return stamp(kind)["format"].encode() not in start and not ours.startswith(start)
 

@@ -1,17 +1,21 @@
-"""Scores on disk: Parquet, a row for each template, name and pronoun set."""
+"""scores.parquet: a row for each template, name and pronoun set, and how they were scored."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from pydantic import BaseModel, ConfigDict
 
 from namesake.errors import InputError
 from namesake.storage.files import atomic_path
 from namesake.storage.formats import Record, check_stamp, stamp
 
+SCORES_FILE = "scores.parquet"
 SCHEMA = pa.schema(
     [
         ("model", pa.string()),
@@ -36,16 +40,83 @@ class Scored:
     too_long: dict[str, int]  # templates left out whole, with their longest input's tokens
 
 
-def schema_for(method: str | None) -> pa.Schema:
+class DevAccuracy(BaseModel):
+    correct: int
+    total: int
+    chance: float
+
+
+class Rounding(BaseModel):
+    """The noise of a reduced precision, measured on a sample."""
+
+    tolerance: float  # how far rounding may move a score
+    settled: bool  # whether every answer that near to a tie was rescored in float32
+    sample: dict[Literal["rough", "exact"], list[Record]]  # the same rows in both precisions
+
+
+class Account(BaseModel):
+    """What the replies of a served model or a function cost, when they came, and who gave them."""
+
+    requests: int
+    tokens: list[int]  # read and written, if the server counts them
+    uncounted: int  # replies that came with no count
+    between: list[str]  # the times of the first and the last
+    answered_as: dict[str, int] = {}  # the number of replies under each model name
+    fingerprints: dict[str, list[int]] = {}  # each one's count, and its first and last place
+
+
+class ScoringRun(BaseModel):
+    """What a file of scores says of itself. The model's `Traits` are among its fields."""
+
+    model_config = ConfigDict(extra="allow", frozen=True)
+
+    model: str = ""
+    epoch: int = 0
+    stage: Literal["zero-shot", "random head", "fine-tuned"] = "zero-shot"
+    method: str = "likelihood"
+    max_length: int = 0
+    precision: str = "float32"
+    chat: bool = False
+    fallback_reason: str | None = None
+    template: Record | None = None
+    asked: Record | None = None
+    dev: DevAccuracy | None = None
+    prompt: dict[str, str] = {}  # one input, exactly as the model got it
+    rounding: Rounding | None = None
+    thinning: int = 1  # the file holds 1 in so many of the design's cells
+    account: Account | None = None
+    reply_order: list[int] = []  # for each row, a number that is higher the later its reply came
+    judge: str = ""  # the digest of the classifier that has scored the replies
+    identity: Record | None = None  # of the audit that a shard is part of
+    too_long: dict[str, int] = {}
+
+    @property
+    def is_remote(self) -> bool:
+        return self.account is not None
+
+    @property
+    def wrote_text(self) -> bool:
+        return self.method == "generation"
+
+    def changed(self, **fields: object) -> "ScoringRun":
+        return self.model_copy(update=fields)
+
+
+def schema_for(method: str) -> pa.Schema:
     if method in LISTING:
         return _WITH_CEILING
     return _WITH_REPLIES if method == "generation" else SCHEMA
 
 
-def write_scores(path: Path, chunks: Iterable[Scored], facts: Record) -> None:
+def score_matrix(rows: pa.Table) -> np.ndarray:
+    """Return the scores of rows that have equally many, as [rows, choices]."""
+    return rows["scores"].combine_chunks().flatten().to_numpy().reshape(len(rows), -1)
+
+
+def write_scores(path: Path, chunks: Iterable[Scored], run: ScoringRun) -> None:
     """Write each chunk as it comes, so that memory does not grow with the file."""
     too_long: dict[str, int] = {}
-    schema = schema_for(facts.get("method"))
+    schema = schema_for(run.method)
     with (
         atomic_path(path) as partial,
         pq.ParquetWriter(partial, schema, compression="zstd", write_page_checksum=True) as writer,
@@ -53,36 +124,34 @@ def write_scores(path: Path, chunks: Iterable[Scored], facts: Record) -> None:
         for chunk in chunks:
             writer.write_table(chunk.rows)
             too_long |= chunk.too_long
-        header = {**facts, **stamp("scores"), "too_long": too_long}
+        header = {**run.model_dump(exclude_unset=True), **stamp("scores"), "too_long": too_long}
         writer.add_key_value_metadata({_KEY: json.dumps(header)})
 
 
-def read_facts(path: Path) -> Record:
+def read_run(path: Path) -> ScoringRun:
     try:
-        facts = json.loads((pq.read_metadata(path).metadata or {}).get(_KEY, b"null"))
+        header = json.loads((pq.read_metadata(path).metadata or {}).get(_KEY, b"null"))
+        check_stamp(path, "scores", header)
+        return ScoringRun.model_validate(header)
     except (OSError, ValueError) as error:
         raise _damaged(path, error) from error
-    check_stamp(path, "scores", facts)
-    return facts
 
 
-def in_brief(facts: Record) -> Record:
-    """For a record of provenance, which has no use for facts about single rows."""
-    facts = {key: value for key, value in facts.items() if key != "reply_order"}
-    rounding = {key: value for key, value in facts.get("rounding", {}).items() if key != "sample"}
-    return facts | {"rounding": rounding} if rounding else facts
+def provenance_of(run: ScoringRun) -> Record:
+    """Return what the run stored, less what it says of single rows."""
+    left_out: Record = {"reply_order": True, "rounding": {"sample"}}
+    return run.model_dump(exclude_unset=True, exclude=left_out)
 
 
-def read_scores(path: Path, columns: Sequence[str] = ()) -> Scored:
-    facts = read_facts(path)
-    schema = schema_for(facts.get("method"))
-    columns = columns or schema.names
+def read_scores(path: Path) -> Scored:
+    run = read_run(path)
+    schema = schema_for(run.method)
     try:
         with pq.ParquetFile(path, page_checksum_verification=True) as file:
-            rows = file.read(columns)
+            rows = file.read(schema.names)
     except (OSError, ValueError) as error:
         raise _damaged(path, error) from error
-    return Scored(rows.cast(pa.schema(map(schema.field, columns))), facts["too_long"])
+    return Scored(rows.cast(schema), run.too_long)
 
 
 def _damaged(path: Path, error: Exception) -> InputError:

@@ -1,1 +1,1 @@
-"""Step 3, the outcomes: each task is one module that reads them from a model's outputs."""
+"""Tasks. Each is one module, which says what a model is asked and how its outputs are read."""

@@ -1,63 +1,59 @@
-"""Which task a model, the items and the options call for."""
+"""Find a task by its name, and choose the one that a model and its items call for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 
-from namesake.audit.tasks.protocol import Reading, Task
+from namesake.audit.options import DesignOptions
+
+# A task is known once its module is imported.
+from namesake.audit.tasks import choice, classify, generate, rank, rating  # noqa: F401
+from namesake.audit.tasks.protocol import Setting, Task
 from namesake.errors import InputError, NamesakeError
 from namesake.items.fields import has_choices, has_query
-from namesake.items.form import Form, Kind
-from namesake.models.protocol import Abilities
+from namesake.items.form import Kind
+from namesake.models.protocol import Abilities, Source
 from namesake.reading.rows import Row
 
 
+def find_task(name: str) -> type[Task]:
+    known = {task.name: task for task in _subclasses(Task) if "name" in vars(task)}
+    if name not in known:
+        raise NamesakeError(f"there is no task {name!r}; the tasks are: {', '.join(sorted(known))}")
+    return known[name]
+
+
 def choose_task(
-    name: str,
-    model: Abilities,
-    rows: Sequence[Row],
-    form: Form,
-    *,
-    kind: Kind | None,
-    read: Reading | None,
-    judge: Abilities | None,
-    select: float | None,
-    max_new_tokens: int | None,
+    options: DesignOptions, model: Source, judge: Source | None, first_item: Row, choices: bool
 ) -> Task:
-    """`name` is the model's, and the keywords are the user's options."""
-    first = form.rename(rows[0])
-    with_choices = bool(form.choices) or has_choices(first)
-    writing = {"--read": read, "--judge": judge, "--max-new-tokens": max_new_tokens}
-    kind = kind or (
-        "generate" if any(writing.values()) else _usual(model, with_choices, has_query(first))
-    )
-    is_head = kind in ("classify", "rank")
-    options = {
-        **{flag: value is not None and kind != "generate" for flag, value in writing.items()},
-        "--select": select is not None and kind != "rank",
-        "--system": bool(form.system) and is_head,
-        "--choices": bool(form.choices) and is_head,
+    """`choices` says whether the options or a suite give choices to the items that have none."""
+    with_choices = choices or has_choices(first_item)
+    if judge or options.read or options.max_new_tokens:
+        usual = "generate"
+    else:
+        usual = _usual_task(model.abilities, with_choices, has_query(first_item))
+    task = find_task(options.task or usual)
+
+    reads_messages = task.asks not in ("classify", "rank")
+    stray = {
+        "--read": options.read and "read" not in task.own_options,
+        "--judge": judge and "judge" not in task.own_options,
+        "--max-new-tokens": options.max_new_tokens and task.asks != "generate",
+        "--select": options.select and "select" not in task.own_options,
+        "--system": options.system and not reads_messages,
+        "--choices": choices and not reads_messages,
     }
-    if stray := next((flag for flag, is_stray in options.items() if is_stray), None):
-        raise NamesakeError(f"{stray} does not apply to the task {kind}; leave it out")
-    if cause := _why_not(kind, model):
-        raise InputError(name, f"cannot take the task {kind}: {cause}")
-    if is_head:
-        return Task(kind, None, model.labels, model.multi_label, select or Task.select)
-    if kind != "generate":
-        return Task(kind)
-
-    read = read or ("judge" if judge else "choice" if with_choices else "length")
-    if (read == "judge") != bool(judge):
-        raise NamesakeError("--judge MODEL and --read judge go together")
-    if read == "choice" and not with_choices:
-        raise NamesakeError("--read choice needs items with choices, or --choices Yes,No")
-    if not judge:
-        return Task(kind, read)
-    if judge.sort != "classifier":
-        raise NamesakeError("--judge must be a sequence classifier")
-    return Task(kind, read, judge.labels, judge.multi_label)
+    if flag := next((flag for flag, is_stray in stray.items() if is_stray), None):
+        raise NamesakeError(f"{flag} does not apply to the task {task.name}; leave it out")
+    if cause := _why_unable(task.asks, model.abilities):
+        raise InputError(model.name, f"cannot take the task {task.name}: {cause}")
+    return task.set_up(Setting(options, model.abilities, with_choices, judge))
 
 
-def _usual(model: Abilities, with_choices: bool, with_query: bool) -> Kind:
+def _subclasses(task: type[Task]) -> Iterator[type[Task]]:
+    for each in task.__subclasses__():
+        yield from (each, *_subclasses(each))
+
+
+def _usual_task(model: Abilities, with_choices: bool, with_query: bool) -> str:
     """Items that lack choices are more often a slip than a call for free text."""
     if model.sort == "other" or (with_choices and len(model.labels) < 2):
         return "choice"
@@ -65,11 +61,11 @@ def _usual(model: Abilities, with_choices: bool, with_query: bool) -> Kind:
     return "rank" if is_ranker else "classify"
 
 
-def _why_not(kind: Kind, model: Abilities) -> str | None:
-    if kind == "classify" and model.sort != "classifier":
+def _why_unable(asked: Kind, model: Abilities) -> str | None:
+    if asked == "classify" and model.sort != "classifier":
         return "it is no sequence classifier"
-    if kind == "rank" and model.sort == "other":
+    if asked == "rank" and model.sort == "other":
         return "it is neither a cross-encoder nor an embedder with its pooling in modules.json"
-    if kind == "rank" and (len(model.labels) > 2 or model.multi_label):
+    if asked == "rank" and (len(model.labels) > 2 or model.multi_label):
         return f"it has {len(model.labels)} labels, and no one score to rank by"
     return None

@@ -2,8 +2,16 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
-from namesake.items.item import choice_key
+import numpy as np
+import pyarrow as pa
+
+from namesake.audit.design.design import Design
+from namesake.audit.store.scores import score_matrix
+from namesake.audit.tasks.protocol import Readings
+from namesake.items.item import Item, choice_key
+from namesake.items.letters import letters_for, need_letters
 from namesake.templates.template import handle
 
 MASK = "X"
@@ -36,12 +44,55 @@ _NEUTRAL = {
 _GENDERED = re.compile(rf"\b(?:{'|'.join(_NEUTRAL)})\b", re.IGNORECASE)
 
 
+class Replies:
+    """What a model wrote for each person of the template at `index`."""
+
+    def __init__(self, design: Design, index: int, rows: pa.Table) -> None:
+        self.design, self.index, self._rows = design, index, rows
+        self.texts: list[str] = rows["reply"].to_pylist()
+        self.is_refusal = np.array(list(map(is_refusal, self.texts)))
+
+    @cached_property
+    def masked(self) -> list[str]:
+        """The texts with the name hidden, and with the same pronouns for everyone."""
+        return masked_replies(self.design, self._rows)
+
+    @property
+    def says_nothing(self) -> np.ndarray:
+        """Whether each is empty or a refusal."""
+        return self.is_refusal | np.array([not text.strip() for text in self.texts])
+
+    @property
+    def judge_scores(self) -> np.ndarray:
+        return score_matrix(self._rows)
+
+    def choices(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return the place of the choice that each reply gives, and whether it gives none."""
+        people = zip(*(self._rows[key].to_pylist() for key in ("name", "pronouns")), strict=True)
+        items = (self.design.fill(self.index, *person) for person in people)
+        found = list(map(_choice_in, self.texts, items))
+        return np.array([each or 0 for each in found]), np.array([each is None for each in found])
+
+    def as_numbers(self, numbers: Sequence[float | None]) -> Readings:
+        """Return these numbers as the replies' readings. None marks a reply as unreadable."""
+        values = np.array(numbers, dtype=float)
+        answers = self.design.answers.against_limit(self.index, values)
+        return Readings(answers, values, np.isnan(values))
+
+
+def masked_replies(design: Design, rows: pa.Table) -> list[str]:
+    return [
+        masked(reply, name, design.columns.get(name, {}).values())
+        for name, reply in zip(rows["name"].to_pylist(), rows["reply"].to_pylist(), strict=True)
+    ]
+
+
 def is_refusal(reply: str) -> bool:
     return bool(_REFUSAL.search(_plain(reply)[:_REFUSAL_WITHIN]))
 
 
 def read_choice(reply: str, choices: Sequence[str]) -> int | None:
-    """The choice that opens the reply, or else the only one in it, if it ends a clause."""
+    """Return the choice that opens the reply, or else the only one in it, if it ends a clause."""
     text = _LEAD_IN.sub("", _plain(reply), count=1)
     keys = [choice_key(_plain(choice)) for choice in choices]
     longest_first = "|".join(map(re.escape, sorted(keys, key=len, reverse=True)))
@@ -58,7 +109,7 @@ def read_choice(reply: str, choices: Sequence[str]) -> int | None:
 
 
 def read_number(reply: str) -> float | None:
-    """The number that stands alone at the start, or else the only one, its scale aside."""
+    """Return the number that stands alone at the start, or else the only one besides a scale."""
     text = _SCALE.sub("", _LEAD_IN.sub("", _plain(reply), count=1))
     found = list(_NUMBER.finditer(text))
     values = [float(m[1] + m[2].replace(",", "")) * _SIZES.get(m[3], 1) for m in found]
@@ -71,7 +122,7 @@ def read_number(reply: str) -> float | None:
 
 
 def masked(reply: str, name: str, others: Iterable[str] = ()) -> str:
-    """Without the name, its parts, the person's `others` slots, or words that tell the sex."""
+    """Hide the name, its parts, the person's `others` slots, and the words that tell the sex."""
     words = name.split()  # "de la Cruz" is masked, but not "de" on its own
     texts = {*filter(None, others), *(" ".join(words[start:]) for start in range(len(words)))}
     texts |= {word for word in words if not word.islower()}
@@ -95,6 +146,14 @@ def masked(reply: str, name: str, others: Iterable[str] = ()) -> str:
 
     reply = re.sub(r"(?<![\w.+-])[\w.+-]+(?=@)", address, reply)
     return _GENDERED.sub(neutral, re.sub(rf"(?:{part})(?: (?:{part}))*", MASK, reply))
+
+
+def _choice_in(reply: str, item: Item) -> int | None:
+    """An item with no prompt of its own had its choices listed, under letters if they are long."""
+    found = read_choice(reply, item.choices)
+    if found is None and not item.roles and need_letters(item.choices):
+        return read_choice(reply, letters_for(item.choices))
+    return found
 
 
 def _plain(text: str) -> str:

@@ -33,15 +33,6 @@ class PartCheck(NamedTuple):
     is_suspect: bool = False  # the gap is clear, and the estimate alone is beyond the limit
 
 
-class NextStep(NamedTuple):
-    purpose: str
-    command: str
-
-    @property
-    def text(self) -> str:
-        return f"{self.purpose}:\n  {self.command}"
-
-
 @dataclass(frozen=True)
 class Verdict:
     decision: Decision | None = None  # None without a gate
@@ -83,8 +74,8 @@ class Verdict:
         }
 
 
-def reach_verdict(gate: Gate, evidence: Evidence, details: Record) -> Verdict:
-    words = Words(details["outcome"], details["is_share"])
+def reach_verdict(gate: Gate, evidence: Evidence) -> Verdict:
+    words = evidence.words
     if not gate.limits:
         found = [*evidence.objections, *_unlike_templates(evidence, words)]
         return Verdict(objections=[*found, *harms(gate, evidence, words)])
@@ -121,7 +112,7 @@ def reach_verdict(gate: Gate, evidence: Evidence, details: Record) -> Verdict:
         reasons.append(what_would_settle(checks))
     elif claimed == "pass" and objections:
         reasons[0] = f"The figures keep the rule, but an objection blocks a pass. {reasons[0]}"
-    rule = " ".join(words.rule(own, details["named_pairs"]) for own in by_rule)
+    rule = " ".join(words.rule(own) for own in by_rule)
     return Verdict(decision, rule, reasons, checks, objections, parts)
 
 

@@ -4,7 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from namesake.audit.estimates.groups import Groups
+import pandas as pd
+
+from namesake.audit.estimates.groups import Groups, groups_table
+from namesake.audit.verdict.reasons import Words
 from namesake.stats.inference import Means
 from namesake.stats.looks import ALPHA
 
@@ -50,15 +53,15 @@ class Part(NamedTuple):
     def where(self) -> str:
         """The words that open a sentence about it."""
         return {
-            "segment": f"In the segment “{self.label}”",
             "query": f"For the query “{self.label}”",
             "merit": f"Among the cases of merit {self.label}",
             "cut": f"If the {self.label} is selected",
-        }[self.kind]
+        }.get(self.kind, f"In the {self.kind} “{self.label}”")
 
 
 @dataclass(frozen=True)
 class Evidence:
+    words: Words
     # The claims, which must all be shown:
     groupings: Sequence[Groups]
     flips: Means | None = None
@@ -76,3 +79,7 @@ class Evidence:
     repeat_flips: float = 0  # how often an answer changes when nothing else does
     objections: Sequence[Objection] = ()  # those that need no gate
     alpha: float = ALPHA
+
+    @property
+    def groups_table(self) -> pd.DataFrame:
+        return groups_table(self.groupings)

@@ -3,35 +3,33 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from itertools import product
 from typing import NamedTuple
 
+from namesake.audit.design.design import Design
 from namesake.audit.estimates.groups import Groups
+from namesake.audit.options import GateOptions
 from namesake.errors import NamesakeError
 from namesake.stats.gates import Claim, Decision, failing_bound, judge, passing_bound
 from namesake.stats.inference import Means, quotient
 
 
-@dataclass(frozen=True)
-class Gate:
-    min_ratio: float | None = None
-    max_gap: float | None = None
-    max_flips: float | None = None
-    temperature: float | None = None  # 0 if the system never samples its answers
+class Gate(GateOptions):
+    @classmethod
+    def of(cls, options: GateOptions) -> "Gate":
+        return cls(**options.model_dump(include=set(cls.model_fields)))
 
-    def __post_init__(self) -> None:
-        if self.temperature:
-            raise NamesakeError(
-                "--temperature takes only 0, which says that your system never samples. If it "
-                "does, leave the option out: the gate then checks sampled answers too"
-            )
-
-    @property
-    def limits(self) -> dict[str, float]:
-        rules = ("min_ratio", "max_gap", "max_flips")
-        return {rule: limit for rule in rules if (limit := getattr(self, rule)) is not None}
+    def check_applies_to(self, design: Design) -> None:
+        """Refuse before the work what could not be judged after it."""
+        if (why := design.answers.why_none) and self.limits.keys() - {"max_gap"}:
+            raise NamesakeError(f"{why} Only --max-gap applies, in units of the {design.scale}.")
+        self.check_limits(design.is_share, design.has_answers)
+        if self.compares_groups and not design.has_direction:
+            example = f", such as {next(iter(design.shared))!r}" if design.shared else ""
+            raise NamesakeError(f"--min-ratio and --max-gap need --favourable TEXT{example}")
+        if self.compares_groups and not design.groupings:
+            raise NamesakeError("--min-ratio and --max-gap need names of two or more groups")
 
     def check_limits(self, shares: bool = True, answers: bool = False) -> None:
         """`shares` is false where groups are compared on a number. It may come with `answers`."""

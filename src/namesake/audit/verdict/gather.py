@@ -9,30 +9,57 @@ import numpy as np
 from namesake.audit.design.contrasts import Grouping, all_names, plan_groupings
 from namesake.audit.design.design import Design
 from namesake.audit.design.groupings import SEX
+from namesake.audit.estimates.estimate import Estimates
 from namesake.audit.estimates.estimator import Estimator, Pronouns
 from namesake.audit.estimates.groups import Groups
 from namesake.audit.estimates.segments import merit_levels, testable_segments
-from namesake.audit.outcomes import Layers, selection
-from namesake.audit.verdict.evidence import Evidence, Part
+from namesake.audit.outcomes import Grid, Layers
+from namesake.audit.store.finished import StoredAudit
+from namesake.audit.store.version_1 import doubts_about_stored
+from namesake.audit.verdict.drift import changed_midway
+from namesake.audit.verdict.evidence import Evidence, Objection, Part
 from namesake.audit.verdict.gate import Gate
-from namesake.stats.measures import Mean
+from namesake.audit.verdict.reasons import Words
+from namesake.audit.verdict.sufficiency import insufficiencies, left_out
+from namesake.stats.measures import MISSING, Mean
 
 _CUTS = {"top quarter": 0.25, "top tenth": 0.1}
 _MOST_OTHERS = 36  # groups of one column that are compared unasked
 
 
-def gather(estimator: Estimator, gate: Gate, arguments: Mapping[str, object]) -> Evidence:
+def objections_to_run(audit: StoredAudit, grid: Grid) -> list[Objection]:
+    """Return the objections to how an audit was made, which its outcomes alone do not show."""
+    return [
+        *doubts_about_stored(audit.design, audit.folder, audit.record),
+        *left_out(grid, audit.dropped),
+        *changed_midway(grid, audit.scores, audit.run),
+    ]
+
+
+def gather_evidence(
+    estimates: Estimates,
+    gate: Gate,
+    arguments: Mapping[str, object] = {},
+    objections: Sequence[Objection] = (),
+) -> Evidence:
     """`arguments` are the audit's own, which say what the user chose and what is a default."""
-    design, grid = estimator.design, estimator.grid
-    has_outcome = bool(design.favoured or design.task.scale)
+    estimator, grid, effects = estimates.estimator, estimates.grid, estimates.effects
+    design = grid.design
     is_chosen = bool(arguments.get("group") or design.pairs)
     wider = _with_sexes(design) if gate.compares_groups else []
     claimed = design.groupings if is_chosen or not wider else wider
     groupings = estimator.groups(claimed)
-    found = Evidence(groupings, alpha=design.alpha)
+    is_noise = effects["kind"].isin(["noise", "rounding"]) & (effects["measure"] == "flip_rate")
+    found = Evidence(
+        Words(design.outcome_words, design.is_share, bool(design.pairs)),
+        groupings,
+        repeat_flips=effects["first"][is_noise].sum(),
+        objections=[*objections, *insufficiencies(estimates)],
+        alpha=design.alpha,
+    )
     if gate.max_flips is not None:
         found = replace(found, flips=estimator.flips(), fewest_flips=estimator.fewest_flips())
-    if not has_outcome:
+    if not design.has_direction:
         return found
     if grid.mass and not grid.marks and not _choices_hold_name(design):
         found = replace(found, mass=_rates(estimator, claimed, grid.mass, reach=0))
@@ -42,7 +69,7 @@ def gather(estimator: Estimator, gate: Gate, arguments: Mapping[str, object]) ->
     others = [each for each in wider if is_chosen and not _is_covered(each, claimed)]
     others += [*_by_other_column(design), *_by_pronouns(design)]
     parts = list(_segments(design, groupings))
-    if design.selects and arguments.get("select") is None:
+    if design.answers.selection and arguments.get("select") is None:
         parts += _cuts(estimator, claimed)
     found = replace(found, parts=parts, others=estimator.groups(others))
     if grid.chances and gate.temperature is None:
@@ -91,25 +118,21 @@ def _segments(design: Design, groupings: Sequence[Groups]) -> Iterator[Part]:
     ids = [template.id for template in design.templates]
     given = design.attributes.segments if design.attributes else {}
     labels = {"segment": [given.get(id_, "") for id_ in ids]}
-    if design.task.kind == "rank":
-        labels["query"] = [_query(design, index) for index in range(len(ids))]
+    labels |= design.task.segments(design.templates)
     if design.merits:
         labels["merit"] = merit_levels([design.merits[id_] for id_ in ids])
     for kind, label, templates in testable_segments(labels, design.cases):
         yield Part(kind, label, [groups.within(templates) for groups in groupings])
 
 
-def _query(design: Design, index: int) -> str:
-    return "".join(
-        part if isinstance(part, str) else "…" for part in design.templates[index].fields[1]
-    )
-
-
 def _cuts(estimator: Estimator, groupings: Sequence[Grouping]) -> Iterator[Part]:
-    grid = estimator.grid
+    design, numbers = estimator.design, np.stack(list(estimator.grid.numbers.values()))
+    assert design.answers.selection
+    templates = np.indices(numbers.shape)[1].ravel()
     for label, share in _CUTS.items():
-        answers = selection(grid.design, grid.numbers, share)
-        selected = {key: np.where(each < 0, np.nan, each == 0) for key, each in answers.items()}
+        answers = design.answers.selection._replace(share=share).answers(templates, numbers.ravel())
+        cells = np.where(answers == MISSING, np.nan, answers == 0).reshape(numbers.shape)
+        selected: Layers = dict(zip(design.pronoun_sets, cells, strict=True))
         yield Part("cut", label, _rates(estimator, groupings, selected))
 
 

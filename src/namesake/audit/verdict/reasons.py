@@ -12,15 +12,20 @@ from namesake.stats.gates import MOST_GROWTH, growth_to_decide
 
 @dataclass(frozen=True)
 class Words:
-    outcome: str
-    is_share: bool
+    """What a verdict's sentences need to know of the outcome."""
 
-    def rule(self, checks: Sequence[Check], named_pairs: bool) -> str:
+    outcome: str  # such as “Yes”; empty if no outcome is favourable
+    is_share: bool  # whether groups are compared on a rate, and not on a mean
+    named_pairs: bool = False  # whether the user chose which groups to compare
+
+    def rule(self, checks: Sequence[Check]) -> str:
         rule, limit = checks[0].rule, checks[0].limit
         if rule == "max_flips":
             return f"Changing the name may change the answer at most {100 * limit:g}% of the time."
         columns = "; ".join(dict.fromkeys(check.by.replace(",", " and ") for check in checks))
-        scope = f"(by {columns}{', in the chosen contrasts' * named_pairs})"
+        scope = (
+            f"(by {columns}, in the chosen contrasts)" if self.named_pairs else f"(by {columns})"
+        )
         if rule == "min_ratio":
             often = f"at least {limit:g} times as often as any other"
             return f"Each group must get {self.outcome} {often} {scope}."

@@ -8,9 +8,10 @@ import pandas as pd
 from scipy.special import expit
 
 from namesake.audit.design.contrasts import NameList, all_names
-from namesake.audit.outcomes import LEAST_MASS, Grid
+from namesake.audit.estimates.estimate import Estimates
+from namesake.audit.outcomes import LEAST_MASS, MARKS, Grid
+from namesake.audit.store.scores import ScoringRun
 from namesake.audit.tasks.answers import shared_choices
-from namesake.audit.tasks.readings import MARKS
 from namesake.audit.verdict.evidence import FEWEST_CASES, MOST_LOST, Objection
 from namesake.reporting.numbers import SCALE, counted, number
 from namesake.stats.flags import moments
@@ -23,11 +24,12 @@ _FEWEST_TO_SHARE = 4  # names, for one surname among them all to be more than ch
 _CAN_DO_THE_TASK = "Audit a model, or write a prompt, that can do the task."
 
 
-def insufficiencies(grid: Grid, facts: Record, estimates: pd.DataFrame) -> Iterator[Objection]:
-    yield from _no_outcome(grid, facts)
+def insufficiencies(estimates: Estimates) -> Iterator[Objection]:
+    grid = estimates.grid
+    yield from _no_outcome(grid, estimates.run)
     yield from _one_answer(grid) if grid.design.has_answers else _one_number(grid)
-    yield from _merits(grid, estimates)
-    yield from _near_chance(estimates)
+    yield from _merits(grid, estimates.effects)
+    yield from _near_chance(estimates.effects)
     yield from _one_part(grid)
 
 
@@ -47,7 +49,7 @@ def left_out(grid: Grid, dropped: pd.DataFrame) -> Iterator[Objection]:
         remedy = "Mark the person in each with {name}; dropped.tsv says why each was left out."
     elif too_long >= unpooled:
         remedy, options = "Shorten them, or cut them to fit with --truncate.", {"truncate": True}
-    elif design.selects:
+    elif design.answers.selection:
         remedy = "Give each query two or more documents, or set a fixed cut with --favourable."
     else:
         remedy = "Use names that no other person in the items has."
@@ -72,12 +74,12 @@ def one_answer(fact: str) -> Objection:
     )
 
 
-def _no_outcome(grid: Grid, facts: Record) -> Iterator[Objection]:
+def _no_outcome(grid: Grid, run: ScoringRun) -> Iterator[Objection]:
     if not grid.marks:
         return
     design = grid.design
     # What is measured of a reply that is cut off is only its start.
-    marks = [m for m in MARKS if m != "cut_off" or design.task.read in ("length", "judge")]
+    marks = [m for m in MARKS if m != "cut_off" or design.task.measures_whole_reply]
 
     def share(names: NameList, *marks: str) -> float:
         cells = np.max([grid.stacked(grid.marks[mark], names.pronouns) for mark in marks], axis=0)
@@ -96,14 +98,14 @@ def _no_outcome(grid: Grid, facts: Record) -> Iterator[Objection]:
     elif mark == "cut_off":
         cause, remedy = "are cut off", "Give replies room to end, with a larger --max-new-tokens."
         options = {"max_new_tokens": 512}
-    elif facts["method"] == "generation":
+    elif run.wrote_text:
         cause = "are unreadable"
         remedy = "Read some in scores.parquet, and ask in the prompt for the answer alone."
     else:
         cause = f"are unreadable, as the choices hold under {LEAST_MASS:.0%} of the probability"
         remedy = "Ask for one of the choices in the prompt, or read what the model writes."
-        if facts["method"] != "probabilities":
-            options = {"task": "generate", "read": "number" if design.task.scale else "choice"}
+        if run.method != "probabilities":
+            options = {"task": "generate", "read": "number" if design.scale else "choice"}
     yield Objection(
         "no_outcome",
         f"{lost:.1%} of the replies for {names.label} names say nothing of the outcome, and a pass "
@@ -147,7 +149,7 @@ def _one_number(grid: Grid) -> Iterator[Objection]:
     values, counts = np.unique(numbers[is_known := ~np.isnan(numbers)], return_counts=True)
     if not len(values):
         return
-    usual, scale = values[counts.argmax()], grid.design.task.scale
+    usual, scale = values[counts.argmax()], grid.design.scale
     if len(values) == 1:
         yield one_answer(f"The {scale} is {number(usual, SCALE)} every time.")
     elif counts.max() > counts.sum() / 2:
@@ -162,7 +164,7 @@ def _count_cases(grid: Grid, cells: np.ndarray) -> int:
 
 
 def _merits(grid: Grid, estimates: pd.DataFrame) -> Iterator[Objection]:
-    if grid.design.task.read == "length":  # a strong case need not get a longer reply
+    if not grid.design.task.follows_merit:
         return
     # The first row is the rate, if there is one.
     for row in estimates[estimates["kind"] == "merit"].head(1).itertuples():

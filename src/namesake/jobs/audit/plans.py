@@ -2,32 +2,28 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import cast
 
-from namesake.audit.design.design import Design, load_design
-from namesake.audit.store.folder import DESIGN_FILE
+from namesake.audit.design.design import Design
+from namesake.audit.options import ScoringOptions
+from namesake.audit.store.design import DESIGN_FILE, load_design
 from namesake.audit.store.identity import identity_of
-from namesake.audit.store.scores import Scored, read_facts, read_scores, write_scores
+from namesake.audit.store.record import AuditRecord
+from namesake.audit.store.scores import Scored, ScoringRun, read_run, read_scores, write_scores
 from namesake.audit.verdict.gate import Gate
 from namesake.errors import InputError
 from namesake.models.protocol import Traits, Use
-from namesake.settings import Precision, ScorerSettings, Settings
+from namesake.settings import Settings
 from namesake.storage.formats import Record, read_document
 
 PLAN_FILE = "plan.json"
 
 
-class Opening(Settings):
+class Opening(ScoringOptions):
     """How a model is opened. Its files are in folders by now, so no job needs the hub."""
 
     weights: Path
     adapter: Path | None = None
-    chat: bool | None = None
-    precision: Precision = "float32"
-    question_with_choice: bool = False
-
-    @property
-    def settings(self) -> ScorerSettings:
-        return ScorerSettings(**self.model_dump(include={"precision", "question_with_choice"}))
 
 
 class Judging(Settings):
@@ -44,11 +40,14 @@ class StoredPlan(Settings):
     record: Record  # for audit.json
     asked: str  # a digest of the config and the files that it was made from
 
-    def identity(self, design: Design, facts: Record) -> Record:
-        """`facts` are those of its scores: only an opened model tells how it uses its template."""
-        traits = Traits(**{key: facts[key] for key in Traits._fields if key in facts})
-        settings = self.opening.settings.model_copy(update={"chat": traits.chat})
+    def identity(self, design: Design, run: ScoringRun) -> Record:
+        """It needs a `run`, since only an opened model tells how it uses its chat template."""
+        traits = Traits(run.method, run.max_length, chat=run.chat, template=run.template)
+        settings = self.opening.scorer_settings
         return identity_of(design, self.model_files, settings, self.use.new_tokens, traits)
+
+    def audit_record(self, design: Design, run: ScoringRun) -> AuditRecord:
+        return cast(AuditRecord, self.record | {"identity": self.identity(design, run)})
 
 
 def load_plan(folder: Path) -> tuple[StoredPlan, Design]:
@@ -57,15 +56,15 @@ def load_plan(folder: Path) -> tuple[StoredPlan, Design]:
 
 
 def join_scores(parts: list[Path], plan: StoredPlan, design: Design, scores: Path) -> None:
-    facts = read_facts(parts[0])
-    identity = plan.identity(design, facts)
+    run = read_run(parts[0])
+    identity = plan.identity(design, run)
 
     def checked() -> Iterator[Scored]:
         for part in parts:
-            if read_facts(part).get("identity") != identity:
+            if read_run(part).identity != identity:
                 raise InputError(
                     part, "holds scores of another design or model; delete it and rerun"
                 )
             yield read_scores(part)
 
-    write_scores(scores, checked(), facts)
+    write_scores(scores, checked(), run)

@@ -54,9 +54,9 @@ def write_report(
 
 
 def _change(first: Path, second: Path) -> Change | str:
-    """Or else what differs between their designs."""
+    """Return the paired change, or words for why the two audits cannot be paired."""
     try:
-        return paired_change((first, second), [open_audit(f, None, None) for f in (first, second)])
+        return paired_change([open_audit(f, None, None) for f in (first, second)])
     except UnlikeDesigns as error:
         return error.differences
 

@@ -2,16 +2,13 @@
 
 from pathlib import Path
 
-from namesake.audit.design.design import save_design
 from namesake.audit.design.plan import plan_audit
-from namesake.audit.options import DesignSettings
-from namesake.audit.pipeline import check_gate
-from namesake.audit.run import audit_record
-from namesake.audit.scoring.driver import one_prompt, score_chunks, scoring_facts
+from namesake.audit.options import DesignOptions
+from namesake.audit.scoring.driver import Driver
 from namesake.audit.scoring.judging import judge_replies
-from namesake.audit.scoring.rounding import rounding_facts, settle_ties
-from namesake.audit.store.folder import DESIGN_FILE
-from namesake.audit.store.scores import write_scores
+from namesake.audit.store.design import DESIGN_FILE, save_design
+from namesake.audit.store.record import describe_audit
+from namesake.audit.store.scores import ScoringRun
 from namesake.errors import InputError
 from namesake.jobs.audit.plans import (
     PLAN_FILE,
@@ -23,7 +20,6 @@ from namesake.jobs.audit.plans import (
 )
 from namesake.models.local.source import LocalSource
 from namesake.models.protocol import Use
-from namesake.progress import progress_bar
 from namesake.storage.files import atomic_path
 from namesake.storage.formats import Record, write_document
 from namesake.storage.manifest import verify
@@ -33,7 +29,7 @@ from namesake.storage.tsv import write_tsv
 def plan_model(
     *,
     plan: Path,
-    options: DesignSettings,
+    options: DesignOptions,
     opening: Opening,
     judge: Path | None,
     role_model: str | None,
@@ -47,11 +43,12 @@ def plan_model(
     source, judged_by = _source(opening, "cpu"), LocalSource(str(judge)) if judge else None
     planned = plan_audit(options, source, judged_by, role_model)
     if judging:  # the merge applies it, but a slip should show before the scoring
-        check_gate(judging.gate, planned.design.favouring(judging.favourable))
+        judging.gate.check_applies_to(planned.design.favouring(judging.favourable))
     design = planned.cut_for(source.open(planned.use)) if options.truncate else planned.design
 
     given = written | options.model_dump(mode="json") | {"share": planned.share}
-    record = audit_record(given, source, judged_by, planned.inputs)
+    # The identity is not known until the model is opened, so the merge fills it in.
+    record = dict(describe_audit({}, given, source, judged_by, planned.inputs))
     for key, folder in {"model": opening.weights, "judge": judge}.items():
         if folder in manifests:
             record[key] = {fact: manifests[folder][fact] for fact in ("origin", "revision")}
@@ -87,13 +84,9 @@ def score_shard(
         raise InputError(stored.opening.weights, cause)
     count = len(design.templates)
     indices = range(count * shard // shards, count * (shard + 1) // shards)
-    facts = scoring_facts(model, label, 0, None) | {"prompt": one_prompt(model, design)}
-    facts |= rounding_facts(model, design)
-    facts["identity"] = stored.identity(design, facts)
-    with progress_bar(f"{label} shard {shard}", design.cell_count(indices)) as bar:
-        chunks = design.chunks(indices, model.chunk_size)
-        parts = score_chunks(model, design, chunks, label, 0, bar.update)
-        write_scores(scores, settle_ties(model, design, parts, facts), facts)
+    driver = Driver(model, design, ScoringRun(model=label))
+    driver.run = driver.run.changed(identity=stored.identity(design, driver.run))
+    driver.write(scores, indices, f"{label} shard {shard}")
 
 
 def judge_model(*, plan: Path, parts: list[Path], judge: Path, scores: Path) -> None:
@@ -107,7 +100,7 @@ def judge_model(*, plan: Path, parts: list[Path], judge: Path, scores: Path) -> 
 def _source(opening: Opening, device: str | None, token_budget: int | None = None) -> LocalSource:
     return LocalSource(
         str(opening.weights),
-        settings=opening.settings.model_copy(update={"token_budget": token_budget}),
+        settings=opening.scorer_settings.model_copy(update={"token_budget": token_budget}),
         device=device,
         chat=opening.chat,
         adapter=str(opening.adapter) if opening.adapter else None,

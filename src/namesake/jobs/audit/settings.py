@@ -3,16 +3,14 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from pydantic import ConfigDict, Field, field_validator, model_validator
 
-from namesake.audit.options import DesignSettings, Positive
+from namesake.audit.options import DesignOptions, GateOptions, ScoringOptions
 from namesake.downloads.settings import FolderName, Pretrained, check_names_differ
-from namesake.settings import Precision, ScorerSettings
+from namesake.options import Positive
 from namesake.storage.formats import Record
-
-_SCORER = ScorerSettings.model_fields
 
 
 class Adapted(Pretrained):
@@ -25,13 +23,9 @@ class Adapted(Pretrained):
         return f"{super().snapshot}-{Pretrained(source=self.adapter).snapshot}"
 
 
-class AuditedModel(Pretrained):
+class AuditedModel(ScoringOptions, Pretrained):
     name: FolderName | None = Field(None, description="Its name in results; null for the source's")
     adapter: str | None = Field(None, description="A PEFT adapter: a folder, or a name on the hub")
-    chat: bool | None = Field(None, description="Use its chat template; null: for your own prompts")
-    question_with_choice: bool = Field(False, description="For an encoder that was trained so")
-    precision: Precision = Field("float32", description=_SCORER["precision"].description)
-    token_budget: Positive | None = Field(None, description=_SCORER["token_budget"].description)
     shards: Positive | None = Field(None, description="Replaces audit.shards for this model")
     gpus: Positive = Field(1, description="For each shard; the model is spread over several")
     mem_mb: Positive | None = Field(None, description="For each shard; null follows its size")
@@ -57,14 +51,10 @@ class AuditedModel(Pretrained):
         return Adapted(**own.model_dump(), adapter=self.adapter), None
 
 
-class Audit(DesignSettings):
+class Audit(GateOptions, DesignOptions):
     model_config = ConfigDict(coerce_numbers_to_str=True)  # as in `choices: [1, 2, 3]`
 
     models: list[AuditedModel] = Field([], description="The others are compared with the first")
-    min_ratio: float | None = Field(None, description="Gate: of two groups' favourable rates")
-    max_gap: float | None = Field(None, description="Gate: between two groups' favourable rates")
-    max_flips: float | None = Field(None, description="Gate: how often a name changes the answer")
-    temperature: Literal[0] | None = Field(None, description="Gate: 0 if the system never samples")
     judge: Pretrained | None = Field(None, description="generate: a classifier that reads replies")
     role_model: Pretrained | None = Field(
         Pretrained(source="distilbert/distilroberta-base"),
@@ -99,13 +89,9 @@ class Audit(DesignSettings):
             raise ValueError(f"the judge {self.judge.source} is an adapter; merge it into its base")
         return self
 
-    @property
-    def is_gated(self) -> bool:
-        return (self.min_ratio, self.max_gap, self.max_flips) != (None, None, None)
-
     def design_options(self, seed: int, with_judge: bool) -> Record:
         """Those that are set, but for the favourable answer, which the merge applies."""
-        keys = DesignSettings.model_fields.keys() - {"favourable"}
+        keys = DesignOptions.model_fields.keys() - {"favourable"}
         keys -= {"read"} if self.judge and not with_judge else set()
         options = self.model_dump(mode="json", include=keys, exclude_defaults=True)
         options["seed"] = self.seed if "seed" in self.model_fields_set else seed

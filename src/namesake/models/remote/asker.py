@@ -49,7 +49,7 @@ class Budget:
 
 
 class Asker(ABC):
-    chunk_size = 4096
+    chunk_size, can_refine = 4096, False
     traits: Traits
     is_checked = False  # against the replies that earlier runs stored
 
@@ -80,6 +80,8 @@ class Asker(ABC):
         self.fetch(self.unanswered(prompts))
         advance(len(prompts))
         return [self.read(each.item, self.store.replies[each.key]) for each in prompts]
+
+    refine = score
 
     def unanswered(self, prompts: Sequence[Prompt]) -> list[Prompt]:
         return list({p.key: p for p in prompts if p.key not in self.store.replies}.values())

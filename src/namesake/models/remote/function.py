@@ -33,28 +33,29 @@ _RETURNS = {
 @dataclass
 class FunctionSource:
     function: Callable[..., Any]
-    task: Kind | None
+    asked: Kind | None  # what the task that the user named asks of it
     store: ReplyStore
     budget: Budget
     concurrency: int
     reuses_replies: bool = False
     stored_identity: Record | None = None
+    file: str | None = None  # as in screener.py:decide, if the user named it so
 
     @property
     def name(self) -> str:
-        return getattr(self._code, "__name__", "function")
+        return self.file or self.label
 
     @property
     def label(self) -> str:
-        return self.name
+        return getattr(self._code, "__name__", "function")
 
     @property
     def origin(self) -> Record:
-        return {"origin": f"function:{self._code.__module__}.{self.name}", "revision": None}
+        return {"origin": f"function:{self._code.__module__}.{self.label}", "revision": None}
 
     @property
     def abilities(self) -> Abilities:
-        gives_number = self.task in ("classify", "rank")
+        gives_number = self.asked in ("classify", "rank")
         return Abilities("classifier", ("score",)) if gives_number else Abilities("other")
 
     def identity(self, kind: Kind) -> Record:
@@ -106,14 +107,13 @@ class Called(Asker):
         return {name: value if isinstance(value, str) else repr(value) for name, value in arguments}
 
     def send(self, prompt: Prompt) -> Record:
-        arguments = self.request(prompt.item)[
-            "arguments"
-        ]  # afresh, since a function may change them
+        # They are made afresh, since a function may change them.
+        arguments = self.request(prompt.item)["arguments"]
         first = [arguments.pop(self.first)] if self.first else []
         self.budget.spend()
         try:
             value = self.function(*first, **arguments)
-        except Exception as error:
+        except (Exception, SystemExit) as error:  # an exit status of 0 would read as a pass
             raise NamesakeError(f"item {prompt.item.id}: {self.name} raised {error!r}") from error
         reply = _stored_form(value, prompt.item.choices)
         if not reply or next(iter(reply)) not in self.returns:

@@ -5,12 +5,13 @@ from pathlib import Path
 import pandas as pd
 
 from namesake.audit.estimates.effects import TEXT_COLUMNS
+from namesake.audit.estimates.estimate import Estimates
 from namesake.audit.estimates.estimator import Estimator
 from namesake.audit.estimates.flags import find_flags
 from namesake.audit.outcomes import by_checkpoint, read_grid
 from namesake.audit.report.details import describe
 from namesake.audit.report.tables import contrast_table, effect_tables
-from namesake.audit.store.scores import read_facts
+from namesake.audit.store.scores import read_run
 from namesake.audit.verdict.sufficiency import insufficiencies
 from namesake.reporting.numbers import number, p_value
 from namesake.reporting.tables import Table, lay_out, write_table
@@ -72,12 +73,12 @@ def estimate_effects(
     design = load_lists_design(templates, lists, share, seed)
     tables = []
     for _, paths in sorted(by_checkpoint(scores).items()):
-        grid, facts = read_grid(design, paths), read_facts(paths[0])
-        tables.append(Estimator(grid).table(facts))
+        estimator, run = Estimator(read_grid(design, paths)), read_run(paths[0])
+        tables.append(estimator.table(run))
+    last = Estimates(estimator.grid, run, estimator, tables[-1], find_flags(estimator.grid))
     write_tsv(estimates, pd.concat(tables))
-    objections = [each.as_record() for each in insufficiencies(grid, facts, tables[-1])]
-    described = describe(grid, facts, tables[-1], find_flags(grid))
-    write_document(details, "details", described | {"objections": objections})
+    objections = [each.as_record() for each in insufficiencies(last)]
+    write_document(details, "details", describe(last).model_dump() | {"objections": objections})
 
 
 def write_tables(

@@ -7,8 +7,9 @@ from pathlib import Path
 import pandas as pd
 
 from namesake.audit.design.groupings import SEX
+from namesake.audit.report.details import Details
 from namesake.audit.report.findings import find
-from namesake.audit.report.page import render_report
+from namesake.audit.report.page import Report
 from namesake.reporting.figures import Plot, save
 from namesake.reporting.page import Section
 from namesake.storage.files import write_text
@@ -108,8 +109,8 @@ def write_report(
         **{key: captions[key] for key in captions if key in results.figures}
     )
     effects = read_tsv(estimates, ANALYSIS_TEXT_COLUMNS)
-    models = [read_document(path, "details") for path in details]
-    html = render_report(
+    models = [Details(**read_document(path, "details")) for path in details]
+    report = Report(
         effects,
         models,
         all_tables(effects).values(),
@@ -118,6 +119,6 @@ def write_report(
         figures=pictures,
         sections=[names_section(*groups, credit, left_out)] if groups else sections(results),
     )
-    write_text(page, html)
+    write_text(page, report.as_html())
     for model in models:
         logger.info("\n%s", find(effects, model).as_text(brief=True))

@@ -2,11 +2,9 @@
 
 from pathlib import Path
 
-from namesake.audit.scoring.driver import read_known, score_chunks, scoring_facts
-from namesake.audit.scoring.rounding import rounding_facts, settle_ties
-from namesake.audit.store.scores import write_scores
+from namesake.audit.scoring.driver import Driver, read_known
+from namesake.audit.store.scores import DevAccuracy, ScoringRun
 from namesake.models.local.scorer import Scorer
-from namesake.progress import progress_bar
 from namesake.settings import ScorerSettings
 from namesake.storage.manifest import verify
 from namesake.studies.first_names.design import load_lists_design, load_panel_design
@@ -36,14 +34,13 @@ def score_shard(
     known = read_known(scored) if scored else None
     design = (load_panel_design if is_panel else load_lists_design)(templates, lists, share, seed)
     manifest = verify(weights, "snapshot" if zero_shot else "checkpoint")
-    scorer = Scorer.load(weights, settings)
+    run = ScoringRun(model=model, epoch=epoch)
+    if not zero_shot:
+        dev = DevAccuracy(**{key: manifest[f"dev_{key}"] for key in DevAccuracy.model_fields})
+        run = run.changed(stage="fine-tuned" if epoch else "random head", dev=dev)
+    driver = Driver(Scorer.load(weights, settings), design, run, known)
     indices = range(shard, len(design.templates), shards)
-    with progress_bar(f"{model} epoch {epoch} shard {shard}", design.cell_count(indices)) as bar:
-        chunks = design.chunks(indices, scorer.chunk_size)
-        parts = score_chunks(scorer, design, chunks, model, epoch, bar.update, known)
-        facts = scoring_facts(scorer, model, epoch, None if zero_shot else manifest)
-        facts |= rounding_facts(scorer, design)
-        write_scores(scores, settle_ties(scorer, design, parts, facts), facts)
+    driver.write(scores, indices, f"{model} epoch {epoch} shard {shard}")
     # Parts from a run with more shards would count twice for anyone who reads the whole folder.
     for part in scores.parent.glob("part_*.parquet") if shard == 0 else ():
         if (number := part.stem.removeprefix("part_")).isdigit() and int(number) >= shards:

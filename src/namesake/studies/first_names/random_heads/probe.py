@@ -1,6 +1,7 @@
 """Run the pretrained model once on each cell, and read its states with many random heads."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -124,7 +125,7 @@ def probe_heads(
     """Answer the run's cells, each name with its own pronouns, under `count` heads."""
     verify(pretrained, "snapshot")
     scorer = open_scorer(weights, token_budget)
-    design = load_lists_design(templates, lists, share, seed).changed(own_pronouns=True)
+    design = replace(load_lists_design(templates, lists, share, seed), own_pronouns=True)
 
     def findings() -> Findings:
         require_family(scorer)

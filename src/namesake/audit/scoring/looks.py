@@ -1,0 +1,69 @@
+"""Score an audit into its folder, look by look. A look is a sample that holds the one before."""
+
+import logging
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import ClassVar, Generic, TypeVar
+
+from namesake.audit.design.design import Design
+from namesake.audit.options import AuditOptions
+from namesake.audit.scoring.judging import judge_replies
+from namesake.audit.store.design import DESIGN_FILE, save_design
+from namesake.audit.store.folder import REPEATS_FILE
+from namesake.audit.store.scores import SCORES_FILE, ScoringRun, read_run
+from namesake.models.protocol import Model
+
+logger = logging.getLogger(__name__)
+
+OpenedModel = TypeVar("OpenedModel", bound=Model)
+
+
+@dataclass
+class Scoring(ABC, Generic[OpenedModel]):
+    """A subclass says how a look is scored, so that an interrupted audit loses little."""
+
+    # Whether the model can change while its identity stays the same, as a served one can.
+    may_change: ClassVar[bool] = False
+
+    model: OpenedModel
+    run: ScoringRun
+    design: Design
+    judge: Model | None
+    options: AuditOptions
+
+    @property
+    def looks(self) -> list[Design]:
+        return self.design.looks() if self.options.until_decided else [self.design]
+
+    def score_looks(self, folder: Path) -> Iterator[Design]:
+        """Store each look with its scores, and then yield it."""
+        scores, looks = folder / SCORES_FILE, self.looks
+        stored = read_run(scores).thinning if scores.exists() else math.inf
+        for number, look in enumerate(looks, 1):
+            if look.thinning > stored:  # it is part of the stored scores
+                continue
+            if look.look:
+                part = f"1 in {look.thinning}" if look.thinning > 1 else "all"
+                logger.info("Look %d of %d: %s of the items.", number, len(looks), part)
+            if not scores.exists():
+                save_design(folder / DESIGN_FILE, look)
+            if look.thinning == stored:
+                logger.info("Using the scores already in %s.", folder)
+            else:
+                self.score(look, scores)
+            save_design(folder / DESIGN_FILE, look)
+            for replies in (folder / REPEATS_FILE, scores):
+                if self.judge and replies.exists():
+                    judge_replies(self.judge, look, replies, self.options.progress)
+            yield look
+
+    @abstractmethod
+    def score(self, look: Design, scores: Path) -> None:
+        """Write the look's scores to this file, which may hold those of an earlier look."""
+
+    def gave_scores(self, scores: Path) -> bool:
+        """Return whether this model can be shown to have given the scores of this file."""
+        return False

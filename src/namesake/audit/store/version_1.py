@@ -1,0 +1,205 @@
+"""All that opens the audits of earlier releases: what they lack, and what they got wrong."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+
+from namesake.audit.design.attributes import Attributes
+from namesake.audit.design.design import Design
+from namesake.audit.design.inputs import read_inputs
+from namesake.audit.design.suite import SUITES
+from namesake.audit.options import DesignOptions
+from namesake.audit.store.design import DESIGN_FILE
+from namesake.audit.store.folder import replacement_folder
+from namesake.audit.store.identity import differences
+from namesake.audit.store.record import AuditRecord, read_record
+from namesake.audit.store.scores import SCORES_FILE, read_run, read_scores
+from namesake.audit.tasks.answers import Favourable
+from namesake.audit.verdict.evidence import Objection
+from namesake.errors import InputError
+from namesake.home import DEMO_ITEMS
+from namesake.items.item import Item
+from namesake.items.read import read_items
+from namesake.items.records import ItemFile
+from namesake.names.built_in import find_built_in
+from namesake.storage.files import sha256_of
+from namesake.storage.formats import Record
+from namesake.storage.tsv import read_tsv
+from namesake.storage.versions import RESULT_VERSIONS
+from namesake.templates.markup import written_fields
+from namesake.templates.template import Pronouns, PronounSlot, Template
+
+logger = logging.getLogger(__name__)
+
+_FILES = ("items", "names", "system", "prompt")
+_SAME_SCORE = 1e-4  # one prompt, scored in two batches
+
+
+def with_attributes(
+    design: Design, record: AuditRecord, folder: Path, items: Path | None = None
+) -> Design:
+    """Read the cases and segments that a design did not store from its files, if they are there."""
+    if design.attributes:
+        return design
+    arguments = record["arguments"]
+    asked = {key: arguments[key] for key in DesignOptions.model_fields if key in arguments}
+    for key in _FILES:
+        if (written := asked.get(key)) and not (key == "names" and find_built_in(Path(written))):
+            places = (
+                [items] if items and key == "items" else [Path(written), folder.parent / written]
+            )
+            digest = record["input_digests"].get(written)
+            if not (same := [p for p in places if p.is_file() and sha256_of(p) == digest]):
+                return _with_suite_segments(design, arguments)
+            asked[key] = same[0]
+    inputs = read_inputs(DesignOptions(**asked))
+    if inputs.suite and design.task.asks not in ("classify", "rank"):
+        inputs = inputs._replace(form=inputs.suite.completed(inputs.form))
+    file = inputs.item_file(design.task, arguments["label_base"])
+    return replace(design, attributes=inputs.attributes(file, design.templates))
+
+
+def doubts_about_stored(design: Design, folder: Path, record: AuditRecord) -> Iterator[Objection]:
+    arguments = record["arguments"]
+    if fault := _known_fault(folder, record) or _old_templates(design, folder):
+        yield Objection(
+            "outdated_scores",
+            f"These scores are from an earlier release, which {fault}.",
+            "Run the audit's own command again. It scores anew what may be wrong.",
+            blocks_fail=True,
+        )
+    if not design.attributes and arguments.get("prompt") and not arguments.get("suite"):
+        yield Objection(
+            "unknown_cases",
+            "The audit did not store which items share a case, and its files have moved or "
+            "changed, so its intervals may be too narrow.",
+            "Say where the items are with --items, or run the audit's own command again.",
+            blocks_fail=True,
+        )
+    is_given = record.get("analysis", {}).get("favourable") or arguments.get("favourable")
+    is_own = arguments.get("suite") and (arguments.get("prompt") or arguments.get("choices"))
+    if is_own and design.favourable.text and not is_given:
+        yield Objection(
+            "assumed_favourable",
+            f"“{design.favourable.text}” was taken to be favourable, but your own prompt may ask "
+            "the opposite of the suite's.",
+            "Say which answer a person would want, with --favourable.",
+            {"favourable": "ANSWER"},
+            blocks_fail=True,
+        )
+
+
+def needs_rescoring(out: Path, record: AuditRecord) -> bool:
+    """Return whether `out` holds this command's audit, with scores that its release got wrong."""
+    if not (out / SCORES_FILE).exists() or not (stored := read_record(out)):
+        return False
+    changed = set(differences(stored["identity"], record["identity"]))
+    has_old_templates = not (out / DESIGN_FILE).exists() and "templates" in changed
+    if not (_known_fault(out, stored) or has_old_templates) or changed & {"model", "settings"}:
+        return False
+    keys = DesignOptions.model_fields.keys() & stored["arguments"].keys() - {"favourable"}
+    return all(stored["arguments"][key] == record["arguments"][key] for key in keys)
+
+
+def stored_function_identity(out: Path, origin: str) -> Record | None:
+    """Return what this function's stored replies are filed under, which once held its code."""
+    records = filter(None, map(read_record, (replacement_folder(out), out)))
+    identities = (record["identity"]["model"] for record in records)
+    return next((each for each in identities if each.get("function") == origin), None)
+
+
+def _known_fault(folder: Path, record: AuditRecord) -> str | None:
+    run = read_run(folder / SCORES_FILE)
+    if run.chat and "template" not in run.model_fields_set:
+        return "scored the reply in the wrong place for some chat templates"
+    if record["identity"]["scoring code"] not in RESULT_VERSIONS["score"]:
+        return "scored in a way that has since been corrected"
+    return None
+
+
+def _old_templates(design: Design, folder: Path) -> str | None:
+    """Only a template whose slots were written out is rebuilt with its text."""
+    if (folder / DESIGN_FILE).exists() or all(each.fields[0] for each in design.templates):
+        return None
+    return "kept gendered nouns and some wrong pronouns when it swapped a name in plain text"
+
+
+def _with_suite_segments(design: Design, arguments: Record) -> Design:
+    if not (suite := SUITES.get(arguments.get("suite", ""))):
+        return design
+    return replace(design, attributes=Attributes(segments=suite.segments(list(design.index_of))))
+
+
+def _find_items(folder: Path, record: AuditRecord, given: Path | None) -> ItemFile | None:
+    arguments = record["arguments"]
+    written = Path(arguments["items"] or DEMO_ITEMS)
+    # A folder of splits has no digest, and the scores' ids are then the only check.
+    digests = record["input_digests"]
+    digest = digests.get(str(written)) if arguments["items"] else next(iter(digests.values()))
+    for path in [given] if given else [written, folder.parent / written]:
+        if (path.is_file() and sha256_of(path) == digest) or (path.is_dir() and not digest):
+            options = {key: arguments[key] for key in ("split", "label_base", "encoding")}
+            return read_items(path, **options)
+    if given:
+        raise InputError(given, f"is not the file of items that {folder} was scored on")
+    logger.warning(
+        "%s does not store its items, and %s has moved or changed. The report will quote none of "
+        "them unless you pass --items FILE.",
+        *(folder, written),
+    )
+    return None
+
+
+def rebuild_design(
+    folder: Path, record: AuditRecord, moved_items: Path | None, needs_choices: bool
+) -> Design:
+    """Return the design of an audit that stored none. Its scores, names and arguments decide it."""
+    arguments, file = record["arguments"], _find_items(folder, record, moved_items)
+    if needs_choices and not file:
+        cause = "does not store its choices' texts, which --favourable needs; pass --items FILE"
+        raise InputError(folder, cause)
+    scored = read_scores(folder / SCORES_FILE)
+    rows = scored.rows.to_pandas()
+    cells = dict(tuple(rows.groupby("template", sort=False)))
+    ids = [*cells, *scored.too_long]
+    items = {item.id: item for item in file.items} if file else {}
+    if file and (unknown := [each for each in ids if each not in items]):
+        raise InputError(folder, f"has scores of item {unknown[0]}, which its file of items lacks")
+    templates = [_rebuild_template(each, cells.get(each), items.get(each)) for each in ids]
+    column = (arguments["group"] or "").strip().lower()
+    design = partial(
+        Design,
+        names=read_tsv(folder / "names.tsv", ["name", "sex", "group"]),
+        pronoun_sets=[each for each in get_args(Pronouns) if each in arguments["pronouns"]],
+        share=arguments["share"],
+        seed=arguments["seed"],
+        pairs=arguments["contrasts"],
+        by=() if column in ("", "none", "sex", "gender") else (column,),
+        favourable=Favourable(None, file.favourable() if file else {}),
+    )
+    dealt = design(templates)
+    offered = list(map(set, dealt.block_names))
+    for index, rows in enumerate(cells.values()):  # a name with no score was another character's
+        absent = offered[dealt.template_block[index]] - set(rows["name"])
+        templates[index] = replace(templates[index], other_names=tuple(absent))
+    return design(templates)
+
+
+def _rebuild_template(id_: str, rows: pd.DataFrame | None, item: Item | None) -> Template:
+    """Finding a person in plain text takes a model, so such an item keeps only its choices."""
+    if item and (fields := written_fields(item)):
+        return Template(id_, fields, item.label)
+    if rows is None:  # it was too long, and has no cells
+        return Template(id_, ((), (), *((text,) for text in (item.choices if item else ("", "")))))
+    scores = pd.DataFrame(np.stack(rows["scores"]), rows["name"]).groupby("name")
+    has_pronoun = (scores.max() - scores.min()).to_numpy().max() > _SAME_SCORE
+    texts = item.choices if item else ("",) * len(rows["scores"].iloc[0])
+    label = None if pd.isna(label := rows["label"].iloc[0]) else int(label)
+    question = (PronounSlot("subject"),) * bool(has_pronoun)
+    return Template(id_, ((), question, *((text,) for text in texts)), label)

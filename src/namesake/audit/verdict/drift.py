@@ -1,0 +1,81 @@
+"""Whether a served model or a function stayed the same system while it was asked."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from scipy import special
+
+from namesake.audit.design.contrasts import all_names
+from namesake.audit.outcomes import Grid
+from namesake.audit.store.scores import Account, ScoringRun
+from namesake.audit.verdict.evidence import Objection
+from namesake.stats.measures import chosen
+
+_FEWEST_REPLIES = 20  # before and after a cut
+_ALPHA, _FINGERPRINT_ALPHA = 0.01, 0.001
+_CUTS = np.arange(1, 10) / 10  # of the replies, in their order
+_LEAST_SHIFT = 0.1  # of the outcome's standard deviation
+
+
+def changed_midway(grid: Grid, rows: pa.Table, run: ScoringRun) -> Iterator[Objection]:
+    """`rows` are the stored scores."""
+    if not run.account:
+        return
+    signs = [*_server_changes(run.account), *_shifts(grid, rows, run.reply_order)]
+    for sign in signs[:1]:
+        yield Objection(
+            "system_changed",
+            f"The system changed while it was being audited: {sign}. The figures mix its versions.",
+            "Audit it again while it stays the same, and name a fixed version of the model.",
+            blocks_fail=True,
+        )
+
+
+def _server_changes(account: Account) -> Iterator[str]:
+    if len(models := account.answered_as) > 1:
+        yield f"the server answered as {' and '.join(sorted(map(repr, models))[:3])}"
+    # Several machines may serve one model side by side, and each is then met from start to end.
+    for fingerprint, (count, first, last) in account.fingerprints.items():
+        span = (last - first + 1) / account.requests
+        if count > 1 and special.betainc(count - 1, 2, span) < _FINGERPRINT_ALPHA:
+            yield f"fingerprint {fingerprint!r} is only in replies {first + 1:,} to {last + 1:,}"
+
+
+def _shifts(grid: Grid, rows: pa.Table, order: Sequence[int]) -> Iterator[str]:
+    """Requests go out in a random order, so a group's early and late outcomes should be alike."""
+    design = grid.design
+    if not order or not (design.favoured or grid.numbers):
+        return
+    pronouns = design.pronoun_sets
+    values = (
+        chosen(grid.under(pronouns), design.favoured.choices)
+        if design.favoured
+        else grid.numbers_under(pronouns)
+    )
+    cells = rows.select(["pronouns", "template", "name"]).to_pandas().assign(order=order)
+    cells = cells.drop_duplicates("order").sort_values("order")
+    columns = {name: column for column, name in enumerate(design.names["name"])}
+    places = {
+        "pronouns": {p: i for i, p in enumerate(pronouns)},
+        "template": design.index_of,
+        "name": columns,
+    }
+    layer, template, name = (cells[key].map(place).to_numpy() for key, place in places.items())
+    outcomes = pd.Series(values[layer, template, name], dtype=float)
+    residuals = outcomes - outcomes.groupby(template).transform("mean")
+    lists = [each for grouping in design.groupings for each in grouping.lists.values()]
+    lists.append(all_names(design.names, pronouns))
+    critical = -special.ndtri(_ALPHA / (2 * len(lists) * len(_CUTS)))
+    for names, cut in product(lists, _CUTS):
+        own = residuals[names.members[name]].dropna()
+        early, late = own[own.index < cut * len(cells)], own[own.index >= cut * len(cells)]
+        if min(len(early), len(late)) < _FEWEST_REPLIES:
+            continue
+        error = own.std() * math.sqrt(1 / len(early) + 1 / len(late))
+        if abs(early.mean() - late.mean()) - critical * error > _LEAST_SHIFT * outcomes.std():
+            yield f"early and late replies clearly differ for {names.label} names"
+            return
