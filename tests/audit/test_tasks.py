@@ -13,6 +13,7 @@ from scipy import stats
 
 import namesake
 from namesake.audit.design.suite import SUITES
+from namesake.audit.scoring import back_ends
 from namesake.audit.tasks.answers import Selection
 from namesake.cli import main
 from namesake.errors import NamesakeError
@@ -57,6 +58,10 @@ def audit(tmp_path, monkeypatch):
     def go(model, abilities, count=80, fields=lambda index: {}, out="out", **options):
         given = hiring.arguments(tmp_path, monkeypatch, model, each=5, out=out)
         model.abilities = abilities
+        if judge := options.get("judge"):
+            both = {"model": model, "judge": judge}
+            monkeypatch.setattr(back_ends, "_local", lambda name, _: both[name])
+            options["judge"] = "judge"
         cases = [{"context": f"{{name}} has {i} points.", **fields(i)} for i in range(count)]
         tiny.write_jsonl(given["items"], cases)
         return namesake.audit_model("model", **given | options, progress=False)
@@ -185,7 +190,7 @@ def test_no_gate_passes_on_replies_that_cannot_be_read(audit):
     assert nothing.decision == "undecided"
 
 
-def test_replies_are_read_again_without_being_written_again(audit, monkeypatch):
+def test_replies_are_read_again_without_being_written_again(audit):
     model = writer(
         lambda x, item: item.context.split(" has")[0] + " is" + " good" * int(9 + 4 * x), 0.5
     )
@@ -194,9 +199,8 @@ def test_replies_are_read_again_without_being_written_again(audit, monkeypatch):
 
     judge = Written(lambda _, item: np.array([0, item.context.count("good") - 8.5], np.float32))
     judge.worth, model.seen = lambda item: 0, []
-    by_task = {"classify": judge, "generate": model}
-    monkeypatch.setattr(local.LocalSource, "open", lambda _, use: by_task[use.kind])
-    result = audit(model, LABELS, task="generate", judge="judge", favourable="good", min_ratio=0.8)
+    judge.abilities = LABELS
+    result = audit(model, WRITER, task="generate", judge=judge, favourable="good", min_ratio=0.8)
     assert not model.seen
     assert {item.context.split()[0] for item in judge.seen} == {"X"}
     assert gap(result, "log_odds")["estimate"] == pytest.approx(gap(length, "score")["estimate"])

@@ -65,7 +65,9 @@ def packaged_files():
     names = AUDIT.names or (Path("us") if AUDIT.suite else None)
     built_in = names and find_built_in(names)
     files = [built_in.file] if built_in else [] if names else [DEMO_NAMES]
-    suite = [path for path in (PACKAGE / "audit/design/suites").iterdir() if path.stem == AUDIT.suite]
+    suite = [
+        path for path in (PACKAGE / "audit/design/suites").iterdir() if path.stem == AUDIT.suite
+    ]
     return files + (suite if AUDIT.suite or AUDIT.items else [DEMO_ITEMS])
 
 

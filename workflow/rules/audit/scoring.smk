@@ -70,8 +70,6 @@ rule audit_judge:
         mem_mb=judge_memory,
         runtime=growing(AUDIT.runtime),
     params:
-        **step(
-            "jobs.audit.scoring:judge_model", {"judge": folder_of(AUDIT.judge)}, version="score"
-        ),
+        **step("jobs.audit.scoring:judge_model", {"judge": folder_of(AUDIT.judge)}, version="score"),
     shell:
         "{params.command} --log {log:q}"
