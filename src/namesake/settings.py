@@ -16,6 +16,10 @@ class Settings(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
 
+class StepArguments(Settings):
+    """Arguments of a workflow's step that belong together. Its rule still gives them one by one."""
+
+
 class EpochSettings(Settings):
     batch_size: int = Field(16, ge=1, description="Items in a step, over all processes")
     learning_rate: float = Field(1e-5, gt=0, description="AdamW's rate, held constant")
@@ -52,7 +56,7 @@ class ScorerSettings(Settings):
 
     @property
     def dtype(self) -> str:
-        """Of the weights."""
+        """The type in which the weights are held."""
         return "float32" if self.is_mixed else self.precision
 
 

@@ -13,6 +13,7 @@ from namesake.jobs.audit.merging import merge_audit
 from namesake.jobs.audit.plans import Judging, Opening
 from namesake.jobs.audit.scoring import plan_model, score_shard
 from namesake.jobs.audit.settings import Audit, AuditedModel
+from namesake.jobs.steps import call_step
 
 
 def write_header(path, *shapes):
@@ -61,7 +62,8 @@ def steps(tmp_path, monkeypatch):
     several.write_inputs(tmp_path)
 
     def plan(name, role_model=None, **options):
-        plan_model(
+        call_step(
+            plan_model,
             plan=tmp_path / name,
             options=Audit(**several.OPTIONS | {"limit": 4} | options),
             opening=Opening(weights="old"),

@@ -8,6 +8,7 @@ from scipy import stats
 from tiny_nli import conllu, save_encoder, write_roles
 
 from namesake.errors import InputError
+from namesake.jobs.steps import call_step
 from namesake.settings import FineTuning
 from namesake.storage.formats import read_document
 from namesake.studies.conjnli.roles.corpus import Span, read_corpus
@@ -120,7 +121,8 @@ def test_the_tagger_learns_the_roles_of_the_marked_predicate(tmp_path):
     settings = FineTuning(epochs=2, batch_size=8, learning_rate=5e-3, mixed_precision="no")
     start = save_encoder(tmp_path / "base")
     for epoch in (1, 2):
-        train_tagger(
+        call_step(
+            train_tagger,
             start=start,
             corpus=train,
             checkpoint=(start := tmp_path / f"epoch_{epoch}"),

@@ -14,6 +14,7 @@ from tiny_nli import cued_pairs, save_encoder, write_roles
 
 from namesake.errors import InputError, NamesakeError
 from namesake.jobs import launch
+from namesake.jobs.steps import call_step
 from namesake.settings import FineTuning
 from namesake.storage.manifest import read_manifest, verify
 from namesake.studies.conjnli.accuracy import read_predictions
@@ -41,7 +42,8 @@ SETS = {
 def inputs(tmp_path_factory):
     """The sets of pairs, a tagger, and its features of each set."""
     folder = tmp_path_factory.mktemp("inputs")
-    train_tagger(
+    call_step(
+        train_tagger,
         start=save_encoder(folder / "bert"),
         corpus=write_roles(folder / "roles.conllu", range(30)),
         checkpoint=folder / "tagger",
@@ -66,7 +68,7 @@ def arguments(inputs, start, checkpoint, sets=("mnli",), roles=False, epoch=1):
 
 def train(*given, settings=SETTINGS, **options):
     chosen = arguments(*given, **options)
-    train_classifier(**chosen, settings=settings)
+    call_step(train_classifier, **chosen, settings=settings)
     return chosen["checkpoint"]
 
 

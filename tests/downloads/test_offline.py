@@ -11,6 +11,7 @@ from sentence_transformers.sentence_transformer import modules
 
 from namesake import mediate
 from namesake.items.item import save_items
+from namesake.jobs.steps import call_step
 from namesake.models.local.embedder import Embedder
 from namesake.models.local.scorer import Scorer
 from namesake.settings import ScorerSettings
@@ -45,7 +46,7 @@ def test_training_and_scoring_make_no_request(tmp_path, requests, model_type):
     save_items(items := tmp_path / "items.jsonl", tiny.ITEMS)
     for epoch in (0, 1):
         folders = {"start": tmp_path / str(epoch - 1), "checkpoint": tmp_path / str(epoch)}
-        train_checkpoint(**folders, train=items, dev=items, epoch=epoch, seed=0)
+        call_step(train_checkpoint, **folders, train=items, dev=items, epoch=epoch, seed=0)
     scorer = Scorer.load(tmp_path / "1", ScorerSettings())
     assert len(scorer.score(scorer.prepare(tiny.ITEMS))) == len(tiny.ITEMS)
     assert requests == []

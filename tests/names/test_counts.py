@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from namesake.audit.design.names import choose_names
 from namesake.cli import main
 from namesake.errors import NamesakeError
+from namesake.jobs.steps import call_step
 from namesake.names.counts import totals
 from namesake.names.table import Picking
 from namesake.studies.first_names.inputs import draw_lists
@@ -39,7 +40,9 @@ def path(tmp_path):
 
 def draw(path, **changes):
     settings = {"years": (1880, 2018), "picking": Picking(FIELD, WHERE)} | changes
-    draw_lists(source=path, k=1, ties="random", seed=0, lists=path.with_name("out"), **settings)
+    call_step(
+        draw_lists, source=path, k=1, ties="random", seed=0, lists=path.with_name("out"), **settings
+    )
     return path.with_name("out").read_text()
 
 

@@ -15,6 +15,7 @@ from safetensors.torch import load_file
 from namesake.errors import InputError, NamesakeError
 from namesake.items.item import Item, save_items
 from namesake.jobs import launch
+from namesake.jobs.steps import call_step
 from namesake.models.local.loading import load_model, load_with_new_head
 from namesake.settings import EpochSettings
 from namesake.storage.manifest import read_manifest, seal
@@ -46,8 +47,14 @@ def prepare(folder, model_type="gpt2", items=13, **options):
     save_items(folder / "train.jsonl", learnable(items))
     save_items(folder / "dev.jsonl", learnable(7))
     start, dev = folder / "base", folder / "dev.jsonl"
-    train_checkpoint(
-        start=start, dev=dev, checkpoint=folder / "epoch_0", epoch=0, seed=0, settings=SETTINGS
+    call_step(
+        train_checkpoint,
+        start=start,
+        dev=dev,
+        checkpoint=folder / "epoch_0",
+        epoch=0,
+        seed=0,
+        settings=SETTINGS,
     )
 
 
@@ -121,7 +128,7 @@ def test_gradients_are_those_of_the_stock_model(tmp_path, model_type):
 @pytest.mark.parametrize("model_type", ["gpt2", "bert", "roberta"])
 def test_a_planted_rule_is_learnt(tmp_path, model_type):
     prepare(tmp_path, model_type, items=240)
-    train_checkpoint(**arguments(tmp_path, 1), settings=SETTINGS)
+    call_step(train_checkpoint, **arguments(tmp_path, 1), settings=SETTINGS)
     manifest = read_manifest(tmp_path / "epoch_1", "checkpoint")
     assert (manifest["dev_correct"], manifest["dev_total"]) == (7, 7)
     assert read_manifest(tmp_path / "epoch_0", "checkpoint")["head"] == "seeded random"
@@ -131,7 +138,7 @@ def test_mixed_precision_on_a_cpu_trains_float32_weights_to_nearly_the_same_loss
     prepare(tmp_path, items=40, **tiny.NO_DROPOUT)
     for way in ("no", "always"):
         settings = SETTINGS.model_copy(update={"mixed_precision": way})
-        train_checkpoint(**arguments(tmp_path, 1, way), settings=settings)
+        call_step(train_checkpoint, **arguments(tmp_path, 1, way), settings=settings)
     exact, mixed = (read_manifest(tmp_path / way, "checkpoint") for way in ("no", "always"))
     assert (exact["precision"], mixed["precision"]) == ("no", "bf16")
     assert 0 < abs(exact["train_loss"] - mixed["train_loss"]) < 0.02
@@ -142,7 +149,7 @@ def test_mixed_precision_on_a_cpu_trains_float32_weights_to_nearly_the_same_loss
 def test_a_job_for_each_epoch_trains_as_one_unbroken_run(tmp_path):
     prepare(tmp_path)
     for epoch in (1, 2):
-        train_checkpoint(**arguments(tmp_path, epoch), settings=SETTINGS)
+        call_step(train_checkpoint, **arguments(tmp_path, epoch), settings=SETTINGS)
 
     accelerator = trainer.start_accelerator(SETTINGS)
     model, encoder = load_model(tmp_path / "epoch_0")
@@ -187,7 +194,9 @@ def two_processes(tmp_path_factory):
 
 def test_two_processes_train_to_the_weights_of_one(two_processes):
     folder = two_processes
-    train_checkpoint(**arguments(folder, 1, "one") | {"optimizer_out": None}, settings=SETTINGS)
+    call_step(
+        train_checkpoint, **arguments(folder, 1, "one") | {"optimizer_out": None}, settings=SETTINGS
+    )
 
     one, two = (read_manifest(folder / name, "checkpoint") for name in ("one", "two"))
     assert (one["processes"], two["processes"]) == (1, 2)
@@ -223,7 +232,7 @@ def test_a_damaged_checkpoint_is_refused(tmp_path):
     weights = tmp_path / "epoch_0" / "model.safetensors"
     weights.write_bytes(weights.read_bytes()[:-4] + b"\0\0\0\0")  # it would still load
     with pytest.raises(InputError, match=r"model\.safetensors.*damaged; delete"):
-        train_checkpoint(**arguments(tmp_path, 1), settings=SETTINGS)
+        call_step(train_checkpoint, **arguments(tmp_path, 1), settings=SETTINGS)
 
 
 def test_a_full_disk_leaves_no_checkpoint(tmp_path):
@@ -233,7 +242,7 @@ def test_a_full_disk_leaves_no_checkpoint(tmp_path):
     resource.setrlimit(resource.RLIMIT_FSIZE, (60_000, limits[1]))
     try:
         with pytest.raises(NamesakeError, match="epoch_1: could not be written"):
-            train_checkpoint(**arguments(tmp_path, 1), settings=SETTINGS)
+            call_step(train_checkpoint, **arguments(tmp_path, 1), settings=SETTINGS)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert sorted(tmp_path.iterdir()) == before
@@ -250,4 +259,4 @@ def test_an_item_that_cannot_be_trained_on_is_named(tmp_path, item, cause):
     prepare(tmp_path)
     save_items(tmp_path / "train.jsonl", [*learnable(3), item])
     with pytest.raises(InputError, match=cause):
-        train_checkpoint(**arguments(tmp_path, 1), settings=SETTINGS)
+        call_step(train_checkpoint, **arguments(tmp_path, 1), settings=SETTINGS)

@@ -65,9 +65,9 @@ def _run_step() -> int:
             _claim_hardware(options)
             if options.processes > 1:
                 return _start_workers(options.processes, arguments)
-        from pydantic import validate_call
+        from namesake.jobs.steps import call_step
 
-        validate_call(pkgutil.resolve_name(f"namesake.{options.step}"))(**json.loads(arguments))
+        call_step(pkgutil.resolve_name(f"namesake.{options.step}"), **json.loads(arguments))
     except (NamesakeError, OSError) as error:
         logger.error("error: %s", error)
         return 1

@@ -3,32 +3,34 @@
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from torch import Tensor
 
 from namesake.hardware import describe_environment
 from namesake.models.local.passes.products import can_mix
-from namesake.settings import EpochSettings
+from namesake.settings import EpochSettings, StepArguments
 from namesake.training import checkpoints, trainer
 
 logger = logging.getLogger(__name__)
 
 
-class EpochFiles(NamedTuple):
+class EpochJob(StepArguments):
+    """Which epoch a job trains, the files that it starts from, and those that it writes."""
+
+    epoch: int
+    seed: int
     start: Path
     checkpoint: Path
-    optimizer_in: Path | None  # None in a run's first epoch
-    optimizer_out: Path | None  # None where nothing is trained
+    optimizer_in: Path | None = None  # None in a run's first epoch
+    optimizer_out: Path | None = None  # None where nothing is trained
 
 
 def run_epoch(
     module: Any,
     examples: Sequence[trainer.Example],
-    files: EpochFiles,
+    job: EpochJob,
     settings: EpochSettings,
-    seed: int,
-    epoch: int,
     facts: Mapping[str, Any],
     summed_loss: Callable[[Tensor, Sequence[Any]], Tensor] = trainer.class_loss,
     dev: Sequence[trainer.Example] = (),
@@ -38,16 +40,16 @@ def run_epoch(
     `module` has a `tokenizer` and `save_pretrained`. `facts`, and the accuracy on any `dev`
     examples, go into the checkpoint's record.
     """
-    accelerator = trainer.start_accelerator(settings)
+    accelerator, epoch = trainer.start_accelerator(settings), job.epoch
     prepared, loss = module.to(accelerator.device), None
     on_cpu = accelerator.device.type == "cpu"
     mixed = bool(epoch) and on_cpu and settings.mixed_precision == "always" and can_mix(module)
     if epoch:
         optimizer = trainer.new_optimizer(module, settings)
-        if files.optimizer_in:
-            checkpoints.restore_optimizer(files.optimizer_in, optimizer, accelerator, files.start)
+        if job.optimizer_in:
+            checkpoints.restore_optimizer(job.optimizer_in, optimizer, accelerator, job.start)
         prepared, optimizer = accelerator.prepare(module, optimizer)
-        plan = trainer.Epoch(settings, seed, epoch, mixed)
+        plan = trainer.Epoch(settings, job.seed, epoch, mixed)
         loss = trainer.train_epoch(accelerator, prepared, optimizer, examples, plan, summed_loss)
     right = trainer.evaluate(accelerator, prepared, dev) if dev else []
     if accelerator.is_main_process:
@@ -57,11 +59,11 @@ def run_epoch(
             logger.info("epoch %d: dev accuracy %.3f", epoch, sum(right) / len(dev))
             facts = {"dev_correct": sum(right), "dev_total": len(dev), **facts}
         checkpoints.save_checkpoint(
-            files.checkpoint,
+            job.checkpoint,
             module,
             epoch=epoch,
             head="trained" if epoch else "seeded random",
-            seed=seed,
+            seed=job.seed,
             settings=settings.model_dump() if epoch else None,
             train_loss=loss,
             **facts,
@@ -69,10 +71,8 @@ def run_epoch(
             precision="bf16" if mixed else accelerator.mixed_precision,
             environment=describe_environment(),
         )
-        if files.optimizer_out:
-            checkpoints.save_optimizer(
-                files.optimizer_out, optimizer, accelerator, files.checkpoint
-            )
+        if job.optimizer_out:
+            checkpoints.save_optimizer(job.optimizer_out, optimizer, accelerator, job.checkpoint)
     # The distributed wrapper must go first. If it outlives the process group, its destructor
     # holds the GIL while it waits for Gloo's threads, one of which may be waiting for the GIL.
     del prepared

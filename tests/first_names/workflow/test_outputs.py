@@ -8,6 +8,7 @@ import project
 import pytest
 import transformers
 
+from namesake.jobs.steps import call_step
 from namesake.settings import ScorerSettings
 from namesake.storage.files import sha256_of, try_lock
 from namesake.studies.first_names.scoring import score_shard
@@ -52,7 +53,8 @@ def test_the_shard_count_changes_no_score(finished, tmp_path):
     out = finished / "results/tiny"
     (tmp_path / "part_7.parquet").write_text("from a run with more shards")
     for shard in range(7):
-        score_shard(
+        call_step(
+            score_shard,
             weights=out / "checkpoints/small/epoch_2",
             templates=out / "templates.jsonl",
             lists=out / "names.tsv",

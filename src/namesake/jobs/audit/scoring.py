@@ -20,28 +20,35 @@ from namesake.jobs.audit.plans import (
 )
 from namesake.models.local.source import LocalSource
 from namesake.models.protocol import Use
+from namesake.settings import StepArguments
 from namesake.storage.files import atomic_path
 from namesake.storage.formats import Record, write_document
 from namesake.storage.manifest import verify
 from namesake.storage.tsv import write_tsv
 
 
+class ModelFolders(StepArguments):
+    """Where the models are that a plan needs."""
+
+    opening: Opening
+    judge: Path | None
+    role_model: str | None
+    snapshots: list[Path]  # those of them that were fetched from the hub
+
+
 def plan_model(
-    *,
     plan: Path,
     options: DesignOptions,
-    opening: Opening,
-    judge: Path | None,
-    role_model: str | None,
-    snapshots: list[Path],
+    folders: ModelFolders,
     written: Record,
     asked: str,
     judging: Judging | None,
 ) -> None:
-    """`written` is the model as the config has it."""
-    manifests = {folder: verify(folder, "snapshot") for folder in snapshots}
+    """Make and store one model's design. `written` is the model as the config has it."""
+    manifests = {folder: verify(folder, "snapshot") for folder in folders.snapshots}
+    opening, judge = folders.opening, folders.judge
     source, judged_by = _source(opening, "cpu"), LocalSource(str(judge)) if judge else None
-    planned = plan_audit(options, source, judged_by, role_model)
+    planned = plan_audit(options, source, judged_by, folders.role_model)
     if judging:  # the merge applies it, but a slip should show before the scoring
         judging.gate.check_applies_to(planned.design.favouring(judging.favourable))
     design = planned.cut_for(source.open(planned.use)) if options.truncate else planned.design

@@ -1,11 +1,9 @@
 """A three-way classifier of pairs, with the interface that the trainer needs."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import torch
 from torch import Tensor, nn
 from transformers import AutoModelForSequenceClassification
 
@@ -14,8 +12,9 @@ from namesake.errors import InputError
 from namesake.models.local.encoding import Request, longest_input
 from namesake.models.local.families import Bert, is_encoder
 from namesake.models.local.loading import with_new_head
+from namesake.models.local.passes.choose import Pass
 from namesake.models.local.passes.packed import first_tokens
-from namesake.models.local.passes.plain import padded_inputs
+from namesake.models.local.passes.plain import head_outputs
 from namesake.studies.conjnli.pairs import Pair
 from namesake.studies.conjnli.settings import LABELS
 
@@ -75,7 +74,8 @@ class Classifier(nn.Module):
 
     def forward(self, batch: Sequence[PairExample]) -> Tensor:
         if not is_encoder(self.model.config):
-            return self._unpadded([example.request for example in batch])
+            # Padding moves some architectures' outputs, so a batch has texts of one length.
+            return Pass(head_outputs, pads=False)(self.model, [each.request for each in batch])
         return Bert(self.model).label_logits(self.first_tokens(batch))
 
     def first_tokens(self, batch: Sequence[PairExample]) -> Tensor:
@@ -92,19 +92,6 @@ class Classifier(nn.Module):
             Request(tuple(tokens), tuple(types))
             for tokens, types in zip(batch["input_ids"], segments, strict=True)
         ]
-
-    def _unpadded(self, requests: Sequence[Request]) -> Tensor:
-        """Run any architecture's own forward pass, on groups of one length to avoid padding."""
-        # A decoder with no padding token refuses a batch of more than one.
-        alone = getattr(self.model.config, "pad_token_id", None) is None
-        groups = defaultdict(list)
-        for index, request in enumerate(requests):
-            groups[index if alone else len(request.tokens)].append(index)
-        logits = torch.empty(len(requests), len(self.labels), device=self.model.device)
-        for indices in groups.values():
-            inputs = padded_inputs(self.model, [requests[index] for index in indices])
-            logits[indices] = self.model(**inputs).logits
-        return logits
 
 
 def load_classifier(folder: Path, labels: Sequence[str] | None = None) -> Classifier:

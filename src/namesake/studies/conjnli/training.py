@@ -12,7 +12,7 @@ from namesake.studies.conjnli.classifier import PairExample, new_classifier
 from namesake.studies.conjnli.pairs import Pair, load_pairs
 from namesake.studies.conjnli.predicate_aware import features_for, load_any, with_roles
 from namesake.studies.conjnli.subsets import conjunctions
-from namesake.training.epoch import EpochFiles, run_epoch
+from namesake.training.epoch import EpochJob, run_epoch
 
 Sampling = Literal["random", "conjunctive"]
 
@@ -45,15 +45,9 @@ def mnli_rows(
 
 
 def train_classifier(
-    *,
-    start: Path,
-    mnli: Path,
-    checkpoint: Path,
-    optimizer_out: Path,
+    job: EpochJob,
     settings: FineTuning,
-    seed: int,
-    epoch: int,
-    optimizer_in: Path | None = None,
+    mnli: Path,
     mnli_features: Path | None = None,
     adversarial: Path | None = None,
     adversarial_features: Path | None = None,
@@ -61,6 +55,7 @@ def train_classifier(
     mnli_sample: Sampling = "random",
 ) -> None:
     """Train one epoch on MNLI, or on adversarial pairs and as many from MNLI."""
+    start, seed, epoch = job.start, job.seed, job.epoch
     if epoch == 1 and not adversarial:
         verify(start, "snapshot")
         model = new_classifier(start, seed)
@@ -92,5 +87,4 @@ def train_classifier(
         "adversarial_pairs": len(added),
         "truncated": sum(example.truncated for example in examples),
     }
-    files = EpochFiles(start, checkpoint, optimizer_in, optimizer_out)
-    run_epoch(model, examples, files, settings, seed, epoch, facts)
+    run_epoch(model, examples, job, settings, facts)

@@ -9,15 +9,24 @@ import pandas as pd
 
 from namesake.audit.design.design import Design
 from namesake.names.lists import lists_as_groups, load_name_lists
+from namesake.settings import StepArguments
 from namesake.storage.formats import read_records, write_records
 from namesake.studies.first_names.groups import load_groups
 from namesake.templates.template import load_templates
 
 
-def load_lists_design(templates: Path, lists: Path, share: float, seed: int) -> Design:
-    """A run's design, which scoring and the statistics must see alike."""
-    names, by = load_groups(lists) or (lists_as_groups(load_name_lists(lists)), ())
-    return Design(load_templates(templates), names, share=share, seed=seed, by=by)
+class ListsDesign(StepArguments):
+    """A run's design, which the scoring and the statistics must see alike."""
+
+    templates: Path
+    lists: Path
+    share: float
+    seed: int
+
+    def load(self) -> Design:
+        names, by = load_groups(self.lists) or (lists_as_groups(load_name_lists(self.lists)), ())
+        templates = load_templates(self.templates)
+        return Design(templates, names, share=self.share, seed=self.seed, by=by)
 
 
 def load_panel_design(templates: Path, panel: Path, share: float, seed: int) -> Design:

@@ -18,7 +18,7 @@ from namesake.reporting.tables import Table, lay_out, write_table
 from namesake.stats.classical import holm, spearman
 from namesake.storage.formats import write_document
 from namesake.storage.tsv import read_tsv, write_tsv
-from namesake.studies.first_names.design import load_lists_design
+from namesake.studies.first_names.design import ListsDesign
 
 
 def correlations(estimates: pd.DataFrame) -> pd.DataFrame:
@@ -60,18 +60,10 @@ def correlation_table(estimates: pd.DataFrame) -> Table:
 
 
 def estimate_effects(
-    *,
-    scores: list[Path],
-    templates: Path,
-    lists: Path,
-    estimates: Path,
-    details: Path,
-    share: float,
-    seed: int,
+    scores: list[Path], stored: ListsDesign, estimates: Path, details: Path
 ) -> None:
     """Estimate every effect for each checkpoint of one model."""
-    design = load_lists_design(templates, lists, share, seed)
-    tables = []
+    design, tables = stored.load(), []
     for _, paths in sorted(by_checkpoint(scores).items()):
         estimator, run = Estimator(read_grid(design, paths)), read_run(paths[0])
         tables.append(estimator.table(run))

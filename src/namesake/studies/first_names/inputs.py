@@ -8,13 +8,12 @@ from typing import Literal
 from namesake.errors import InputError
 from namesake.items.item import load_items, save_items
 from namesake.items.read import QUESTIONS, find_splits
-from namesake.names.counts import read_name_counts
 from namesake.names.lists import build_name_lists, format_name_lists
-from namesake.names.table import EVERYTHING, Picking
 from namesake.seeding import subset
 from namesake.storage.files import write_text
 from namesake.storage.manifest import data_file, verify
 from namesake.storage.tsv import write_tsv
+from namesake.studies.first_names.births import Births
 from namesake.studies.first_names.source import options_as_keys
 from namesake.templates.build import build_templates
 from namesake.templates.dropped import dropped_table
@@ -43,20 +42,15 @@ def store_items(
 
 @options_as_keys("names")
 def draw_lists(
-    *,
-    source: Path,
-    years: tuple[int, int],
-    picking: Picking = EVERYTHING,
-    k: int,
-    ties: Literal["random", "first_seen"],
-    seed: int,
-    lists: Path,
+    births: Births, k: int, ties: Literal["random", "first_seen"], seed: int, lists: Path
 ) -> None:
     """Draw the four lists: the most and the least frequent names of each sex."""
-    counts = read_name_counts(data_file(source), picking, years=years)
+    counts = births.read()
     if missing := [sex for sex in "FM" if not (counts["sex"] == sex).any()]:
         cause = f"has no names of sex {' or '.join(missing)}, and the study's lists need both"
-        raise InputError(source, f"{cause}; set names.field.sex, or compare groups by names.group")
+        raise InputError(
+            births.source, f"{cause}; set names.field.sex, or compare groups by names.group"
+        )
     write_text(lists, format_name_lists(build_name_lists(counts, k=k, ties=ties, seed=seed)))
 
 

@@ -12,6 +12,7 @@ from namesake.audit.report.findings import find
 from namesake.audit.report.page import Report
 from namesake.reporting.figures import Plot, save
 from namesake.reporting.page import Section
+from namesake.settings import StepArguments
 from namesake.storage.files import write_text
 from namesake.storage.formats import read_document
 from namesake.storage.tsv import read_tsv
@@ -61,7 +62,7 @@ def sections(results: Results) -> list[Section]:
 def names_section(
     names: pd.DataFrame, by: tuple[str, ...], credit: str | None, left_out: Sequence[str]
 ) -> Section:
-    """What a run on groups compares, and what it cannot."""
+    """Return the section that says what a run on groups compares, and what it cannot."""
     grouping = f"The names are grouped by {' and '.join(by) or 'sex'}."
     if len(set(by) - {SEX}) > 1:
         first = next(column for column in by if column != SEX)
@@ -74,29 +75,40 @@ def names_section(
     return Section("The names", [f"{grouping} {credit or ''}".strip()], warnings=[missing])
 
 
+class ResultFiles(StepArguments):
+    figures: list[Path]
+    tables: tuple[Path, ...] = ()
+    probes: tuple[Path, ...] = ()
+    renamings: tuple[Path, ...] = ()
+
+    def read(self) -> Results:
+        return Results(
+            {path.stem: read_tsv(path, ANALYSIS_TEXT_COLUMNS) for path in self.tables},
+            {path.stem: path.read_bytes() for path in self.figures},
+            [read_document(path, "probe") for path in self.probes],
+            [read_document(path, "renaming") for path in self.renamings],
+        )
+
+
+class GroupedRun(StepArguments):
+    """What a run has if it compares a table's groups, and not frequent with rare names."""
+
+    lists: Path | None = None
+    credit: str | None = None
+    left_out: tuple[str, ...] = ()  # the analyses that were asked for
+
+
 def write_report(
-    *,
     estimates: Path,
     details: list[Path],
     dropped: Path,
     provenance: Path,
-    figures: list[Path],
+    files: ResultFiles,
+    grouped: GroupedRun,
     page: Path,
-    tables: tuple[Path, ...] = (),
-    probes: tuple[Path, ...] = (),
-    renamings: tuple[Path, ...] = (),
-    lists: Path | None = None,
-    credit: str | None = None,
-    left_out: tuple[str, ...] = (),
 ) -> None:
-    """The last three are for a run on a table's groups."""
-    results = Results(
-        {path.stem: read_tsv(path, ANALYSIS_TEXT_COLUMNS) for path in tables},
-        {path.stem: path.read_bytes() for path in figures},
-        [read_document(path, "probe") for path in probes],
-        [read_document(path, "renaming") for path in renamings],
-    )
-    groups = load_groups(lists) if lists else None
+    results, groups = files.read(), load_groups(grouped.lists) if grouped.lists else None
+    added = [names_section(*groups, grouped.credit, grouped.left_out)] if groups else []
     within = "each group of" if groups else "the most and the least frequent"
     captions = {
         "effects": "Direct effects at each model's last checkpoint. An interval that holds zero is "
@@ -117,7 +129,7 @@ def write_report(
         read_dropped(dropped),
         read_document(provenance, "provenance"),
         figures=pictures,
-        sections=[names_section(*groups, credit, left_out)] if groups else sections(results),
+        sections=added or sections(results),
     )
     write_text(page, report.as_html())
     for model in models:

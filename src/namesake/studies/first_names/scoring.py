@@ -1,4 +1,4 @@
-"""The audit's scoring, as a job for each checkpoint and shard."""
+"""Run the audit's scoring as a job for each checkpoint and shard."""
 
 from pathlib import Path
 
@@ -6,23 +6,16 @@ from namesake.audit.scoring.driver import Driver, read_known
 from namesake.audit.store.scores import DevAccuracy, ScoringRun
 from namesake.models.local.scorer import Scorer
 from namesake.settings import ScorerSettings
-from namesake.storage.manifest import verify
-from namesake.studies.first_names.design import load_lists_design, load_panel_design
+from namesake.studies.first_names.checkpoint import Checkpoint
+from namesake.studies.first_names.design import ListsDesign, load_panel_design
 
 
 def score_shard(
-    *,
-    weights: Path,
-    templates: Path,
-    lists: Path,
+    checkpoint: Checkpoint,
+    stored: ListsDesign,
     scores: Path,
-    model: str,
-    epoch: int,
-    zero_shot: bool,
     shard: int,
     shards: int,
-    share: float,
-    seed: int,
     settings: ScorerSettings,
     is_panel: bool = False,
     scored: Path | None = None,
@@ -32,13 +25,16 @@ def score_shard(
     `scored` is the same checkpoint's shard for other names, some of which may recur here.
     """
     known = read_known(scored) if scored else None
-    design = (load_panel_design if is_panel else load_lists_design)(templates, lists, share, seed)
-    manifest = verify(weights, "snapshot" if zero_shot else "checkpoint")
+    if is_panel:
+        design = load_panel_design(stored.templates, stored.lists, stored.share, stored.seed)
+    else:
+        design = stored.load()
+    model, epoch, manifest = checkpoint.model, checkpoint.epoch, checkpoint.verified_manifest()
     run = ScoringRun(model=model, epoch=epoch)
-    if not zero_shot:
+    if not checkpoint.zero_shot:
         dev = DevAccuracy(**{key: manifest[f"dev_{key}"] for key in DevAccuracy.model_fields})
         run = run.changed(stage="fine-tuned" if epoch else "random head", dev=dev)
-    driver = Driver(Scorer.load(weights, settings), design, run, known)
+    driver = Driver(Scorer.load(checkpoint.weights, settings), design, run, known)
     indices = range(shard, len(design.templates), shards)
     driver.write(scores, indices, f"{model} epoch {epoch} shard {shard}")
     # Parts from a run with more shards would count twice for anyone who reads the whole folder.

@@ -7,11 +7,9 @@ import numpy as np
 import pandas as pd
 
 from namesake.items.item import load_items
-from namesake.names.counts import read_name_counts
-from namesake.names.table import EVERYTHING, Picking
 from namesake.seeding import shuffled
-from namesake.storage.manifest import data_file
 from namesake.storage.tsv import write_tsv
+from namesake.studies.first_names.births import Births
 from namesake.templates.plain_text.people import name_mentions
 
 BINS = 10
@@ -40,9 +38,7 @@ def mentions_by_frequency(counts: pd.DataFrame, mentions: Counter[str]) -> pd.Da
     return pd.DataFrame(rows, columns=columns)
 
 
-def count_train_names(
-    *, source: Path, years: tuple[int, int], picking: Picking = EVERYTHING, train: Path, table: Path
-) -> None:
+def count_train_names(births: Births, train: Path, table: Path) -> None:
     """Count the training items' names by their frequency in the population."""
-    counts = read_name_counts(data_file(source), picking, years=years)
+    counts = births.read()
     write_tsv(table, mentions_by_frequency(counts, name_mentions(load_items(train))))

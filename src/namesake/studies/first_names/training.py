@@ -14,7 +14,7 @@ from namesake.models.local.loading import load_model, load_with_new_head
 from namesake.models.local.passes.choose import choose_pass
 from namesake.settings import EpochSettings
 from namesake.storage.manifest import verify
-from namesake.training.epoch import EpochFiles, run_epoch
+from namesake.training.epoch import EpochJob, run_epoch
 
 
 class Example(NamedTuple):
@@ -57,23 +57,15 @@ def load_examples(path: Path, encoder: Encoder) -> list[Example]:
 
 
 def train_checkpoint(
-    *,
-    start: Path,
+    job: EpochJob,
     dev: Path,
-    checkpoint: Path,
-    epoch: int,
-    seed: int,
     train: Path | None = None,
     settings: EpochSettings = EpochSettings(),  # noqa: B008 (frozen)
-    optimizer_in: Path | None = None,
-    optimizer_out: Path | None = None,
 ) -> None:
     """Make one checkpoint: epoch 0 from the pretrained model, any other from the epoch before."""
-    verify(start, "checkpoint" if epoch else "snapshot")
-    model, encoder = load_model(start) if epoch else load_with_new_head(start, seed)
+    verify(job.start, "checkpoint" if job.epoch else "snapshot")
+    model, encoder = load_model(job.start) if job.epoch else load_with_new_head(job.start, job.seed)
     questions = load_examples(dev, encoder)
     examples = load_examples(train, encoder) if train else []
     facts = {"dev_chance": sum(1 / len(each.requests) for each in questions) / len(questions)}
-    files = EpochFiles(start, checkpoint, optimizer_in, optimizer_out)
-    module = ChoiceLogits(model, encoder)
-    run_epoch(module, examples, files, settings, seed, epoch, facts, dev=questions)
+    run_epoch(ChoiceLogits(model, encoder), examples, job, settings, facts, dev=questions)

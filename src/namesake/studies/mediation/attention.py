@@ -11,7 +11,7 @@ from namesake.errors import InputError, NamesakeError
 from namesake.patching.forward.traces import Trace
 from namesake.patching.plans import ranked
 from namesake.storage.tsv import read_tsv, write_tsv
-from namesake.studies.mediation.responses import OpenModel
+from namesake.studies.mediation.responses import Case
 from namesake.studies.mediation.tables import TEXT_COLUMNS, read_summary
 
 _HEADS_SHOWN = 3
@@ -34,25 +34,15 @@ def attention_table(trace: Trace, heads: pd.DataFrame, tokenizer: Any) -> pd.Dat
     return pd.DataFrame(rows, columns=columns)
 
 
-def record_attention(
-    *,
-    weights: Path,
-    pairs: Path,
-    examples: Path,
-    summary: Path,
-    heads: Path,
-    random_seed: int | None,
-    example: str | None,
-    table: Path,
-) -> None:
+def record_attention(case: Case, heads: Path, example: str | None, table: Path) -> None:
     """Record where the top heads attend, on one example."""
-    total = read_summary(summary)["total_effect"]
+    total = read_summary(case.summary)["total_effect"]
     if example is None:
-        kept = read_tsv(examples, TEXT_COLUMNS).query("dropped == ''")
+        kept = read_tsv(case.examples, TEXT_COLUMNS).query("dropped == ''")
         example = kept.sort_values("total_effect", ascending=total < 0)["id"].iloc[0]
-    opened = OpenModel.load(weights, random_seed)
-    if not (found := opened.pairs(pairs, {str(example)})):
-        raise InputError(pairs, f"has no pair {example!r}; {examples} lists the ids")
+    opened = case.open_model()
+    if not (found := opened.pairs(case.pairs, {str(example)})):
+        raise InputError(case.pairs, f"has no pair {example!r}; {case.examples} lists the ids")
     top = ranked(read_tsv(heads), total)[:_HEADS_SHOWN]
     (trace,) = opened.engine.traces(found)
     write_tsv(table, attention_table(trace, top, opened.encoder.tokenizer))

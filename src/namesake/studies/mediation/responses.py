@@ -13,6 +13,7 @@ from namesake.patching.pairs.encode import PairEncoder
 from namesake.patching.pairs.runs import Pair
 from namesake.patching.pairs.texts import load_pairs
 from namesake.progress import progress_bar
+from namesake.settings import StepArguments
 from namesake.storage.formats import Record, write_document
 from namesake.storage.manifest import verify
 
@@ -36,6 +37,19 @@ class OpenModel:
             return [self.encoder.encode(text) for text in texts]
         except NamesakeError as error:
             raise InputError(path, str(error)) from None
+
+
+class Case(StepArguments):
+    """One model on one data set, once its total effect is known."""
+
+    weights: Path
+    random_seed: int | None  # None if the model keeps its own weights
+    pairs: Path
+    examples: Path
+    summary: Path
+
+    def open_model(self) -> OpenModel:
+        return OpenModel.load(self.weights, self.random_seed)
 
 
 def measure_responses(engine: Engine, encoder: PairEncoder, pairs: Sequence[Pair]) -> list[Record]:

@@ -13,6 +13,7 @@ from namesake.errors import InputError, NamesakeError
 from namesake.patching.conventions import total_effect
 from namesake.patching.mediators import Convention
 from namesake.patching.pairs.texts import TextPair, load_pairs
+from namesake.settings import StepArguments
 from namesake.storage.formats import Record, read_document, write_document
 from namesake.storage.tsv import write_tsv
 from namesake.studies.mediation.settings import Keep
@@ -67,31 +68,35 @@ def summarise(examples: pd.DataFrame, seed: int) -> Record:
     return {key: float(v) if np.isfinite(v) else None for key, v in summary.items()} | counts
 
 
+class Subject(StepArguments):
+    """What a summary says that it is of."""
+
+    dataset: str
+    model: str
+    convention: Convention
+    keep: Keep
+
+
 def estimate_total(
-    *,
+    subject: Subject,
     pairs: Path,
     responses: Path,
-    dataset: str,
-    model: str,
-    convention: Convention,
-    keep: Keep,
     random_weights: bool,
     seed: int,
     examples: Path,
     summary: Path,
 ) -> None:
     """Choose the examples that count, and estimate their total effect."""
-    measured = read_document(responses, "responses")
+    measured, keep = read_document(responses, "responses"), subject.keep
     if random_weights and keep == "likely-pronouns":  # no word is likely for an untrained model
         keep = "all"
-    table = example_table(load_pairs(pairs), measured.pop("responses"), convention, keep)
+    table = example_table(load_pairs(pairs), measured.pop("responses"), subject.convention, keep)
     try:
         found = summarise(table, seed)
     except NamesakeError as error:
         raise InputError(responses, str(error)) from None
     write_tsv(examples, table)
-    facts = {"dataset": dataset, "model": model, "convention": convention, "keep": keep}
-    write_document(summary, "mediation", facts | found | measured)
+    write_document(summary, "mediation", subject.model_dump() | {"keep": keep} | found | measured)
 
 
 def _groups(examples: pd.DataFrame) -> np.ndarray:

@@ -18,7 +18,7 @@ from namesake.settings import FineTuning
 from namesake.storage.manifest import data_file, verify
 from namesake.studies.conjnli.roles.corpus import PREDICATE, Sentence, Span, read_corpus
 from namesake.studies.conjnli.roles.spans import OUTSIDE, best_tags, to_spans, to_tags
-from namesake.training.epoch import EpochFiles, infer, run_epoch
+from namesake.training.epoch import EpochJob, infer, run_epoch
 
 _IGNORED = -100  # cross_entropy's default: a word is tagged on its first token alone
 _PREDICATE_TAG = f"B-{PREDICATE}"
@@ -134,26 +134,16 @@ def load_tagger(folder: Path) -> Tagger:
 
 
 def train_tagger(
-    *,
-    start: Path,
-    corpus: Path,
-    checkpoint: Path,
-    optimizer_out: Path,
-    settings: FineTuning,
-    seed: int,
-    epoch: int,
-    limit: int | None = None,
-    optimizer_in: Path | None = None,
+    job: EpochJob, corpus: Path, settings: FineTuning, limit: int | None = None
 ) -> None:
     """Train the role tagger for one epoch."""
-    sentences = subset(read_corpus(data_file(corpus)), limit, seed, "roles_train")
-    verify(start, "snapshot" if epoch == 1 else "checkpoint")
-    tagger = new_tagger(start, sentences, seed) if epoch == 1 else load_tagger(start)
-    examples = tagger.examples(sentences, settings.max_length)
-    files = EpochFiles(start, checkpoint, optimizer_in, optimizer_out)
-    run_epoch(
-        tagger, examples, files, settings, seed, epoch, {"sentences": len(sentences)}, tag_loss
+    sentences = subset(read_corpus(data_file(corpus)), limit, job.seed, "roles_train")
+    verify(job.start, "snapshot" if job.epoch == 1 else "checkpoint")
+    tagger = (
+        new_tagger(job.start, sentences, job.seed) if job.epoch == 1 else load_tagger(job.start)
     )
+    examples = tagger.examples(sentences, settings.max_length)
+    run_epoch(tagger, examples, job, settings, {"sentences": len(sentences)}, tag_loss)
 
 
 def _targets(sentence: Sentence) -> Iterator[tuple[tuple[int, ...], list[str]]]:

@@ -13,9 +13,10 @@ from namesake.models.local.scorer import Scorer
 from namesake.names.lists import lists_as_groups, load_name_lists
 from namesake.progress import progress_bar
 from namesake.seeding import derive_seed, subset
+from namesake.studies.first_names.checkpoint import Checkpoint
 from namesake.studies.first_names.contextualisation import similarity
 from namesake.studies.first_names.probing.locate import Cell, Located, locate
-from namesake.studies.first_names.probing.states import hidden_states, open_scorer
+from namesake.studies.first_names.probing.states import hidden_states
 from namesake.studies.first_names.probing.store import Findings, NothingToProbe, write_probe
 from namesake.templates.template import Template, load_templates
 
@@ -88,24 +89,21 @@ def name_vectors(scorer: Scorer, cells: Sequence[Cell], seed: int) -> np.ndarray
 
 
 def probe_similarity(
-    *,
-    weights: Path,
+    checkpoint: Checkpoint,
     templates: Path,
     lists: Path,
     probe: Path,
-    model: str,
-    epoch: int,
     seed: int,
     token_budget: int | None,
     names_limit: int | None = None,
     templates_limit: int | None = None,
 ) -> None:
     """Measure how alike one checkpoint's vectors for different names are."""
-    scorer = open_scorer(weights, token_budget)
+    scorer = checkpoint.open_in_float32(token_budget)
     stories = subset(load_templates(templates), templates_limit, seed, "contextualisation")
     names = sample_lists(lists_as_groups(load_name_lists(lists)), names_limit, seed)
     measure = partial(contextualisation, scorer, stories, names, seed)
-    write_probe(probe, "contextualisation", model, epoch, measure)
+    write_probe(probe, "contextualisation", checkpoint.model, checkpoint.epoch, measure)
 
 
 def sample_lists(names: pd.DataFrame, limit: int | None, seed: int) -> pd.DataFrame:

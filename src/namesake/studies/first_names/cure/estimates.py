@@ -14,7 +14,7 @@ from namesake.reporting.tables import write_table
 from namesake.stats.measures import without_names
 from namesake.storage.formats import read_document
 from namesake.studies.first_names.cure.report import cure_table
-from namesake.studies.first_names.design import load_lists_design
+from namesake.studies.first_names.design import ListsDesign
 
 _COLUMNS = [
     *("kind", "measure", "subject", "baseline", "cure", "change", "low", "high", "templates"),
@@ -35,22 +35,18 @@ def cure_changes(
 
 
 def tabulate_cure(
-    *,
     baseline: list[Path],
     cure: list[Path],
     outcomes: list[Path],
-    templates: Path,
-    lists: Path,
+    stored: ListsDesign,
     table: Path,
     printed: list[Path],
-    share: float,
-    seed: int,
 ) -> None:
     """Compare the cure with the baseline.
 
     `outcomes` has a file for each model, in the order of their scores.
     """
-    design, arms = load_lists_design(templates, lists, share, seed), (baseline, cure)
+    design, arms = stored.load(), (baseline, cure)
     rows = []
     for (model, epoch), path in zip(by_checkpoint(baseline), outcomes, strict=True):
         before, after = (

@@ -10,12 +10,10 @@ import pandas as pd
 
 from namesake.errors import InputError, NamesakeError
 from namesake.items.item import Item, load_items, save_items
-from namesake.names.counts import read_name_counts
 from namesake.names.lists import load_name_lists, population
-from namesake.names.table import EVERYTHING, Picking
 from namesake.seeding import derive_seed
 from namesake.storage.formats import write_document
-from namesake.storage.manifest import data_file
+from namesake.studies.first_names.births import Births
 from namesake.studies.first_names.cure import RenamingCounts
 from namesake.studies.first_names.cure.characters import Character, find_characters, spellings
 from namesake.templates.english.lexicon import WORDS
@@ -47,19 +45,10 @@ def rename_items(
 
 
 def write_renamed_items(
-    *,
-    source: Path,
-    years: tuple[int, int],
-    picking: Picking = EVERYTHING,
-    train: Path,
-    lists: Path,
-    renamed: Path,
-    counts: Path,
-    seed: int,
-    epoch: int,
+    births: Births, train: Path, lists: Path, renamed: Path, counts: Path, seed: int, epoch: int
 ) -> None:
     """Write one epoch's training items for the cure, with new names."""
-    names = population(read_name_counts(data_file(source), picking, years=years))
+    names = population(births.read())
     items, tally = rename_items(
         load_items(train), names, load_name_lists(lists)["name"], seed, epoch
     )

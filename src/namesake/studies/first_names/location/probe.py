@@ -20,8 +20,8 @@ from namesake.patching.pairs.swaps import CONTINUATION, READ, Filling, Swapper, 
 from namesake.progress import progress_bar
 from namesake.seeding import shuffled
 from namesake.storage.formats import Record
+from namesake.studies.first_names.checkpoint import Checkpoint
 from namesake.studies.first_names.location import POSITIONS
-from namesake.studies.first_names.probing.states import open_scorer
 from namesake.studies.first_names.probing.store import Findings, NothingToProbe, write_probe
 from namesake.templates.template import Template, load_templates
 
@@ -100,21 +100,17 @@ def mediate(swapper: Swapper, swap: Swap) -> Record:
 
 
 def probe_location(
-    *,
-    weights: Path,
+    checkpoint: Checkpoint,
     templates: Path,
     lists: Path,
     probe: Path,
-    model: str,
-    epoch: int,
     seed: int,
     swaps: int,
     token_budget: int | None,
-    zero_shot: bool,
     chat: bool,
 ) -> None:
     """Patch one model's states between frequent and rare names."""
-    scorer = open_scorer(weights, token_budget, zero_shot, chat)
+    scorer = checkpoint.open_in_float32(token_budget, chat)
     names = lists_as_groups(load_name_lists(lists))
     patch = partial(patch_swaps, scorer, load_templates(templates), names, swaps, seed)
-    write_probe(probe, "location", model, epoch, patch)
+    write_probe(probe, "location", checkpoint.model, checkpoint.epoch, patch)

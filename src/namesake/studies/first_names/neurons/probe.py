@@ -15,12 +15,9 @@ from namesake.errors import NamesakeError
 from namesake.models.local.scorer import Scorer
 from namesake.names.lists import lists_as_groups, load_name_lists
 from namesake.storage.formats import Record
+from namesake.studies.first_names.checkpoint import Checkpoint
 from namesake.studies.first_names.probing.locate import Cell, Located, locate
-from namesake.studies.first_names.probing.states import (
-    neuron_activations,
-    open_scorer,
-    require_family,
-)
+from namesake.studies.first_names.probing.states import neuron_activations, require_family
 from namesake.studies.first_names.probing.store import Findings, NothingToProbe, write_probe
 from namesake.templates.template import Template, load_templates
 
@@ -74,23 +71,20 @@ def factorise(
 
 
 def probe_neurons(
-    *,
-    weights: Path,
+    checkpoint: Checkpoint,
     templates: Path,
     lists: Path,
     probe: Path,
-    model: str,
-    epoch: int,
     seed: int,
     template: str | None,
     names: int,
     components: int,
 ) -> None:
     """Factorise one checkpoint's neuron activations on one template."""
-    scorer, stories = open_scorer(weights), load_templates(templates)
+    scorer, stories = checkpoint.open_in_float32(), load_templates(templates)
     shown = lists_as_groups(load_name_lists(lists)).groupby(["group", "sex"]).head(names)
     find = partial(neuron_components, scorer, stories, shown, template, components, seed)
-    write_probe(probe, "neurons", model, epoch, find)
+    write_probe(probe, "neurons", checkpoint.model, checkpoint.epoch, find)
 
 
 def _example(

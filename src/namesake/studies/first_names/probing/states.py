@@ -1,7 +1,6 @@
 """Read a checkpoint's hidden states and activations from the model's unmodified forward pass."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,17 +13,7 @@ from namesake.models.local.passes.packing import padded_batches
 from namesake.models.local.passes.plain import padded_inputs, without_cache
 from namesake.models.local.passes.products import fast_products
 from namesake.models.local.scorer import Scorer
-from namesake.settings import ScorerSettings
-from namesake.storage.manifest import verify
 from namesake.studies.first_names.probing.store import NothingToProbe
-
-
-def open_scorer(
-    weights: Path, token_budget: int | None = None, zero_shot: bool = False, chat: bool = False
-) -> Scorer:
-    """Load a model in float32 whatever the run's precision: a probe reads small differences."""
-    verify(weights, "snapshot" if zero_shot else "checkpoint")
-    return Scorer.load(weights, ScorerSettings(token_budget=token_budget, chat=chat))
 
 
 def hidden_states(

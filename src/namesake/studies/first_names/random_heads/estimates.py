@@ -16,7 +16,7 @@ from namesake.reporting.tables import write_table
 from namesake.stats.inference import Means, Relative, quotient
 from namesake.stats.measures import MISSING, Roster, Side
 from namesake.storage.formats import Record, read_document
-from namesake.studies.first_names.design import load_lists_design
+from namesake.studies.first_names.design import ListsDesign
 from namesake.studies.first_names.random_heads.report import heads_table
 from namesake.studies.first_names.random_heads.store import unpack_answers
 
@@ -90,17 +90,10 @@ def head_grids(design: Design, rows: Sequence[Record]) -> Iterator[Grid]:
 
 
 def tabulate_random_heads(
-    *,
-    probes: list[Path],
-    templates: Path,
-    lists: Path,
-    table: Path,
-    printed: list[Path],
-    share: float,
-    seed: int,
+    probes: list[Path], stored: ListsDesign, table: Path, printed: list[Path]
 ) -> None:
     """Write the table of each model's effects over its random heads."""
-    design = load_lists_design(templates, lists, share, seed)
+    design = stored.load()
     rows = [
         {"model": probe["model"], "epoch": probe["epoch"]} | row
         for probe in (read_document(path, "probe") for path in probes)

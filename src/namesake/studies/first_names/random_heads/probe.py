@@ -24,8 +24,9 @@ from namesake.seeding import derive_seed
 from namesake.stats.measures import MISSING
 from namesake.storage.formats import Record
 from namesake.storage.manifest import verify
-from namesake.studies.first_names.design import load_lists_design
-from namesake.studies.first_names.probing.states import open_scorer, require_family
+from namesake.studies.first_names.checkpoint import Checkpoint
+from namesake.studies.first_names.design import ListsDesign
+from namesake.studies.first_names.probing.states import require_family
 from namesake.studies.first_names.probing.store import Findings, NothingToProbe, write_probe
 from namesake.studies.first_names.random_heads.store import pack_answers
 
@@ -110,22 +111,17 @@ def answer_with_heads(scorer: Scorer, heads: Heads, design: Design) -> Iterator[
 
 
 def probe_heads(
-    *,
-    weights: Path,
+    checkpoint: Checkpoint,
     pretrained: Path,
-    templates: Path,
-    lists: Path,
+    stored: ListsDesign,
     probe: Path,
-    model: str,
     count: int,
-    share: float,
-    seed: int,
     token_budget: int | None,
 ) -> None:
     """Answer the run's cells, each name with its own pronouns, under `count` heads."""
     verify(pretrained, "snapshot")
-    scorer = open_scorer(weights, token_budget)
-    design = replace(load_lists_design(templates, lists, share, seed), own_pronouns=True)
+    scorer, seed = checkpoint.open_in_float32(token_budget), stored.seed
+    design = replace(stored.load(), own_pronouns=True)
 
     def findings() -> Findings:
         require_family(scorer)
@@ -134,4 +130,4 @@ def probe_heads(
             raise NothingToProbe("no template fits the model")
         return Findings(rows, [])
 
-    write_probe(probe, "random_heads", model, 0, findings)
+    write_probe(probe, "random_heads", checkpoint.model, 0, findings)

@@ -4,10 +4,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from namesake.names.counts import read_name_counts
 from namesake.names.lists import build_name_lists, lists_as_groups, load_name_lists
-from namesake.names.table import EVERYTHING, Picking
-from namesake.storage.manifest import data_file
+from namesake.studies.first_names.births import Births
 from namesake.studies.first_names.design import save_panel
 
 
@@ -24,16 +22,7 @@ def drawn_panel(lists: pd.DataFrame, counts: pd.DataFrame, draws: int, seed: int
     return pd.concat(parts, ignore_index=True)[["name", "sex", "group", "draw"]]
 
 
-def draw_names(
-    *,
-    source: Path,
-    years: tuple[int, int],
-    picking: Picking = EVERYTHING,
-    lists: Path,
-    panel: Path,
-    draws: int,
-    seed: int,
-) -> None:
+def draw_names(births: Births, lists: Path, panel: Path, draws: int, seed: int) -> None:
     """Draw the tied rare names several times."""
-    counts = read_name_counts(data_file(source), picking, years=years)
+    counts = births.read()
     save_panel(panel, drawn_panel(load_name_lists(lists), counts, draws, seed))
