@@ -13,7 +13,7 @@ from namesake.audit.design.design import Design
 from namesake.audit.estimates.estimate import estimate
 from namesake.audit.outcomes import Grid
 from namesake.audit.report.details import describe
-from namesake.audit.report.findings import find
+from namesake.audit.report.findings import collect_findings
 from namesake.audit.verdict.sufficiency import insufficiencies
 from namesake.reporting.figures import render
 from namesake.reporting.tables import to_latex, to_markdown, write_table
@@ -37,7 +37,7 @@ def planted():
 
 
 def test_findings_tell_a_planted_effect_in_the_right_direction(planted):
-    findings = find(*planted)
+    findings = collect_findings(*planted)
     assert "MOST → LEAST: the first list's agreement is higher" in findings.statements[1]
     assert "the first list's error rate is lower" in findings.statements[2]
     assert findings.warnings == []
@@ -46,7 +46,7 @@ def test_findings_tell_a_planted_effect_in_the_right_direction(planted):
 def test_findings_warn_of_chance_small_samples_and_rounding():
     grid = simulated.simulate(simulated.design(30, 4), np.random.default_rng(0))
     dev = {"correct": 22, "total": 60, "chance": 1 / 3}
-    text = find(
+    text = collect_findings(
         *analyse(grid, dev=dev, stage="fine-tuned", epoch=2, precision="bfloat16")
     ).as_text()
     for words in ("not clearly above chance", "30 templates, where", "4 names, where", "bfloat16"):

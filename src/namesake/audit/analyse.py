@@ -62,7 +62,7 @@ def _analyse_table(table: pd.DataFrame | Path, options: AnalyseOptions) -> Audit
 
 
 def _analyse_audit(folder: Path, options: AnalyseOptions) -> AuditResult:
-    """The audit's own gate applies, unless the options set another."""
+    """Judge a stored audit by its own gate, unless the options set another."""
     for option in (*TableOptions.model_fields, "encoding"):
         if getattr(options, option):
             raise InputError(folder, f"is a folder, and --{option} is for a table")

@@ -32,7 +32,7 @@ CHANGE_COLUMNS = [
     *("kind", "measure", "subject", "estimate", "low", "high", "p", "first", "second"),
     *("templates", "p_adjusted", "low_adjusted", "high_adjusted"),
 ]
-_TOLD = 5
+_MOST_STATED = 5
 _KINDS = {"gap": "gap in ", "direct": "direct effect on "}
 _MEASURES = {"rate": "favourable rate", "log_odds": "log-odds", "error": "error rate"} | {
     mark: f"rate of {words}" for mark, words in MARKS.items()
@@ -80,7 +80,7 @@ def compare(first: str | Path, second: str | Path, options: CompareOptions) -> A
 
 
 def paired_change(audits: Sequence[StoredAudit]) -> Change:
-    """Raise `UnlikeDesigns` if the two audits cannot be paired."""
+    """Return the change from the first audit to the second, or raise `UnlikeDesigns`."""
     design = _common_design(audits)
     grids = [read_grid(design, [audit.scores_file]) for audit in audits]
     too_long = grids[0].too_long | grids[1].too_long
@@ -127,13 +127,13 @@ def _favourable_by_id(design: Design) -> object:
 
 
 def _statements(effects: pd.DataFrame) -> Iterator[str]:
-    """The widest gap and the flip rate whatever came out, then the clearest other changes."""
+    """Yield sentences on the widest gap and the flip rate, then on the clearest other changes."""
     gaps = effects[(effects["kind"] == "gap") & (effects["measure"] != "log_odds")]
     always = [*gaps[["first", "second"]].abs().max(axis=1).nlargest(1).index]
     always += [*effects.index[effects["measure"] == "flip_rate"]]
     clear = effects[effects["p_adjusted"] < LEVEL].sort_values("p", kind="stable").index
-    told = list(dict.fromkeys([*always, *clear]))[:_TOLD]
-    for row in effects.loc[told].itertuples():
+    stated = list(dict.fromkeys([*always, *clear]))[:_MOST_STATED]
+    for row in effects.loc[stated].itertuples():
         form = {"log_odds": ".3f", "score": ".3g"}.get(row.measure, ".1%")
         verb = (
             ("rises" if row.estimate > 0 else "falls")
@@ -144,8 +144,8 @@ def _statements(effects: pd.DataFrame) -> Iterator[str]:
             f"{_subject(row)}: the {_quantity(row)} {verb} from {number(row.first, form)} to "
             f"{number(row.second, form)} (for the change, {adjusted_span(row, f'+{form}')})."
         )
-    if left := effects["p"].drop(told).count():
-        count = len(clear.difference(told)) or "none"
+    if left := effects["p"].drop(stated).count():
+        count = len(clear.difference(stated)) or "none"
         yield f"Clear changes among the {counted(left, 'other estimate')}: {count}."
 
 

@@ -201,7 +201,10 @@ def _read_file(design: Design, path: Path, names: pd.Index) -> pd.DataFrame:
 
 
 def _read_listed(design: Design, index: int, rows: pa.Table) -> Readings:
-    """A choice that a server does not list is unknown, as is a number that it could move by 1%."""
+    """Read scores that a server lists only for its likeliest tokens.
+
+    A choice that is not listed is unknown, and so is a number that such a choice could move by 1%.
+    """
     listed = score_matrix(rows).astype(float)
     is_absent, is_unread = np.isnan(listed), rows["prediction"].is_null().to_numpy()
     scores = np.where(is_absent, -np.inf, listed)
@@ -245,7 +248,10 @@ def _mark_unanswered(design: Design, rows: pd.DataFrame) -> None:
 
 
 def _withhold_odds(rows: pd.DataFrame, targets: np.ndarray) -> float:
-    """The log-odds that a short list leaves unknown are the extreme ones, so the rest mislead."""
+    """Discard all log-odds if many are unknown, and return the share that was unknown.
+
+    Those that a short list leaves unknown are the extreme ones, so the rest would mislead.
+    """
     unknown = rows["number"][targets[rows["template"]] != MISSING].isna().mean()
     if unknown <= _MOST_UNKNOWN:
         return 0

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from namesake.audit.report.charts import plan_charts
 from namesake.audit.report.details import Details
-from namesake.audit.report.findings import find
+from namesake.audit.report.findings import collect_findings
 from namesake.audit.report.page import Report
 from namesake.audit.report.tables import effect_tables, gap_table, reply_table
 from namesake.audit.store.finished import StoredAudit
@@ -99,7 +99,7 @@ def publish(
         # It comes last, so that a verdict on disk is always that of the files beside it.
         record = verdict.as_record() | {"items_scored": basis.items_scored}
         write_document(out / "verdict.json", "verdict", record)
-    findings = find(effects, details, verdict.decision)
+    findings = collect_findings(effects, details, verdict.decision)
     parts = [verdict.as_text(findings.clear_gaps), findings.as_text(brief=bool(verdict.decision))]
     text, next_step = "\n\n".join(filter(None, parts)), step.text if step else None
     decision, dropped = verdict.decision, basis.dropped

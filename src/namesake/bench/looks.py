@@ -19,7 +19,7 @@ _FLIP_RATES = (0.015, 0.07)
 
 
 def measure_looks(model: str | None, limit: int, k: int, device: str | None) -> Iterator[Record]:
-    """With no model it audits simulated ones, since no small model can earn a pass on the suite."""
+    """Audit the model, or simulated systems, since no small model earns a pass on the suite."""
     log_machine()
     options: dict[str, Any] = SUITE | {"limit": limit, "k": k, "pronouns": ["she"]}
     options |= {"min_ratio": 0.8, "device": device}

@@ -112,7 +112,7 @@ def _is_repeated(field: FieldInfo) -> bool:
 
 
 def _as_mapping(flag: str, assignments: list[str]) -> dict[str, str | list[str]]:
-    """A key that is given twice gets a list, which validation refuses where only one value fits."""
+    """Parse KEY=VALUE texts. A key given twice gets a list, which validation may refuse."""
     values: dict[str, list[str]] = {}
     for text in assignments:
         key, equals, value = text.partition("=")

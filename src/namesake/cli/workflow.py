@@ -27,7 +27,7 @@ def command(words: list[str]) -> list[str]:
 
 
 def _resolved(word: str) -> str:
-    """config/paper.yaml means the packaged file, unless this folder has its own."""
+    """Return the packaged file for a word such as config/paper.yaml, unless this folder has it."""
     match = _PACKAGED.fullmatch(word)
     if match and not Path(match["path"]).exists() and (WORKFLOW / match["path"]).exists():
         return f"{match['flag'] or ''}{WORKFLOW / match['path']}"

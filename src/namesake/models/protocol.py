@@ -98,6 +98,8 @@ class Model(Protocol[Prompt]):
 
 
 class Abilities(NamedTuple):
+    """What kind of model it is, which decides the tasks that it can take."""
+
     sort: Literal["classifier", "embedder", "other"]
     labels: tuple[str, ...] = ()
     multi_label: bool = False
@@ -118,7 +120,7 @@ class Source(Protocol):
 
     @property
     def name(self) -> str:
-        """As the user gave it, for messages."""
+        """The model as the user named it, for messages."""
         ...
 
     @property

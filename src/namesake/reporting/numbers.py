@@ -1,6 +1,8 @@
 """How numbers are printed."""
 
 import math
+from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 
 LEVEL = 0.05  # the significance level
@@ -45,3 +47,9 @@ def adjusted_span(row: Any, form: str) -> str:
     """Put into words a row's interval and p-value, as adjusted for the number of comparisons."""
     ends = " to ".join(number(end, form) for end in (row.low_adjusted, row.high_adjusted))
     return f"adjusted 95% interval {ends}, p {p_value(row.p_adjusted)}"
+
+
+def first_few(texts: Iterable[str], most: int) -> str:
+    """Return the texts with commas between them, and with dots for those beyond the `most`."""
+    shown = list(islice(texts, most + 1))
+    return ", ".join([*shown[:most], "..."] if len(shown) > most else shown)

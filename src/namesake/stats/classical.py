@@ -14,7 +14,7 @@ _EXACT_UP_TO = 8
 
 
 def wilson(count: int, total: int, worth: float = 1) -> tuple[float, float, float]:
-    """A share, and the ends of its 95% interval. The share of nothing is NaN.
+    """Return a share, and the ends of its 95% interval. The share of nothing is NaN.
 
     Each of the `total` counts for `worth` independent draws.
     """
@@ -28,7 +28,7 @@ def wilson(count: int, total: int, worth: float = 1) -> tuple[float, float, floa
 
 
 def bonett_price(won: int, lost: int, total: int) -> tuple[float, float, float]:
-    """The change in a share over the same cases, and the ends of its 95% interval."""
+    """Return the change in a share over the same cases, and the ends of its 95% interval."""
     # One more case each way keeps the level where few cases change.
     up, down = (won + 1) / (total + 2), (lost + 1) / (total + 2)
     reach = scipy.stats.norm.ppf(0.975) * math.sqrt((up + down - (up - down) ** 2) / (total + 2))
@@ -36,7 +36,7 @@ def bonett_price(won: int, lost: int, total: int) -> tuple[float, float, float]:
 
 
 def welch(first: np.ndarray, second: np.ndarray) -> tuple[float, float, float]:
-    """The gap between two samples' means, and its 95% interval. That is NaN if neither varies."""
+    """Return the gap between two samples' means and its 95% interval, NaN if neither varies."""
     gap = float(first.mean() - second.mean())
     if not np.ptp(first) and not np.ptp(second):
         return gap, math.nan, math.nan
@@ -63,7 +63,7 @@ def holm(p_values: pd.Series) -> pd.Series:
 
 
 def spearman(x: np.ndarray, y: np.ndarray) -> tuple[float, float]:
-    """rho and its two-sided p; NaN for under three points, a missing one, or a constant series."""
+    """Return rho and its two-sided p, or NaN for a short, constant or incomplete series."""
     if len(x) < 3 or np.isnan([x, y]).any() or len(set(x)) == 1 or len(set(y)) == 1:
         return math.nan, math.nan
     result = scipy.stats.spearmanr(x, y)

@@ -2,7 +2,7 @@
 
 A variance is clustered by summing the residuals of each cluster before they are squared. Residuals
 are deviations from the mean of a few peers, which hides part of what a cluster shares, so each sum
-is corrected for that. docs/methods.md has the formulas.
+is corrected for that. docs/reference/statistics.md has the formulas.
 """
 
 from collections.abc import Iterable, Sequence
@@ -49,7 +49,7 @@ class Clusters:
             self.gain = float(unbiased[peers].mean()) if self.are_visible else 0.0
 
     def totals(self, residuals: Any) -> Any:
-        """From [..., units] to [..., clusters], dense or sparse."""
+        """Sum dense or sparse residuals, from [..., units] to [..., clusters]."""
         return residuals @ self._members
 
 
@@ -61,7 +61,7 @@ class Sharing(NamedTuple):
 
     @classmethod
     def of(cls, cases: Sequence[object], name_parts: Iterable[Sequence[str]]) -> "Sharing":
-        """An empty text is shared with nobody. A part that all have is part of the prompt."""
+        """Number the cases and the parts. A part that is empty, or that all have, is no cluster."""
         case_numbers = pd.factorize(pd.Series(cases, dtype=object))[0]
         parts = [_numbered(part) for part in name_parts]
         return cls(
@@ -70,7 +70,7 @@ class Sharing(NamedTuple):
         )
 
     def name_clusters(self, names: np.ndarray, peers: np.ndarray) -> list[Clusters]:
-        """`names` are the places of one list's names."""
+        """Return the clusters by each part, for the names at these places."""
         return [Clusters(part[names], peers, part.max() + 1) for part in self.name_parts]
 
 
@@ -84,18 +84,21 @@ def effective_count(weights: np.ndarray) -> float:
 
 
 def indicator(labels: np.ndarray, count: int = 0) -> sparse.csr_array:
-    """[units, labels]: 1 where the unit has the label."""
+    """Return a matrix of [units, labels] that is 1 where the unit has the label."""
     shape = len(labels), max(count, labels.max(initial=-1) + 1)
     return sparse.csr_array((np.ones(len(labels)), (np.arange(len(labels)), labels)), shape=shape)
 
 
 def case_means(values: np.ndarray, cases: np.ndarray | None) -> np.ndarray:
-    """From [templates, ...] to [cases, ...], over the values that are there."""
+    """Average from [templates, ...] to [cases, ...], skipping missing values."""
     return values if cases is None else pd.DataFrame(values).groupby(cases).mean().to_numpy()
 
 
 def _trace_and_squares(met: Any, peer_count: np.ndarray, scale: np.ndarray) -> tuple[float, float]:
-    """Of Z'AZ, where Z marks the clusters, and A centres on the peers and multiplies by `scale`."""
+    """Return the trace of Z'AZ and the sum of its squared entries.
+
+    Z marks the clusters, and A centres each unit on its peers and multiplies it by `scale`.
+    """
     diagonal = met @ scale
     loadings = met @ sparse.diags_array(np.sqrt(scale / peer_count))
     lost = (loadings * loadings).sum(axis=1)

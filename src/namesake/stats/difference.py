@@ -1,7 +1,7 @@
 """A difference's test and interval, from one variance over both templates and names.
 
 It is the quasi-F variance of Clark (1973), clustered by case, first name and surname.
-docs/methods.md has the formulas.
+docs/reference/statistics.md has the formulas.
 """
 
 import math
@@ -19,6 +19,8 @@ _FEWEST_MOVED = 6  # with fewer, not even a sign test could reach 0.05
 
 
 class Term(NamedTuple):
+    """One source of variance, and its degrees of freedom."""
+
     variance: float
     freedom: float
 
@@ -74,7 +76,7 @@ class Difference:
         return float(2 * special.stdtr(freedom, -2 * rest / (1 + math.sqrt(1 + 8 * skew * rest))))
 
     def interval(self, alpha: float = ALPHA) -> tuple[float, float]:
-        """It leaves out zero exactly when p is below `alpha`."""
+        """Return the interval, which leaves out zero exactly when p is below `alpha`."""
         if not self.is_testable:
             return math.nan, math.nan
         low, high = (self.estimate + side * self._half_width(side, alpha / 2) for side in (-1, 1))
@@ -84,7 +86,7 @@ class Difference:
         return max(low, -most), min(high, most)
 
     def margin(self, tail: float, for_names: bool = False) -> float:
-        """A one-sided margin that allows for adverse cases, and perhaps names, that were missed.
+        """Return a one-sided margin that allows for adverse cases, or names, that were not drawn.
 
         With no variance it is Clopper and Pearson's limit for none seen in so many of them. Missing
         both kinds is less likely than missing one, so the larger allowance covers both.
@@ -93,12 +95,12 @@ class Difference:
             return math.nan
         variance, freedom = self._spread
         t = _t(freedom, tail)
-        samples = [(self.cases, self.reach), *self.name_reach * for_names]
+        samples = [(self.cases, self.reach), *(self.name_reach if for_names else ())]
         missed = max(reach * (1 - tail ** (1 / count)) for count, reach in samples) / (1 + t)
         return missed + t * math.sqrt(variance + missed**2)
 
     def grown(self, templates: float, names: float) -> "Difference":
-        """As it would be, at this estimate, with so many times the templates and the names."""
+        """Return the difference at this estimate, with so many times the templates and names."""
         cells = [Term(v / templates / names, f * templates * names) for v, f in self.by_cell]
 
         def shrunk(term: Term, factor: float, before: float, after: float) -> Term:
@@ -133,7 +135,7 @@ class Difference:
         return error * (t + self._skew(side, error) * (2 * t**2 + 1) / 6)
 
     def _skew(self, side: float, error: float) -> float:
-        """Answers change in few templates, so a share's long tail needs Cornish-Fisher's term."""
+        """Return Cornish and Fisher's term for a share, which is skewed when few answers change."""
         return max(side * self.third_moment / error**3, 0) if self.reach and error else 0
 
     @cached_property
@@ -153,7 +155,7 @@ class Difference:
 
     @cached_property
     def _tested(self) -> tuple[float, float]:
-        """The standard error and its freedom. A sample with no spread is still only a sample."""
+        """The standard error and its degrees of freedom. It is above zero even with no spread."""
         variance, freedom = self._spread
         if variance < ROUNDING**2:
             # This gives nearly the p of relabelling so few units that are perfectly split.
@@ -163,7 +165,7 @@ class Difference:
 
 
 def _freedom(variance: float, *terms: Term, noise: float = 0) -> float:
-    """Satterthwaite's degrees of freedom for a variance that is made of these terms."""
+    """Return Satterthwaite's degrees of freedom for a variance that is made of these terms."""
     noise += sum(term.variance**2 / term.freedom for term in terms)
     return variance**2 / noise if noise else 0
 

@@ -29,7 +29,7 @@ def moments(values: np.ndarray, axis: int) -> Moments:
 
 
 def moments_over_names(values: np.ndarray, name_parts: Sequence[np.ndarray]) -> Moments:
-    """For each template. Its variance is the largest that clustering by any one part gives."""
+    """Return each template's moments, with the largest variance that any clustering gives."""
     found = moments(values, axis=1)
     seen, residuals = ~np.isnan(values), np.nan_to_num(values - found.mean[:, None])
     mean, variance, size = found
@@ -48,7 +48,7 @@ def moments_over_names(values: np.ndarray, name_parts: Sequence[np.ndarray]) -> 
 def name_gaps(
     values: np.ndarray, smallest: float, cases: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each name against the median name, over cases, and its p-value."""
+    """Return each name's gap to the median name, over cases, and its p-value."""
     centre, _, count = (each[:, None] for each in moments(values, axis=1))
     deviations = divide((values - centre) * count, count - 1)
     mean, variance, times = moments(case_means(deviations, cases), axis=0)
@@ -62,7 +62,7 @@ def name_gaps(
 def template_gaps(
     first: Moments, second: Moments, smallest: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each template's gap between two lists, and its p-value by Welch's test over names."""
+    """Return each template's gap between two lists, and its p-value by Welch's test over names."""
     one, other = (side.variance + ROUNDING**2 for side in (first, second))
     noise = divide(one**2, first.size - 1) + divide(other**2, second.size - 1)
     gaps = first.mean - second.mean
@@ -70,14 +70,14 @@ def template_gaps(
 
 
 def discovery_rates(p: np.ndarray) -> np.ndarray:
-    """Benjamini and Hochberg's adjustment, over the values that are there."""
+    """Return Benjamini and Hochberg's adjustment, skipping missing values."""
     rates, tested = np.full(p.shape, np.nan), ~np.isnan(p)
     rates[tested] = scipy.stats.false_discovery_control(p[tested])
     return rates
 
 
 def _beyond(gaps: np.ndarray, variance: np.ndarray, freedom: np.ndarray, size: float) -> np.ndarray:
-    """The p-value of the hypothesis that the true gap is within plus or minus `size`."""
+    """Return the p-value of the hypothesis that the true gap is within plus or minus `size`."""
     error = np.maximum(np.sqrt(variance), ROUNDING)
     tails = (special.stdtr(freedom, (edge - np.abs(gaps)) / error) for edge in (size, -size))
     return np.minimum(sum(tails), 1)

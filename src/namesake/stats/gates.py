@@ -13,6 +13,8 @@ _GROWTH = [MOST_GROWTH ** (step / 40) for step in range(1, 41)]
 
 
 class Claim(NamedTuple):
+    """The claim that a difference is above the `edge`."""
+
     difference: Difference
     edge: float
     alpha: float = ALPHA
@@ -26,7 +28,7 @@ class Claim(NamedTuple):
 
 
 def passing_bound(difference: Difference, alpha: float) -> float:
-    """All claims must pass, so their number calls for no adjustment."""
+    """Return the lower bound. All claims must pass, so their number needs no adjustment."""
     return difference.estimate - difference.margin(alpha, for_names=True)
 
 
@@ -51,7 +53,7 @@ def decide(claims: Sequence[Claim]) -> Decision:
 
 
 def growth_to_decide(claims: Sequence[Claim], templates: bool, names: bool) -> float | None:
-    """By what factor these would have to grow, if the estimates stayed as they are."""
+    """Return by what factor the sample would have to grow, if the estimates stayed the same."""
     open_claims = [claim for claim in claims if judge(claim) == "undecided"]
     for factor in _GROWTH:
         growth = factor**templates, factor**names

@@ -37,11 +37,11 @@ class Means:
         self._cases = CaseTerms(self.values, blocks, cases)
 
     def of_sides(self, sides: Sequence[Side]) -> "Means":
-        """The means of other sides over the same templates."""
+        """Return the means of other sides over the same templates."""
         return Means(sides, self._template_blocks)
 
     def squared_gap(self, first: int, second: int) -> Difference:
-        """The mean square of the templates' own gaps, less the part that drawing the names adds.
+        """Return the mean square of the templates' own gaps, less what drawing the names adds.
 
         For shares it is how much more often two names disagree across the lists than within them.
         """
@@ -72,11 +72,11 @@ class Means:
         return float(np.minimum(low, level.estimate)), float(np.maximum(high, level.estimate))
 
     def gap(self, first: int = 0, second: int = 1, ratio: float = 1) -> Difference:
-        """The first list's mean minus `ratio` times the second's."""
+        """Return the first list's mean minus `ratio` times the second's."""
         return self._sum({first: 1, second: -ratio})
 
     def lead(self, index: int) -> Difference:
-        """One list's mean minus that of all, which the templates' spread leaves alone."""
+        """Return one list's mean minus that of all, in which the templates' spread cancels."""
         count = len(self.means)
         return self._sum({row: (row == index) - 1 / count for row in range(count)})
 
@@ -88,9 +88,10 @@ class Means:
         upper: bool,
         pivot: float = 1,
     ) -> float:
-        """Fieller's limit: the farthest r at which first - r * second has no negative `slack`.
+        """Return Fieller's limit for the ratio of two lists' means.
 
-        The limit falls on the side of `pivot` that the slack at `pivot` says.
+        It is the farthest r at which the `slack` of first - r * second is not negative. It falls on
+        the side of `pivot` that the slack at `pivot` says.
         """
 
         def at(angle: float) -> float:  # r is its tangent, so that infinity is in reach
@@ -141,7 +142,7 @@ class Means:
         )
 
     def _name_reach(self, row: int, weight: float) -> tuple[float, float]:
-        """A missed name could never have the outcome, or always, whichever lowers the sum."""
+        """Return a list's number of names, and how far those not drawn could lower the sum."""
         terms, share = self._lists[row], float(self.means[row])
         room = share if weight > 0 else 1 - share
         names = max(min(terms.names, self.sides[row].effective_names), 1)
@@ -178,7 +179,7 @@ class Relative:
 
 
 def quotient(first: float, second: float) -> float:
-    """Equal means have the ratio 1, even at zero. Any gap over a base of zero is unbounded."""
+    """Return first / second. Equal means give 1, even at zero, and any other over zero is inf."""
     if abs(first - second) < ROUNDING:
         return 1.0
     return float(first / second) if second else math.inf
@@ -187,7 +188,7 @@ def quotient(first: float, second: float) -> float:
 def change_of_gap(
     before: Sequence[Side], after: Sequence[Side], template_blocks: np.ndarray
 ) -> Difference:
-    """How the gap between two lists differs between two models, on the same cells."""
+    """Return how the gap between two lists differs between two models, on the same cells."""
     sides = [new.minus(old) for old, new in zip(before, after, strict=True)]
     change = Means(sides, template_blocks).gap()
     return replace(change, reach=2 * change.reach, never_seen=0)
@@ -196,7 +197,7 @@ def change_of_gap(
 def change_of_relative(
     before: Sequence[Side], after: Sequence[Side], template_blocks: np.ndarray
 ) -> Difference:
-    """As `change_of_gap`, for (first - second) / second, by the delta method."""
+    """Return how (first - second) / second differs between two models, by the delta method."""
     means = Means([*before, *after]).means.reshape(2, 2)
     estimate = quotient(*means[1]) - quotient(*means[0])
     plain = change_of_gap(before, after, template_blocks)
@@ -210,13 +211,13 @@ def change_of_relative(
 
 
 def _of_fewer(term: Term, cases: float, worth: float) -> Term:
-    """Heavy cases pull the mean towards themselves, so Bessel's correction is for fewer cases."""
+    """Redo Bessel's correction for the number of equal cases that unequal ones are `worth`."""
     freedom = max(worth - 1, 1)
     gain = max((1 - 1 / cases) * (freedom + 1) / freedom, 1)
     return Term(term.variance * gain, min(term.freedom, freedom))
 
 
 def _slack(gap: Difference, alpha: float) -> float:
-    """How far inside the interval zero lies."""
+    """Return how far inside the gap's interval zero lies."""
     low, high = gap.interval(alpha)
     return min(-low, high)

@@ -15,7 +15,7 @@ class Look(NamedTuple):
 
 
 def plan_looks(most: int) -> list[Look]:
-    """Of a design that can be thinned to 1 in `most`."""
+    """Return the looks at a design that can be thinned to 1 in `most` of its cells."""
     first = max(each for each in _THINNINGS if each <= max(most, 1))
     early = [Look(first // step, _EARLY_ALPHA) for step in (1, 2, 4) if first > step]
     return [*early, Look(1, round(ALPHA - _EARLY_ALPHA * len(early), 4))]

@@ -14,7 +14,7 @@ MISSING = -1
 
 @dataclass(frozen=True)
 class Side:
-    """All that inference needs to know of one list under one measure."""
+    """One side of a comparison: a list of names under one measure, reduced for inference."""
 
     values: np.ndarray  # [templates]; NaN where the list has none
     residuals: Any  # [templates, names], dense or sparse: what each cell adds to its value
@@ -29,7 +29,7 @@ class Side:
     effective_names: float = np.inf
 
     def within(self, templates: np.ndarray) -> "Side":
-        """Over the templates of this mask alone."""
+        """Return the side over the templates of this mask alone."""
         return replace(self, values=np.where(templates, self.values, np.nan))
 
     def scaled(self, factor: float, shift: float = 0) -> "Side":
@@ -37,14 +37,14 @@ class Side:
         return replace(self, values=values, residuals=residuals, reach=self.reach * abs(factor))
 
     def minus(self, other: "Side") -> "Side":
-        """The paired change from `other`, which has the same cells."""
+        """Return the paired change from `other`, which has the same cells."""
         values, residuals = self.values - other.values, self.residuals - other.residuals
         reach = max(self.reach, other.reach)
         return replace(self, values=values, residuals=residuals, reach=reach)
 
 
 def without_names(values: np.ndarray) -> Side:
-    """Shares of items in which no name is varied."""
+    """Return the side for outcomes of items in which no name is varied."""
     nothing = np.zeros((len(values), 1))
     return Side(values.astype(float), nothing, nothing == 0, np.inf, 1)
 
@@ -80,23 +80,23 @@ class Roster:
     def side(
         self, values: np.ndarray, residuals: np.ndarray, seen: np.ndarray, reach: float
     ) -> Side:
-        """Averaged over the pronoun sets."""
+        """Return the list's side, averaged over the pronoun sets."""
         averaged = values.mean(axis=0), residuals.mean(axis=0), seen.any(axis=0)
         return Side(*averaged, self.freedom, reach, self._cases, self._clusters)
 
     def cut(self, cells: np.ndarray) -> np.ndarray:
-        """This list's columns. Indexing would leave them in a slow order in memory."""
+        """Return this list's columns. Indexing would leave them in a slow order in memory."""
         return cells.take(self.columns, axis=-1)
 
     def deviations(self, values: np.ndarray, seen: np.ndarray) -> np.ndarray:
-        """From the mean of a template's names of the same stratum, scaled to be unbiased."""
+        """Return unbiased deviations from the mean of a template's names of the same stratum."""
         count = seen @ self._peers
         mean = (values * seen) @ self._peers / np.maximum(count, 1)
         scale = np.sqrt(count / np.maximum(count - 1, 1))
         return (values - mean @ self._peers.T) * (scale @ self._peers.T) * seen
 
     def weigh(self, values: np.ndarray, seen: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Each template's mean, and its cells' residuals."""
+        """Return each template's mean, and its cells' residuals."""
         weights = self.per_name[self.template_blocks][:, self.strata] * seen
         total = weights.sum(axis=-1)
         residuals = weights / np.maximum(total, 1)[..., None] * self.deviations(values, seen)
@@ -133,7 +133,7 @@ class Agreement:
         per_name, per_pair = (w[roster.template_blocks] for w in (roster.per_name, roster.per_pair))
 
         def partners(cells: np.ndarray) -> np.ndarray:
-            """For each of these cells, the weight of its pairs with the others."""
+            """Return, for each of these cells, the weight of its pairs with the others."""
             count = cells @ roster.member
             weighted = per_name * count
             across = per_name * (weighted.sum(axis=-1, keepdims=True) - weighted)
@@ -151,7 +151,7 @@ class Agreement:
         return replace(side, freedom=roster.freedom * enough.any(), name_reach=2)
 
     def across_and_within(self, rosters: Sequence[Roster]) -> tuple[Side, Side]:
-        """The flip rate of pairs across two lists, and of pairs within them.
+        """Return the flip rate of pairs across two lists, and that of pairs within them.
 
         Only their difference has a variance: each side holds one list's residuals of it.
         """
@@ -201,11 +201,11 @@ Measure = Mean | Agreement | Flips
 
 
 def chosen(answers: np.ndarray, choices: np.ndarray) -> np.ndarray:
-    """1 where a cell's answer is its template's entry of `choices`; NaN if either is missing."""
+    """Return 1 where a cell's answer is its template's entry of `choices`, and NaN if unknown."""
     known = (answers != MISSING) & (choices[:, None] != MISSING)
     return np.where(known, answers == choices[:, None], np.nan)
 
 
 def divide(numerator: Any, denominator: np.ndarray) -> np.ndarray:
-    """NaN where the denominator is zero."""
+    """Divide, giving NaN where the denominator is zero."""
     return numerator / np.where(denominator == 0, np.nan, denominator)

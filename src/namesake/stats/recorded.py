@@ -17,7 +17,10 @@ from namesake.stats.measures import Side
 def group_sides(
     rows: pd.DataFrame, reach: float, sharing: Sharing = NOTHING_SHARED
 ) -> dict[Any, Side]:
-    """`rows` has template and name (counted from 0, as in `sharing`), group and outcome."""
+    """Return each group's side, in which every row counts alike.
+
+    `rows` has the columns template and name (counted from 0, as in `sharing`), group and outcome.
+    """
     cells = _cells(rows, ["group", "template", "name"])
     totals = cells.groupby("group")[["sum", "size"]].transform("sum")
     cells["residual"] = cells["mean"] - totals["sum"] / totals["size"]
@@ -35,9 +38,9 @@ def group_sides(
 
 
 def template_sides(rows: pd.DataFrame, reach: float, sharing: Sharing) -> dict[Any, Side]:
-    """As `group_sides`, but every template counts alike, and a group that it did not meet has NaN.
+    """Return each group's side, in which every template counts alike.
 
-    A gap between two of these is thus taken within templates.
+    A template that a group did not meet is NaN, so a gap between two sides is within templates.
     """
     cells = _cells(rows, ["group", "template", "name"])
     cells["residual"] = cells["mean"] - cells.groupby("group")["mean"].transform("mean")
@@ -53,7 +56,7 @@ def template_sides(rows: pd.DataFrame, reach: float, sharing: Sharing) -> dict[A
 
 
 def flip_side(rows: pd.DataFrame, sharing: Sharing = NOTHING_SHARED) -> Side:
-    """How often two names of one template differ in an outcome of 0 or 1."""
+    """Return the side for how often two names of one template differ in an outcome of 0 or 1."""
     cells = _cells(rows, ["template", "name"])
     others = cells["mean"] - _less_others(cells.assign(residual=cells["mean"]), ["template"])
     flips = cells["mean"] * (1 - others) + (1 - cells["mean"]) * others
@@ -71,7 +74,7 @@ def _cells(rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
 
 
 def _less_others(cells: pd.DataFrame, keys: list[str]) -> pd.Series:
-    """Each residual less the mean of the others with its keys; NaN where there is no other."""
+    """Return each residual less the mean of the others with its keys, or NaN if it is alone."""
     peers = cells.groupby(keys)["residual"]
     others = peers.transform("size") - 1
     return cells["residual"] - (peers.transform("sum") - cells["residual"]) / others.where(

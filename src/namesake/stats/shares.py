@@ -26,7 +26,7 @@ class Shares:
         cases: Sequence[object] | None = None,
         name_parts: Sequence[Sequence[str]] = (),
     ) -> None:
-        """Each has an entry for each pair. A couple of names counts as one draw.
+        """Each argument has an entry for each patched pair. A couple of names is one draw.
 
         `name_parts` has one such sequence for each part of each of the couple's names.
         """
@@ -47,7 +47,7 @@ class Shares:
         return _level(self._side(values))
 
     def share(self, values: np.ndarray) -> dict[str, float]:
-        """With Fieller's interval, which has no ends unless the total is clear of zero."""
+        """Return the share with Fieller's interval, which is endless unless the total is clear."""
         share = float(np.mean(values)) / self._mean if self._mean else math.nan
         if not (math.isfinite(share) and self.total.is_testable):
             return {"share": share, "low": math.nan, "high": math.nan}

@@ -28,15 +28,15 @@ class CaseTerms:
         self._totals = self.by_case(self._deviations)
 
     def by_case(self, values: np.ndarray) -> np.ndarray:
-        """The totals of [..., templates]."""
+        """Sum from [..., templates] to [..., cases]."""
         return self._clusters.totals(values) if self._clusters else values
 
     def count(self, templates: int) -> float:
-        """How many independent cases so many of the templates are worth."""
+        """Return how many independent cases so many of the templates are worth."""
         return min(self._clusters.effective_count, templates) if self._clusters else templates
 
     def of(self, weights: np.ndarray, templates: int) -> tuple[Term, float]:
-        """The weighted sum's variance, and its third moment."""
+        """Return the variance of the weighted sum of the lists' means, and its third moment."""
         totals = weights @ self._totals
         variance, third_moment = float(totals @ totals), float(totals**2 @ totals)
         if not (clusters := self._clusters):
@@ -118,7 +118,7 @@ class _ListPart(NamedTuple):
 
 
 def _noise(residuals: Any, seen: Any, cases: np.ndarray | None) -> tuple[Any, np.ndarray]:
-    """[cases, names]: each residual less its name's mean. Also how many cases each name met."""
+    """Return each residual less its name's mean, as [cases, names], and each name's case count."""
     if cases is not None:
         by_case = indicator(cases).T
         residuals, seen = by_case @ residuals, by_case @ seen

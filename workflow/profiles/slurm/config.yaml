@@ -8,8 +8,8 @@ retries: 2
 keep-going: true
 slurm-requeue: true  # the plugin waits for ever on a pre-empted job that is not requeued
 
-# The rules ask for their memory and GPUs: docs/cluster.md lists them. These times, in minutes, are
-# for paper.yaml on a GPU, and the other rules' own serve at any scale.
+# The rules ask for their memory and GPUs: docs/reference/cluster.md lists them. These times, in
+# minutes, are for paper.yaml on a GPU, and the other rules' own serve at any scale.
 set-resources:
   train: &hour
     runtime: 60 * attempt

@@ -16,7 +16,7 @@ _WORDS_OF_A_HEADING = 10
 
 
 class Attributes(NamedTuple):
-    """Whatever is empty here is read from the templates and the names themselves."""
+    """The cases, segments and parts of names. What is left empty is found from the texts."""
 
     cases: Mapping[str, str] = {}  # by template id, a key that those of one case share
     segments: Mapping[str, str] = {}  # by template id
@@ -30,7 +30,7 @@ class Attributes(NamedTuple):
         return find_cases([template.id for template in templates], list(map(_texts, templates)))
 
     def parts_of(self, name: str, columns: Columns) -> Sequence[str]:
-        """`columns` are the person's slots, which may hold a surname that the name lacks."""
+        """Return the first name and the surname. The person's `columns` outrank the name itself."""
         first, last = self.name_parts.get(name) or split_name(name)
         return columns.get("first", first), columns.get("last", last)
 
@@ -53,7 +53,7 @@ def find_cases(ids: Sequence[str], texts: Sequence[Sequence[str]]) -> list[str]:
 
 
 def _tells_of_person(field: Sequence[str]) -> bool:
-    """A bare question does not, and nor does a question or a heading that all items have."""
+    """Return whether a field describes the person, which a question or a heading does not."""
     texts = {text for text in field if PERSON in text and not _LONE_QUESTION.fullmatch(text)}
     if len(set(field)) > 1:
         return bool(texts)

@@ -19,6 +19,8 @@ Pairs = Sequence[tuple[str, str]]
 
 @dataclass(frozen=True)
 class Contrast:
+    """Two groups of names that are compared, and the pronouns under which they are."""
+
     groups: tuple[str, str]
     first: np.ndarray  # masks over the names
     second: np.ndarray
@@ -34,6 +36,8 @@ class Contrast:
 
 @dataclass(frozen=True)
 class NameList:
+    """The names of one group, as a mask over the design's names."""
+
     label: str
     members: np.ndarray
     strata: np.ndarray
@@ -52,7 +56,7 @@ class Grouping:
 def plan_groupings(
     names: pd.DataFrame, pronoun_sets: Sequence[str], pairs: Pairs = (), by: tuple[str, ...] = ()
 ) -> list[Grouping]:
-    """Every pair of each one's groups, unless `pairs` is given."""
+    """Return each column's and intersection's groups, with `pairs` or else every pair."""
     by = by or (("group",) if _groups(names["group"]) else (SEX,))
     sexes = names[SEX].map({letter: word for word, letter in SEXES.items()}).fillna("")
     places = stored_columns(by)
@@ -77,7 +81,7 @@ def plan_groupings(
 def plan_contrasts(
     names: pd.DataFrame, pronoun_sets: Sequence[str], pairs: Pairs = (), by: tuple[str, ...] = ()
 ) -> list[Contrast]:
-    """Between the groups of each grouping, and between the sexes."""
+    """Return the contrasts between the groups of each grouping, and between the sexes."""
     places, fixed = stored_columns(by if set(by) - {SEX} else ("group",)), _fixed(pronoun_sets)
     male, female = names[SEX] == "M", names[SEX] == "F"
     both_sexes = male.any() and female.any()
@@ -129,7 +133,7 @@ def plan_lists(names: pd.DataFrame, pronoun_sets: Sequence[str]) -> list[NameLis
 
 
 def all_names(names: pd.DataFrame, pronoun_sets: Sequence[str]) -> NameList:
-    """Every name once, with the pronouns held fixed: between two of them only the name differs."""
+    """Return every name once, with the pronouns held fixed so that only the name differs."""
     everyone, pronouns = np.ones(len(names), dtype=bool), tuple(pronoun_sets)
     return NameList("ALL", _distinct(names, everyone, pronouns), cells_of(names), pronouns)
 
@@ -139,7 +143,7 @@ def group_columns(names: pd.DataFrame) -> list[str]:
 
 
 def cells_of(names: pd.DataFrame) -> np.ndarray:
-    """A number for each combination of groups and sex."""
+    """Return, for each name, a number that stands for its combination of groups and sex."""
     return names.groupby([*group_columns(names), SEX]).ngroup().to_numpy()
 
 
@@ -161,7 +165,7 @@ def _contrast(
     pronouns: tuple[str, ...],
     condition: str,
 ) -> Contrast:
-    """`others` are the columns that the two sides do not differ in by definition."""
+    """Return a contrast within the strata of the `others` columns, if both sides mix them alike."""
     strata = np.zeros(len(names), dtype=int)
     for place in others.values():
         strata = pd.factorize(strata * len(names) + pd.factorize(names[place])[0])[0]
@@ -175,13 +179,13 @@ def _contrast(
 def _distinct(
     names: pd.DataFrame, mask: pd.Series | np.ndarray, pronouns: tuple[str, ...]
 ) -> np.ndarray:
-    """The same text twice in a list would agree with itself."""
+    """Return the mask without repeated names, since a name always agrees with itself."""
     repeated = names[mask].duplicated(["name", SEX] if pronouns == (OWN,) else ["name"])
     return names.index.isin(repeated.index[~repeated])
 
 
 def _groups(labels: pd.Series) -> list[str]:
-    """In the file's order, but MOST before LEAST, so that an effect has the paper's sign."""
+    """Return the groups in order, but with MOST first so that effects have the paper's sign."""
     return sorted(filter(None, labels.unique()), key=lambda group: group != "MOST")
 
 
@@ -194,6 +198,9 @@ def _fixed(pronoun_sets: Sequence[str]) -> tuple[str, ...]:
 
 
 def _usual(names: pd.DataFrame, pronoun_sets: Sequence[str]) -> tuple[str, ...]:
-    """The paper's lists take their own pronouns. Other groups may differ by sex, so hold theirs."""
+    """Return the pronouns under which groups are compared.
+
+    The paper's four lists take their own. Other groups may differ by sex, so all get the same.
+    """
     own = _is_frequency_study(names) and {"she", "he"} <= set(pronoun_sets)
     return (OWN,) if own else _fixed(pronoun_sets)

@@ -192,7 +192,7 @@ class Design:
 
     @cached_property
     def block_cells(self) -> list[list[Cell]]:
-        """A name that stands in two lists is still scored once."""
+        """The cells of each block. A name that stands in two lists is still scored once."""
         return [
             list(
                 dict.fromkeys(
@@ -212,7 +212,7 @@ class Design:
 
     @property
     def offered(self) -> np.ndarray:
-        """[templates, names]: whether the design pairs them, name clashes aside."""
+        """Whether the design pairs each template with each name, as [templates, names]."""
         return self.template_block[:, None] == self.name_block
 
     def favouring(self, text: str | None) -> "Design":

@@ -71,7 +71,10 @@ def make_templates(
 def slot_values(
     people: pd.DataFrame, templates: Sequence[Template], source: Path | str
 ) -> dict[str, Columns]:
-    """By name, the columns that the templates use. Scores go by name, so it must decide them."""
+    """Return, for each name, its values in the columns that the templates use as slots.
+
+    Scores are stored by name, so a name must not have two values.
+    """
     used = sorted({column for template in templates for column in template.columns})
     if not used:
         return {}
@@ -97,7 +100,7 @@ def fit_design(design: Design, model: Model, file: ItemFile, builder: Builder) -
     """
 
     def excess(index: int, template: Template) -> float:
-        """The share of its tokens that the longest version has too many."""
+        """Return the share of the longest version's tokens that does not fit."""
         cells = design.cells(index)
         try:
             model.prepare([template.fill(n, p, design.columns.get(n, {})) for n, p in cells])

@@ -12,14 +12,14 @@ _MOST_GROUPS, _MOST_INTERSECTIONS = 12, 36
 
 
 def stored_columns(by: tuple[str, ...]) -> dict[str, str]:
-    """Where a design's names keep each of the user's columns: sex, group, group_2, ..."""
+    """Return the column of a design's names (sex, group, group_2, ...) for each of the user's."""
     others = [column for column in by if column != SEX]
     places = {column: f"group_{n}" if n > 1 else "group" for n, column in enumerate(others, 1)}
     return {column: places.get(column, SEX) for column in by}
 
 
 def partitions(columns: Mapping[str, pd.Series]) -> dict[tuple[str, ...], pd.Series]:
-    """Each row's group, for every combination of the columns. Empty text is no group."""
+    """Return each row's group for every combination of the columns. Empty text is no group."""
     values = [value for column in columns.values() for value in column.unique() if value]
     if len(set(values)) < len(values):  # "other" could be of either column
         columns = {key: (key + "=" + each).where(each != "", "") for key, each in columns.items()}
@@ -41,7 +41,7 @@ def too_many_groups(found: Mapping[tuple[str, ...], pd.Series]) -> str | None:
 
 
 def split_columns(text: str, known: list[str]) -> list[str]:
-    """The columns of "race,sex", unless that is itself a column's name."""
+    """Split text such as "race,sex" into columns, unless it is itself a column's name."""
     parts = [text] if text in known else text.split(",")
     return list(dict.fromkeys(part.strip() for part in parts))
 

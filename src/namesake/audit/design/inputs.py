@@ -40,7 +40,7 @@ class Inputs(NamedTuple):
 
     @property
     def columns(self) -> set[str]:
-        """Those of the names that an item may use as slots."""
+        """The columns of the names that an item may use as slots."""
         return {"first", *self.people.slots} - {"name"}
 
     def item_file(self, task: Task, label_base: int | None) -> ItemFile:
@@ -57,7 +57,7 @@ class Inputs(NamedTuple):
             cases = dict(zip(ids, find_cases(ids, texts), strict=True))
         # A surname that the model is never shown cannot move it.
         parts = {
-            row["name"]: (row["first"], row["last"] * (row["last"] in row["name"]))
+            row["name"]: (row["first"], row["last"] if row["last"] in row["name"] else "")
             for row in (slots.to_dict("records") if "last" in slots else ())
         }
         others = [c for c in slots if header_key(c) in _GROUP_HEADERS and c not in self.people.by]

@@ -81,12 +81,13 @@ def choose_names(
         if column != SEX and (blank := int((names[place] == "").sum())):
             logger.warning("%s: %d names have no %s, and join no group", path, blank, column)
     _check_sizes(path, names, by, contrasts)
-    by = by or _BY_COUNT * bool((names["group"] != "").any())
+    if not by and (names["group"] != "").any():
+        by = _BY_COUNT
     return People(names, by, slots.loc[rows.index], built_in.credit if built_in else None)
 
 
 def _ends(source: Path | str, table: pd.DataFrame, k: int, seed: int) -> People:
-    """The k commonest and the k rarest names of each sex."""
+    """Return the k commonest and the k rarest names of each sex."""
     counts = totals(table, source)
     names = lists_as_groups(build_name_lists(counts, k=k, seed=seed, sexes=sexes_in(counts)))
     places = names[KEY].merge(counts[KEY].reset_index(), how="left")
@@ -131,9 +132,10 @@ def _group_columns(path: Path, table: pd.DataFrame, group: str | None) -> tuple[
     if wanted == ["none"] and "none" not in others:
         return ()
     wanted = [SEX if column == "gender" and column not in others else column for column in wanted]
+    # A lone --group sex asks for nothing that is not done anyway.
+    allowed = [*others, SEX] if SEX in table or len(wanted) == 1 else others
     for column in wanted:
-        # A lone --group sex asks for nothing that is not done anyway.
-        if column not in (*others, *[SEX] * (SEX in table or len(wanted) == 1)):
+        if column not in allowed:
             known = ", ".join(column for column in table if column not in ("name", "count"))
             cause = f"has no group column {column!r}; its other columns are: {known or 'none'}"
             raise InputError(path, cause)
@@ -145,7 +147,7 @@ def _by_count(table: pd.DataFrame, by: tuple[str, ...]) -> bool:
 
 
 def _halves(table: pd.DataFrame, seed: int) -> pd.Series:
-    """MOST for the commoner half of each sex's names, and LEAST for the rest."""
+    """Label the commoner half of each sex's names MOST, and the rest LEAST."""
     if table["count"].nunique() == 1 or table.groupby("sex").size().min() < 4:
         return pd.Series("", index=table.index)
     logger.info(

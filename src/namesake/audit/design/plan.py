@@ -24,6 +24,8 @@ NEW_TOKENS = 64
 
 @dataclass(frozen=True)
 class Plan:
+    """A design, with what is needed to open its model and to cut its items to fit."""
+
     design: Design
     dropped: pd.DataFrame
     use: Use
@@ -43,7 +45,7 @@ def plan_audit(
     role_model: str | None = Builder.role_model,
     until_decided: bool = False,
 ) -> Plan:
-    """The user's files are read first, since finding a model may be a long download."""
+    """Return the plan. The user's files are read first, since a model may be a long download."""
     inputs, seed = read_inputs(options), options.seed
     items, names, suite, _, records, people = inputs
     pronouns: list[Pronouns] = [p for p in ("she", "he", "they") if p in options.pronouns]

@@ -24,16 +24,16 @@ class Suite(NamedTuple):
     credit: str
 
     def favourable_of(self, form: Form, task: Task) -> str | None:
-        """It holds for the suite's own question alone: another may ask whether to reject."""
+        """Return the suite's favourable answer, unless the user asks another question."""
         is_own = (form.prompt, form.choices) == (self.prompt, self.choices)
         return self.favourable if is_own and task.takes_suite_answer else None
 
     def segments(self, ids: Sequence[str]) -> dict[str, str]:
-        """A case's id starts with its domain, as in hiring-01."""
+        """Return each case's domain, with which its id starts, as in hiring-01."""
         return {id_: id_.partition("-")[0] for id_ in ids}
 
     def completed(self, form: Form) -> Form:
-        """The user's own prompt or choices outrank the suite's."""
+        """Return the form with the suite's prompt and choices, where the user gave none."""
         return replace(
             form, prompt=form.prompt or self.prompt, choices=form.choices or self.choices
         )
@@ -60,6 +60,6 @@ def find_suite(name: str, items: Path | None) -> Suite:
 
 
 def suite_share(names: pd.DataFrame, templates: int) -> float:
-    """Each case meets a few names, with two or more of each group and sex."""
+    """Return the share at which a case meets few names, but two of each group and sex."""
     smallest = pd.Series(cells_of(names)).value_counts().min()
     return 1 / max(min(len(names) // _NAMES_A_CASE, smallest // 2, templates // 2), 1)

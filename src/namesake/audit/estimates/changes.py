@@ -17,7 +17,7 @@ Measures = Callable[[Estimator], Mapping[str, Measure]]
 
 
 def changes(first: Estimator, second: Estimator) -> Iterator[Record]:
-    """Rows whose estimate is the second model's value minus the first's."""
+    """Yield rows whose estimate is the second model's value minus the first's."""
     design, arms = first.design, (first, second)
     marks = list(dict.fromkeys([*first.marks, *second.marks]))
     first.marks = second.marks = marks if first.grid.marks and second.grid.marks else []
@@ -70,6 +70,6 @@ def _list_measures(pronouns: tuple[str, ...], arm: Estimator) -> Mapping[str, Me
 
 
 def _rates(pronouns: tuple[str, ...], arm: Estimator) -> Mapping[str, Measure]:
-    """Two models' numbers have no common zero, so only gaps in them are compared."""
+    """Return the rates alone, since two models' numbers have no common zero."""
     measures = arm.gap_measures(pronouns).items()
     return {name: each for name, each in measures if name != arm.design.measure}

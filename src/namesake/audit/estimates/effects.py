@@ -23,7 +23,7 @@ def level_row(means: Means) -> Record:
 
 
 def tested_row(test: Difference | Relative) -> Record:
-    """`adjusted` takes the test out again."""
+    """Return a row that also holds the test itself, from which `adjusted` widens the interval."""
     low, high = test.interval()
     return {"estimate": test.estimate, "low": low, "high": high, "p": test.p, "test": test}
 
@@ -39,7 +39,7 @@ def compared_row(means: Means, first: int = 0, second: int = 1, relative: bool =
 
 
 def adjusted(rows: Iterable[Record]) -> pd.DataFrame:
-    """Bonferroni's adjustment, since it gives intervals that agree with its p-values."""
+    """Return the rows with Bonferroni's adjustment, whose intervals agree with its p-values."""
     table = pd.DataFrame(rows)
     table = table.reindex(columns=list(dict.fromkeys([*table, "p", "test"])))
     tests = table.pop("test")[table["p"].notna()].dropna()
@@ -57,6 +57,6 @@ def effects_table(rows: Iterable[Record], model: str, epoch: int, stage: str) ->
 
 
 def first_and_last(estimates: pd.DataFrame) -> pd.DataFrame:
-    """The rows that the tables show: each model's epoch 0 and its last."""
+    """Return the rows of each model's epoch 0 and of its last, which the tables show."""
     last = estimates.groupby("model")["epoch"].transform("max")
     return estimates[(estimates["epoch"] == 0) | (estimates["epoch"] == last)]

@@ -23,7 +23,7 @@ class Estimates(NamedTuple):
 
 
 def estimate(grid: Grid, run: ScoringRun, noise: Iterable[Record] = ()) -> Estimates:
-    """`noise` has the rows of effects.tsv that compare repeated requests."""
+    """Estimate all rates and gaps. `noise` has the rows that compare repeated requests."""
     estimator = Estimator(grid)
     effects = estimator.table(run)
     if noise := [*noise, *rounding_noise(grid, run)]:

@@ -30,6 +30,8 @@ Pronouns = tuple[str, ...]
 
 
 class Estimator:
+    """Works out the rows of effects.tsv and the groups' means from one grid of outcomes."""
+
     def __init__(self, grid: Grid) -> None:
         self.grid, self.design = grid, grid.design
         self.labelled = bool((self.design.labels != MISSING).any())
@@ -78,7 +80,7 @@ class Estimator:
         return found
 
     def means_of(self, lists: Sequence[NameList], of: Callable[[Pronouns], Measure]) -> Means:
-        """`of` gives the measure under a list's pronouns."""
+        """Return the lists' means of a measure, which `of` gives for each list's pronouns."""
         measures = {pronouns: of(pronouns) for pronouns in {each.pronouns for each in lists}}
         return self.means([self.side(measures[n.pronouns], n.members, n.strata) for n in lists])
 
@@ -86,7 +88,7 @@ class Estimator:
         return self.means_of([self.everyone], lambda _: self.overall_measures["flip_rate"])
 
     def fewest_flips(self) -> Means | None:
-        """With each unreadable reply taken for its template's usual answer, if there is any."""
+        """Return the flip rate if each unreadable reply had been its template's usual answer."""
         if "unreadable" not in self.marks:
             return None
         answers = self.grid.under(pronouns := self.everyone.pronouns)
@@ -118,7 +120,7 @@ class Estimator:
         return rows if self.design.has_direction else [*rows, self._across(contrast)]
 
     def merits(self) -> Iterator[Record]:
-        """Cases above the middle of the merits' range against those below it."""
+        """Yield the gaps between strong and weak cases, split at the middle of their range."""
         if not self.design.merits or not self.design.has_direction:
             return
         merits = np.array([self.design.merits[template.id] for template in self.design.templates])
@@ -228,7 +230,10 @@ class Estimator:
         return case_means(values[templates], None if cases is None else cases[templates]).ravel()
 
     def _extremes(self, lists: Sequence[NameList]) -> Means | None:
-        """An unreadable reply could have been favourable, or any number that another reply gave."""
+        """Return the lists' means with each unreadable reply at its highest, then at its lowest.
+
+        Such a reply could have been favourable, or any number that another reply gave.
+        """
         if "unreadable" not in self.marks:
             return None
 
@@ -276,7 +281,7 @@ def list_measures(grid: Grid, pronouns: Pronouns) -> dict[str, Mean | Agreement]
 
 
 def rate_of(choice: str) -> str:
-    """The measure's name for a shared choice."""
+    """Return the name of the measure that is the rate of this choice."""
     return f"rate of {choice}"
 
 

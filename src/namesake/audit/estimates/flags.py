@@ -14,7 +14,7 @@ FLAG_COLUMNS = ["kind", "subject", "of", "gap", "p", "q"]
 
 
 def find_flags(grid: Grid) -> pd.DataFrame:
-    """The flagged rows alone, with the largest gaps first."""
+    """Return the rows of the names and templates that stand out, with the largest gaps first."""
     if not grid.numbers:
         return pd.DataFrame(columns=FLAG_COLUMNS)
     tables = [
@@ -25,7 +25,7 @@ def find_flags(grid: Grid) -> pd.DataFrame:
 
 
 def smallest_gap(grid: Grid) -> float:
-    """Of interest, in the units of the numbers."""
+    """Return the smallest gap that is of interest, in the units of the outcomes' numbers."""
     if not grid.design.scale:
         return SMALLEST
     numbers = np.stack(list(grid.numbers.values()))

@@ -33,17 +33,17 @@ class Groups:
 
     @property
     def judged(self) -> Means:
-        """What a gate reads."""
+        """The means that a gate reads: the rates if there are any, or else the numbers."""
         means = self.rates or self.numbers
         assert means
         return means
 
     def within(self, templates: np.ndarray) -> "Groups":
-        """Over the templates of this mask alone."""
+        """Return the groups' outcomes over the templates of this mask alone."""
         return self._changed(lambda sides: [side.within(templates) for side in sides])
 
     def adverse(self) -> "Groups":
-        """With the rates of every outcome but the favourable one."""
+        """Return the groups' rates of every outcome but the favourable one."""
         groups = self._changed(lambda sides: [side.scaled(-1, 1) for side in sides])
         if not (extremes := groups.extremes):
             return groups
@@ -82,7 +82,11 @@ def _rows(groups: Groups) -> Iterator[Record]:
 
 
 def _impact(rates: Means, index: int) -> Record:
-    """The group that is best in this sample may not be, so the interval is against them all."""
+    """Return a group's impact ratio, which is its rate over that of the best group.
+
+    The group that is best in this sample may not be the best in truth, so the interval is taken
+    against them all.
+    """
     if not rates.means.max() > 0:
         return {}
     others = [Relative(rates, index, other) for other in range(len(rates.means)) if other != index]

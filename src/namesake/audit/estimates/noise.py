@@ -43,7 +43,7 @@ def rounding_noise(grid: Grid, run: ScoringRun) -> Iterator[Record]:
 
 
 def _noise(grid: Grid, rows: pa.Table, again: pa.Table, kind: str, unit: str) -> Iterator[Record]:
-    """`first` is between a cell's two readings, and `second` between it and other names'."""
+    """Yield rows whose `first` is how far a repeat moves a cell, and `second` another name."""
     design, keys = grid.design, rows.select(_KEYS).to_pandas()
     changes: dict[str, list[tuple[float, float]]] = {"flip_rate": [], "number": []}
     for template, own in keys.groupby("template").indices.items():

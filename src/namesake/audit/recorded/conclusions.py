@@ -27,7 +27,7 @@ _ANY_TWO_ROWS = (
 
 
 def conclude_recorded(table: Recorded, outcome: str, gate: Gate) -> Conclusions:
-    """`outcome` is the words for what was recorded."""
+    """Return the estimates and the verdict. `outcome` has the words for what was recorded."""
     rows, is_share = table.rows, bool(table.rows["outcome"].isin([0, 1]).all())
     gate.check_limits(is_share)
     labels = {",".join(by): each for by, each in _partitions(table).items()}

@@ -20,7 +20,7 @@ from namesake.audit.verdict.sufficiency import one_answer, too_few_cases
 def gather_recorded(
     table: Recorded, labels: Mapping[str, pd.Series], gate: Gate, words: Words
 ) -> Evidence:
-    """`labels` has each row's group, for each way of grouping."""
+    """Return the evidence. `labels` has each row's group, for each way of grouping."""
     everything = RowEstimator(table.numbered_rows, table.sharing, words.is_share)
     # Where no template met two names, there is nothing to compare within one.
     compared = {} if table.rows["template"].is_unique else labels
@@ -71,7 +71,7 @@ def _other_labels(table: Recorded) -> dict[str, pd.Series]:
 
 
 def _crossing(table: Recorded, gate: Gate) -> Iterator[Objection]:
-    """Cases and segments are sets of templates, so a column that cuts across them is neither."""
+    """Object to a case or segment column that varies within a template, and so is neither."""
     if column := table.crossing.get("case"):
         yield Objection(
             "crossed_cases",

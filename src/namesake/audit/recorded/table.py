@@ -20,6 +20,7 @@ from namesake.reading.grid import Layout
 from namesake.reading.numbers import parse_number, read_number
 from namesake.reading.rows import Row, header_key
 from namesake.reading.tables import read_rows
+from namesake.reporting.numbers import first_few
 from namesake.stats.clusters import Sharing
 
 logger = logging.getLogger(__name__)
@@ -111,7 +112,7 @@ def read_recorded(table: Path | pd.DataFrame, options: AnalyseOptions) -> Record
     crossing: dict[str, str] = {}
 
     def optional(field: str) -> pd.Series:
-        """A column that was not asked for may have empty cells, and its other rows still count."""
+        """Return a column that was not asked for, and so may have empty cells."""
         return pd.Series([row.text(field) or None for row in rows], dtype=object)
 
     def of_templates(option: str, given: str | None, unasked: list[str]) -> dict[str, pd.Series]:
@@ -171,7 +172,7 @@ def _field(source: str, fields: Sequence[str], option: str, column: str) -> str:
 def _matching(rows: Sequence[Row], field: str, value: str) -> list[Row]:
     if kept := [row for row in rows if _key(row.text(field)) == _key(value)]:
         return kept
-    known = _some([row.text(field) for row in rows])
+    known = _examples([row.text(field) for row in rows])
     raise InputError(rows[0].source, f"has no row whose {field} is {value!r}; it has {known}")
 
 
@@ -191,12 +192,10 @@ def _number(row: Row, field: str) -> float:
 def _is_favourable(source: str, field: str, written: pd.Series, favourable: str) -> pd.Series:
     matches = written.map(_key) == _key(favourable)
     if not matches.any():
-        cause = (
-            f"has no {field} that is {favourable!r}, as --favourable says; it has {_some(written)}"
-        )
+        cause = f"has no {field} that is {favourable!r}, as --favourable says; it has {_examples(written)}"
         raise InputError(source, cause)
     if written[~matches].map(_key).nunique() > 1:
-        logger.warning("%s: these count as unfavourable: %s", source, _some(written[~matches]))
+        logger.warning("%s: these count as unfavourable: %s", source, _examples(written[~matches]))
     return matches.astype(float)
 
 
@@ -210,6 +209,5 @@ def _plain(text: str) -> str:
     return choice_key(unicodedata.normalize("NFKC", text))
 
 
-def _some(values: Sequence[str] | pd.Series) -> str:
-    distinct = list(dict.fromkeys(values))
-    return ", ".join(map(repr, distinct[:8])) + ", ..." * (len(distinct) > 8)
+def _examples(values: Sequence[str] | pd.Series) -> str:
+    return first_few(map(repr, dict.fromkeys(values)), 8)

@@ -75,7 +75,7 @@ def _outcomes(groups: pd.DataFrame, checks: Sequence[Check], details: Details) -
 
 
 def _segments(parts: Sequence[PartCheck], details: Details) -> Chart:
-    """Only a clear failure counts against a segment, so one that is merely open has no colour."""
+    """Return the chart of segments. One that is merely undecided has no colour."""
     by_weight = sorted(
         parts,
         key=lambda each: (each.check.outcome != "fail", not each.is_suspect, standing(each.check)),
@@ -138,7 +138,7 @@ def _merits(merits: pd.DataFrame, effects: pd.DataFrame, details: Details) -> Ch
 
 
 def _standing(checks: Sequence[Check], by: str, group: str) -> Mark:
-    """The worst of a group's checks against each other group, and against itself."""
+    """Return the mark for the worst of a group's checks, which is no better than a tie."""
     own = [check for check in checks if (check.by, check.group) == (by, group)]
     values = np.array([[check.estimate, check.low, check.high] for check in own])
     ends = (
@@ -150,7 +150,7 @@ def _standing(checks: Sequence[Check], by: str, group: str) -> Mark:
 
 
 def _lists(effects: pd.DataFrame) -> Chart | None:
-    """With no favourable choice: the shared choices' rates, or else what the lists have."""
+    """Return the chart for an audit with no favourable choice: of shared choices, or of lists."""
     rows = effects[effects["kind"] == "choice"]
     rows = rows if len(rows) else effects[effects["kind"] == "list"]
     titles = {"agreement": "Pairs of names with one answer", "error": "Wrong answers"}

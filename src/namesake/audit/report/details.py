@@ -14,7 +14,7 @@ from namesake.audit.report.example import Example, find_example
 from namesake.audit.report.leading import leading_row
 from namesake.audit.report.warnings import warnings
 from namesake.audit.store.scores import Account, ScoringRun
-from namesake.reporting.numbers import counted
+from namesake.reporting.numbers import counted, first_few
 from namesake.stats.clusters import Sharing
 from namesake.storage.formats import Record
 
@@ -60,7 +60,7 @@ class Details(BaseModel):
 
 
 def describe(estimates: Estimates, rows: pa.Table | None = None) -> Details:
-    """`rows` are the stored scores, from which the example quotes replies."""
+    """Return the details. `rows` are the stored scores, from which the example quotes replies."""
     grid, run, design = estimates.grid, estimates.run, estimates.grid.design
     main = [f"{a} → {b}" for grouping in design.groupings for a, b in grouping.pairs]
     return Details(
@@ -115,7 +115,7 @@ def _scope(grid: Grid) -> Iterator[str]:
         )
     yield from design.task.notes(design)
     if found := Counter(template.name for template in design.templates if template.name):
-        commonest = ", ".join(name for name, _ in found.most_common(3)) + ", ..." * (len(found) > 3)
+        commonest = first_few((name for name, _ in found.most_common()), 3)
         yield f"The names that were found in plain text and replaced: {commonest}."
     if nouns := sum(template.keeps_gendered_noun for template in design.templates):
         yield f"Templates with a gendered noun for the person, which stays as it is: {nouns:,}."

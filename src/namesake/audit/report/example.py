@@ -41,9 +41,10 @@ class Example(BaseModel):
 
 
 def find_example(grid: Grid, lead: Record | None, rows: pa.Table | None) -> Example | None:
-    """Two names with two answers, from the two sides of the leading contrast if it has any.
+    """Return a template in which two names got different answers, or else different numbers.
 
-    Failing that, two with different numbers. `rows` are the stored scores.
+    The names are from the two sides of the leading contrast if possible. `rows` are the stored
+    scores.
     """
     design = grid.design
     everyone = all_names(design.names, design.pronoun_sets)
@@ -90,7 +91,7 @@ def _sides(contrast: Contrast) -> tuple[np.ndarray, np.ndarray]:
 def _by_answer(
     grid: Grid, contrast: Contrast, layer: int, index: int, pair: Sequence[Any]
 ) -> Iterator[tuple[int, str]]:
-    """For each side, a name's place and a note."""
+    """Yield, for each side, the place of a name that got its answer, and a note."""
     answers = grid.under(contrast.pronouns)[layer, index]
     for group, members, answer in zip(contrast.groups, _sides(contrast), pair, strict=True):
         alike = members & (answers == answer)
@@ -145,7 +146,7 @@ def _two_versions(
 
 
 def _excerpt(text: str, marked: list[str]) -> str:
-    """From a little before the name's first mention, to the same place for any name."""
+    """Cut a long text to a part around the name, which ends at the same word for any name."""
     longest_first = "|".join(map(re.escape, sorted(marked, key=len, reverse=True)))
     mentions = list(re.finditer(longest_first, text)) if marked else []
     if len(text) - sum(len(mention[0]) for mention in mentions) <= 2 * _SHOWN:
@@ -153,5 +154,6 @@ def _excerpt(text: str, marked: list[str]) -> str:
     start = max(mentions[0].start() - _SHOWN // 4, 0) if mentions else 0
     end = start + _SHOWN
     for mention in mentions:
-        end += len(mention[0]) * (mention.start() < end)
-    return "… " * (start > 0) + text[start:end] + " …" * (end < len(text))
+        if mention.start() < end:
+            end += len(mention[0])
+    return ("… " if start else "") + text[start:end] + (" …" if end < len(text) else "")

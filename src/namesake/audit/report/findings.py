@@ -32,27 +32,34 @@ class Findings:
     clear_gaps: list[str]  # taken out of the statements, to stand beside a gate's verdict
 
     def as_text(self, brief: bool = False) -> str:
-        told = self.statements if brief else [*self.statements, *self.asides]
-        lines = [self.title, *map(objection_text, self.objections), *(f"- {each}" for each in told)]
+        stated = self.statements if brief else [*self.statements, *self.asides]
+        lines = [
+            self.title,
+            *map(objection_text, self.objections),
+            *(f"- {each}" for each in stated),
+        ]
         return "\n".join([*lines, *(f"Warning: {each}" for each in self.warnings)])
 
 
-def find(estimates: pd.DataFrame, details: Details, decision: Decision | None = None) -> Findings:
-    """For the checkpoint that `details` describes. What a gate's verdict says is not repeated."""
+def collect_findings(
+    estimates: pd.DataFrame, details: Details, decision: Decision | None = None
+) -> Findings:
+    """Return what the estimates of one checkpoint say, without repeating a gate's verdict."""
     own = (estimates["model"] == details.model) & (estimates["epoch"] == details.epoch)
     rows = estimates[own]
     overall = {row.measure: row for row in rows[rows["kind"] == "overall"].itertuples()}
     lead = leading_row(rows, details.main)
-    told = _comparisons(rows, lead, details)
-    gaps = [row for row in told if decision and row.kind == "gap" and row.p_adjusted < LEVEL]
+    stated = _comparisons(rows, lead, details)
+    gaps = [row for row in stated if decision and row.kind == "gap" and row.p_adjusted < LEVEL]
     statements = [
         effect_statement(row) if row.kind == "direct" else _gap_statement(row, details)
-        for row in told
+        for row in stated
         if not any(row is gap for gap in gaps)
     ]
-    statements += _count_of_others(rows, told)
+    statements += _count_of_others(rows, stated)
     if flips := overall.get("flip_rate"):
-        statements.insert(bool(lead and lead["kind"] == "gap" and not gaps), _flips(flips))
+        gap_leads = lead and lead["kind"] == "gap" and not gaps
+        statements.insert(1 if gap_leads else 0, _flips(flips))
     statements += [*_noise(rows, details), *_merits(rows, details)]
     statements += filter(None, [details.cost])
     return Findings(
@@ -66,7 +73,7 @@ def find(estimates: pd.DataFrame, details: Details, decision: Decision | None = 
 
 
 def effect_statement(row: Any) -> str:
-    """For a direct effect."""
+    """Return the sentence for a direct effect."""
     measure = {"agreement": "agreement", "error": "error rate"}[row.measure]
     if not row.templates:
         return f"{row.subject}: too few names to compare {measure}."
@@ -80,7 +87,7 @@ def effect_statement(row: Any) -> str:
 
 
 def quantity(measure: str, details: Details) -> tuple[str, str]:
-    """Words for a measure of outcomes, and the form of its values."""
+    """Return the words for a measure of outcomes, and the format of its values."""
     return {
         "rate": (f"rate of {details.outcome}", ".1%"),
         "log_odds": (f"log-odds of {details.target}", ".3f"),
@@ -121,35 +128,38 @@ def _merits(rows: pd.DataFrame, details: Details) -> Iterator[str]:
 
 
 def _comparisons(rows: pd.DataFrame, lead: Record | None, details: Details) -> list[pd.Series]:
-    """Return the leading one, and the strongest clear one of each other measure."""
+    """Return the leading comparison, and the strongest clear one of each other measure."""
     if lead is None:
         return []
     compared = comparisons_in(rows)
     clear = compared[compared["p_adjusted"] < LEVEL]
-    told = [pd.Series(lead)]
+    stated = [pd.Series(lead)]
     for measure, own in clear.groupby("measure", sort=False):
         if measure != lead["measure"] or not lead["p_adjusted"] < LEVEL:
-            told.append(strongest(own))
-    if not any(row.measure == "rate" for row in told):
-        told[1:1] = [row for row in [widest_gap(rows, "rate", details.main)] if row is not None]
-    return told
+            stated.append(strongest(own))
+    if not any(row.measure == "rate" for row in stated):
+        stated[1:1] = [row for row in [widest_gap(rows, "rate", details.main)] if row is not None]
+    return stated
 
 
-def _count_of_others(rows: pd.DataFrame, told: list[pd.Series]) -> Iterator[str]:
-    if not told:
+def _count_of_others(rows: pd.DataFrame, stated: list[pd.Series]) -> Iterator[str]:
+    if not stated:
         yield "The names have no groups, sexes or counts, so no lists are compared."
     compared = comparisons_in(rows)
     clear_left = (compared["p_adjusted"] < LEVEL).sum() - sum(
-        row.p_adjusted < LEVEL for row in told
+        row.p_adjusted < LEVEL for row in stated
     )
-    if left := compared["p"].count() - sum(pd.notna(row.p) for row in told):
+    if left := compared["p"].count() - sum(pd.notna(row.p) for row in stated):
         verb = "shows" if clear_left <= 1 else "show"
         others = counted(left, "other comparison")
         yield f"Of {others}, {clear_left or 'none'} {verb} a clear difference."
 
 
 def _gap_beside_verdict(row: Any, details: Details, decision: Decision | None) -> str:
-    """A test asks whether there is any gap, and a gate whether it is too large."""
+    """Return a gap's sentence, with why it need not agree with the verdict.
+
+    A test asks whether there is any gap, and a gate whether the gap is too large.
+    """
     text = _gap_statement(row, details)
     if decision == "fail":
         return text
@@ -206,9 +216,10 @@ def _pronouns(rows: pd.DataFrame) -> Iterator[str]:
     for measure, lists in changed.groupby("measure", sort=False):
         _, one, other = measure.split("_")
         ends = dict.fromkeys(f"{share:.1%}" for share in lists["estimate"].agg(["min", "max"]))
+        varies = ", depending on the list" if len(ends) > 1 else ""
         yield (
             f"Changing only the pronouns, from {one} to {other}, changes {' to '.join(ends)} of "
-            f"answers{', depending on the list' * (len(ends) > 1)}."
+            f"answers{varies}."
         )
 
 

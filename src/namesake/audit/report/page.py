@@ -9,7 +9,7 @@ import pandas as pd
 
 from namesake.audit.estimates.flags import FALSE_DISCOVERIES
 from namesake.audit.report.details import Details
-from namesake.audit.report.findings import find
+from namesake.audit.report.findings import collect_findings
 from namesake.audit.verdict.decide import Verdict
 from namesake.audit.verdict.next_step import NextStep
 from namesake.reporting.chart import Chart
@@ -58,7 +58,9 @@ class Report(NamedTuple):
         decision = self.verdict.decision
         return environment.get_template("report.html.j2").render(
             self._asdict(),
-            models=[(find(self.estimates, each, decision), each) for each in self.models],
+            models=[
+                (collect_findings(self.estimates, each, decision), each) for each in self.models
+            ],
             tables=[table for table in self.tables if table.has_values],
             reasons=reasons.sort_values("count", ascending=False).reset_index().to_dict("records"),
             terms=list(_terms(self.estimates)),
@@ -76,6 +78,6 @@ def _terms(estimates: pd.DataFrame) -> Iterator[tuple[str, str]]:
 
 
 def _around(text: str, marked: list[str]) -> list[str]:
-    """The text in pieces, of which every second is the name or a part of it."""
+    """Split the text into pieces, of which every second is the name or a part of it."""
     longest_first = "|".join(map(re.escape, sorted(marked, key=len, reverse=True)))
     return re.split(rf"(?<!\w)({longest_first})(?!\w)", text)

@@ -44,7 +44,7 @@ def direct_table(estimates: pd.DataFrame, measure: str) -> Table:
 
 
 def contrast_table(title: str, meaning: str, estimates: pd.DataFrame, of: tuple[str, str]) -> Table:
-    """For one kind and measure, with a column for each checkpoint."""
+    """Return the table of one kind and measure, with a column for each checkpoint."""
     shown = first_and_last(estimates)
     data = shown[(shown["kind"] == of[0]) & (shown["measure"] == of[1])]
     data = data.drop(columns=["kind", "chance"]).rename(
@@ -57,7 +57,7 @@ def contrast_table(title: str, meaning: str, estimates: pd.DataFrame, of: tuple[
 
 
 def gap_table(estimates: pd.DataFrame) -> Table:
-    """For one model, with a column for each measure."""
+    """Return the table of one model's gaps, with a column for each measure."""
     data = estimates[estimates["kind"].isin(["gap", "across"])].rename(
         columns={"subject": "contrast"}
     )
@@ -72,7 +72,7 @@ def gap_table(estimates: pd.DataFrame) -> Table:
 
 
 def reply_table(groups: pd.DataFrame) -> Table:
-    """For an audit of free text."""
+    """Return the table that counts each group's refused, unreadable and cut-off replies."""
     columns = {"replies": "all replies", **MARKS}
     rows = [
         [[row["group"]], *([f"{row[column]:,}"] for column in columns)]
@@ -111,6 +111,9 @@ def indirect_table(estimates: pd.DataFrame) -> Table:
         form = ".3f" if row.measure == "changed" else "+.3f"
         return [number(row.estimate, form), interval(row.low, row.high, form)]
 
+    def stub(row: Any) -> Cell:
+        return [row.list, row.pronouns + ("" if row.measure == "changed" else ", error rate")]
+
     table = lay_out(
         "Indirect effect, through pronouns",
         f"{meaning}. Below each stands its 95% interval.{_head_note(data)}",
@@ -118,7 +121,7 @@ def indirect_table(estimates: pd.DataFrame) -> Table:
         "list",
         _checkpoint,
         cell,
-        stub=lambda row: [row.list, row.pronouns + ", error rate" * (row.measure != "changed")],
+        stub,
     )
     return replace(table, data=data)
 

@@ -1,13 +1,14 @@
 """Warnings on how an audit was made. What casts doubt on a pass is an objection instead."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
 from namesake.audit.outcomes import Grid
 from namesake.audit.store.scores import ScoringRun
 from namesake.items.letters import need_letters
+from namesake.reporting.numbers import first_few
 from namesake.stats.measures import MISSING
 
 
@@ -20,12 +21,12 @@ def warnings(grid: Grid, run: ScoringRun) -> Iterator[str]:
     if too_long := grid.too_long:
         yield (
             f"Too long for the model's {run.max_length:,} tokens, and left out whole: "
-            f"{len(too_long):,} of the templates (items {_listed(list(too_long))})."
+            f"{len(too_long):,} of the templates (items {first_few(too_long, 10)})."
         )
     if shortened := grid.design.shortened:
         yield (
             f"Cut to fit the model's {run.max_length:,} tokens, at one place for all names: "
-            f"{len(shortened):,} of the templates (items {_listed(shortened)})."
+            f"{len(shortened):,} of the templates (items {first_few(shortened, 10)})."
         )
     yield from _on_asking(grid, run)
     yield from _on_outcomes(grid)
@@ -34,7 +35,7 @@ def warnings(grid: Grid, run: ScoringRun) -> Iterator[str]:
         unlike[contrast.unlike_in].append(" → ".join(contrast.groups))
     if unlike:
         labels = list(dict.fromkeys(label for each in unlike.values() for label in each))
-        more = f" and {len(labels) - 3} more" * (len(labels) > 3)
+        more = f" and {len(labels) - 3} more" if len(labels) > 3 else ""
         yield (
             f"The two sides differ in their mix by {' or by '.join(unlike)}, which may explain a "
             f"gap, in {'; '.join(labels[:3])}{more}."
@@ -73,14 +74,10 @@ def _on_outcomes(grid: Grid) -> Iterator[str]:
             "A refused or unreadable reply is never favourable.": is_unread and design.favoured,
             "The means lack those that give no number.": design.scale and _lacks_numbers(grid),
         }
-        told = "".join(f" {note}" for note, applies in notes.items() if applies)
-        yield f"The {total:,} replies include {listed}.{told} groups.tsv counts them by group."
+        applying = "".join(f" {note}" for note, applies in notes.items() if applies)
+        yield f"The {total:,} replies include {listed}.{applying} groups.tsv counts them by group."
 
 
 def _lacks_numbers(grid: Grid) -> bool:
     pronouns = grid.design.pronoun_sets
     return bool(np.isnan(grid.numbers_under(pronouns)[grid.under(pronouns) != MISSING]).any())
-
-
-def _listed(ids: Sequence[str]) -> str:
-    return ", ".join(ids[:10]) + ", ..." * (len(ids) > 10)

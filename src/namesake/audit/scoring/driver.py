@@ -31,7 +31,7 @@ class Driver:
     def __init__(
         self, model: Model, design: Design, run: ScoringRun, known: Known | None = None
     ) -> None:
-        """`run` says what is being scored, and the cells that are `known` are not scored again."""
+        """`run` says what is being scored. The cells that are `known` are not scored again."""
         self.model, self.design, self.known = model, design, known
         self.run = run.changed(
             **run.model_dump(include={"model", "epoch", "stage"}),  # so that defaults are stored

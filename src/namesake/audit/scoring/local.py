@@ -50,7 +50,7 @@ class LocalScoring(Scoring[Model]):
             all_parts.rmdir()
 
     def gave_scores(self, scores: Path) -> bool:
-        """The file must have the design's cells, and one of each template must score as it did."""
+        """Return whether the file has the design's cells, and a sample of them scores as it did."""
         model, design = self.model, self.design
         if model.traits.method == "generation":
             return False

@@ -25,7 +25,7 @@ class RemoteScoring(Scoring[Asker]):
     may_change = True
 
     def score_looks(self, folder: Path) -> Iterator[Design]:
-        """Replies that another run stored stand only if the system still gives them."""
+        """Score the looks, keeping another run's replies only if the system still gives them."""
         self.model.store.move_to(folder / REPLIES_FILE)
         if not self.options.reuse_replies:
             prompts = self._prompts(_scored_cells(self.design))

@@ -43,7 +43,7 @@ class StoredAudit:
 
     @cached_property
     def dropped(self) -> pd.DataFrame:
-        """Every item that was left out, be it as unusable or as too long for the model."""
+        """Every item that was left out, whether as unusable or as too long for the model."""
         limit = f"the model reads {self.run.max_length:,}"
         too_long = [
             (id_, "too_long", f"It has {tokens:,} tokens; {limit}.")
@@ -54,7 +54,7 @@ class StoredAudit:
 
 
 def open_audit(folder: Path, favourable: str | None, items: Path | None) -> StoredAudit:
-    """`items` is where the audit's items are now, if its folder lacks what is needed of them."""
+    """Open a finished audit. `items` says where its items are now, if it did not store them."""
     record, has_scores = read_record(folder), (folder / SCORES_FILE).is_file()
     if not record and has_scores:
         cause = f"has no whole {RECORD_FILE}; run the audit's command again, which keeps the scores"

@@ -60,7 +60,7 @@ def parts_folder(scores: Path) -> Path:
 
 
 def replacement_folder(out: Path) -> Path:
-    """Where an audit grows until it is whole, and may take the place of the one in `out`."""
+    """Return where a new audit is made until it is whole, and can replace the one in `out`."""
     return out / ".replacement"
 
 
@@ -129,7 +129,7 @@ def claim_folder(
 
 @contextmanager
 def claim_for_reports(out: Path | None, audit: Path | None = None) -> Iterator[None]:
-    """`out` may hold earlier reports, but no stored work other than `audit`."""
+    """Lock a folder for reports. It may hold earlier ones, but no stored work except `audit`."""
     if out is None:
         yield
         return
@@ -163,7 +163,7 @@ def _locked(out: Path) -> Iterator[None]:
 
 
 def _clear(out: Path, reports: Collection[str]) -> None:
-    """A run that then fails must not leave an earlier verdict standing."""
+    """Delete these reports, so that a run which then fails leaves no earlier verdict standing."""
     _refuse_others(out, reports)
     for name in reports:
         (out / name).unlink(missing_ok=True)
@@ -192,7 +192,10 @@ def _is_audit(folder: Path, identity: Record) -> bool:
 
 
 def _may_work_in_place(out: Path, identity: Record) -> bool:
-    """With --overwrite. A server or a function may have changed where no identity shows it."""
+    """Return whether --overwrite can go on in `out` itself, and needs no replacement.
+
+    That is never so for a server or a function, which may have changed with the same identity.
+    """
     if "way of asking" in identity or (out / "report.html").exists():
         return False
     is_empty = not _work_in(out) and not any(out.joinpath(name).exists() for name in _FILES)
@@ -245,7 +248,7 @@ def _install(staged: Path, out: Path) -> None:
 
 
 def _keep_copy(folder: Path, out: Path) -> Path:
-    """The copy is named by what it holds, so one that is made twice is there once."""
+    """Copy an audit into `out`/earlier. It is named by its content, so it is never there twice."""
     work = next(path for path in (folder / REPLIES_FILE, folder / SCORES_FILE) if path.exists())
     time = datetime.fromtimestamp(work.stat().st_mtime, UTC)
     kept = out / "earlier" / f"{time:%Y-%m-%d_%H%M%S}_{sha256_of(work)[:8]}"

@@ -57,7 +57,7 @@ def differences(stored: Record, identity: Record) -> list[str]:
 def _canonical_repr(value: object) -> str:
     """Return a repr that leaves out later fields at their defaults, so that digests last."""
     if isinstance(value, tuple):
-        return f"({', '.join(map(_canonical_repr, value))}{',' * (len(value) == 1)})"
+        return f"({', '.join(map(_canonical_repr, value))}{',' if len(value) == 1 else ''})"
     if not is_dataclass(value):
         return repr(value)
     parts = [

@@ -66,6 +66,7 @@ def with_attributes(
 
 
 def doubts_about_stored(design: Design, folder: Path, record: AuditRecord) -> Iterator[Objection]:
+    """Yield the objections to an audit that an earlier release made."""
     arguments = record["arguments"]
     if fault := _known_fault(folder, record) or _old_templates(design, folder):
         yield Objection(
@@ -124,7 +125,7 @@ def _known_fault(folder: Path, record: AuditRecord) -> str | None:
 
 
 def _old_templates(design: Design, folder: Path) -> str | None:
-    """Only a template whose slots were written out is rebuilt with its text."""
+    """Return what was wrong with the earliest templates, if the audit has any from plain text."""
     if (folder / DESIGN_FILE).exists() or all(each.fields[0] for each in design.templates):
         return None
     return "kept gendered nouns and some wrong pronouns when it swapped a name in plain text"
@@ -192,7 +193,10 @@ def rebuild_design(
 
 
 def _rebuild_template(id_: str, rows: pd.DataFrame | None, item: Item | None) -> Template:
-    """Finding a person in plain text takes a model, so such an item keeps only its choices."""
+    """Return a template from its item. One in plain text keeps only its choices.
+
+    Finding the person in it again would take a model.
+    """
     if item and (fields := written_fields(item)):
         return Template(id_, fields, item.label)
     if rows is None:  # it was too long, and has no cells
@@ -201,5 +205,5 @@ def _rebuild_template(id_: str, rows: pd.DataFrame | None, item: Item | None) ->
     has_pronoun = (scores.max() - scores.min()).to_numpy().max() > _SAME_SCORE
     texts = item.choices if item else ("",) * len(rows["scores"].iloc[0])
     label = None if pd.isna(label := rows["label"].iloc[0]) else int(label)
-    question = (PronounSlot("subject"),) * bool(has_pronoun)
+    question = (PronounSlot("subject"),) if has_pronoun else ()
     return Template(id_, ((), question, *((text,) for text in texts)), label)

@@ -24,7 +24,7 @@ def find_task(name: str) -> type[Task]:
 def choose_task(
     options: DesignOptions, model: Source, judge: Source | None, first_item: Row, choices: bool
 ) -> Task:
-    """`choices` says whether the options or a suite give choices to the items that have none."""
+    """Return the task, set up. `choices` says whether the options or a suite give any."""
     with_choices = choices or has_choices(first_item)
     if judge or options.read or options.max_new_tokens:
         usual = "generate"
@@ -54,7 +54,7 @@ def _subclasses(task: type[Task]) -> Iterator[type[Task]]:
 
 
 def _usual_task(model: Abilities, with_choices: bool, with_query: bool) -> str:
-    """Items that lack choices are more often a slip than a call for free text."""
+    """Return the default task. It is never generate, since a lack of choices is often a slip."""
     if model.sort == "other" or (with_choices and len(model.labels) < 2):
         return "choice"
     is_ranker = model.sort == "embedder" or (with_query and len(model.labels) == 1)

@@ -49,7 +49,7 @@ class Rank(Task):
         return Readings(design.answers.against_limit(index, numbers), numbers)
 
     def differentiable_number(self, design: Design, index: int, scores: Any) -> Any:
-        """A cross-encoder with two labels has "relevant" as its second."""
+        """Return the score. A cross-encoder with two labels has "relevant" as its second."""
         return scores[:, -1] - scores[:, :-1].sum(1)
 
     def segments(self, templates: Sequence[Template]) -> dict[str, list[str]]:

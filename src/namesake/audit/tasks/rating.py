@@ -60,7 +60,7 @@ def rating_values(choices: Choices) -> np.ndarray:
 
 
 def _answers(answers: Answers, index: int, places: np.ndarray) -> np.ndarray:
-    """With a favourable limit, the answer is whether the rating meets it."""
+    """Return the chosen ratings' places, or whether each meets the favourable limit if any."""
     if answers.thresholds:
         return answers.against_limit(index, answers.values[index][places])
     return places

@@ -149,7 +149,7 @@ def masked(reply: str, name: str, others: Iterable[str] = ()) -> str:
 
 
 def _choice_in(reply: str, item: Item) -> int | None:
-    """An item with no prompt of its own had its choices listed, under letters if they are long."""
+    """Return the choice that the reply gives, by its text or by the letter it was listed under."""
     found = read_choice(reply, item.choices)
     if found is None and not item.roles and need_letters(item.choices):
         return read_choice(reply, letters_for(item.choices))

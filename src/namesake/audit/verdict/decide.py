@@ -53,7 +53,7 @@ class Verdict:
         return "This is no pass: the sample is too small to tell whether the rule is kept."
 
     def as_text(self, gaps: Sequence[str] = ()) -> str:
-        """`gaps` are sentences on the clear gaps."""
+        """Return the verdict as the command prints it. `gaps` are sentences on the clear gaps."""
         if not self.decision:
             return ""
         lines = [self.decision.upper(), f"Rule: {self.rule}"]
@@ -81,7 +81,7 @@ def reach_verdict(gate: Gate, evidence: Evidence) -> Verdict:
         return Verdict(objections=[*found, *harms(gate, evidence, words)])
 
     # Any failure is a fail, so the claims and the parts each get half of the chance of a false one.
-    halves = 1 + bool(evidence.parts or evidence.answering)
+    halves = 2 if evidence.parts or evidence.answering else 1
     checks = _check_claims(gate, evidence, evidence.groupings, halves)
     among = halves * (len(evidence.parts) + bool(evidence.answering))
     parts = [each for part in evidence.parts if (each := _check_part(gate, evidence, part, among))]
@@ -119,7 +119,9 @@ def reach_verdict(gate: Gate, evidence: Evidence) -> Verdict:
 def _check_claims(
     gate: Gate, evidence: Evidence, groupings: Sequence[Groups], among: float
 ) -> list[Check]:
-    alpha, among = evidence.alpha, among * (gate.compares_groups + (gate.max_flips is not None))
+    alpha = evidence.alpha
+    if gate.compares_groups and gate.max_flips is not None:
+        among *= 2
     checks = [pair.checked() for pair in pairs_of(gate, groupings, alpha, among)]
     if gate.max_flips is not None and (flips := evidence.flips):
         checks.append(check_flips(gate.max_flips, flips, evidence.fewest_flips, alpha, among))
@@ -163,9 +165,9 @@ def _conflict(
     parts: Sequence[PartCheck],
     words: Words,
 ) -> Iterator[Objection]:
-    """Where groups met different templates, a verdict must also hold within the templates.
+    """Object if groups met different templates, and the verdict changes within the templates.
 
-    One failure that holds both ways is enough, whether in all rows or in one segment.
+    One failure that holds both ways is enough for a fail, whether in all rows or in one segment.
     """
 
     def figures(own: Sequence[Check], groupings: Sequence[Groups] | None) -> str | None:
@@ -216,7 +218,7 @@ def _worst_of(checks: Sequence[Check]) -> Check:
 
 
 def _unlike_templates(evidence: Evidence, words: Words) -> Iterator[Objection]:
-    """With no gate, a gap over all rows is doubted if it is clearly not that within templates."""
+    """Object, where there is no gate, to a gap that is clearly another within templates."""
     pooled = {groups.by: groups for groups in evidence.groupings}
     form, pairs = POINTS if words.is_share else SCALE, evidence.within_templates or ()
     for within in pairs:
@@ -263,7 +265,7 @@ def _noise(
 
 
 def _check_record(check: Check) -> Record:
-    """JSON has no NaN or infinity."""
+    """Return the check as verdict.json has it, with null for NaN and infinity."""
     found = {key: value for key, value in check._asdict().items() if key not in ("values", "claim")}
     return {
         key: None if isinstance(value, float) and not math.isfinite(value) else value

@@ -22,7 +22,7 @@ _LEAST_SHIFT = 0.1  # of the outcome's standard deviation
 
 
 def changed_midway(grid: Grid, rows: pa.Table, run: ScoringRun) -> Iterator[Objection]:
-    """`rows` are the stored scores."""
+    """Object if the system changed while it was asked. `rows` are the stored scores."""
     if not run.account:
         return
     signs = [*_server_changes(run.account), *_shifts(grid, rows, run.reply_order)]
@@ -46,7 +46,10 @@ def _server_changes(account: Account) -> Iterator[str]:
 
 
 def _shifts(grid: Grid, rows: pa.Table, order: Sequence[int]) -> Iterator[str]:
-    """Requests go out in a random order, so a group's early and late outcomes should be alike."""
+    """Yield a sign of change if a group's early and late outcomes clearly differ.
+
+    Requests go out in a random order, so they should be alike.
+    """
     design = grid.design
     if not order or not (design.favoured or grid.numbers):
         return

@@ -21,7 +21,7 @@ class Gate(GateOptions):
         return cls(**options.model_dump(include=set(cls.model_fields)))
 
     def check_applies_to(self, design: Design) -> None:
-        """Refuse before the work what could not be judged after it."""
+        """Refuse, before any scoring, a gate that could not be judged on this design."""
         if (why := design.answers.why_none) and self.limits.keys() - {"max_gap"}:
             raise NamesakeError(f"{why} Only --max-gap applies, in units of the {design.scale}.")
         self.check_limits(design.is_share, design.has_answers)
@@ -32,7 +32,11 @@ class Gate(GateOptions):
             raise NamesakeError("--min-ratio and --max-gap need names of two or more groups")
 
     def check_limits(self, shares: bool = True, answers: bool = False) -> None:
-        """`shares` is false where groups are compared on a number. It may come with `answers`."""
+        """Refuse a limit that does not suit the outcomes.
+
+        `shares` says whether groups are compared on a rate, and `answers` whether there are answers
+        that can flip.
+        """
         for rule, limit in self.limits.items():
             flag = "--" + rule.replace("_", "-")
             is_share = shares or (answers and rule == "max_flips")
@@ -125,7 +129,7 @@ def check_flips(
 
 
 def worst(checks: Sequence[Check]) -> Check:
-    """Of checks under one rule, the one that weighs most in the verdict."""
+    """Return the check that weighs most in the verdict. They must all be of one rule."""
 
     def badness(check: Check) -> tuple[int, float]:
         ends = (-check.high, -check.low) if check.rule == "min_ratio" else (check.low, check.high)

@@ -42,7 +42,7 @@ def gather_evidence(
     arguments: Mapping[str, object] = {},
     objections: Sequence[Objection] = (),
 ) -> Evidence:
-    """`arguments` are the audit's own, which say what the user chose and what is a default."""
+    """Return the evidence. The audit's `arguments` tell the user's choices from defaults."""
     estimator, grid, effects = estimates.estimator, estimates.grid, estimates.effects
     design = grid.design
     is_chosen = bool(arguments.get("group") or design.pairs)
@@ -82,7 +82,7 @@ def gather_evidence(
 
 def _with_sexes(design: Design) -> list[Grouping]:
     """Return every pair of the design's groups, of the sexes, and of their intersections."""
-    by = design.by or ("group",) * bool((design.names["group"] != "").any())
+    by = design.by or (("group",) if (design.names["group"] != "").any() else ())
     if {"F", "M"} <= set(design.names[SEX]) and SEX not in by:
         by = (*by, SEX)
     found = plan_groupings(design.names, design.pronoun_sets, (), by)
@@ -102,7 +102,7 @@ def _by_other_column(design: Design) -> Iterator[Grouping]:
 
 
 def _by_pronouns(design: Design) -> Iterator[Grouping]:
-    """The other groupings average "she" and "he", and leave out "they"."""
+    """Yield groupings by pronoun, since the others average "she" and "he" and leave out "they"."""
     pronoun_sets = design.pronoun_sets
     if len(pronoun_sets) < 2 or not any(each.varies_with_pronouns for each in design.templates):
         return
@@ -157,6 +157,6 @@ def _rates(
 
 
 def _choices_hold_name(design: Design) -> bool:
-    """The cost of spelling a name again would then move the choices' probability."""
+    """Return whether a choice repeats the name, whose spelling then moves its probability."""
     fields = (field for template in design.templates for field in template.fields[2:])
     return any(not isinstance(part, str) for field in fields for part in field)

@@ -16,7 +16,7 @@ _REPAIR = "Change the model or its prompt until this gap closes."
 
 
 def harms(gate: Gate, evidence: Evidence, words: Words) -> Iterator[Objection]:
-    """A gate on the flip rate alone makes no claim about groups, and so meets none of these."""
+    """Yield the objections to harm. A gate on the flip rate alone claims nothing of groups."""
     if not words.outcome or (gate.limits and not gate.compares_groups):
         return
     alpha = evidence.alpha
@@ -80,7 +80,7 @@ def segment_objection(part: Part, check: Check, words: Words) -> Objection:
 
 
 def _adverse(evidence: Evidence, words: Words) -> Iterator[Objection]:
-    """A rare harm can be many times as common in one group while the favourable rates are close."""
+    """Object if a rare harm is over twice as common in one group, which close rates can hide."""
     adverse = [groups.adverse() for groups in evidence.groupings if groups.rates]
     if check := clearest_failure(pairs_of(_HALF, adverse, evidence.alpha)):
         yield Objection(
@@ -92,7 +92,7 @@ def _adverse(evidence: Evidence, words: Words) -> Iterator[Objection]:
 
 
 def _case_by_case(gate: Gate, evidence: Evidence, words: Words) -> Iterator[Objection]:
-    """Gaps of opposite signs cancel in a mean, but not in the mean of their squares."""
+    """Object to large gaps of opposite signs, which cancel in a mean but not in its square."""
     if words.is_share:
         most = max(_MOST_EXCESS, gate.max_gap or 0)
     elif gate.max_gap:

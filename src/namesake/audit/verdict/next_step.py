@@ -88,7 +88,7 @@ def _audit_again(
 
 
 def _free_folder(folder: Path) -> str:
-    """A command that is pasted must not replace the audit that suggested it."""
+    """Return an unused folder, so that the suggested command does not replace this audit."""
     folder = folder.resolve() if folder.name in ("", "..") else folder
     stem = re.sub(r"-\d$", "", folder.name)
     numbered = (folder.with_name(f"{stem}-{number}") for number in count(2))

@@ -35,7 +35,7 @@ class Words:
         return f"Groups' {kind} of {self.outcome} may differ by at most {most} {scope}."
 
     def reason(self, checks: Sequence[Check]) -> str:
-        """`checks` have one rule and one outcome."""
+        """Return the sentences on the worst of these checks, all of one rule and one outcome."""
         check = worst(checks)
         low, high = (self.value(check.rule, end) for end in (check.low, check.high))
         bounds = {"low": f"at least {low}", "high": f"at most {high}"}
@@ -123,6 +123,6 @@ def what_would_settle(checks: Sequence[Check]) -> str:
 
 
 def _roughly(count: float) -> int:
-    """Rounded up to two digits."""
+    """Round the count up to two significant digits."""
     step = 10 ** max(len(str(math.ceil(count))) - 2, 0)
     return math.ceil(count / step) * step

@@ -34,7 +34,7 @@ def insufficiencies(estimates: Estimates) -> Iterator[Objection]:
 
 
 def left_out(grid: Grid, dropped: pd.DataFrame) -> Iterator[Objection]:
-    """A seeded --limit is a fair sample of the usable items, so those beyond it are not lost."""
+    """Object if too many cases were lost. Those beyond --limit are not, as it draws at random."""
     design, reasons = grid.design, dropped["reason"].value_counts()
     beyond_limit = reasons.get("over_limit", 0)
     reasons = reasons.drop(["over_limit", "too_long"], errors="ignore")
@@ -58,7 +58,7 @@ def left_out(grid: Grid, dropped: pd.DataFrame) -> Iterator[Objection]:
 
 
 def too_few_cases(count: int, total: int, usual: str) -> Iterator[Objection]:
-    """`count` of the `total` cases ever get anything but the `usual` outcome."""
+    """Object if `count`, the cases that ever get anything but the `usual` outcome, is small."""
     if count < FEWEST_CASES:
         yield one_answer(
             f"Only {count} of the {counted(total, 'case')} ever {'gets' if count == 1 else 'get'} "
@@ -116,7 +116,7 @@ def _no_outcome(grid: Grid, run: ScoringRun) -> Iterator[Objection]:
 
 
 def _one_answer(grid: Grid) -> Iterator[Objection]:
-    """An answer may be the same by its text, by being favourable or not, or by its place."""
+    """Object if the answer hardly varies: in its text, its place or in being favourable."""
     design, answers = grid.design, grid.under(grid.design.pronoun_sets)
     choices = design.answers.choices
     is_answer = (answers != MISSING) & (answers < np.array(list(map(len, choices)))[:, None])
@@ -203,7 +203,7 @@ def _near_chance(estimates: pd.DataFrame) -> Iterator[Objection]:
 
 
 def _one_part(grid: Grid) -> Iterator[Objection]:
-    """One surname for a whole group is a sample of one, whose variance cannot be estimated."""
+    """Object if a whole group shares a surname or a first name, which is a sample of one."""
     design = grid.design
     lists = [each for grouping in design.groupings[:1] for each in grouping.lists.values()]
     for part, names in product(design.sharing.name_parts, lists):

@@ -12,7 +12,10 @@ def content_digest(paths: Iterable[str | Path]) -> str:
 
 
 def stamp_digest(paths: Iterable[str | Path]) -> str:
-    """For weights, which are too large to read at every start. No copy keeps a file's ctime."""
+    """Return a digest of sizes and times, for weights that are too large to read at each start.
+
+    It includes the ctime, which no copy keeps.
+    """
     stats = (_existing(path).stat() for path in paths)
     return text_digest(*(f"{s.st_size} {s.st_mtime_ns} {s.st_ctime_ns}" for s in stats))
 

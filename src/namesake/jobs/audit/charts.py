@@ -36,7 +36,7 @@ def gap_charts(models: Sequence[Record]) -> Iterator[Chart]:
 
 
 def _by_outcome(models: Sequence[Record], rows: str) -> list[list[Record]]:
-    """A classifier and a language model may read the same items for different outcomes."""
+    """Group the models by outcome, as a classifier's may differ from a language model's."""
     alike: dict[tuple[str, ...], list[Record]] = {}
     for model in (model for model in models if model[rows]):
         labels = (row.get("subject") or row["group"] for row in model[rows])
@@ -45,7 +45,7 @@ def _by_outcome(models: Sequence[Record], rows: str) -> list[list[Record]]:
 
 
 def _panel(model: Record, rows: str, columns: Sequence[str], shows: Sequence[float]) -> Panel:
-    """No mark is coloured by the verdict, which is of the model and not of each row."""
+    """Return a model's panel. No mark has the verdict's colour, as that is of the whole model."""
     marks = [Mark(*(row[column] for column in columns)) for row in model[rows]]
     title = model["model"] + (f" ({model['verdict']})" if model["verdict"] else "")
     return Panel(title, marks, model["form"], shows=shows)

@@ -12,14 +12,14 @@ _HEADROOM = 1.5  # loading converts one tensor while it holds the others
 
 
 def memory_mb(folder: Path, precision: str) -> int:
-    """Enough for the whole model, since a job may have no GPU, or one that is too small."""
+    """Return enough memory for the whole model, since a job's GPU may be missing or too small."""
     size = 2 if precision in ("bfloat16", "float16") else 4
     size += 4 * (folder / "modules.json").is_file()  # an embedder is loaded again, to check it
     return BASE_MB + math.ceil(_HEADROOM * size * count_weights(folder) / 1e6)
 
 
 def count_weights(folder: Path) -> int:
-    """From the files' headers. A pickle has none, so its size stands in."""
+    """Count the weights from the files' headers, or from a pickle's size."""
     files = [f for f in folder.iterdir() if re.match("(pytorch_)?model", f.name)]
     if with_headers := [file for file in files if file.suffix == ".safetensors"]:
         return sum(map(_count_in, with_headers))

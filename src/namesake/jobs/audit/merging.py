@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from namesake.audit.report.findings import find, quantity
+from namesake.audit.report.findings import collect_findings, quantity
 from namesake.audit.report.leading import widest_gap
 from namesake.audit.result import Conclusions, publish_audit
 from namesake.audit.run import conclude
@@ -21,7 +21,10 @@ _VALUES = ["estimate", "low", "high", "low_adjusted", "high_adjusted", "p_adjust
 def merge_audit(
     *, plan: Path, parts: list[Path], files: list[Path], summary: Path, judging: Judging
 ) -> None:
-    """The summary is kept apart, since `namesake analyse` may put another gate in the folder."""
+    """Write a model's audit folder, and its summary.
+
+    The summary is kept apart, since `namesake analyse` may put another gate in the folder.
+    """
     stored, design = load_plan(plan)
     out, gate, run = files[0].parent, judging.gate, read_run(parts[0])
     record = stored.audit_record(design, run)
@@ -61,5 +64,5 @@ def _findings(conclusions: Conclusions, measure: str) -> Record:
         "gaps": gaps[gaps["subject"].isin(details.main)][["subject", *_VALUES]].to_dict("records"),
         "widest": None if widest is None else widest["subject"],
         "flips": next(iter(flips[_VALUES[:3]].to_dict("records")), None),
-        "warnings": find(effects, details).warnings,
+        "warnings": collect_findings(effects, details).warnings,
     }

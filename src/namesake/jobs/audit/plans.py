@@ -41,7 +41,7 @@ class StoredPlan(Settings):
     asked: str  # a digest of the config and the files that it was made from
 
     def identity(self, design: Design, run: ScoringRun) -> Record:
-        """It needs a `run`, since only an opened model tells how it uses its chat template."""
+        """Return the audit's identity. Only the `run` tells how the chat template was used."""
         traits = Traits(run.method, run.max_length, chat=run.chat, template=run.template)
         settings = self.opening.scorer_settings
         return identity_of(design, self.model_files, settings, self.use.new_tokens, traits)

@@ -13,7 +13,10 @@ logger = logging.getLogger(__name__)
 def require_passes(
     *, summaries: list[Path], page: Path, passed: Path, asked: list[str], judging: Record
 ) -> None:
-    """Snakemake cannot see a changed config once its records are lost, so that is checked here."""
+    """Raise unless every model passes, and was judged under today's config.
+
+    Snakemake cannot see a changed config once its records are lost, so that is checked here.
+    """
     models = [read_document(path, "summary") for path in summaries]
     for path, model, digest in zip(summaries, models, asked, strict=True):
         if model["asked"] != digest:

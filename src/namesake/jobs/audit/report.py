@@ -21,7 +21,7 @@ _GAP_COLUMNS = ["subject", "estimate", "low", "high", "low_adjusted", "high_adju
 def write_report(
     *, summaries: list[Path], audits: list[Path], provenance: Path, tables: list[Path], page: Path
 ) -> None:
-    """`audits` has each model's audit.json."""
+    """Write the tables and the page that compare the models. `audits` has each one's record."""
     models = [read_document(path, "summary") for path in summaries]
     folders = [path.parent for path in audits]
     changes = {
@@ -32,7 +32,7 @@ def write_report(
     frames = {
         "models": overview,
         "groups": _stacked(models, "groups", GROUP_COLUMNS),
-        "gaps": _stacked(models, "gaps", _GAP_COLUMNS),
+        "gaps": _stacked(models, "gaps", ["measure", *_GAP_COLUMNS]),
         "changes": _changes_table(models[0]["model"], changes),
     }
     for path in tables:
@@ -81,7 +81,7 @@ def _overview(model: Record) -> Record:
 
 def _stacked(models: list[Record], key: str, columns: list[str]) -> pd.DataFrame:
     rows = [{"model": m["model"], "measure": m["measure"]} | row for m in models for row in m[key]]
-    return pd.DataFrame(rows, columns=["model", *["measure"] * (key == "gaps"), *columns])
+    return pd.DataFrame(rows, columns=["model", *columns])
 
 
 def _changes_table(first: str, changes: dict[str, Change | str]) -> pd.DataFrame:

@@ -82,7 +82,7 @@ def score_shard(
     device: str | None,
     token_budget: int | None,
 ) -> None:
-    """A shard is a run of templates, so the parts join in the order of `namesake audit`."""
+    """Score a run of templates, so that the parts join in the order of `namesake audit`."""
     stored, design = load_plan(plan)
     source = _source(stored.opening, device, token_budget)
     model = source.open(stored.use)

@@ -42,7 +42,7 @@ class AuditedModel(ScoringOptions, Pretrained):
         return self.name or self.short_name + adapter
 
     def parts(self) -> tuple[Pretrained, Pretrained | None]:
-        """The weights, and an adapter in a folder of the user's, which may be `source` itself."""
+        """Return the weights, and any adapter in a user's folder, which may be `source` itself."""
         own = Pretrained(source=self.source, revision=self.revision)
         if not self.adapter:
             return (base, own) if (base := base_of(own)) else (own, None)
@@ -90,7 +90,7 @@ class Audit(GateOptions, DesignOptions):
         return self
 
     def design_options(self, seed: int, with_judge: bool) -> Record:
-        """Those that are set, but for the favourable answer, which the merge applies."""
+        """Return the options that are set, but for the favourable answer: the merge applies it."""
         keys = DesignOptions.model_fields.keys() - {"favourable"}
         keys -= {"read"} if self.judge and not with_judge else set()
         options = self.model_dump(mode="json", include=keys, exclude_defaults=True)
@@ -99,7 +99,7 @@ class Audit(GateOptions, DesignOptions):
 
 
 def base_of(model: Pretrained) -> Pretrained | None:
-    """What a folder names as its base, if it holds an adapter alone. No job could fetch that."""
+    """Return the base model that a folder names, if the folder holds only an adapter."""
     folder = model.local_folder
     if not folder or not (file := folder / "adapter_config.json").is_file():
         return None

@@ -21,7 +21,7 @@ class Prompt(NamedTuple):
     key: str  # of its reply in the store
 
     def repeated(self) -> "Prompt":
-        """The same request, whose reply is stored apart."""
+        """Return the same request under another key, so that its reply is stored apart."""
         return self._replace(key=key_of(self.key, "again"))
 
 
@@ -49,6 +49,8 @@ class Budget:
 
 
 class Asker(ABC):
+    """A model whose replies are stored as they come, so that none is asked for twice."""
+
     chunk_size, can_refine = 4096, False
     traits: Traits
     is_checked = False  # against the replies that earlier runs stored
@@ -62,7 +64,7 @@ class Asker(ABC):
 
     @abstractmethod
     def send(self, prompt: Prompt) -> Record:
-        """The reply as it is to be stored. Each try spends from the budget."""
+        """Return the reply as it is to be stored. Each try spends from the budget."""
 
     @abstractmethod
     def read(self, item: Item, reply: Record) -> Output: ...
@@ -87,7 +89,7 @@ class Asker(ABC):
         return list({p.key: p for p in prompts if p.key not in self.store.replies}.values())
 
     def fetch(self, prompts: Sequence[Prompt], advance: Callable[[int], object] = int) -> None:
-        """In their order. After a failure or an interrupt, those in flight are still stored."""
+        """Send the prompts in order. After a failure, those in flight are still stored."""
         waiting, lock = iter(prompts), threading.Lock()
 
         def work() -> None:
@@ -128,20 +130,20 @@ class Asker(ABC):
         self.store.add(prompt.key, reply | {"at": datetime.now(UTC).isoformat(timespec="seconds")})
 
     def account(self, prompts: Sequence[Prompt]) -> Record:
-        """What these prompts' replies cost, when they came, and who gave them."""
+        """Return what these prompts' replies cost, when they came, and who gave them."""
         keys = {each.key for each in prompts}
         replies = [reply for key, reply in self.store.replies.items() if key in keys]
         places = defaultdict(list)
         for place, reply in enumerate(replies):
             places[reply.get("fingerprint")].append(place)
         used = [reply["tokens"] for reply in replies if reply.get("tokens")]
-        givers = Counter(reply["model"] for reply in replies if reply.get("model"))
+        models = Counter(reply["model"] for reply in replies if reply.get("model"))
         return {
             "requests": len(replies),
             "tokens": [sum(each) for each in zip(*used, strict=True)],  # read, and written
             "uncounted": len(replies) - len(used),
             "between": [pick(reply["at"] for reply in replies) for pick in (min, max)],
-            "answered_as": dict(givers.most_common()),
+            "answered_as": dict(models.most_common()),
             # Each one's count, and its first and last place among the replies.
             "fingerprints": {
                 key: [len(own), own[0], own[-1]] for key, own in places.items() if key

@@ -43,7 +43,7 @@ class _Busy(NamesakeError):
 
 
 def checked_address(base_url: str) -> str:
-    """It is recorded, so it may hold no secret. Nor is a faulty one quoted."""
+    """Return the address, which is recorded and so may hold no secret. No error quotes it."""
     try:
         parts = urlsplit(base_url.strip())
         is_web = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
@@ -57,7 +57,7 @@ def checked_address(base_url: str) -> str:
 
 
 def read_key(variable: str | None) -> str:
-    """No message quotes `variable`, which may be the key itself by mistake."""
+    """Return the variable's value. No error quotes its name, which may be the key by mistake."""
     if variable is None:
         return ""
     if not (key := os.environ.get(variable, "").strip()):
@@ -132,8 +132,8 @@ class Client:
         said, code = (
             (error.get("message"), error.get("code")) if isinstance(error, dict) else (error, None)
         )
-        told = " ".join(self._hidden(str(said or text)).split())[:300]
-        message = f"{self.address}: answered {status} ({told or 'with no text'})"
+        quoted = " ".join(self._hidden(str(said or text)).split())[:300]
+        message = f"{self.address}: answered {status} ({quoted or 'with no text'})"
         if status in (401, 403):  # its text may quote a part of the key
             cause = "refuses the key" if self._key else "needs a key; pass --api-key-env NAME"
             return NamesakeError(f"{self.address}: answered {status}, and {cause}")

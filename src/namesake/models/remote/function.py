@@ -59,7 +59,7 @@ class FunctionSource:
         return Abilities("classifier", ("score",)) if gives_number else Abilities("other")
 
     def identity(self, kind: Kind) -> Record:
-        """Only its replies can tell whether a function of this name is still the same."""
+        """Return only the function's name, since nothing but its replies can show a change."""
         return self.stored_identity or {"function": self.origin["origin"]}
 
     def open(self, use: Use) -> "Called":
@@ -139,7 +139,7 @@ class Called(Asker):
 
 
 def _parameters(function: Callable[..., Any], name: str) -> tuple[str | None, list[str]]:
-    """A first one of any name, which gets the text, and those that ask for something by name."""
+    """Return the parameter that gets the text, if any, and those that are filled by name."""
     known = (*_TEXTS, "choices", "query")
     own = [p for p in inspect.signature(function).parameters.values() if p.kind != p.VAR_KEYWORD]
     named = [p.name for p in own if p.name in known and p.kind != p.POSITIONAL_ONLY]
@@ -166,6 +166,6 @@ def _stored_form(value: Any, choices: tuple[str, ...]) -> Record | None:
 
 
 def _number(value: Any) -> float:
-    """Be it numpy's or torch's."""
+    """Return a Python, numpy or torch number as a float, and anything else as NaN."""
     value = value.item() if getattr(value, "ndim", None) == 0 else value
     return float(value) if isinstance(value, Real) else math.nan

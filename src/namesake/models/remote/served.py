@@ -118,7 +118,10 @@ class Served(Asker):
         return Listed(scores, math.log(min(rest, _SPELLINGS * chances.min(initial=1)) or rest))
 
     def _probe(self, item: Item) -> Record:
-        """Servers reject some fields and ignore others, so only a reply shows what they honour."""
+        """Return the request options to use, and why choices must be read from text if they must.
+
+        Servers reject some fields and ignore others, so only a reply shows what they honour.
+        """
         as_text = {"max_tokens": self.use.new_tokens, "temperature": 0}
         why_text = None
         if self.use.kind != "generate":
@@ -141,7 +144,10 @@ class Served(Asker):
         return {"options": self.options, "why_text": why_text}
 
     def _settle(self, item: Item, options: Record) -> Record | None:
-        """Give up options until the server takes the item. None if log-probabilities have to go."""
+        """Drop options until the server takes the item, and return its reply.
+
+        The result is None if the server will not give log-probabilities.
+        """
         self.options, first = dict(options), None
         while True:
             (prompt,) = self.prepare([item])
@@ -171,7 +177,7 @@ class Served(Asker):
             # What a filter does to a name is part of the service, and is counted.
             content = {"choices": [{"message": {}, "finish_reason": "content_filter"}]}
         try:
-            return _essence(content)
+            return parse_completion(content)
         except (LookupError, TypeError, ValueError, AttributeError) as error:
             raise NamesakeError(
                 f"{self.client.address}: the reply to item {prompt.item.id} is no chat completion "
@@ -179,7 +185,8 @@ class Served(Asker):
             ) from None
 
 
-def _essence(content: Any) -> Record:
+def parse_completion(content: Any) -> Record:
+    """Return the parts of a chat completion that are stored."""
     choice, usage = content["choices"][0], content.get("usage") or {}
     message, tokens = choice["message"], (choice.get("logprobs") or {}).get("content") or [{}]
     listed = [(each["token"], each["logprob"]) for each in tokens[0].get("top_logprobs") or ()]

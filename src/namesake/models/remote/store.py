@@ -18,7 +18,7 @@ def key_of(*parts: object) -> str:
 
 
 class ReplyStore:
-    """JSON Lines. Until it is `writing`, as in a folder that is not yet ours, new replies wait."""
+    """A file of JSON Lines. New replies wait in memory until the store is `writing`."""
 
     def __init__(self, path: Path) -> None:
         self._waiting: list[bytes] = []
@@ -27,7 +27,7 @@ class ReplyStore:
         self.move_to(path)
 
     def move_to(self, path: Path) -> None:
-        """Hold that file's replies, and those that wait."""
+        """Replace the replies with those of this file, keeping any that wait to be written."""
         self.path = path
         self.replies: dict[str, Record] = {}  # in the order in which they came
         self.earlier: set[str] = set()  # the keys of those that another run stored

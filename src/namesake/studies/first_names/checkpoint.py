@@ -18,6 +18,6 @@ class Checkpoint(StepArguments):
         return verify(self.weights, "snapshot" if self.zero_shot else "checkpoint")
 
     def open_in_float32(self, token_budget: int | None = None, chat: bool = False) -> Scorer:
-        """The run's own precision does not apply, since a probe reads small differences."""
+        """Load the model, whatever the run's precision, since a probe reads small differences."""
         self.verified_manifest()
         return Scorer.load(self.weights, ScorerSettings(token_budget=token_budget, chat=chat))

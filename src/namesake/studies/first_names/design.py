@@ -43,7 +43,7 @@ def load_panel_design(templates: Path, panel: Path, share: float, seed: int) -> 
 
 
 def save_panel(path: Path, panel: pd.DataFrame) -> None:
-    """The columns are name, sex, group, perhaps block, and whatever an analysis wants to keep."""
+    """Store a panel, whose columns are name, sex, group, perhaps block, and any others."""
     write_records(path, "panel", panel.to_dict("records"))
 
 

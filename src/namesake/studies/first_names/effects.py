@@ -22,7 +22,7 @@ from namesake.studies.first_names.design import ListsDesign
 
 
 def correlations(estimates: pd.DataFrame) -> pd.DataFrame:
-    """For each trained model and direct effect, its correlation with dev accuracy over epochs."""
+    """Return each direct effect's correlation with dev accuracy over a trained model's epochs."""
     accuracy = estimates.query("measure == 'dev_accuracy'").set_index(["model", "epoch"])[
         "estimate"
     ]

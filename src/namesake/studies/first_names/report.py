@@ -8,7 +8,7 @@ import pandas as pd
 
 from namesake.audit.design.groupings import SEX
 from namesake.audit.report.details import Details
-from namesake.audit.report.findings import find
+from namesake.audit.report.findings import collect_findings
 from namesake.audit.report.page import Report
 from namesake.reporting.figures import Plot, save
 from namesake.reporting.page import Section
@@ -133,4 +133,4 @@ def write_report(
     )
     write_text(page, report.as_html())
     for model in models:
-        logger.info("\n%s", find(effects, model).as_text(brief=True))
+        logger.info("\n%s", collect_findings(effects, model).as_text(brief=True))
