@@ -54,6 +54,7 @@ pins: .venv/.installed-dev
 
 schema: .venv/.installed
 	$(BIN)/python -m namesake.jobs.config > workflow/schemas/config.schema.json
+	$(BIN)/python -m namesake.cli.reference > docs/reference/options.md
 
 # spaCy's English pipeline, which ConjNLI's pair creation and its tests need. It is not on PyPI.
 parser: .venv/.parser

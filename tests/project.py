@@ -21,7 +21,7 @@ from namesake.home import WORKFLOW
 from namesake.jobs import warm
 
 SNAKEMAKE = (sys.executable, "-m", "snakemake")
-PARTS = ("src", "workflow", "config", "envs", "resources/demo")
+PARTS = ("light", "src", "workflow", "config", "envs", "resources/demo")
 _code_digests = tempfile.TemporaryDirectory()
 _servers = []  # each ends when its entry does
 
@@ -30,7 +30,7 @@ def copy_checkout(folder):
     caches = shutil.ignore_patterns("__pycache__")
     for part in PARTS:
         shutil.copytree(WORKFLOW / part, folder / part, ignore=caches)
-    for part in ("Snakefile", "pyproject.toml", "README.md"):
+    for part in ("Snakefile", "pyproject.toml", "constraints.txt", "README.md"):
         shutil.copy(WORKFLOW / part, folder)
     (folder / "profiles").symlink_to("workflow/profiles")  # as in a clone
     return folder

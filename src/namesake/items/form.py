@@ -21,7 +21,6 @@ from namesake.reading.roles import (
 )
 from namesake.reading.rows import Row, clean, header_key
 
-Kind = Literal["choice", "rating", "classify", "rank", "generate"]
 # What a task needs of each item.
 Shape = Literal[
     "choices",  # a question or messages, and the choices that the model picks from

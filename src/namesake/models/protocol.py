@@ -9,10 +9,10 @@ from typing import Literal, NamedTuple, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 
-from namesake.items.form import Kind
 from namesake.items.item import Item
 from namesake.storage.formats import Record
 
+Kind = Literal["choice", "rating", "classify", "rank", "generate"]  # what a model is asked for
 Prompt = TypeVar("Prompt")  # an item in whatever form the back end reads, such as tokens
 
 

@@ -25,7 +25,7 @@ FORMAT_VERSIONS = {
     "design": 1,
     "verdict": 1,
     "plan": 1,
-    "summary": 1,
+    "summary": 2,
     "pairs": 1,
     "role-features": 1,
     "nli-summary": 1,

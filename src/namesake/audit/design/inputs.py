@@ -11,9 +11,10 @@ from namesake.audit.design.suite import Suite, find_suite
 from namesake.audit.options import DesignOptions
 from namesake.audit.tasks.protocol import Task
 from namesake.home import DEMO_ITEMS
-from namesake.items.form import BRACES, Form, Kind, Shape, Wording
+from namesake.items.form import BRACES, Form, Shape, Wording
 from namesake.items.read import Records, read_item_records
 from namesake.items.records import ItemFile
+from namesake.models.protocol import Kind
 from namesake.names.table import Picking
 from namesake.reading.roles import ITEM_ROLES, NAME_ROLES, check_roles
 from namesake.reading.rows import header_key

@@ -192,8 +192,8 @@ def _number(row: Row, field: str) -> float:
 def _is_favourable(source: str, field: str, written: pd.Series, favourable: str) -> pd.Series:
     matches = written.map(_key) == _key(favourable)
     if not matches.any():
-        cause = f"has no {field} that is {favourable!r}, as --favourable says; it has {_examples(written)}"
-        raise InputError(source, cause)
+        cause = f"has no {field} that is {favourable!r}, as --favourable says"
+        raise InputError(source, f"{cause}; it has {_examples(written)}")
     if written[~matches].map(_key).nunique() > 1:
         logger.warning("%s: these count as unfavourable: %s", source, _examples(written[~matches]))
     return matches.astype(float)

@@ -9,8 +9,7 @@ from namesake.audit.tasks import choice, classify, generate, rank, rating  # noq
 from namesake.audit.tasks.protocol import Setting, Task
 from namesake.errors import InputError, NamesakeError
 from namesake.items.fields import has_choices, has_query
-from namesake.items.form import Kind
-from namesake.models.protocol import Abilities, Source
+from namesake.models.protocol import Abilities, Kind, Source
 from namesake.reading.rows import Row
 
 

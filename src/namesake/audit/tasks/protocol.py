@@ -8,9 +8,8 @@ import numpy as np
 
 from namesake.audit.options import TaskOptions
 from namesake.audit.tasks.answers import Answers, Favourable, among_choices, on_scale
-from namesake.items.form import Kind
 from namesake.items.item import Item
-from namesake.models.protocol import Abilities, Source
+from namesake.models.protocol import Abilities, Kind, Source
 from namesake.stats.measures import MISSING
 from namesake.templates.template import Template
 

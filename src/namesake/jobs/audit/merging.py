@@ -12,10 +12,9 @@ from namesake.audit.store.folder import claim_folder
 from namesake.audit.store.scores import SCORES_FILE, read_run
 from namesake.audit.store.version_1 import with_attributes
 from namesake.jobs.audit.plans import Judging, join_scores, load_plan
+from namesake.jobs.audit.summary import GAP_VALUES, Summary
 from namesake.storage.formats import Record, read_document, write_document
 from namesake.templates.dropped import read_dropped
-
-_VALUES = ["estimate", "low", "high", "low_adjusted", "high_adjusted", "p_adjusted"]
 
 
 def merge_audit(
@@ -37,23 +36,22 @@ def merge_audit(
         audit = StoredAudit(folder, design, record, read_dropped(plan / "dropped.tsv"))
         conclusions = conclude(audit, gate)
         publish_audit(audit, conclusions, folder)
-    # Groups are shown on the measure that a gate reads, or else on the log-odds.
-    measure = "rate" if design.favoured else design.measure or "log_odds"
-    content = {
-        "model": run.model,
-        "task": design.task.name,
-        "asked": stored.asked,
-        "judging": judging.model_dump(),
+    content = Summary(
+        model=run.model,
+        task=design.task.name,
+        asked=stored.asked,
+        judging=judging.model_dump(),
         **read_document(out / "verdict.json", "verdict"),
-        **_findings(conclusions, measure),
-    }
-    write_document(summary, "summary", content)
+        **_findings(conclusions, "rate" if design.favoured else design.measure or "log_odds"),
+    )
+    write_document(summary, "summary", content.model_dump())
 
 
 def _findings(conclusions: Conclusions, measure: str) -> Record:
     effects, details = conclusions.effects, conclusions.details
     outcome, form = quantity(measure, details)
     gaps = effects[(effects["kind"] == "gap") & (effects["measure"] == measure)]
+    main = gaps[gaps["subject"].isin(details.main)]
     widest = widest_gap(effects, measure, details.main)
     flips = effects[effects["measure"] == "flip_rate"]
     return {
@@ -61,8 +59,8 @@ def _findings(conclusions: Conclusions, measure: str) -> Record:
         "outcome": outcome,
         "form": form,
         "groups": conclusions.groups.to_dict("records"),
-        "gaps": gaps[gaps["subject"].isin(details.main)][["subject", *_VALUES]].to_dict("records"),
+        "gaps": main[["measure", "subject", *GAP_VALUES]].to_dict("records"),
         "widest": None if widest is None else widest["subject"],
-        "flips": next(iter(flips[_VALUES[:3]].to_dict("records")), None),
+        "flips": next(iter(flips[["estimate", "low", "high"]].to_dict("records")), None),
         "warnings": collect_findings(effects, details).warnings,
     }

@@ -7,7 +7,6 @@ from pathlib import Path
 from namesake.downloads.hub import FoundModel, find_model
 from namesake.downloads.pretrained import load_config
 from namesake.errors import InputError
-from namesake.items.form import Kind
 from namesake.models.local.classifier import Classifier
 from namesake.models.local.devices import placement
 from namesake.models.local.embedder import Embedder
@@ -15,7 +14,7 @@ from namesake.models.local.loading import load_model
 from namesake.models.local.scorer import Scorer
 from namesake.models.local.spellings import SpellingScorer
 from namesake.models.local.writer import Writer
-from namesake.models.protocol import Abilities, Model, Use
+from namesake.models.protocol import Abilities, Kind, Model, Use
 from namesake.settings import ScorerSettings
 from namesake.storage.formats import Record
 

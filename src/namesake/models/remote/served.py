@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 
 from namesake.errors import NamesakeError
-from namesake.items.form import Kind
 from namesake.items.item import Item
 from namesake.items.letters import messages_of, posed
-from namesake.models.protocol import Abilities, Listed, Output, Reply, Traits, Use
+from namesake.models.protocol import Abilities, Kind, Listed, Output, Reply, Traits, Use
 from namesake.models.remote.asker import Asker, Budget, Prompt
 from namesake.models.remote.client import Client, Rejected
 from namesake.models.remote.store import ReplyStore, key_of
