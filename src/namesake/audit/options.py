@@ -217,7 +217,7 @@ class RunOptions(Settings):
     until_decided: bool = Field(
         False, description="Score growing samples, and stop at the gate's first pass or fail"
     )
-    progress: bool = Field(True, description="Show a progress bar")
+    progress: bool = Field(True, description="Show a progress bar (default: on)")
 
 
 class TableOptions(Settings):

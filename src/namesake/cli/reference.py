@@ -19,7 +19,13 @@ Python, and `min_ratio: 0.8` in the file of `namesake audit --config`.
 
 In Python and in a config file, an option written `A,B` is a list, `contrasts` is a list of pairs,
 and `field` and `where` are mappings. A flag with no value is `True` or `False` there, and its
-`--no-` form turns it off. `make schema` writes this page from the options' declarations.
+`--no-` form turns it off.
+
+A config file also has the key `model`. Flags override the file, and its paths are relative to its
+own folder. `null` gives an option its default. A key that is unknown, repeated or left with no
+value is an error, so that a slip cannot turn a gate off.
+
+`make schema` writes this page from the options' declarations.
 """
 
 

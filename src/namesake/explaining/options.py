@@ -22,4 +22,4 @@ class ExplainOptions(Settings):
         None, description="Where the audit's model is now, if it has moved"
     )
     device: Name = Field(None, description="cpu, cuda:1, ... (default: a GPU, if any)")
-    progress: bool = Field(True, description="Show a progress bar")
+    progress: bool = Field(True, description="Show a progress bar (default: on)")
