@@ -263,7 +263,7 @@ def test_the_merits_stand_beside_the_name(audit, skill):
 )
 def test_what_cannot_work_is_refused_before_any_scoring(audit, abilities, options, message):
     with pytest.raises(NamesakeError, match=message):
-        audit(None, abilities, **options)
+        audit(Written(rule=lambda *_: 1 / 0), abilities, **options)
 
 
 def test_the_suite_is_balanced_and_has_the_name_alone():

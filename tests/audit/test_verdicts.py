@@ -223,7 +223,7 @@ def test_an_items_own_favourable_choice_outranks_the_option(audit, tmp_path):
         ({"favourable": "Hire"}, r"not one choice of item 0 \('Yes', 'No'\)"),
         ({"favourable": "Yes", "min_ratio": 80}, "between 0 and 1"),
         ({"favourable": "Yes", "max_gap": 5}, "between 0 and 1"),
-        ({"max_flips": float("nan")}, "between 0 and 1"),
+        ({"max_flips": float("nan")}, "max_flips: it should be a finite number"),
         ({"group": "race,age"}, "no group column 'age'; its other columns are: sex, race"),
     ],
 )
@@ -238,6 +238,7 @@ def test_one_name_a_group_is_undecided(audit, tmp_path):
     result = audit(Recruiter(against("Black", 9)), names=tmp_path / "two.csv", **FOUR_FIFTHS)
     assert result.decision == "undecided"
     assert "too small to test" in result.verdict
+    assert "0.0% for black against" in result.verdict  # the worse of the two directions
 
 
 def test_flags_name_the_one_name_that_is_treated_otherwise(audit):
@@ -282,7 +283,7 @@ def test_labels_stay_text_in_the_chart(audit, tmp_path):
 def test_a_failed_run_leaves_no_earlier_verdict_and_no_users_file_is_replaced(audit, monkeypatch):
     out = audit(Recruiter(), **FOUR_FIFTHS).out
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr("namesake.audit.pipeline.conclude", lambda *_: 1 / 0)
+        patch.setattr("namesake.audit.run.conclude", lambda *_: 1 / 0)
         audit(Recruiter(), **FOUR_FIFTHS)
     assert not (out / "verdict.json").exists()
     (out / "groups.tsv").write_text("mine")

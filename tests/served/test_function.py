@@ -30,7 +30,7 @@ def test_text_is_read_as_a_choice(given):
 
     result = namesake.audit_model(agent, **given)
     assert result.groups["rate"].tolist() == pytest.approx([0.5, 0.3])
-    assert result.verdict.startswith("agent, ")
+    assert result.verdict.startswith("Model: agent. Its written replies were read as Yes or No.")
     assert threads == {threading.get_ident()}
 
 

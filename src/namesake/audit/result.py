@@ -16,8 +16,8 @@ from namesake.audit.report.page import Report
 from namesake.audit.report.tables import effect_tables, gap_table, reply_table
 from namesake.audit.store.finished import StoredAudit
 from namesake.audit.store.scores import provenance_of
-from namesake.audit.verdict.decide import Verdict
-from namesake.audit.verdict.next_step import NextStep, after_audit
+from namesake.audit.verdict.decide import NextStep, Verdict
+from namesake.audit.verdict.next_step import after_audit
 from namesake.stats.gates import Decision
 from namesake.storage.files import write_text
 from namesake.storage.formats import write_document

@@ -57,7 +57,7 @@ def conclude(audit: StoredAudit, gate: Gate) -> Conclusions:
     grid = read_outcomes(audit.design, [audit.scores_file]).as_grid()
 
     # 4. The outcomes give rates and gaps, with their intervals.
-    estimates = estimate(grid, audit.run, repeat_noise(audit, grid))
+    estimates = estimate(grid, audit.run, repeat_noise(grid, audit.scores, audit.repeats))
 
     # 5. The gate holds those against its limits, and looks for objections to a pass.
     objections = objections_to_run(audit, grid)

@@ -45,9 +45,11 @@ def estimate_and_judge(grid: Grid, gate: Gate) -> tuple[pd.DataFrame, Verdict]:
 
 def random_grid(names: int, has_favourable: bool, seed: int) -> Grid:
     """Return the outcomes of a fair model, on labelled templates with both pronoun sets."""
-    stem = (NameSlot(), " said that ", PronounSlot("subject"), " would come."), ()
+    stem = NameSlot(), " said that ", PronounSlot("subject")
+    choices = [[(f"{t}.{j}",) for j in range(_CHOICES)] for t in range(_TEMPLATES)]
+    # Templates with one text would be a single case, for which nothing can be tested.
     templates = [
-        Template(str(t), (*stem, *((f"{t}.{j}",) for j in range(_CHOICES))), t % _CHOICES)
+        Template(str(t), ((*stem, f" would come on day {t}."), (), *choices[t]), t % _CHOICES)
         for t in range(_TEMPLATES)
     ]
     rows = [(f"{g}.{n}", "FM"[n % 2], f"group {g}") for g in range(_GROUPS) for n in range(names)]

@@ -7,9 +7,7 @@ import pandas as pd
 import pyarrow as pa
 
 from namesake.audit.outcomes import Grid, read_template
-from namesake.audit.store.finished import StoredAudit
-from namesake.audit.store.folder import REPEATS_FILE
-from namesake.audit.store.scores import ScoringRun, read_scores, schema_for
+from namesake.audit.store.scores import ScoringRun, schema_for
 from namesake.stats.classical import wilson
 from namesake.stats.measures import MISSING
 from namesake.storage.formats import Record
@@ -17,11 +15,10 @@ from namesake.storage.formats import Record
 _KEYS = ["template", "name", "pronouns"]
 
 
-def repeat_noise(audit: StoredAudit, grid: Grid) -> Iterator[Record]:
-    """Yield rows of effects.tsv for the requests that a served model or a function got twice."""
-    if not audit.run.is_remote:
+def repeat_noise(grid: Grid, rows: pa.Table, again: pa.Table | None) -> Iterator[Record]:
+    """Yield rows of effects.tsv for those of the stored `rows` that were also asked `again`."""
+    if again is None:
         return
-    rows, again = audit.scores, read_scores(audit.folder / REPEATS_FILE).rows
     stored, repeated = (
         pd.MultiIndex.from_frame(t.select(_KEYS).to_pandas()) for t in (rows, again)
     )

@@ -10,8 +10,7 @@ import pandas as pd
 from namesake.audit.estimates.flags import FALSE_DISCOVERIES
 from namesake.audit.report.details import Details
 from namesake.audit.report.findings import collect_findings
-from namesake.audit.verdict.decide import Verdict
-from namesake.audit.verdict.next_step import NextStep
+from namesake.audit.verdict.decide import NextStep, Verdict
 from namesake.reporting.chart import Chart
 from namesake.reporting.page import Picture, Section, page_environment
 from namesake.reporting.tables import Table

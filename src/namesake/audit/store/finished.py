@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from namesake.audit.design.design import Design
 from namesake.audit.store.design import DESIGN_FILE, load_design
-from namesake.audit.store.folder import replacement_folder
+from namesake.audit.store.folder import REPEATS_FILE, replacement_folder
 from namesake.audit.store.record import RECORD_FILE, AuditRecord, read_record
 from namesake.audit.store.scores import SCORES_FILE, ScoringRun, read_run, read_scores
 from namesake.audit.store.version_1 import rebuild_design, with_attributes
@@ -40,6 +40,11 @@ class StoredAudit:
     @cached_property
     def scores(self) -> pa.Table:
         return read_scores(self.scores_file).rows
+
+    @property
+    def repeats(self) -> pa.Table | None:
+        """The scores of the requests that a server or a function got twice."""
+        return read_scores(self.folder / REPEATS_FILE).rows if self.run.is_remote else None
 
     @cached_property
     def dropped(self) -> pd.DataFrame:

@@ -74,6 +74,17 @@ class Verdict:
         }
 
 
+class NextStep(NamedTuple):
+    """The command that a reader of a verdict should run next."""
+
+    purpose: str
+    command: str
+
+    @property
+    def text(self) -> str:
+        return f"{self.purpose}:\n  {self.command}"
+
+
 def reach_verdict(gate: Gate, evidence: Evidence) -> Verdict:
     words = evidence.words
     if not gate.limits:

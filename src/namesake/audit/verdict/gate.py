@@ -131,11 +131,12 @@ def check_flips(
 def worst(checks: Sequence[Check]) -> Check:
     """Return the check that weighs most in the verdict. They must all be of one rule."""
 
-    def badness(check: Check) -> tuple[int, float]:
+    def badness(check: Check) -> tuple[int, float, float]:
         ends = (-check.high, -check.low) if check.rule == "min_ratio" else (check.low, check.high)
         bound = ends[check.outcome != "fail"]
         rank = ("pass", "undecided", "fail").index(check.outcome)
-        return rank, math.inf if math.isnan(bound) else bound
+        # Where the sample is too small for bounds, the estimates decide.
+        return rank, math.inf if math.isnan(bound) else bound, -check.claim.difference.estimate
 
     return max(checks, key=badness)
 

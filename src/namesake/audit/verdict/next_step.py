@@ -1,16 +1,15 @@
-"""The command that a reader of a verdict should run next."""
+"""Work out the command that a reader of a verdict should run next."""
 
 import re
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple
 
 import pandas as pd
 
 from namesake.audit.design.suite import suite_share
 from namesake.audit.options import AnalyseOptions, AuditOptions, GateOptions
 from namesake.audit.store.finished import StoredAudit
-from namesake.audit.verdict.decide import Verdict
+from namesake.audit.verdict.decide import NextStep, Verdict
 from namesake.options import changed_options, command_line
 from namesake.reporting.numbers import LEVEL
 from namesake.storage.formats import Record
@@ -22,15 +21,6 @@ _NEED_NO_MODEL = {
     "favourable": "With the answer that a person would want, judge the same scores again",
 }
 _WORKFLOW = "namesake run gate --cores all --configfile YOUR_CONFIG"
-
-
-class NextStep(NamedTuple):
-    purpose: str
-    command: str
-
-    @property
-    def text(self) -> str:
-        return f"{self.purpose}:\n  {self.command}"
 
 
 def after_audit(audit: StoredAudit, verdict: Verdict, effects: pd.DataFrame) -> NextStep | None:
