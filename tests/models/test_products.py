@@ -48,6 +48,18 @@ def test_onednn_gives_the_same_gradients(onednn_calls, has_bias):
     assert len(onednn_calls) == 3
 
 
+@needs_onednn
+@pytest.mark.parametrize(("columns", "step", "calls"), [(12, 1, 1), (4, 1, 0), (12, 2, 0)])
+def test_onednn_gets_only_tensors_without_gaps(columns, step, calls):
+    torch.manual_seed(0)
+    x, weight = torch.randn(3, 7), torch.randn(7, 12)[:, :columns].T
+    bias = torch.randn(columns * step)[::step]
+    with torch.profiler.profile() as profile:
+        found = products.onednn_linear(x, weight, bias)
+    torch.testing.assert_close(found, x @ weight.T + bias)
+    assert sum("_linear_pointwise" in event.name for event in profile.events()) == calls
+
+
 @pytest.mark.parametrize(
     ("name", "width", "expected"),
     [("AMD EPYC", "AVX512", True), ("AMD EPYC", "AVX2", False), ("Intel Xeon", "AVX512", False)],

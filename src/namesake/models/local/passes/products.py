@@ -61,6 +61,14 @@ def fast_products(model: Any, mixed: bool = False) -> AbstractContextManager[Any
 
 
 def onednn_linear(x: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """Multiply with oneDNN, unless the weight or the bias has gaps in memory.
+
+    oneDNN is 1,000 times slower on some columns of a matrix, as in GPT-2's joined projections,
+    and it misreads a bias that has a stride.
+    """
+    is_dense = weight.is_contiguous() or weight.T.is_contiguous()
+    if not is_dense or (bias is not None and not bias.is_contiguous()):
+        return functional.linear(x, weight, bias)
     return torch.ops.mkldnn._linear_pointwise(x, weight, bias, "none", [], "")
 
 
