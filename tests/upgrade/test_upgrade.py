@@ -43,7 +43,8 @@ def upgrade(folder):
     """As a `git pull` does, which also gives every file a new time."""
     (folder / "profiles").unlink()
     for part in project.PARTS:
-        shutil.rmtree(folder / part)
+        if (folder / part).exists():  # an old release lacks the later ones
+            shutil.rmtree(folder / part)
     project.copy_checkout(folder)
     for path in (path for part in project.PARTS for path in (folder / part).rglob("*")):
         path.touch()
