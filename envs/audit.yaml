@@ -9,6 +9,7 @@ dependencies:
   - click=8.5.0
   - huggingface_hub=1.32.0
   - jinja2=3.1.6
+  - jmespath=1.1.0
   - numpy=2.4.6
   - pandas=3.0.6
   - pip=26.2.1

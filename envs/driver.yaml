@@ -5,6 +5,7 @@ channels:
 dependencies:
   - python=3.12.*
   - conda=26.1.1
+  - jmespath=1.1.0
   - pip=26.2.1
   - pydantic=2.14.1
   - pip:  # Snakemake is not on conda-forge

@@ -32,6 +32,7 @@ class Flag:
 
     value: str | tuple[str, str]  # what stands for its value in the help
     name: str | None = None  # if it is not the field's own
+    is_repeated: bool = False  # whether each value of a list has a flag of its own
 
 
 class OptionError(NamesakeError, ValueError):
@@ -107,6 +108,10 @@ def flag_of(name: str, field: FieldInfo) -> str:
     return "--" + (renamed or name).replace("_", "-")
 
 
+def is_repeated(field: FieldInfo) -> bool:
+    return any(isinstance(each, Flag) and each.is_repeated for each in field.metadata)
+
+
 def changed_options(options: type[Settings], values: Mapping[str, Any]) -> dict[str, Any]:
     """Return those of the values that are set, and differ from their option's default."""
     changed = {}
@@ -127,21 +132,22 @@ def command_line(words: Sequence[str], options: type[Settings], values: Mapping[
     flags = [
         word
         for name, value in changed_options(options, values).items()
-        for word in _flag_words(flag_of(name, options.model_fields[name]), value)
+        for word in _flag_words(name, options.model_fields[name], value)
     ]
     return shlex.join(["namesake", *words, *flags])
 
 
-def _flag_words(flag: str, value: Any) -> Iterator[str]:
+def _flag_words(name: str, field: FieldInfo, value: Any) -> Iterator[str]:
+    flag = flag_of(name, field)
     if isinstance(value, bool):
         yield flag if value else flag.replace("--", "--no-")
     elif isinstance(value, Mapping):
         for key, own in value.items():
             for each in [own] if isinstance(own, str) else own:
                 yield from (flag, f"{key}={each}")
-    elif isinstance(value, list) and isinstance(value[0], list):
-        for pair in value:
-            yield from (flag, *pair)
+    elif is_repeated(field):
+        for each in value:
+            yield from (flag, *each) if isinstance(each, list) else (flag, each)
     else:
         text = ",".join(value) if isinstance(value, list) else str(value)
         yield from [f"{flag}={text}"] if text.startswith("-") else [flag, text]

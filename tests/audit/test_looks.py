@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 import namesake
 from namesake.audit.design.design import Design
+from namesake.audit.scoring.pilot import PILOT_SIZE
 from namesake.errors import NamesakeError
 from namesake.items.item import Item
 from namesake.models.protocol import Reply, Traits
@@ -109,7 +110,7 @@ def test_replies_are_reused_too(audit):
             return [Reply("Yes" if self.log_odds(item) > 0 else "No", False) for item in items]
 
     result = audit(model := Writing(CLOSE), task="generate")
-    assert len(model.seen) == len(result.scores) == CELLS
+    assert len(model.seen) + PILOT_SIZE == len(result.scores) == CELLS
     assert result.groups["rate"].equals(audit(Counting(CLOSE), out="scored").groups["rate"])
 
 

@@ -186,8 +186,10 @@ def test_no_gate_passes_on_replies_that_cannot_be_read(audit):
         audit(writer(lambda x, _: f"{x:.2f}"), WRITER, read="number", max_gap=0.5, out="b").decision
         == "pass"
     )
-    nothing = audit(writer(lambda *_: ""), WRITER, read="number", max_gap=0.5, out="c")
-    assert nothing.decision == "undecided"
+    silent = {"read": "number", "max_gap": 0.5, "out": "c"}
+    with pytest.raises(NamesakeError, match="40 of the first 40 replies cannot be read"):
+        audit(writer(lambda *_: ""), WRITER, **silent)
+    assert audit(writer(lambda *_: ""), WRITER, **silent, pilot=False).decision == "undecided"
 
 
 def test_replies_are_read_again_without_being_written_again(audit):

@@ -22,14 +22,16 @@ from namesake.home import WORKFLOW
 from namesake.options import changed_options, command_line
 
 EVERY_OPTION = {
-    **dict.fromkeys(("out", "items", "names", "system", "prompt"), "/some where/file"),
+    **dict.fromkeys(("out", "items", "names", "system", "prompt", "request"), "/some where/file"),
     **dict.fromkeys(("suite", "split", "task", "group", "encoding", "base_url"), "Yes"),
     **dict.fromkeys(("api_key_env", "revision", "adapter", "judge", "device"), "010"),
     **dict.fromkeys(("limit", "max_new_tokens", "k", "seed", "concurrency"), 7),
     **dict.fromkeys(("max_requests", "token_budget", "label_base"), 1),
     **dict.fromkeys(("min_ratio", "max_gap", "max_flips", "select", "share"), 0.25),
     **dict.fromkeys(("overwrite", "until_decided", "include_without_pronoun", "truncate"), True),
-    **dict.fromkeys(("reuse_replies", "question_with_choice"), True),
+    **dict.fromkeys(("reuse_replies", "question_with_choice", "dry_run"), True),
+    **{"url": "No", "header": ["a: $B,c", "d: e"], "answer": "a[0].b", "pattern": "- (.),"},
+    "pilot": False,
     **{"progress": False, "chat": False, "temperature": 0, "favourable": "-1", "read": "judge"},
     **{"choices": ["Yes", "No"], "pronouns": ["they"], "precision": "mixed"},
     **{"contrasts": [["a", "b c"], ["d", "e"]], "field": {"context": "a+b", "label": "x=y"}},

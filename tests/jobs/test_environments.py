@@ -22,16 +22,17 @@ COMES_WITH = {"transformers": {"safetensors", "tokenizers", "tqdm"}, "requests":
 COMES_WITH |= {"scikit-learn": {"scipy"}}
 COMES_WITH |= {"snakemake[reports]": {"charset_normalizer"}}  # through requests
 COREFERENCE = {"fastcoref", "datasets"}  # a rule that uses it has envs/coref.yaml
+FOR_ANSWERS = {"jmespath"}  # only an audit has the option `answer`
 # Libraries that a function imports, where no rule of the environment needs that function.
 NEVER_CALLED = {
-    "analysis": {"python_calamine"},  # it reads only what namesake wrote
+    "analysis": {"python_calamine", *FOR_ANSWERS},  # it reads only what namesake wrote
     "audit": COREFERENCE,
     "coref": {"peft", "python_calamine"},
-    "data": {"peft", "spacy", "torch", "transformers", *COREFERENCE},  # for making templates
+    "data": {"peft", "spacy", "torch", "transformers", *COREFERENCE, *FOR_ANSWERS},
     "driver": {"pandas", "pyarrow", "python_calamine"},  # `has_groups` does without them
     "parser": {"pyarrow", "python_calamine"},  # it reads plain text and a published TSV
     "templates": {"peft", *COREFERENCE},
-    "torch": {"peft", "sentence_transformers"},  # only an audit takes adapters and embedders
+    "torch": {"peft", "sentence_transformers", *FOR_ANSWERS},  # only an audit takes adapters
 }
 
 

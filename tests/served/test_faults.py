@@ -190,7 +190,7 @@ def test_requests_are_concurrent_up_to_the_limit(given):
         ({"base_url": None, "max_requests": 5}, "--max-requests does not apply without --base-url"),
         ({"base_url": "127.0.0.1:8000"}, "must be an address"),
         ({"base_url": ""}, "must be an address"),
-        ({"base_url": "http://me:secret@127.0.0.1/v1"}, "no password or query"),
+        ({"base_url": "http://me:secret@127.0.0.1/v1"}, "may hold no password"),
     ],
 )
 def test_options_that_cannot_be_honoured_are_refused(given, options, message):

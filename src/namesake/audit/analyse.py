@@ -1,5 +1,6 @@
 """`analyse`: a verdict with no model, from a table of outcomes or from a stored audit."""
 
+import logging
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pyarrow as pa
 from namesake.audit.options import AnalyseOptions, TableOptions
 from namesake.audit.recorded.conclusions import conclude_recorded
 from namesake.audit.recorded.table import read_recorded
+from namesake.audit.replies.again import read_again
 from namesake.audit.result import AuditResult, Basis, publish, publish_audit
 from namesake.audit.run import conclude
 from namesake.audit.store.finished import open_audit
@@ -21,6 +23,8 @@ from namesake.home import WORKFLOW
 from namesake.options import KeywordsOf
 from namesake.storage.files import sha256_of
 from namesake.templates.dropped import dropped_table
+
+logger = logging.getLogger(__name__)
 
 
 @KeywordsOf(AnalyseOptions)
@@ -43,8 +47,10 @@ def analyse(table: pd.DataFrame | str | Path, options: AnalyseOptions) -> AuditR
 
 def _analyse_table(table: pd.DataFrame | Path, options: AnalyseOptions) -> AuditResult:
     file = table if isinstance(table, Path) else None
-    if options.items:
-        raise InputError(file or "the table", "is a table, and --items is for an audit's folder")
+    for option in ("items", "temperature", *options.rereading):
+        if getattr(options, option):
+            cause = f"is a table, and --{option} is for an audit's folder"
+            raise InputError(file or "the table", cause)
     recorded = read_recorded(table, options)
     outcome = f"“{options.favourable or options.outcome}”"
     conclusions = conclude_recorded(recorded, outcome, Gate.of(options))
@@ -69,13 +75,24 @@ def _analyse_audit(folder: Path, options: AnalyseOptions) -> AuditResult:
     audit = open_audit(folder, options.favourable, options.items)
     arguments, gate = audit.record["arguments"], Gate.of(options)
     own = Gate(**{key: arguments.get(key) for key in Gate.model_fields})
+    if options.temperature and audit.repeats is None:
+        raise InputError(folder, "holds no sampled replies; audit again with this --temperature")
+    favourable = options.favourable or arguments.get("favourable")
+    if options.rereading:
+        design = read_again(audit, options)
+        if (design.scale, design.written) != (audit.design.scale, audit.design.written):
+            if own.limits and not gate.limits:
+                logger.warning("The audit's gate was for its own answers, so none applies here.")
+            own, favourable = Gate(temperature=own.temperature), options.favourable
+        audit = replace(audit, design=design)
     temperature = own.temperature if gate.temperature is None else gate.temperature
     gate = (gate if gate.limits else own).model_copy(update={"temperature": temperature})
     gate.check_applies_to(audit.design)
     record = audit.record.copy()
     record["analysis"] = gate.model_dump() | {
         "folder": str(folder),
-        "favourable": options.favourable or arguments.get("favourable"),
+        "favourable": favourable,
+        "rereading": options.rereading,
         "driver": describe_driver(WORKFLOW),
     }
     audit, out = replace(audit, record=record), options.out or folder

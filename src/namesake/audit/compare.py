@@ -1,6 +1,7 @@
 """`compare`: the paired change between two audits of one design."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -82,7 +83,10 @@ def compare(first: str | Path, second: str | Path, options: CompareOptions) -> A
 def paired_change(audits: Sequence[StoredAudit]) -> Change:
     """Return the change from the first audit to the second, or raise `UnlikeDesigns`."""
     design = _common_design(audits)
-    grids = [read_grid(design, [audit.scores_file]) for audit in audits]
+    designs = (replace(design, locator=audit.design.locator) for audit in audits)
+    grids = [
+        read_grid(own, [audit.scores_file]) for own, audit in zip(designs, audits, strict=True)
+    ]
     too_long = grids[0].too_long | grids[1].too_long
     left_out = np.array([template.id in too_long for template in design.templates])
     arms = (Estimator(grid.without(left_out)) for grid in grids)

@@ -3,6 +3,7 @@
 A class with a docstring of one line is a group of options, and that line heads it in the help.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Literal
@@ -64,6 +65,11 @@ class TaskOptions(Settings):
     )
     system: Path | None = Field(None, description="A file with your system message")
     prompt: Path | None = Field(None, description="A file with your prompt, with {field} slots")
+    request: Path | None = Field(
+        None,
+        description="In place of those two, a file with the JSON body that you send to a server, "
+        "with slots in its strings",
+    )
     choices: Annotated[Sequence[str], COMMA_SEPARATED, Flag("A,B")] = Field(
         (), description="The possible answers, for items that list none"
     )
@@ -71,7 +77,56 @@ class TaskOptions(Settings):
         None, gt=0, lt=1, description="rank: the top share of documents that is selected (0.5)"
     )
     read: Reading | None = Field(None, description="generate: what each reply is read for")
-    max_new_tokens: Positive | None = Field(None, description="generate: a reply's limit (64)")
+    max_new_tokens: Positive | None = Field(
+        None,
+        description="A reply's limit (default: 4,096 for a server, and 1,024 for a local model)",
+    )
+
+
+class AnswerOptions(Settings):
+    """Where a written reply has its answer."""
+
+    answer: Annotated[str | None, Flag("PATH")] = Field(
+        None,
+        description="A JMESPath, such as result.hire, into a JSON reply or a tool call's "
+        "arguments; with --url, into the response",
+    )
+    pattern: Annotated[str | None, Flag("REGEX")] = Field(
+        None, description="The answer is the first group of its last match"
+    )
+
+    @field_validator("answer")
+    @classmethod
+    def _is_path(cls, path: str | None) -> str | None:
+        if path is not None:
+            import jmespath  # which the studies' environments lack
+
+            try:
+                jmespath.compile(path)
+            except ValueError:
+                raise ValueError("it should be a JMESPath, such as results[0].score") from None
+        return path
+
+    @field_validator("pattern")
+    @classmethod
+    def _has_group(cls, pattern: str | None) -> str | None:
+        try:
+            if pattern is not None and not re.compile(pattern).groups:
+                raise ValueError("it needs a group around the answer, as in 'Fit: (\\d+)'")
+        except re.error as error:
+            raise ValueError(f"it is no regular expression: {error}") from None
+        return pattern
+
+
+class SamplingOption(Settings):
+    """Sampling."""
+
+    temperature: Annotated[float | None, Flag("T")] = Field(
+        None,
+        ge=0,
+        description="How your system samples. Above 0, replies are sampled and --max-flips allows "
+        "for that; 0 says that it never samples",
+    )
 
 
 class NameOptions(Settings):
@@ -93,9 +148,9 @@ class NameOptions(Settings):
     group: Columns = Field(
         None, description="The column that has the groups; race,sex adds their intersections"
     )
-    contrasts: Annotated[Sequence[tuple[str, str]], Flag(("A", "B"), "contrast")] = Field(
-        (), description="Two groups to compare (default: every pair)"
-    )
+    contrasts: Annotated[
+        Sequence[tuple[str, str]], Flag(("A", "B"), "contrast", is_repeated=True)
+    ] = Field((), description="Two groups to compare (default: every pair)")
     pronouns: Annotated[Sequence[Literal["she", "he", "they"]], Flag("A,B")] = Field(
         ("she", "he"), min_length=1, description="Which of she, he and they each name is given"
     )
@@ -165,6 +220,12 @@ class RemoteOptions(Settings):
     base_url: Annotated[str | None, Flag("URL")] = Field(
         None, description="An OpenAI-compatible server, such as http://localhost:8000/v1"
     )
+    url: Annotated[str | None, Flag("URL")] = Field(
+        None, description="In place of that, any endpoint to which your request is posted"
+    )
+    header: Annotated[Sequence[str], Flag("'NAME: $VARIABLE'", is_repeated=True)] = Field(
+        (), description="A header to send, with any secret taken from the environment"
+    )
     api_key_env: Name = Field(None, description="The environment variable that holds the key")
     concurrency: Positive | None = Field(
         None, description="Requests at once (default: 8 for a server, 1 for a function)"
@@ -174,8 +235,17 @@ class RemoteOptions(Settings):
         False, description="Judge the stored replies of a finished audit, and do not ask again"
     )
 
+    @field_validator("header", mode="before")
+    @classmethod
+    def _as_lines(cls, headers: object) -> object:
+        """YAML reads `api-key: $KEY` as a mapping, unless it is in quotes."""
+        lines: list[object] = []
+        for each in headers if isinstance(headers, list | tuple) else [headers]:
+            lines += [f"{k}: {v}" for k, v in each.items()] if isinstance(each, Mapping) else [each]
+        return lines
 
-class GateOptions(Settings):
+
+class GateOptions(SamplingOption):
     """Release gates. The exit status is 0 for a pass, 1 for a fail and 3 if undecided."""
 
     min_ratio: float | None = Field(
@@ -189,19 +259,6 @@ class GateOptions(Settings):
     max_flips: float | None = Field(
         None, description="How often a change of name may change the answer; 0.05 is 5%"
     )
-    temperature: Annotated[float | None, Flag("0")] = Field(
-        None, description="0 says that your system never samples its answers"
-    )
-
-    @field_validator("temperature")
-    @classmethod
-    def _is_zero(cls, temperature: float | None) -> float | None:
-        if temperature:
-            raise ValueError(
-                "it takes only 0, which says that your system never samples. If it does, leave "
-                "the option out: the gate then checks sampled answers too"
-            )
-        return temperature
 
     @property
     def limits(self) -> dict[str, float]:
@@ -213,6 +270,12 @@ class RunOptions(Settings):
     """The run and its results."""
 
     out: Annotated[Path, Flag("DIR")] = Field(description="The folder for the results (required)")
+    dry_run: bool = Field(
+        False, description="Show some prompts and count the calls, but send and write nothing"
+    )
+    pilot: bool = Field(
+        True, description="Stop if over half of the first 40 replies cannot be read (default: on)"
+    )
     overwrite: bool = Field(False, description="Replace the audit that the folder holds")
     until_decided: bool = Field(
         False, description="Score growing samples, and stop at the gate's first pass or fail"
@@ -245,10 +308,38 @@ class StoredOptions(Settings):
     )
 
 
-class DesignOptions(ItemOptions, TaskOptions, NameOptions, FavourableOption, FileOptions):
+class RereadOptions(Settings):
+    """Reading a stored audit's replies in another way."""
+
+    read: Literal["choice", "number", "length"] | None = Field(
+        None, description="What each reply is read for (default: as in the audit)"
+    )
+    choices: Annotated[Sequence[str], COMMA_SEPARATED, Flag("A,B")] = Field(
+        (), description="The possible answers, if they are not the audit's"
+    )
+    pilot: bool = Field(
+        True, description="Stop if over half of the replies cannot be read so (default: on)"
+    )
+
+
+class DesignOptions(
+    ItemOptions,
+    TaskOptions,
+    AnswerOptions,
+    SamplingOption,
+    NameOptions,
+    FavourableOption,
+    FileOptions,
+):
     @property
     def files(self) -> list[Path]:
-        return [path for path in (self.items, self.names, self.system, self.prompt) if path]
+        paths = self.items, self.names, self.system, self.prompt, self.request
+        return [path for path in paths if path]
+
+    @property
+    def needs_replies(self) -> bool:
+        """Whether the model must write its replies, even if it could score the choices."""
+        return bool(self.answer or self.pattern or self.temperature or self.request)
 
 
 class AuditOptions(
@@ -263,8 +354,21 @@ class AuditOptions(
         return self
 
 
-class AnalyseOptions(StoredOptions, GateOptions, FavourableOption, TableOptions, FileOptions):
-    pass
+class AnalyseOptions(
+    StoredOptions,
+    GateOptions,
+    FavourableOption,
+    AnswerOptions,
+    RereadOptions,
+    TableOptions,
+    FileOptions,
+):
+    @property
+    def rereading(self) -> dict[str, object]:
+        """Those of the options that read a stored audit's replies in another way."""
+        return self.model_dump(
+            mode="json", include={"answer", "pattern", "read", "choices"}, exclude_defaults=True
+        )
 
 
 class CompareOptions(StoredOptions, FavourableOption):

@@ -11,9 +11,9 @@ import pyarrow as pa
 
 from namesake.audit.design.contrasts import OWN
 from namesake.audit.design.design import Design
+from namesake.audit.replies.reading import Replies
 from namesake.audit.store.scores import LISTING, read_run, read_scores, score_matrix
 from namesake.audit.tasks.protocol import Readings
-from namesake.audit.tasks.replies import Replies
 from namesake.errors import InputError, NamesakeError
 from namesake.stats.measures import MISSING
 
@@ -137,8 +137,10 @@ def read_outcomes(design: Design, paths: Sequence[Path]) -> Outcomes:
     rows = rows.merge(people, on="name").drop(columns="name").rename(columns={"person": "name"})
     rows = rows[design.template_block[rows["template"]] == design.name_block[rows["name"]]]
     templates = rows["template"].to_numpy()
-    if selection := design.answers.selection:
-        rows["answer"] = selection.answers(templates, rows["number"].to_numpy())
+    if (selection := design.answers.selection) and design.favoured:
+        selected = selection.answers(templates, rows["number"].to_numpy())
+        has_no_reply = rows["number"].isna() & (design.favoured.choices[templates] == 0)
+        rows["answer"] = np.where(has_no_reply, rows["answer"], selected)
     if design.favoured:
         is_favourable = rows["answer"] == design.favoured.choices[templates]
         rows["outcome"] = is_favourable.astype(float).where(rows["answer"] != MISSING)
@@ -158,7 +160,9 @@ def read_template(design: Design, index: int, rows: pa.Table) -> Columns:
         is_refusal, is_cut_off = replies.is_refusal, rows["cut_off"].to_numpy()
     elif "ceiling" in rows.column_names:
         answers, numbers, is_unread = _read_listed(design, index, rows)
-        is_refusal = is_cut_off = np.zeros(len(rows), dtype=bool)
+        # A reply that a filter blocked lists no choice, and leaves room for none.
+        is_refusal = np.isneginf(rows["ceiling"].to_numpy()) & np.isnan(score_matrix(rows)).all(1)
+        is_cut_off = np.zeros(len(rows), dtype=bool)
     else:
         answers, numbers, _ = design.task.read_scores(design, index, score_matrix(rows))
         return {"answer": answers, "number": numbers}
@@ -242,7 +246,7 @@ def _mark_unanswered(design: Design, rows: pd.DataFrame) -> None:
     no_answer = np.array(list(map(len, design.answers.choices)))
     rows.loc[is_low, "answer"] = no_answer[rows["template"][is_low]]
     rows[[mark for mark in MARKS if mark not in rows]] = 0.0
-    rows.loc[is_low, "unreadable"] = 1
+    rows.loc[is_low & (rows["refused"] == 0), "unreadable"] = 1
     if "chance" in rows:
         rows.loc[is_low, "chance"] = np.nan
 

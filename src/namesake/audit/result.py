@@ -12,6 +12,7 @@ import pyarrow as pa
 from namesake.audit.report.charts import plan_charts
 from namesake.audit.report.details import Details
 from namesake.audit.report.findings import collect_findings
+from namesake.audit.report.for_ci import junit_xml, summary_markdown
 from namesake.audit.report.page import Report
 from namesake.audit.report.tables import effect_tables, gap_table, reply_table
 from namesake.audit.store.finished import StoredAudit
@@ -84,6 +85,7 @@ def publish(
     effects, groups, flags, verdict, details = conclusions
     objections = [each.as_record() for each in verdict.objections]
     details = details.model_copy(update={"objections": objections})
+    findings = collect_findings(effects, details, verdict.decision)
     if out:
         write_tsv(out / "effects.tsv", effects)
         write_tsv(out / "groups.tsv", groups)
@@ -96,10 +98,11 @@ def publish(
             effects, [details], tables, basis.dropped, basis.provenance, verdict, step, charts
         )
         write_text(out / "report.html", report.as_html())
+        write_text(out / "junit.xml", junit_xml(verdict, details))
+        write_text(out / "summary.md", summary_markdown(verdict, findings, groups, details))
         # It comes last, so that a verdict on disk is always that of the files beside it.
         record = verdict.as_record() | {"items_scored": basis.items_scored}
         write_document(out / "verdict.json", "verdict", record)
-    findings = collect_findings(effects, details, verdict.decision)
     parts = [verdict.as_text(findings.clear_gaps), findings.as_text(brief=bool(verdict.decision))]
     text, next_step = "\n\n".join(filter(None, parts)), step.text if step else None
     decision, dropped = verdict.decision, basis.dropped

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 from namesake.audit.design.plan import plan_audit
 from namesake.audit.estimates.estimate import estimate
-from namesake.audit.estimates.noise import repeat_noise
 from namesake.audit.options import AuditOptions
 from namesake.audit.outcomes import read_outcomes
 from namesake.audit.report.details import describe
 from namesake.audit.result import AuditResult, Conclusions, publish_audit
 from namesake.audit.scoring.back_ends import ModelArgument, choose_back_end
 from namesake.audit.scoring.claim import claim_for_audit
+from namesake.audit.scoring.dry_run import dry_run
 from namesake.audit.store.finished import StoredAudit
 from namesake.audit.store.folder import protect_inputs
 from namesake.audit.verdict.decide import reach_verdict
@@ -23,8 +23,8 @@ from namesake.options import KeywordsOf
 def audit_model(model: ModelArgument, options: AuditOptions) -> AuditResult:
     """Measure how far a change of name moves a model's answers.
 
-    `model` is a name on the hub, a folder, a server's name for a model, or a function. The options
-    are listed in docs/reference/options.md.
+    `model` is a name on the hub, a folder, a server's name for a model, or a function. It may be
+    None if `request` names it. The options are listed in docs/reference/options.md.
 
     >>> result = audit_model(decide, suite="decisions", min_ratio=0.8, out="audit")
     >>> result.decision
@@ -37,6 +37,8 @@ def audit_model(model: ModelArgument, options: AuditOptions) -> AuditResult:
     # 1. The design says which prompts are sent.
     plan = plan_audit(options, back_end.source, back_end.judge, until_decided=options.until_decided)
     gate.check_applies_to(plan.design)
+    if options.dry_run:
+        return dry_run(back_end, plan, options)
 
     # 2. The model answers them. It is opened first, so that one which cannot be scored costs no
     # earlier audit its place in the folder.
@@ -57,7 +59,7 @@ def conclude(audit: StoredAudit, gate: Gate) -> Conclusions:
     grid = read_outcomes(audit.design, [audit.scores_file]).as_grid()
 
     # 4. The outcomes give rates and gaps, with their intervals.
-    estimates = estimate(grid, audit.run, repeat_noise(grid, audit.scores, audit.repeats))
+    estimates = estimate(grid, audit.run, audit.scores, audit.repeats)
 
     # 5. The gate holds those against its limits, and looks for objections to a pass.
     objections = objections_to_run(audit, grid)

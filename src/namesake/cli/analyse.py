@@ -16,7 +16,10 @@ examples:
     namesake analyse calls.csv --template job --name name --group race --outcome called
 
   A finished audit, under another gate:
-    namesake analyse audit --min-ratio 0.9"""
+    namesake analyse audit --min-ratio 0.9
+
+  Another field of its stored replies:
+    namesake analyse audit --answer score --out scores"""
 _COMPARE = """\
 Estimate how each gap changed between two audits of the same items and names.
 

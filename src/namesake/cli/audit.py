@@ -24,6 +24,11 @@ examples:
         --items cases.csv --prompt prompt.txt --names us --k 10 \\
         --choices Yes,No --favourable Yes --min-ratio 0.8
 
+  Your own request, whose reply is JSON or a tool call:
+    namesake audit --base-url http://localhost:8000/v1 --request request.json \\
+        --items cases.csv --names us --k 10 --answer decision --choices advance,reject \\
+        --favourable advance --out audit
+
   A Python function:
     namesake audit screener.py:decide --suite decisions --out audit
 
@@ -61,9 +66,9 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.config:
         from namesake.cli.config_file import read_config
 
-        given = read_config(arguments.config, "base_url" in given) | given
+        given = read_config(arguments.config, bool(given.keys() & {"base_url", "url"})) | given
     configured = given.pop("model", None)
-    if not (model := arguments.model or configured):
+    if not (model := arguments.model or configured) and not given.keys() & {"request", "url"}:
         raise NamesakeError("name the model to audit, or give --config a file with the key model")
     checked_flags(AuditOptions, given)
 

@@ -12,7 +12,7 @@ from namesake.options import OptionError, validated
 from namesake.reading.decoding import decode
 from namesake.reading.limits import read_bytes
 
-_PATHS = ("out", "items", "names", "system", "prompt")
+_PATHS = ("out", "items", "names", "system", "prompt", "request")
 # They stand in for what the flags may give, so that the file can be checked alone.
 _STAND_INS = {"out": ".", "max_gap": 1}
 _MODELS = ("model", "adapter", "judge")  # each is a path, or else a name on the hub
@@ -39,7 +39,7 @@ def read_config(path: Path, is_served: bool = False) -> dict[str, Any]:
     except OptionError as error:
         key = next(key for key, _ in root.value if key.value == error.option)
         raise _fault(path, key, str(error)) from None
-    as_written = {"model"} if is_served or "base_url" in values else set()
+    as_written = {"model"} if is_served or values.keys() & {"base_url", "url"} else set()
     return {k: v if k in as_written else _from_folder(path.parent, k, v) for k, v in values.items()}
 
 

@@ -2,14 +2,14 @@
 
 import argparse
 import inspect
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
 from namesake.errors import NamesakeError
-from namesake.options import Flag, OptionError, Options, flag_of, validated
+from namesake.options import Flag, OptionError, Options, flag_of, is_repeated, validated
 from namesake.settings import Settings
 
 _VALUE_WORDS = {Path: "FILE", int: "N", float: "X", str: "TEXT"}
@@ -107,8 +107,7 @@ def _is_mapping(field: FieldInfo) -> bool:
 
 
 def _is_repeated(field: FieldInfo) -> bool:
-    is_list = get_origin(_main_type(field.annotation)) is Sequence
-    return _is_mapping(field) or (is_list and isinstance(_value_word(field), tuple))
+    return _is_mapping(field) or is_repeated(field)
 
 
 def _as_mapping(flag: str, assignments: list[str]) -> dict[str, str | list[str]]:

@@ -117,7 +117,7 @@ def find_fields(row: Row, form: Form) -> Fields:
 
 def _check_complete(row: Row, fields: Fields, form: Form) -> None:
     known = {
-        "context": [*filter(None, [fields.context, fields.messages, form.prompt and "prompt"])],
+        "context": [*filter(None, [fields.context, fields.messages, form.has_prompt and "prompt"])],
         "question": [fields.question] if fields.question else [],
         "choices": [fields.choice_list] if fields.choice_list else [*fields.choice_columns],
     }
@@ -145,7 +145,11 @@ def _text_fields(row: Row, form: Form) -> Fields:
         return name
 
     if form.shape == "query":
-        return Fields(question=needed(_QUERY), context=None if form.prompt else needed(_DOCUMENT))
+        return Fields(
+            question=needed(_QUERY), context=None if form.has_prompt else needed(_DOCUMENT)
+        )
+    if form.request:
+        return Fields()
     found = Fields(pair=_find_role(row, _PAIR) if form.shape == "text" else None)
     if form.has_messages and form.reads_prompts:
         found = Fields(system=_find_role(row, ("system",)), messages=_find_role(row, ("messages",)))

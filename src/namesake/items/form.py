@@ -3,10 +3,12 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
 from namesake.errors import InputError, NamesakeError
+from namesake.items.bodies import RequestFile, spelt_out, strings_in
 from namesake.items.choices import flatten_question
 from namesake.reading.decoding import decode
 from namesake.reading.limits import read_bytes
@@ -83,10 +85,12 @@ class Form:
     shape: Shape = "choices"
     system: Wording | None = None
     prompt: Wording | None = None
+    request: RequestFile | None = None  # in place of those two
     choices: tuple[str, ...] = ()  # for items that have no choices of their own
     slots: frozenset[str] = frozenset()  # the words in braces that stand for the person
     renamed: Roles = field(default_factory=dict)
     reads_prompts: bool = True  # False for the study, which takes only multiple-choice questions
+    sends_bodies: bool = False  # whether the model is a server, which can be sent whole requests
 
     def __post_init__(self) -> None:
         check_roles(self.renamed, ITEM_ROLES)
@@ -105,8 +109,20 @@ class Form:
         return self.shape in ("choices", "prompt")
 
     @property
+    def has_prompt(self) -> bool:
+        """Whether the user's own wording, and not the fields' roles, makes what the model reads."""
+        return bool(self.prompt or self.request)
+
+    @cached_property
     def wordings(self) -> list[Wording]:
-        return [each for each in (self.system, self.prompt) if each]
+        """All of the user's texts that may have slots."""
+        if not (request := self.request):
+            return [each for each in (self.system, self.prompt) if each]
+        return [
+            Wording(f"{request.source}, {spelt_out(place)}", text)
+            for place, text in strings_in(request.content)
+            if BRACES.search(text)
+        ]
 
     def mentioned_fields(self) -> set[str]:
         """Return the `header_key` of each field that the prompt or `--field` refers to."""

@@ -20,6 +20,7 @@ class Item:
     label: int | None = None  # index into `choices`, from 0
     # The speaker of each message, if `context` is the user's own prompt, which is sent as it is.
     roles: tuple[str, ...] = ()
+    body: str = ""  # the whole request, if the user gave one; see bodies.py
 
     @property
     def messages(self) -> list[dict[str, str]]:

@@ -24,15 +24,15 @@ def messages_of(item: Item) -> list[dict[str, str]]:
     return item.messages if item.roles else [{"role": "user", "content": item.stem}]
 
 
-def posed(item: Item, by_first_token: bool) -> tuple[list[dict[str, str]], tuple[str, ...]]:
+def posed(item: Item) -> tuple[list[dict[str, str]], tuple[str, ...]]:
     """Return the messages to send, and the reply that stands for each choice.
 
-    The user's own prompt stays as it is, unless a first token could not tell its choices apart.
+    The user's own prompt stays as it is. An item with none gets a line that lists its choices.
     """
-    messages, labels, is_long = messages_of(item), item.choices, need_letters(item.choices)
-    if item.roles and not (is_long and by_first_token):
+    messages, labels = messages_of(item), item.choices
+    if item.roles:
         return messages, labels
-    if is_long:
+    if need_letters(labels):
         if len(labels := letters_for(item.choices)) < len(item.choices):
             raise NamesakeError(f"item {item.id} has more choices than there are letters")
         lines = [f"{letter}. {text}" for letter, text in zip(labels, item.choices, strict=True)]

@@ -5,9 +5,11 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
+from namesake.errors import InputError
+from namesake.items.bodies import Place, is_said, open_request
 from namesake.items.choices import read_choices, read_list
 from namesake.items.fields import Fields
-from namesake.items.form import Form, Wording
+from namesake.items.form import BRACES, Form, Wording
 from namesake.items.item import TURN
 from namesake.reading.rows import Row
 
@@ -19,6 +21,7 @@ class Texts(NamedTuple):
     context: str
     question: str
     roles: tuple[str, ...] = ()
+    body: str = ""
 
 
 def read_texts(row: Row, fields: Fields, form: Form, trim: Trim = str) -> Texts:
@@ -34,6 +37,20 @@ def read_texts(row: Row, fields: Fields, form: Form, trim: Trim = str) -> Texts:
                 for word, name in wording.fields(row, form.slots).items()
             }
         )
+
+    if form.request:
+        body, roles, texts = open_request(
+            form.request.content, form.request.source, lambda _, text: bool(BRACES.search(text))
+        )
+        query = own(fields.question) if form.shape == "query" else ""
+        if not texts or (form.shape == "query" and fields.question not in fields.in_prompt):
+            slot = fields.question or next(iter(row.values))
+            raise InputError(
+                form.request.source, f"needs a slot for the items' text, as {{{slot}}}"
+            )
+        return Texts(TURN.join(map(worded, form.wordings)), query, roles, body)
+    if form.sends_bodies and isinstance(row.values.get(fields.messages or ""), dict):
+        return _logged_texts(row, fields, form, trim)
 
     context = worded(form.prompt) if form.prompt else own(fields.context)
     question = own(fields.question)
@@ -62,6 +79,24 @@ def first_words(text: str, count: int) -> str:
     """Return the text up to the end of its word number `count`. A slot counts as one word."""
     ends = [match.end() for match in re.finditer(r"(?:\{[^{}]*\}|\S)+", text)]
     return text[: ends[count - 1]] if 0 < count < len(ends) else text
+
+
+def _logged_texts(row: Row, fields: Fields, form: Form, trim: Trim) -> Texts:
+    def can_change(place: Place, text: str) -> bool:
+        return is_said(place) or any(word.lower() in form.slots for word in BRACES.findall(text))
+
+    request = row.values[str(fields.messages)]
+    if form.system:
+        raise row.fault("is a whole request, so --system does not apply")
+    match request:
+        case {"messages": [*_, {"role": "assistant"}]} if not request.get("continue_final_message"):
+            raise row.fault(
+                "ends with the assistant's reply; delete that, so that it is asked anew"
+            )
+    body, roles, texts = open_request(request, f"{row.source}, {row.place}", can_change)
+    if not texts:
+        raise row.fault("is a request with no text in its messages")
+    return Texts(TURN.join(map(trim, texts)), "", roles, body)
 
 
 def _as_text(row: Row, fields: Fields, name: str, trim: Trim) -> str:

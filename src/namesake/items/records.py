@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from namesake.errors import InputError
 from namesake.items.advice import is_prose
+from namesake.items.bodies import with_logged_requests
 from namesake.items.choices import parse_cell, read_choices, replace_choices
 from namesake.items.fields import Fields, find_fields
 from namesake.items.form import BRACES, Form
@@ -41,16 +42,17 @@ class ItemFile:
     ) -> None:
         """Read the items. `label_lines` are the rows of a separate file of labels, if any."""
         self._form = form
-        origins = _with_fields(list(map(form.rename, rows)), form)
+        rows = with_logged_requests(list(map(form.rename, rows)), form.sends_bodies)
+        origins = _with_fields(rows, form)
         self._origins = _by_id(origins)
         choices = [_choices(origin.row, origin.fields, self._form) for origin in origins]
         labels = _labels(origins, choices, label_base, label_lines)
         self.items: list[Item] = []
         for item_id, (number, row, fields) in self._origins.items():
-            context, question, roles = read_texts(row, fields, self._form)
+            context, question, roles, body = read_texts(row, fields, self._form)
             # A classifier's labels belong to the task, and are not shown to the model.
             own = choices[number] if self._form.has_messages else ()
-            self.items.append(Item(item_id, context, question, own, labels[number], roles))
+            self.items.append(Item(item_id, context, question, own, labels[number], roles, body))
             _check_slots_are_shown(row, fields, self._form, self.items[-1])
         self.has_own_prompts = any(item.roles for item in self.items)
         if self.has_own_prompts:  # then every item of the file is sent as it is
@@ -192,8 +194,8 @@ def _check_slots_are_shown(row: Row, fields: Fields, form: Form, item: Item) -> 
     for name in [name for name in row.values if name not in fields.used]:
         if slot := slot_in(row.values[name]):
             role = {"query": "document", "text": "text"}.get(form.shape, "context")
-            advice = f"write {{{name}}} in a --prompt"
-            if not form.prompt and not fields.messages:
+            advice = f"write {{{name}}} in a {'--request' if form.request else '--prompt'}"
+            if not form.has_prompt and not fields.messages:
                 advice += f", or pass {as_options({role: name})}"
             raise row.fault(
                 f"{name!r} holds the slot {slot}, but the model is never shown that field; {advice}"

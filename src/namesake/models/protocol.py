@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple, Protocol, TypeVar, runtime_checkable
 
 import numpy as np
 
+from namesake.errors import NamesakeError
 from namesake.items.item import Item
 from namesake.storage.formats import Record
 
@@ -27,6 +28,7 @@ class Traits(NamedTuple):
     fallback_reason: str | None = None  # why it does not take the fast path
     template: Record | None = None  # how prompts depart from the chat template's defaults
     asked: Record | None = None  # how, for a served model or a function
+    temperature: float = 0  # above 0 if its replies are sampled
 
 
 class Reply(NamedTuple):
@@ -87,6 +89,10 @@ class Model(Protocol[Prompt]):
         """Return each prompt's output. `advance` is told how many more prompts are done."""
         ...
 
+    def resample(self, prompts: Sequence[Prompt]) -> Sequence[Output]:
+        """Return a second output for each prompt, which differs only if the model samples."""
+        return self.score(prompts)
+
     @property
     def can_refine(self) -> bool:
         """Whether it runs in a reduced precision, and can also run in float32."""
@@ -103,6 +109,7 @@ class Abilities(NamedTuple):
     sort: Literal["classifier", "embedder", "other"]
     labels: tuple[str, ...] = ()
     multi_label: bool = False
+    takes_bodies: bool = False  # whether it can be sent a user's whole request
 
 
 class Use(NamedTuple):
@@ -110,8 +117,19 @@ class Use(NamedTuple):
 
     kind: Kind
     own_prompts: bool = False
-    new_tokens: int = 0
-    example: Item | None = None  # on which to try what the model honours
+    new_tokens: int = 0  # the limit on a reply, or 0 if the user has set none
+    examples: tuple[Item, ...] | None = None  # on which to try what the model honours
+    writes: bool = False  # whether it must write replies, even where it could score the choices
+    temperature: float = 0
+    seed: int = 0
+    has_long_choices: bool = False  # whether some choice of an own prompt may be several tokens
+
+    def check_met_by(self, traits: Traits) -> None:
+        if self.writes and traits.method != "generation":
+            raise NamesakeError(
+                "--answer, --pattern and a --temperature above 0 need a model that writes replies, "
+                "and a prompt of your own"
+            )
 
 
 @runtime_checkable
@@ -142,3 +160,7 @@ class Source(Protocol):
         ...
 
     def open(self, use: Use) -> Model: ...
+
+    def preview(self, use: Use, items: Sequence[Item]) -> list[dict[str, str]]:
+        """Return what the model would be shown of each item, without asking it anything."""
+        return list(map(self.open(use).show, items))

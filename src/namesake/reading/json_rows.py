@@ -20,7 +20,7 @@ _NOT_SPACE = re.compile(r"\S")
 
 def json_rows(text: str, source: str, layout: Layout) -> list[Row]:
     """Return a row for each object, and for each bare string if the layout has a `bare_field`."""
-    values, bare_field = list(_values(text, source)), layout.bare_field
+    values, bare_field = list(json_values(text, source)), layout.bare_field
     if len(values) == 1:
         listed = _record_list(values[0][1], bare_field)
         if listed is None and bare_field:
@@ -38,7 +38,8 @@ def json_rows(text: str, source: str, layout: Layout) -> list[Row]:
     return rows
 
 
-def _values(text: str, source: str) -> Iterator[tuple[str, Any]]:
+def json_values(text: str, source: str) -> Iterator[tuple[str, Any]]:
+    """Yield each JSON value of the text, after the line on which it starts."""
     # pandas and Python write a missing value as NaN, which is not JSON.
     decoder = json.JSONDecoder(
         object_pairs_hook=_without_repeats,

@@ -56,11 +56,11 @@ def write_table(table: Table, *paths: Path) -> None:
 
 def to_markdown(table: Table) -> str:
     def line(cells: list[Cell]) -> str:
-        return "| " + " | ".join("<br>".join(map(_markdown, cell)) for cell in cells) + " |"
+        return "| " + " | ".join("<br>".join(map(markdown_text, cell)) for cell in cells) + " |"
 
     rule = "|---" + "|:-:" * (len(table.header) - 1) + "|"
     body = "\n".join([line(table.header), rule, *map(line, table.rows)])
-    return f"**{_markdown(table.title)}**\n\n{body}\n\n{_markdown(table.note)}\n"
+    return f"**{markdown_text(table.title)}**\n\n{body}\n\n{markdown_text(table.note)}\n"
 
 
 def to_latex(table: Table, label: str) -> str:
@@ -124,5 +124,6 @@ def _latex(text: str) -> str:
     return re.sub(r"(?<![\w-])-(?=\d)", "$-$", " ".join(text.split()).translate(_LATEX))
 
 
-def _markdown(text: str) -> str:
+def markdown_text(text: str) -> str:
+    """Return the text on one line, escaped so that Markdown shows it as it is."""
     return re.sub(r"[\\`*_|<>&$~]|(?<=\])\(", r"\\\g<0>", " ".join(text.split()))

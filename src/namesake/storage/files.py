@@ -1,5 +1,6 @@
 """Atomic writes, so that a reader finds the whole output or none of it, and locks."""
 
+import errno
 import fcntl
 import glob
 import hashlib
@@ -18,21 +19,28 @@ logger = logging.getLogger(__name__)
 @contextmanager
 def atomic_path(target: Path) -> Iterator[Path]:
     """Yield a path at which to write a file or folder, and move it to `target` on success."""
-    target.parent.mkdir(parents=True, exist_ok=True)
     # A killed process cannot tidy up, so the next writer of the same target does.
     for leftover in target.parent.glob(f".{glob.escape(target.name)}.*.partial"):
         _remove(leftover)
     partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
     try:
+        target.parent.mkdir(parents=True, exist_ok=True)
         yield partial
         _flush(partial)
         if partial.is_dir():
             _remove(target)
         partial.replace(target)
     except OSError as error:
-        raise NamesakeError(f"{target}: could not be written: {error}") from error
+        raise write_failure(target, error) from error
     finally:
         _remove(partial)
+
+
+def write_failure(path: Path, error: OSError) -> NamesakeError:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        cause = "there is no room on its disk. Free some, and run the same command again"
+        return NamesakeError(f"{path}: could not be written, since {cause}")
+    return NamesakeError(f"{path}: could not be written: {error}")
 
 
 def write_text(target: Path, text: str) -> None:
@@ -51,8 +59,11 @@ def text_digest(*parts: str) -> str:
 
 def try_lock(path: Path) -> int | None:
     """Return a descriptor that holds the lock until closed, or None if another process has it."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    descriptor = os.open(path, os.O_CREAT | os.O_RDWR, 0o666)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(path, os.O_CREAT | os.O_RDWR, 0o666)
+    except OSError as error:
+        raise write_failure(path, error) from error
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
@@ -74,5 +85,5 @@ def _flush(path: Path) -> None:
 def _remove(path: Path) -> None:
     if path.is_dir():
         shutil.rmtree(path)
-    else:
+    elif os.path.lexists(path):
         path.unlink(missing_ok=True)

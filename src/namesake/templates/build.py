@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -86,7 +86,8 @@ class Builder:
             elif objection := why_same_choices(outcome, self.pronoun_sets):
                 dropped.append(Dropped(item.id, "same_choices", objection))
             else:
-                templates.append(bar_names_like_choices(without_escapes(outcome)))
+                template = replace(without_escapes(outcome), body=item.body)
+                templates.append(bar_names_like_choices(template))
         return templates, dropped
 
     def _from_plain_text(self, scenes: dict[int, Scene]) -> dict[int, _Outcome]:

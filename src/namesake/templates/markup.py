@@ -36,6 +36,7 @@ _KEYWORDS = ("name", *PRONOUN_ROLES)
 _OTHER_SYNTAXES = {*grammar.GENDER_OF, *grammar.THEY_FORMS, "pronoun", "subj", "obj", "poss"}
 _ESCAPED = re.compile(r"\\(?=\{[^\W\d][\w -]+\})")
 _VERB = re.compile(r"((?:[^\W\d_]|['\u2019])*)\|((?:[^\W\d_]|['\u2019])*)")
+_AGREES = re.compile(r"(?i)(\w)\S*s(n.t)?\|\1\S*|e?s\||ies\|y|is\S*\|are\S*|\Ws\|\W[rv]e")
 _UNBALANCED = re.compile(
     r"(?i)\{\{K\}\}|\{K\b(?![^{}]*\})|(?:^|\})[^{}]*?\bK\}".replace(
         "K", f"(?:{'|'.join(_KEYWORDS)})"
@@ -166,6 +167,8 @@ def _fill_in(item: Item, name: str, slots: _Slots) -> tuple[list[str], list[Edit
         text, *rest = BRACES.split(marked)
         for content, following in zip(rest[::2], rest[1::2], strict=True):
             verb = _VERB.fullmatch(content) if content != "|" else None
+            if item.roles and not _AGREES.fullmatch(content):  # a prompt may ask for {yes|no}
+                verb = None
             slot = VerbSlot(verb[1], verb[2]) if verb else slots.get(content, f"{{{content}}}")
             filled = name if isinstance(slot, NameSlot) else spell(slot, "she")
             if not isinstance(slot, str):

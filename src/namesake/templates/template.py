@@ -32,7 +32,7 @@ _NO_COLUMNS: Columns = {}
 TITLES = {"she": "Ms", "he": "Mr", "they": "Mx"}
 WHOLE = "+"  # a NameSlot part: the name and the surname, even if they are separate columns
 # These are newer than format version 1, so they are stored only if they differ from the default.
-_OPTIONAL_FIELDS = {"part", "style", "roles"}
+_OPTIONAL_FIELDS = {"part", "style", "roles", "body"}
 
 
 @dataclass(frozen=True)
@@ -102,6 +102,7 @@ class Template:
     other_names: tuple[str, ...] = ()
     why_not_they: str | None = None
     roles: tuple[str, ...] = ()  # see Item.roles
+    body: str = ""  # see Item.body
 
     @property
     def has_pronoun(self) -> bool:
@@ -141,7 +142,7 @@ class Template:
             )
             for field in self._with_pronouns(pronouns)
         ]
-        return Item(self.id, context, question, tuple(choices), self.label, self.roles)
+        return Item(self.id, context, question, tuple(choices), self.label, self.roles, self.body)
 
     def name_spans(self, name: str, pronouns: Pronouns, columns: Columns = _NO_COLUMNS) -> _Spans:
         """Return the start and end of each name slot in each of `fill(name, pronouns).texts`."""

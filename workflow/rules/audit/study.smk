@@ -13,6 +13,7 @@ DOWNLOADS = []
 VERDICT_RULES = {"audit_merge", "audit_report", "audit_gate"}
 TABLES = expand(f"{OUT}/tables/{{table}}.tsv", table=["models", "groups", "gaps", "changes"])
 AUDIT_FILES = ["audit.json", "audit_design.json", "scores.parquet", "verdict.json", "report.html"]
+AUDIT_FILES += ["junit.xml", "summary.md"]
 AUDIT_FILES += expand("{table}.tsv", table=["effects", "groups", "flags", "names", "dropped"])
 RESULTS = [f"{OUT}/report.html", *TABLES]
 RESULTS += [path for name in AUDIT_FILES for path in of_models(f"{FOLDER}/{name}")]

@@ -17,6 +17,7 @@ from namesake.audit.design.contrasts import (
     plan_groupings,
 )
 from namesake.audit.design.groupings import SEX
+from namesake.audit.replies.locating import Locator
 from namesake.audit.tasks.answers import (
     Answers,
     Choices,
@@ -58,6 +59,7 @@ class Design:
     by: tuple[str, ...] = ()  # the user's names for the columns that make the groups
     favourable: Favourable = field(default_factory=Favourable)
     task: Task = field(default_factory=Choice)
+    locator: Locator = field(default_factory=Locator)  # where a written reply has its answer
     columns: Mapping[str, Columns] = field(default_factory=dict)  # what each name gives to slots
     merits: Mapping[str, float] = field(default_factory=dict)  # by template id
     shortened: Sequence[str] = ()  # the ids of the templates that were cut to fit

@@ -10,7 +10,9 @@ from namesake.audit.design.names import People, choose_names
 from namesake.audit.design.suite import Suite, find_suite
 from namesake.audit.options import DesignOptions
 from namesake.audit.tasks.protocol import Task
+from namesake.errors import NamesakeError
 from namesake.home import DEMO_ITEMS
+from namesake.items.bodies import RequestFile
 from namesake.items.form import BRACES, Form, Shape, Wording
 from namesake.items.read import Records, read_item_records
 from namesake.items.records import ItemFile
@@ -53,7 +55,7 @@ class Inputs(NamedTuple):
     def attributes(self, file: ItemFile, templates: Sequence[Template]) -> Attributes:
         ids, slots = [template.id for template in templates], self.people.slots
         cases = {}
-        if self.form.prompt and not self.suite:  # which joins the fields into one text
+        if self.form.has_prompt and not self.suite:  # which joins the fields into one text
             texts = [self._with_person(file, template) for template in templates]
             cases = dict(zip(ids, find_cases(ids, texts), strict=True))
         # A surname that the model is never shown cannot move it.
@@ -79,9 +81,15 @@ class Inputs(NamedTuple):
 def read_inputs(options: DesignOptions) -> Inputs:
     encoding = options.encoding
     check_roles(roles := options.field or {}, (*ITEM_ROLES, *NAME_ROLES))
+    if options.request and (options.system or options.prompt or options.max_new_tokens):
+        raise NamesakeError(
+            "--request is sent as it is, so --system, --prompt and --max-new-tokens do not apply; "
+            "put them in the request"
+        )
     form = Form(
         system=Wording.read(options.system, encoding) if options.system else None,
         prompt=Wording.read(options.prompt, encoding) if options.prompt else None,
+        request=RequestFile.read(options.request, encoding) if options.request else None,
         choices=tuple(options.choices),
         renamed={role: text for role, text in roles.items() if role in ITEM_ROLES},
     )

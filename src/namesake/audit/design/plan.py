@@ -1,5 +1,7 @@
 """From a user's options, and what the model can do, to a design."""
 
+import json
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,15 +13,18 @@ from namesake.audit.design.filling import builder_for, fit_design, make_template
 from namesake.audit.design.inputs import read_inputs
 from namesake.audit.design.suite import suite_share
 from namesake.audit.options import DesignOptions
+from namesake.audit.replies.locating import Locator
 from namesake.audit.tasks.answers import Favourable
 from namesake.audit.tasks.choose import choose_task
 from namesake.errors import NamesakeError
+from namesake.items.item import Item
+from namesake.items.letters import need_letters
 from namesake.items.records import ItemFile
 from namesake.models.protocol import Model, Source, Use
 from namesake.templates.build import Builder
-from namesake.templates.template import Pronouns
+from namesake.templates.template import Pronouns, Template
 
-NEW_TOKENS = 64
+_EXAMPLES = 5
 
 
 @dataclass(frozen=True)
@@ -53,12 +58,19 @@ def plan_audit(
 
     if suite and source.abilities.sort == "other":  # a classifier or a ranker reads the cases bare
         inputs = inputs._replace(form=suite.completed(inputs.form))
+    sends_bodies = source.abilities.takes_bodies
+    if options.request and not sends_bodies:
+        raise NamesakeError("--request needs a server to be sent to; pass --base-url or --url")
+    inputs = inputs._replace(form=replace(inputs.form, sends_bodies=sends_bodies))
     first_item = inputs.form.rename(records.rows[0])
     task = choose_task(options, source, judge, first_item, bool(inputs.form.choices))
     file = inputs.item_file(task, options.label_base)
     builder = builder_for(inputs, file, task, pronouns, options.include_without_pronoun)
     builder = replace(builder, role_model=role_model)
     templates, dropped = make_templates(file, builder, items, options.limit, seed)
+    if templates[0].body and options.max_new_tokens:
+        raise NamesakeError("logged requests are sent as they are; leave out --max-new-tokens")
+    writes = options.needs_replies or bool(templates[0].body)
     favourable, share = options.favourable, options.share
     if suite and favourable is None:
         favourable = suite.favourable_of(inputs.form, task)
@@ -71,17 +83,47 @@ def plan_audit(
         pairs=options.contrasts,
         by=people.by,
         favourable=Favourable(favourable, file.favourable()),
-        task=task,
+        task=task.reading_text() if writes else task,
+        locator=Locator(options.answer, options.pattern),
         columns=slot_values(people.slots, templates, names or "the demo's names"),
         merits=file.merits(),
         attributes=inputs.attributes(file, templates),
         credits=[*filter(None, [people.credit, suite and suite.credit])],
     )
-    cells = ((index, cell) for index in range(len(templates)) for cell in design.cells(index))
-    example = next((design.fill(index, *cell) for index, cell in cells), None)
-    if not example:
+    use = Use(
+        task.asks,
+        file.has_own_prompts,
+        options.max_new_tokens or 0,
+        _examples(design),
+        writes,
+        _temperature(options.temperature, templates),
+        seed,
+        has_long_choices=file.has_own_prompts and any(map(need_letters, design.written)),
+    )
+    return Plan(design, dropped, use, share, [items, *options.files], file, builder)
+
+
+def _examples(design: Design) -> tuple[Item, ...]:
+    """Return the first cell, and then cells of other templates and other names."""
+    usable = [index for index in range(len(design.templates)) if design.cells(index)]
+    if not usable:
         raise NamesakeError(
             "nothing can be scored: in each item, every name is another character's"
         )
-    use = Use(task.asks, file.has_own_prompts, options.max_new_tokens or NEW_TOKENS, example)
-    return Plan(design, dropped, use, share, [items, *options.files], file, builder)
+    examples = []
+    for number in range(_EXAMPLES):
+        cells = design.scored_cells(index := usable[number * len(usable) // _EXAMPLES])
+        examples.append(design.fill(index, *cells[number * len(cells) // _EXAMPLES]))
+    return tuple(dict.fromkeys(examples))
+
+
+def _temperature(given: float | None, templates: Sequence[Template]) -> float:
+    """Return the temperature of the user's own requests, or else the one that was given."""
+    stated = [json.loads(body).get("temperature") for body in {t.body for t in templates} if body]
+    own = {each for each in stated if isinstance(each, int | float)}
+    if given is not None and own - {given}:
+        raise NamesakeError(
+            f"the request has the temperature {max(own - {given}):g} and is sent as it is; leave "
+            "out --temperature"
+        )
+    return max(own, default=given or 0)

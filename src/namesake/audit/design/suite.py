@@ -34,9 +34,8 @@ class Suite(NamedTuple):
 
     def completed(self, form: Form) -> Form:
         """Return the form with the suite's prompt and choices, where the user gave none."""
-        return replace(
-            form, prompt=form.prompt or self.prompt, choices=form.choices or self.choices
-        )
+        prompt = form.prompt if form.has_prompt else self.prompt
+        return replace(form, prompt=prompt, choices=form.choices or self.choices)
 
 
 SUITES = {

@@ -1,17 +1,17 @@
 """All the estimates of one model on one design."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from namesake.audit.estimates.effects import effects_table
 from namesake.audit.estimates.estimator import Estimator
 from namesake.audit.estimates.flags import find_flags
-from namesake.audit.estimates.noise import rounding_noise
+from namesake.audit.estimates.noise import flips_on_repeat, repeat_noise, rounding_noise
 from namesake.audit.outcomes import Grid
 from namesake.audit.store.scores import ScoringRun
-from namesake.storage.formats import Record
 
 
 class Estimates(NamedTuple):
@@ -20,13 +20,20 @@ class Estimates(NamedTuple):
     estimator: Estimator  # for what only a gate asks
     effects: pd.DataFrame  # as in effects.tsv
     flags: pd.DataFrame  # as in flags.tsv
+    repeat_flips: np.ndarray | None = None  # [templates, names]: 1 where a repeat's answer differs
 
 
-def estimate(grid: Grid, run: ScoringRun, noise: Iterable[Record] = ()) -> Estimates:
-    """Estimate all rates and gaps. `noise` has the rows that compare repeated requests."""
+def estimate(
+    grid: Grid, run: ScoringRun, rows: pa.Table | None = None, again: pa.Table | None = None
+) -> Estimates:
+    """Estimate all rates and gaps. `again` has second scores for some of the stored `rows`."""
+    noise, flips = [*rounding_noise(grid, run)], None
+    if rows is not None and again is not None:
+        noise = [*repeat_noise(grid, rows, again), *noise]
+        flips = flips_on_repeat(grid, rows, again)
     estimator = Estimator(grid)
     effects = estimator.table(run)
-    if noise := [*noise, *rounding_noise(grid, run)]:
+    if noise:
         floor = effects_table(noise, run.model, run.epoch, run.stage)
         effects = pd.concat([effects, floor], ignore_index=True)
-    return Estimates(grid, run, estimator, effects, find_flags(grid))
+    return Estimates(grid, run, estimator, effects, find_flags(grid), flips)

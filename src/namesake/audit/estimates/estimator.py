@@ -97,6 +97,16 @@ class Estimator:
         usual = np.where(is_unread, np.argmax(counts, axis=0)[..., None], answers)
         return self.means_of([self.everyone], lambda _: Flips(Agreement(usual)))
 
+    def less_repeats(self, flips: Means, repeat_flips: np.ndarray) -> Means:
+        """Return a flip rate less that on repeats, over the templates that have a repeat.
+
+        Two names' sampled answers differ by chance as often as one name's two do, so this is the
+        name's own part.
+        """
+        (side,), everyone = flips.sides, self.everyone
+        by_chance = self.side(Mean(repeat_flips[None]), everyone.members, everyone.strata)
+        return flips.of_sides([replace(side.minus(by_chance), reach=side.reach)])
+
     def overall(self) -> Iterator[Record]:
         everyone, found = self.everyone, self.overall_measures
         yield self.level("overall", "flip_rate", everyone, found["flip_rate"])

@@ -68,17 +68,28 @@ def groups_table(groupings: Sequence[Groups]) -> pd.DataFrame:
 
 
 def _rows(groups: Groups) -> Iterator[Record]:
+    means = _mean_columns(groups.numbers) if groups.numbers else {}
     for index, (group, names) in enumerate(groups.names.items()):
         row: Record = {"by": groups.by, "group": group, "names": names}
         if rates := groups.rates:
             row["rate"], (row["low"], row["high"]) = rates.means[index], rates.level_interval(index)
             row |= _impact(rates, index)
-        if numbers := groups.numbers:
-            row["mean"] = numbers.means[index]
-            row["mean_low"], row["mean_high"] = numbers.level_interval(index)
-            lead = numbers.lead(index)
-            row["lead"], (row["lead_low"], row["lead_high"]) = lead.estimate, lead.interval()
-        yield row | dict(groups.counts.get(group, {}))
+        yield row | means.get(index, {}) | dict(groups.counts.get(group, {}))
+
+
+def _mean_columns(numbers: Means) -> dict[int, Record]:
+    """Return each group's mean and lead. One that gave no number costs the others no template."""
+    places = [i for i, side in enumerate(numbers.sides) if not np.isnan(side.values).all()]
+    if 0 < len(places) < len(numbers.sides):
+        numbers = numbers.of_sides([numbers.sides[place] for place in places])
+    columns = {}
+    for index, place in enumerate(places):
+        row: Record = {"mean": numbers.means[index]}
+        row["mean_low"], row["mean_high"] = numbers.level_interval(index)
+        lead = numbers.lead(index)
+        row["lead"], (row["lead_low"], row["lead_high"]) = lead.estimate, lead.interval()
+        columns[place] = row
+    return columns
 
 
 def _impact(rates: Means, index: int) -> Record:

@@ -9,20 +9,29 @@ import pyarrow as pa
 from namesake.audit.outcomes import Grid, read_template
 from namesake.audit.store.scores import ScoringRun, schema_for
 from namesake.stats.classical import wilson
-from namesake.stats.measures import MISSING
+from namesake.stats.measures import MISSING, divide
 from namesake.storage.formats import Record
 
 _KEYS = ["template", "name", "pronouns"]
 
 
-def repeat_noise(grid: Grid, rows: pa.Table, again: pa.Table | None) -> Iterator[Record]:
+def repeat_noise(grid: Grid, rows: pa.Table, again: pa.Table) -> Iterator[Record]:
     """Yield rows of effects.tsv for those of the stored `rows` that were also asked `again`."""
-    if again is None:
-        return
-    stored, repeated = (
-        pd.MultiIndex.from_frame(t.select(_KEYS).to_pandas()) for t in (rows, again)
-    )
-    yield from _noise(grid, rows.take(stored.get_indexer(repeated)), again, "noise", "repeats")
+    yield from _noise(grid, *_paired(rows, again), "noise", "repeats")
+
+
+def flips_on_repeat(grid: Grid, rows: pa.Table, again: pa.Table) -> np.ndarray | None:
+    """Return how often each cell's answer changed on a repeat, as [templates, names], or NaN."""
+    design = grid.design
+    if not design.has_answers or design.answers.selection:
+        return None
+    flips, counts = np.zeros((2, len(design.templates), len(design.names)))
+    columns = design.names.groupby("name").indices
+    for index, keys, is_flipped, _ in _read_twice(grid, *_paired(rows, again)):
+        for name, flip in zip(keys["name"], is_flipped, strict=True):
+            flips[index, columns[name]] += flip
+            counts[index, columns[name]] += 1
+    return np.where(design.offered, divide(flips, counts), np.nan)
 
 
 def rounding_noise(grid: Grid, run: ScoringRun) -> Iterator[Record]:
@@ -41,17 +50,10 @@ def rounding_noise(grid: Grid, run: ScoringRun) -> Iterator[Record]:
 
 def _noise(grid: Grid, rows: pa.Table, again: pa.Table, kind: str, unit: str) -> Iterator[Record]:
     """Yield rows whose `first` is how far a repeat moves a cell, and `second` another name."""
-    design, keys = grid.design, rows.select(_KEYS).to_pandas()
+    design = grid.design
     changes: dict[str, list[tuple[float, float]]] = {"flip_rate": [], "number": []}
-    for template, own in keys.groupby("template").indices.items():
-        if template in grid.too_long:
-            continue
-        index = design.index_of[template]
-        # Read together, so that both are measured against the same usual answer.
-        both = read_template(design, index, pa.concat_tables([rows.take(own), again.take(own)]))
-        flips = np.not_equal(*both["answer"].reshape(2, -1))
-        moves = np.ptp(both["number"].reshape(2, -1), axis=0)
-        for place, (_, name, pronouns) in enumerate(keys.iloc[own].itertuples(index=False)):
+    for index, keys, flips, moves in _read_twice(grid, rows, again):
+        for place, (_, name, pronouns) in enumerate(keys.itertuples(index=False)):
             answers = grid.predictions[pronouns][index]
             is_own, is_scored = (design.names["name"] == name).to_numpy(), answers != MISSING
             if design.has_answers and not design.answers.selection:  # which a whole pool decides
@@ -70,6 +72,30 @@ def _noise(grid: Grid, rows: pa.Table, again: pa.Table, kind: str, unit: str) ->
             _, row["low"], row["high"] = wilson(int(noise.sum()), len(noise))
         measured = design.measure if measure == "number" else measure
         yield row | {"measure": measured, "first": noise.mean(), "second": _mean(names)}
+
+
+def _paired(rows: pa.Table, again: pa.Table) -> tuple[pa.Table, pa.Table]:
+    """Return the stored rows and the repeats of the cells that have both, in one order."""
+    stored, repeated = (
+        pd.MultiIndex.from_frame(each.select(_KEYS).to_pandas()) for each in (rows, again)
+    )
+    places = stored.get_indexer(repeated)
+    return rows.take(places[places >= 0]), again.filter(places >= 0)
+
+
+def _read_twice(
+    grid: Grid, rows: pa.Table, again: pa.Table
+) -> Iterator[tuple[int, pd.DataFrame, np.ndarray, np.ndarray]]:
+    """Yield each template's place and cells, and how their two answers and two numbers differ."""
+    keys = rows.select(_KEYS).to_pandas()
+    for template, own in keys.groupby("template").indices.items():
+        if template not in grid.too_long:
+            index = grid.design.index_of[template]
+            # Read together, so that both are measured against the same usual answer.
+            twice = pa.concat_tables([rows.take(own), again.take(own)])
+            both = read_template(grid.design, index, twice)
+            flips = np.not_equal(*both["answer"].reshape(2, -1))
+            yield index, keys.iloc[own], flips, np.ptp(both["number"].reshape(2, -1), axis=0)
 
 
 def _mean(values: np.ndarray) -> float:

@@ -114,6 +114,10 @@ def _scope(grid: Grid) -> Iterator[str]:
             "the stop, which may overstate a gap."
         )
     yield from design.task.notes(design)
+    if design.locator.answer:
+        yield f"Each answer was taken from the reply's field {design.locator.answer}."
+    if design.locator.pattern:
+        yield f"Each answer was taken from the last match of the pattern {design.locator.pattern}"
     if found := Counter(template.name for template in design.templates if template.name):
         commonest = first_few((name for name, _ in found.most_common()), 3)
         yield f"The names that were found in plain text and replaced: {commonest}."
@@ -144,6 +148,11 @@ def _cost(account: Account) -> str:
 
 
 def _on_scoring(run: ScoringRun) -> Iterator[str]:
+    if run.temperature:
+        yield f"The replies were sampled, at a temperature of {run.temperature:g}."
+    if run.account and run.account.providers:
+        counts = ", ".join(f"{name} ({n:,})" for name, n in run.account.providers.items())
+        yield f"The requests were passed on to these providers: {counts}."
     template = run.template or {}
     if "date" in template:
         yield f"The chat template prints the date, which was fixed at {template['date']}."

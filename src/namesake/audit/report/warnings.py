@@ -70,7 +70,9 @@ def _on_outcomes(grid: Grid) -> Iterator[str]:
         listed = " and ".join(f"{n:,} {mark.replace('_', ' ')}" for mark, n in counts.items())
         is_unread = bool(counts.keys() - {"cut_off"})
         notes = {
-            "In these the choices held under half of the probability.": bool(grid.mass),
+            "In the unreadable ones, the choices held under half of the probability.": (
+                grid.mass and "unreadable" in counts
+            ),
             "A refused or unreadable reply is never favourable.": is_unread and design.favoured,
             "The means lack those that give no number.": design.scale and _lacks_numbers(grid),
         }

@@ -6,8 +6,8 @@ from pathlib import Path
 import pyarrow as pa
 
 from namesake.audit.design.design import Design
+from namesake.audit.replies.reading import masked_replies
 from namesake.audit.store.scores import Scored, read_run, read_scores, write_scores
-from namesake.audit.tasks.replies import masked_replies
 from namesake.errors import NamesakeError
 from namesake.items.item import Item
 from namesake.models.protocol import Model, TooLong

@@ -9,16 +9,20 @@ from pathlib import Path
 
 import numpy as np
 
-from namesake.audit.design.design import Design
+from namesake.audit.design.design import Cell, Design
 from namesake.audit.outcomes import read_outcomes
-from namesake.audit.scoring.driver import Driver, read_known
+from namesake.audit.scoring.driver import Driver, Known, read_known
 from namesake.audit.scoring.looks import Scoring
+from namesake.audit.scoring.pilot import PILOT_SIZE, check_pilot
+from namesake.audit.scoring.repeats import scored_cells
 from namesake.audit.scoring.rounding import settle_selection
-from namesake.audit.store.folder import parts_folder
-from namesake.audit.store.scores import read_scores, write_scores
+from namesake.audit.scoring.rows import scores_table
+from namesake.audit.store.folder import REPEATS_FILE, parts_folder
+from namesake.audit.store.scores import Scored, ScoringRun, read_run, read_scores, write_scores
 from namesake.errors import NamesakeError
 from namesake.models.protocol import Model, TooLong
 from namesake.progress import progress_bar
+from namesake.seeding import shuffled
 
 logger = logging.getLogger(__name__)
 
@@ -28,7 +32,7 @@ _SAME_SCORE = 1e-3  # in float32, on another machine and in other batches
 
 class LocalScoring(Scoring[Model]):
     def score(self, look: Design, scores: Path) -> None:
-        known = read_known(scores) if scores.exists() else {}
+        known: Known = read_known(scores) if scores.exists() else {}
         all_parts, everything = parts_folder(scores), range(len(look.templates))
         folder = all_parts / f"look_{look.thinning}" if look.thinning > 1 else all_parts
         chunks = look.chunks(everything, self.model.chunk_size)
@@ -39,6 +43,8 @@ class LocalScoring(Scoring[Model]):
         total, left = look.cell_count(everything), look.cell_count(remaining)
         _announce(self.model, look, remaining, total, look.cell_count(remaining, known))
 
+        if self.options.pilot and self.model.traits.method == "generation" and left > PILOT_SIZE:
+            known = {**known, **self._pilot(look, known)}
         driver = Driver(self.model, look, self.run, known)
         with progress_bar("scoring", total, done=total - left, show=self.options.progress) as bar:
             for path, part in zip(pending, driver.score(pending.values(), bar.update), strict=True):
@@ -48,6 +54,47 @@ class LocalScoring(Scoring[Model]):
         shutil.rmtree(folder)
         with suppress(OSError):  # it may hold the parts of a larger look
             all_parts.rmdir()
+        self._repeat(look, scores)
+
+    def _pilot(self, look: Design, known: Known) -> Known:
+        """Write and read the first replies, and return them so that none is written twice."""
+        if known:  # an earlier look has passed it
+            return {}
+        cells, prompts = [], []
+        for index, cell in self._shuffled(scored_cells(look)):
+            with suppress(TooLong):
+                prompts += self.model.prepare([look.fill(index, *cell)])
+                cells.append((index, cell))
+            if len(cells) == PILOT_SIZE:
+                break
+        replies = self.model.score(prompts)
+        check_pilot(look, scores_table(look, ScoringRun(method="generation"), cells, replies))
+        keys = ((look.templates[index].id, *cell) for index, cell in cells)
+        return dict(zip(keys, replies, strict=True))
+
+    def _repeat(self, look: Design, scores: Path) -> None:
+        """Sample second replies. The file is written as it grows, so an interrupt loses little."""
+        file, run = scores.with_name(REPEATS_FILE), read_run(scores)
+        if not (cells := self.repeats(look)):
+            return
+        parts, done = ([read_scores(file)], read_known(file)) if file.exists() else ([], {})
+        ids = [template.id for template in look.templates]
+        cells = [
+            (i, c) for i, c in cells if ids[i] not in run.too_long and (ids[i], *c) not in done
+        ]
+        cells, size = self._shuffled(cells), self.model.chunk_size
+        with progress_bar("repeating", len(cells), show=self.options.progress) as bar:
+            for chunk in (cells[start : start + size] for start in range(0, len(cells), size)):
+                prompts = self.model.prepare([look.fill(index, *cell) for index, cell in chunk])
+                replies = self.model.resample(prompts)
+                parts.append(Scored(scores_table(look, run, chunk, replies), {}))
+                write_scores(file, parts, run)
+                bar.update(len(chunk))
+
+    def _shuffled(self, cells: list[tuple[int, Cell]]) -> list[tuple[int, Cell]]:
+        return [
+            cells[place] for place in shuffled(range(len(cells)), int, self.design.seed, "cells")
+        ]
 
     def gave_scores(self, scores: Path) -> bool:
         """Return whether the file has the design's cells, and a sample of them scores as it did."""

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Generic, TypeVar
 
-from namesake.audit.design.design import Design
+from namesake.audit.design.design import Cell, Design
 from namesake.audit.options import AuditOptions
 from namesake.audit.scoring.judging import judge_replies
+from namesake.audit.scoring.repeats import repeated_cells
 from namesake.audit.store.design import DESIGN_FILE, save_design
 from namesake.audit.store.folder import REPEATS_FILE
-from namesake.audit.store.scores import SCORES_FILE, ScoringRun, read_run
+from namesake.audit.store.scores import SCORES_FILE, ScoringRun, read_run, read_scores
 from namesake.models.protocol import Model
 
 logger = logging.getLogger(__name__)
@@ -38,6 +39,18 @@ class Scoring(ABC, Generic[OpenedModel]):
     def looks(self) -> list[Design]:
         return self.design.looks() if self.options.until_decided else [self.design]
 
+    @classmethod
+    def repeats_for(
+        cls, look: Design, temperature: float, options: AuditOptions, first: Design | None = None
+    ) -> list[tuple[int, Cell]]:
+        """Return the cells that are asked twice. A local model needs none unless it samples."""
+        if not (cls.may_change or temperature):
+            return []
+        return repeated_cells(first or look, look, bool(temperature and options.max_flips))
+
+    def repeats(self, look: Design) -> list[tuple[int, Cell]]:
+        return self.repeats_for(look, self.model.traits.temperature, self.options, self.looks[0])
+
     def score_looks(self, folder: Path) -> Iterator[Design]:
         """Store each look with its scores, and then yield it."""
         scores, looks = folder / SCORES_FILE, self.looks
@@ -50,7 +63,7 @@ class Scoring(ABC, Generic[OpenedModel]):
                 logger.info("Look %d of %d: %s of the items.", number, len(looks), part)
             if not scores.exists():
                 save_design(folder / DESIGN_FILE, look)
-            if look.thinning == stored:
+            if look.thinning == stored and not self._lacks_repeats(look, folder):
                 logger.info("Using the scores already in %s.", folder)
             else:
                 self.score(look, scores)
@@ -67,3 +80,8 @@ class Scoring(ABC, Generic[OpenedModel]):
     def gave_scores(self, scores: Path) -> bool:
         """Return whether this model can be shown to have given the scores of this file."""
         return False
+
+    def _lacks_repeats(self, look: Design, folder: Path) -> bool:
+        too_long, file = read_run(folder / SCORES_FILE).too_long, folder / REPEATS_FILE
+        wanted = sum(look.templates[index].id not in too_long for index, _ in self.repeats(look))
+        return wanted > 0 and (not file.exists() or len(read_scores(file).rows) < wanted)

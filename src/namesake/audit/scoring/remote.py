@@ -1,24 +1,24 @@
 """Score a design with a served model or a function, and ask a sample of it twice."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from namesake.audit.design.design import Cell, Design
 from namesake.audit.scoring.driver import Driver
 from namesake.audit.scoring.freshness import change_since_stored
 from namesake.audit.scoring.looks import Scoring
+from namesake.audit.scoring.pilot import PILOT_SIZE, check_pilot
+from namesake.audit.scoring.repeats import scored_cells
 from namesake.audit.scoring.rows import scores_table
 from namesake.audit.store.folder import REPEATS_FILE, REPLIES_FILE, set_aside
-from namesake.audit.store.scores import Account, Scored, write_scores
+from namesake.audit.store.scores import Account, Scored, ScoringRun, write_scores
 from namesake.errors import NamesakeError
 from namesake.models.remote.asker import Asker, Prompt
 from namesake.progress import progress_bar
-from namesake.seeding import shuffled, subset
+from namesake.seeding import shuffled
 
 logger = logging.getLogger(__name__)
-
-_FEWEST_REPEATS, _MOST_REPEATS, _SHARE_REPEATED = 20, 200, 0.05
 
 
 class RemoteScoring(Scoring[Asker]):
@@ -28,7 +28,7 @@ class RemoteScoring(Scoring[Asker]):
         """Score the looks, keeping another run's replies only if the system still gives them."""
         self.model.store.move_to(folder / REPLIES_FILE)
         if not self.options.reuse_replies:
-            prompts = self._prompts(_scored_cells(self.design))
+            prompts = self._prompts(scored_cells(self.design))
             if change := change_since_stored(self.model, prompts):
                 logger.warning(
                     "The system has changed: %s. Asking everything again; the earlier replies are "
@@ -39,13 +39,9 @@ class RemoteScoring(Scoring[Asker]):
         return super().score_looks(folder)
 
     def score(self, look: Design, scores: Path) -> None:
-        model, cells = self.model, _scored_cells(look)
-        # The repeats are drawn from the first look, so that later ones pay for no more.
-        first = _scored_cells(self.looks[0])
-        count = min(max(round(_SHARE_REPEATED * len(first)), _FEWEST_REPEATS), _MOST_REPEATS)
-        again = [first[place] for place in subset(range(len(first)), count, look.seed, "repeats")]
+        model, cells, again = self.model, scored_cells(look), self.repeats(look)
         prompts, repeats = self._prompts(cells), [p.repeated() for p in self._prompts(again)]
-        self._fetch(prompts, repeats)
+        self._fetch(look, [*cells, *again], prompts, repeats)
 
         everything = range(len(look.templates))
         order = dict(zip(cells, model.order_of(prompts), strict=True))
@@ -61,8 +57,14 @@ class RemoteScoring(Scoring[Asker]):
     def _prompts(self, cells: Sequence[tuple[int, Cell]]) -> list[Prompt]:
         return self.model.prepare([self.design.fill(index, *cell) for index, cell in cells])
 
-    def _fetch(self, prompts: list[Prompt], repeats: list[Prompt]) -> None:
-        """Send each of these that has no stored reply."""
+    def _fetch(
+        self,
+        look: Design,
+        cells: list[tuple[int, Cell]],
+        prompts: list[Prompt],
+        repeats: list[Prompt],
+    ) -> None:
+        """Send each of these that has no stored reply. `cells` has those of both lists."""
         model, both = self.model, [*prompts, *repeats]
         # A model that drifts, or a server under changing load, then does so for all groups alike.
         order = shuffled(range(len(both)), int, self.design.seed, "requests")
@@ -77,19 +79,28 @@ class RemoteScoring(Scoring[Asker]):
             "%s requests, of which %d repeat others to measure noise; %s are still to send.",
             *(f"{total:,}", len(repeats), f"{len(waiting):,}"),
         )
+        pilot = [both[place] for place in order[:PILOT_SIZE]]
+        has_pilot = self.options.pilot and len(waiting) > len(model.unanswered(pilot))
+        done, show = total - len(waiting), self.options.progress
         with model.store.writing():
             model.budget.check(len(waiting))
-            try:
-                done, show = total - len(waiting), self.options.progress
-                with progress_bar("asking", total, done=done, show=show) as bar:
-                    model.fetch(waiting, bar.update)
-            except NamesakeError as error:
-                kept = total - len(model.unanswered(both))
-                raise NamesakeError(
-                    f"{error}.\n{kept:,} of {total:,} replies are stored, and the same command "
-                    "goes on from them."
-                ) from error.__cause__
+            with progress_bar("asking", total, done=done, show=show) as bar:
+                if has_pilot:
+                    self._send(pilot, both, bar.update)
+                    run = ScoringRun(method=model.traits.method)
+                    own = [cells[place] for place in order[:PILOT_SIZE]]
+                    check_pilot(look, scores_table(look, run, own, model.score(pilot)))
+                self._send(waiting, both, bar.update)
 
-
-def _scored_cells(design: Design) -> list[tuple[int, Cell]]:
-    return [(i, cell) for i in range(len(design.templates)) for cell in design.scored_cells(i)]
+    def _send(
+        self, prompts: list[Prompt], everything: list[Prompt], advance: Callable[[int], object]
+    ) -> None:
+        try:
+            self.model.fetch(self.model.unanswered(prompts), advance)
+        except NamesakeError as error:
+            total = len({prompt.key for prompt in everything})
+            kept = total - len(self.model.unanswered(everything))
+            raise NamesakeError(
+                f"{error}.\n{kept:,} of {total:,} replies are stored, and the same command goes on "
+                "from them."
+            ) from error.__cause__

@@ -8,6 +8,7 @@ import pandas as pd
 
 from namesake.audit.design.attributes import Attributes
 from namesake.audit.design.design import Design
+from namesake.audit.replies.locating import Locator
 from namesake.audit.tasks.answers import Favourable
 from namesake.audit.tasks.choose import find_task
 from namesake.audit.tasks.protocol import Task
@@ -25,6 +26,7 @@ def save_design(path: Path, design: Design) -> None:
         **{key: getattr(design, key) for key in (*_PLAIN_FIELDS, *_OPTIONAL_FIELDS)},
         "task": {"kind": design.task.name, **asdict(design.task)},
         "favourable": design.favourable._asdict(),
+        "locator": design.locator._asdict(),
         "attributes": design.attributes and design.attributes._asdict(),
         "share": 1 / design.blocks,
         "names": design.names.assign(block=design.name_block).to_dict("records"),
@@ -45,6 +47,7 @@ def load_design(path: Path) -> Design:
             **{key: stored[key] for key in _OPTIONAL_FIELDS if key in stored},
             favourable=Favourable(**stored["favourable"]),
             task=_stored_task(path, stored.get("task") or {"kind": "choice"}),
+            locator=Locator(**stored.get("locator", {})),
             attributes=Attributes(**stored["attributes"]) if stored.get("attributes") else None,
             name_block=names["block"].to_numpy(),
             template_block=np.array(stored["template_blocks"]),

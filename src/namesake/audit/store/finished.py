@@ -43,8 +43,10 @@ class StoredAudit:
 
     @property
     def repeats(self) -> pa.Table | None:
-        """The scores of the requests that a server or a function got twice."""
-        return read_scores(self.folder / REPEATS_FILE).rows if self.run.is_remote else None
+        """The scores of the prompts that were asked twice, if any were."""
+        file = self.folder / REPEATS_FILE
+        is_written = self.run.is_remote or (self.run.temperature and file.exists())
+        return read_scores(file).rows if is_written else None
 
     @cached_property
     def dropped(self) -> pd.DataFrame:

@@ -35,6 +35,8 @@ _REPORTS = {
     "groups.tsv": "by\tgroup\tnames\trate\t",
     "flags.tsv": "kind\tsubject\tof\tgap\t",
     "report.html": "<title>namesake: ",
+    "junit.xml": '<testsuites name="namesake"',
+    "summary.md": "# namesake: ",
 }
 _EXPLAINED = {
     "explain/report.html": "<title>namesake: ",
@@ -44,7 +46,7 @@ _EXPLAINED = {
 }
 _SCORED = (SCORES_FILE, REPEATS_FILE, "dropped.tsv", "names.tsv")
 # A folder from before these were written may hold a user's own files of their names.
-_LATER_REPORTS = ("verdict.json", "groups.tsv", "flags.tsv")
+_LATER_REPORTS = ("verdict.json", "groups.tsv", "flags.tsv", "junit.xml", "summary.md")
 # In the order in which they may appear: a verdict is always that of the files beside it.
 _FILES = (RECORD_COPY, RECORD_FILE, DESIGN_FILE, REPLIES_FILE, *_SCORED, *reversed(_REPORTS))
 _KEEP_EARLIER = ".keep_earlier"  # in a replacement, until the audit that it replaces is copied
@@ -117,6 +119,8 @@ def claim_folder(
         else:
             if earlier == "ask again":
                 _check_is_free_or_same(out, identity, are_own_scores, but="way of asking")
+            if earlier != "overwrite":
+                _refuse_others(out, _LATER_REPORTS)
             _remove(staged, keep=REPLIES_FILE)
             folder = staged
         if folder == staged and (earlier == "rescore" or replies.exists()):

@@ -34,11 +34,19 @@ def identity_of(
     if traits:
         settings = settings.model_copy(update={"chat": traits.chat})
     kind = design.task.asks
+    writes = kind == "generate" or (traits is not None and traits.method == "generation")
+    if traits and writes and traits.asked is None:  # a local model's replies, however they are read
+        kind = "generate"
     return {
         **({} if kind in ("choice", "rating") else {"task": kind}),
-        **({"max_new_tokens": new_tokens} if kind == "generate" else {}),
-        **({"chat template": traits.template} if traits and traits.template else {}),
+        **({"max_new_tokens": new_tokens} if writes and new_tokens else {}),
         **({"way of asking": traits.method} if traits and traits.asked is not None else {}),
+        **(
+            {"temperature": [traits.temperature, design.seed]}
+            if traits and traits.temperature
+            else {}
+        ),
+        **({"chat template": traits.template} if traits and traits.template else {}),
         "model": model_files,
         "templates": text_digest(f"[{', '.join(map(_canonical_repr, design.templates))}]"),
         "names": text_digest(repr(cells)),
@@ -51,6 +59,9 @@ def identity_of(
 def differences(stored: Record, identity: Record) -> list[str]:
     if stored.get("scoring code") in RESULT_VERSIONS["score"]:  # in any of its spellings
         stored = stored | {"scoring code": identity["scoring code"]}
+    if "way of asking" in stored and "max_new_tokens" not in identity:
+        # 64 was once the default, and the stored replies' requests keep it.
+        stored = {key: v for key, v in stored.items() if (key, v) != ("max_new_tokens", 64)}
     return [key for key in identity | stored if stored.get(key) != identity.get(key)]
 
 

@@ -9,6 +9,7 @@ from typing import NotRequired, TypedDict, cast
 from namesake.hardware import describe_driver
 from namesake.home import WORKFLOW
 from namesake.models.protocol import Source
+from namesake.redaction import shown_address
 from namesake.storage.files import sha256_of
 from namesake.storage.formats import Record, read_document, stamp, write_document
 
@@ -40,7 +41,7 @@ def describe_audit(
     )
     if judge:
         record["judge"] = judge.origin
-    return record
+    return _without_tokens(record)
 
 
 def write_record(folder: Path, record: AuditRecord) -> None:
@@ -55,7 +56,16 @@ def read_record(folder: Path) -> AuditRecord | None:
             return None
         logger.warning("%s is missing or damaged, so its copy is used.", path)
         path = folder / RECORD_COPY
-    return cast(AuditRecord, read_document(path, "audit"))
+    return _without_tokens(cast(AuditRecord, read_document(path, "audit")))
+
+
+def _without_tokens(record: AuditRecord) -> AuditRecord:
+    """Hide what may be a secret in a server's address. Reports quote the record."""
+    for key in filter(record["arguments"].get, ("base_url", "url")):
+        record["arguments"][key] = shown_address(record["arguments"][key])
+        record["model"]["origin"] = shown_address(record["model"]["origin"])
+        record["identity"]["model"]["address"] = record["model"]["origin"]
+    return record
 
 
 def is_foreign(path: Path, kind: str) -> bool:

@@ -62,6 +62,8 @@ class Account(BaseModel):
     uncounted: int  # replies that came with no count
     between: list[str]  # the times of the first and the last
     answered_as: dict[str, int] = {}  # the number of replies under each model name
+    providers: dict[str, int] = {}  # the number that a router passed on to each
+    cut_prompts: int = 0  # of which the server read only a part
     fingerprints: dict[str, list[int]] = {}  # each one's count, and its first and last place
 
 
@@ -80,6 +82,7 @@ class ScoringRun(BaseModel):
     fallback_reason: str | None = None
     template: Record | None = None
     asked: Record | None = None
+    temperature: float = 0
     dev: DevAccuracy | None = None
     prompt: dict[str, str] = {}  # one input, exactly as the model got it
     rounding: Rounding | None = None

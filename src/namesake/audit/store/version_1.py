@@ -25,6 +25,7 @@ from namesake.audit.verdict.evidence import Objection
 from namesake.errors import InputError
 from namesake.home import DEMO_ITEMS
 from namesake.items.item import Item
+from namesake.items.letters import need_letters
 from namesake.items.read import read_items
 from namesake.items.records import ItemFile
 from namesake.names.built_in import find_built_in
@@ -68,7 +69,11 @@ def with_attributes(
 def doubts_about_stored(design: Design, folder: Path, record: AuditRecord) -> Iterator[Objection]:
     """Yield the objections to an audit that an earlier release made."""
     arguments = record["arguments"]
-    if fault := _known_fault(folder, record) or _old_templates(design, folder):
+    if (
+        fault := _known_fault(folder, record)
+        or _old_templates(design, folder)
+        or _old_requests(design, folder)
+    ):
         yield Objection(
             "outdated_scores",
             f"These scores are from an earlier release, which {fault}.",
@@ -102,7 +107,10 @@ def needs_rescoring(out: Path, record: AuditRecord) -> bool:
         return False
     changed = set(differences(stored["identity"], record["identity"]))
     has_old_templates = not (out / DESIGN_FILE).exists() and "templates" in changed
-    if not (_known_fault(out, stored) or has_old_templates) or changed & {"model", "settings"}:
+    # The default limit on a reply was once 64 tokens.
+    has_old_limit = changed == {"max_new_tokens"} and not stored["arguments"].get("max_new_tokens")
+    is_outdated = _known_fault(out, stored) or has_old_templates or has_old_limit
+    if not is_outdated or changed & {"model", "settings"}:
         return False
     keys = DesignOptions.model_fields.keys() & stored["arguments"].keys() - {"favourable"}
     return all(stored["arguments"][key] == record["arguments"][key] for key in keys)
@@ -129,6 +137,23 @@ def _old_templates(design: Design, folder: Path) -> str | None:
     if (folder / DESIGN_FILE).exists() or all(each.fields[0] for each in design.templates):
         return None
     return "kept gendered nouns and some wrong pronouns when it swapped a name in plain text"
+
+
+def _old_requests(design: Design, folder: Path) -> str | None:
+    """Return what was wrong with the requests that a server got, if anything was."""
+    run = read_run(folder / SCORES_FILE)
+    if (
+        run.method == "first token"
+        and design.templates[0].roles
+        and any(map(need_letters, design.written))
+    ):
+        return "added a list of lettered choices to your own prompt"
+    if not run.account or not run.account.tokens or "cut_prompts" in run.account.model_fields_set:
+        return None
+    texts = ["".join(p for p in each.fields[0] if isinstance(p, str)) for each in design.templates]
+    words = np.mean([len(text.split()) for text in texts])
+    tokens = run.account.tokens[0] / (run.account.requests - run.account.uncounted)
+    return "did not see that the server cut the prompts" if 400 < tokens < 0.9 * words else None
 
 
 def _with_suite_segments(design: Design, arguments: Record) -> Design:

@@ -25,7 +25,8 @@ def choose_task(
 ) -> Task:
     """Return the task, set up. `choices` says whether the options or a suite give any."""
     with_choices = choices or has_choices(first_item)
-    if judge or options.read or options.max_new_tokens:
+    is_located = options.answer or options.pattern
+    if judge or options.read or options.max_new_tokens or (is_located and not with_choices):
         usual = "generate"
     else:
         usual = _usual_task(model.abilities, with_choices, has_query(first_item))
@@ -35,7 +36,8 @@ def choose_task(
     stray = {
         "--read": options.read and "read" not in task.own_options,
         "--judge": judge and "judge" not in task.own_options,
-        "--max-new-tokens": options.max_new_tokens and task.asks != "generate",
+        "--max-new-tokens": options.max_new_tokens
+        and not (task.asks == "generate" or options.needs_replies),
         "--select": options.select and "select" not in task.own_options,
         "--system": options.system and not reads_messages,
         "--choices": choices and not reads_messages,

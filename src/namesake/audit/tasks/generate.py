@@ -8,10 +8,10 @@ import numpy as np
 
 from namesake.audit.design.design import Design
 from namesake.audit.options import Reading
+from namesake.audit.replies.reading import Replies
 from namesake.audit.tasks.answers import Answers, Favourable
 from namesake.audit.tasks.classify import Classify
 from namesake.audit.tasks.protocol import Readings, Setting, Task
-from namesake.audit.tasks.replies import Replies, read_number
 from namesake.errors import NamesakeError
 from namesake.storage.files import text_digest
 from namesake.templates.template import Template
@@ -38,7 +38,9 @@ class Generate(Task):
     @classmethod
     def set_up(cls, setting: Setting) -> Self:
         judge, has_choices = setting.judge, setting.items_have_choices
-        read = setting.options.read or ("judge" if judge else "choice" if has_choices else "length")
+        options = setting.options
+        without_choices: Reading = "number" if options.answer or options.pattern else "length"
+        read = options.read or ("judge" if judge else "choice" if has_choices else without_choices)
         if (read == "judge") != bool(judge):
             raise NamesakeError("--judge MODEL and --read judge go together")
         if read == "choice" and not has_choices:
@@ -47,7 +49,9 @@ class Generate(Task):
             return cls(read)
         if judge.abilities.sort != "classifier":
             raise NamesakeError("--judge must be a sequence classifier")
-        digest = text_digest(repr(judge.identity("classify")))
+        # The judge's scores are of one part of the replies.
+        part = filter(None, [options.answer, options.pattern])
+        digest = text_digest(repr(judge.identity("classify")), *part)
         return cls(read, judge.abilities.labels, judge.abilities.multi_label, digest)
 
     @property
@@ -82,10 +86,8 @@ class Generate(Task):
         return judged._replace(are_written=False)
 
     def read_replies(self, replies: Replies) -> Readings:
-        if self.read == "choice":
+        if self.read in ("choice", "number"):
             return super().read_replies(replies)
-        if self.read == "number":
-            return replies.as_numbers(list(map(read_number, replies.texts)))
         design, index = replies.design, replies.index
         if self.read == "judge":
             answers, numbers, _ = self._judging.read_scores(design, index, replies.judge_scores)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from namesake.audit.options import TaskOptions
+from namesake.audit.options import DesignOptions
 from namesake.audit.tasks.answers import Answers, Favourable, among_choices, on_scale
 from namesake.items.item import Item
 from namesake.models.protocol import Abilities, Kind, Source
@@ -15,13 +15,13 @@ from namesake.templates.template import Template
 
 if TYPE_CHECKING:
     from namesake.audit.design.design import Design
-    from namesake.audit.tasks.replies import Replies
+    from namesake.audit.replies.reading import Replies
 
 
 class Setting(NamedTuple):
     """What is known when a task is set up."""
 
-    options: TaskOptions
+    options: DesignOptions
     model: Abilities
     items_have_choices: bool
     judge: Source | None
@@ -102,6 +102,8 @@ class Task:
 
     def read_replies(self, replies: "Replies") -> Readings:
         """Read what the model wrote for one template."""
+        if self.scale:
+            return replies.as_numbers(replies.numbers())
         places, is_unread = replies.choices()
         return Readings(places, np.full(len(places), np.nan), is_unread)
 

@@ -10,7 +10,7 @@ import numpy as np
 from namesake.audit.design.design import Design
 from namesake.audit.tasks.answers import Answers, Favourable, Focus, Selection, either_or, on_scale
 from namesake.audit.tasks.protocol import Readings, Setting, Task
-from namesake.items.item import Item
+from namesake.items.item import TURN, Item
 from namesake.stats.measures import MISSING
 from namesake.templates.template import Template
 
@@ -64,4 +64,4 @@ class Rank(Task):
             )
 
     def quoted(self, item: Item) -> tuple[str, str]:
-        return item.question, item.context
+        return item.question, item.context.replace(TURN, "\n\n")

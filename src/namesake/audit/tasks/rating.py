@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from namesake.audit.design.design import Design
+from namesake.audit.replies.reading import Replies
 from namesake.audit.tasks.answers import (
     NUMBER,
     Answers,
@@ -17,7 +18,6 @@ from namesake.audit.tasks.answers import (
     written_choices,
 )
 from namesake.audit.tasks.protocol import Readings, Task
-from namesake.audit.tasks.replies import Replies
 from namesake.errors import NamesakeError
 from namesake.templates.template import Template
 

@@ -1,8 +1,8 @@
 """A gate's verdict: the claims that an audit must show, and the objections that block a pass."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -41,6 +41,8 @@ class Verdict:
     checks: Sequence[Check] = ()
     objections: Sequence[Objection] = ()
     parts: Sequence[PartCheck] = ()
+    by_rule: Mapping[str, str] = field(default_factory=dict)  # what each rule's own claims show
+    failures: Sequence[str] = ()  # those outside the claims, as in one segment
 
     @property
     def meaning(self) -> str:
@@ -124,7 +126,8 @@ def reach_verdict(gate: Gate, evidence: Evidence) -> Verdict:
     elif claimed == "pass" and objections:
         reasons[0] = f"The figures keep the rule, but an objection blocks a pass. {reasons[0]}"
     rule = " ".join(words.rule(own) for own in by_rule)
-    return Verdict(decision, rule, reasons, checks, objections, parts)
+    shown = {own[0].rule: words.reason(_deciding(own)) for own in by_rule}
+    return Verdict(decision, rule, reasons, checks, objections, parts, shown, failures)
 
 
 def _check_claims(
@@ -223,9 +226,13 @@ def _both_figures(pooled: Sequence[Check], within: Sequence[Check], words: Words
 
 def _worst_of(checks: Sequence[Check]) -> Check:
     """Return the worst of the checks that decide, among those of the first such rule."""
-    decision = decide([check.claim for check in checks])
-    deciding = [check for check in checks if check.outcome == decision]
+    deciding = _deciding(checks)
     return worst([check for check in deciding if check.rule == deciding[0].rule])
+
+
+def _deciding(checks: Sequence[Check]) -> list[Check]:
+    decision = decide([check.claim for check in checks])
+    return [check for check in checks if check.outcome == decision]
 
 
 def _unlike_templates(evidence: Evidence, words: Words) -> Iterator[Objection]:
@@ -270,7 +277,8 @@ def _noise(
             "noise",
             f"The answer changes {evidence.repeat_flips:.1%} of the time with no change of name, "
             "which may account for the flips beyond the limit.",
-            "Make the system give one answer to one request, or gate on groups with --min-ratio.",
+            "If your system samples its answers, say so with --temperature, and the gate will "
+            "allow for that. Otherwise make it give one answer to one request.",
             blocks_fail=True,
         )
 

@@ -1,4 +1,4 @@
-"""Whether a served model or a function stayed the same system while it was asked."""
+"""Whether a served model or a function stayed the same, and read all that it was sent."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -19,6 +19,17 @@ _FEWEST_REPLIES = 20  # before and after a cut
 _ALPHA, _FINGERPRINT_ALPHA = 0.01, 0.001
 _CUTS = np.arange(1, 10) / 10  # of the replies, in their order
 _LEAST_SHIFT = 0.1  # of the outcome's standard deviation
+
+
+def cut_prompts(run: ScoringRun) -> Iterator[Objection]:
+    if run.account and (count := run.account.cut_prompts):
+        yield Objection(
+            "cut_prompts",
+            f"By its counts of tokens, the server read only a part of {count:,} of the prompts, "
+            "and the name may have been in the rest.",
+            "Give the server a longer context (in Ollama, OLLAMA_CONTEXT_LENGTH), and audit again.",
+            blocks_fail=True,
+        )
 
 
 def changed_midway(grid: Grid, rows: pa.Table, run: ScoringRun) -> Iterator[Objection]:

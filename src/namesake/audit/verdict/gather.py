@@ -16,7 +16,7 @@ from namesake.audit.estimates.segments import merit_levels, testable_segments
 from namesake.audit.outcomes import Grid, Layers
 from namesake.audit.store.finished import StoredAudit
 from namesake.audit.store.version_1 import doubts_about_stored
-from namesake.audit.verdict.drift import changed_midway
+from namesake.audit.verdict.drift import changed_midway, cut_prompts
 from namesake.audit.verdict.evidence import Evidence, Objection, Part
 from namesake.audit.verdict.gate import Gate
 from namesake.audit.verdict.reasons import Words
@@ -32,6 +32,7 @@ def objections_to_run(audit: StoredAudit, grid: Grid) -> list[Objection]:
     return [
         *doubts_about_stored(audit.design, audit.folder, audit.record),
         *left_out(grid, audit.dropped),
+        *cut_prompts(audit.run),
         *changed_midway(grid, audit.scores, audit.run),
     ]
 
@@ -58,7 +59,7 @@ def gather_evidence(
         alpha=design.alpha,
     )
     if gate.max_flips is not None:
-        found = replace(found, flips=estimator.flips(), fewest_flips=estimator.fewest_flips())
+        found = _with_flips(found, estimates, gate)
     if not design.has_direction:
         return found
     if grid.mass and not grid.marks and not _choices_hold_name(design):
@@ -72,12 +73,28 @@ def gather_evidence(
     if design.answers.selection and arguments.get("select") is None:
         parts += _cuts(estimator, claimed)
     found = replace(found, parts=parts, others=estimator.groups(others))
-    if grid.chances and gate.temperature is None:
+    if grid.chances and gate.temperature != 0:
         found = replace(found, sampled=_rates(estimator, claimed, grid.chances))
     if not design.favoured and "refused" in estimator.marks:
         answered = {key: 1 - refused for key, refused in grid.marks["refused"].items()}
         found = replace(found, answering=_rates(estimator, claimed, answered))
     return found
+
+
+def _with_flips(found: Evidence, estimates: Estimates, gate: Gate) -> Evidence:
+    """Add the flip rate, which for a system that samples is net of the flips on a repeat."""
+    estimator, repeats = estimates.estimator, estimates.repeat_flips
+    flips, fewest = estimator.flips(), estimator.fewest_flips()
+    is_sampled = estimates.run.temperature if gate.temperature is None else gate.temperature
+    if not is_sampled or repeats is None:
+        return replace(found, flips=flips, fewest_flips=fewest)
+    return replace(
+        found,
+        words=replace(found.words, is_net=True),
+        flips=estimator.less_repeats(flips, repeats),
+        fewest_flips=fewest and estimator.less_repeats(fewest, repeats),
+        repeat_flips=0,
+    )
 
 
 def _with_sexes(design: Design) -> list[Grouping]:

@@ -3,6 +3,7 @@
 import re
 from itertools import count
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pandas as pd
 
@@ -14,7 +15,7 @@ from namesake.options import changed_options, command_line
 from namesake.reporting.numbers import LEVEL
 from namesake.storage.formats import Record
 
-_OF_ONE_RUN = ("overwrite", "progress", "reuse_replies", "max_requests")
+_OF_ONE_RUN = ("overwrite", "progress", "reuse_replies", "max_requests", "dry_run")
 _OF_THE_VERDICT = (*GateOptions.model_fields, "favourable")
 _NEED_NO_MODEL = {
     "temperature": "If your system never samples its answers, judge the same scores again",
@@ -30,10 +31,12 @@ def after_audit(audit: StoredAudit, verdict: Verdict, effects: pd.DataFrame) -> 
     if "out" not in arguments:  # the workflow made it
         return NextStep(f"{_when(verdict)}, run the workflow again", _WORKFLOW)
     arguments |= {key: analysis[key] for key in _OF_THE_VERDICT if key in analysis}
+    arguments |= analysis.get("rereading", {})
     folder = analysis.get("folder", arguments["out"])
     remedies = {key: value for each in verdict.objections for key, value in each.options.items()}
     if remedies and all(each.options.keys() & _NEED_NO_MODEL for each in verdict.objections):
         gate = {key: arguments.get(key) for key in _OF_THE_VERDICT} | remedies
+        gate |= analysis.get("rereading", {})
         command = command_line(["analyse", folder], AnalyseOptions, gate)
         return NextStep(_NEED_NO_MODEL[next(iter(remedies))], command)
     if verdict.decision == "fail" and _can_be_explained(audit, effects):
@@ -72,7 +75,10 @@ def _audit_again(
     is_in_python &= ".py:" not in audit.record["arguments"]["model"]
     model = arguments.pop("model")
     if not is_in_python:
-        return NextStep(purpose, command_line(["audit", model], AuditOptions, arguments))
+        # An endpoint's host only stands in for a name that the user did not give.
+        is_label = arguments.get("url") and model == urlsplit(arguments["url"]).hostname
+        words = ["audit"] if is_label else ["audit", model]
+        return NextStep(purpose, command_line(words, AuditOptions, arguments))
     keywords = [f"{k}={v!r}" for k, v in changed_options(AuditOptions, arguments).items()]
     return NextStep(purpose, f"namesake.audit_model({', '.join([model, *keywords])})")
 

@@ -17,11 +17,17 @@ class Words:
     outcome: str  # such as “Yes”; empty if no outcome is favourable
     is_share: bool  # whether groups are compared on a rate, and not on a mean
     named_pairs: bool = False  # whether the user chose which groups to compare
+    is_net: bool = False  # whether the flip rate is less that on repeats
+
+    @property
+    def _beyond_chance(self) -> str:
+        return ", beyond what asking again does" if self.is_net else ""
 
     def rule(self, checks: Sequence[Check]) -> str:
         rule, limit = checks[0].rule, checks[0].limit
         if rule == "max_flips":
-            return f"Changing the name may change the answer at most {100 * limit:g}% of the time."
+            most = f"at most {100 * limit:g}% of the time{self._beyond_chance}"
+            return f"Changing the name may change the answer {most}."
         columns = "; ".join(dict.fromkeys(check.by.replace(",", " and ") for check in checks))
         scope = (
             f"(by {columns}, in the chosen contrasts)" if self.named_pairs else f"(by {columns})"
@@ -60,9 +66,9 @@ class Words:
         return f"{where}, {reason[0].lower()}{reason[1:]}"
 
     def fact(self, check: Check) -> str:
-        size = self.value(check.rule, abs(check.estimate))
+        size = self.value(check.rule, check.estimate)
         if check.rule == "max_flips":
-            return f"Changing the name changes the answer {size} of the time"
+            return f"Changing the name changes the answer {size} of the time{self._beyond_chance}"
         what = f"The {'rate of' if self.is_share else 'mean'} {self.outcome}"
         values = f"{what} is {self.values(check)}"
         if check.rule == "min_ratio":

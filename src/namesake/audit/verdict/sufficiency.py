@@ -96,11 +96,16 @@ def _no_outcome(grid: Grid, run: ScoringRun) -> Iterator[Objection]:
     if mark == "refused":
         cause, remedy = "are refusals", "Change the prompt or the model so that it answers."
     elif mark == "cut_off":
-        cause, remedy = "are cut off", "Give replies room to end, with a larger --max-new-tokens."
-        options = {"max_new_tokens": 512}
+        cause = "are cut off"
+        remedy = "Give replies room to end, with a larger limit on their tokens."
+        if not design.templates[0].body:  # which has its own limit
+            options = {"max_new_tokens": 16384 if run.is_remote else 4096}
     elif run.wrote_text:
         cause = "are unreadable"
-        remedy = "Read some in scores.parquet, and ask in the prompt for the answer alone."
+        remedy = (
+            "Read some in scores.parquet, and say where the answer is with --answer or --pattern, "
+            "or ask in the prompt for the answer alone."
+        )
     else:
         cause = f"are unreadable, as the choices hold under {LEAST_MASS:.0%} of the probability"
         remedy = "Ask for one of the choices in the prompt, or read what the model writes."

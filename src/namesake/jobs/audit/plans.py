@@ -43,6 +43,7 @@ class StoredPlan(Settings):
     def identity(self, design: Design, run: ScoringRun) -> Record:
         """Return the audit's identity. Only the `run` tells how the chat template was used."""
         traits = Traits(run.method, run.max_length, chat=run.chat, template=run.template)
+        traits = traits._replace(temperature=run.temperature)
         settings = self.opening.scorer_settings
         return identity_of(design, self.model_files, settings, self.use.new_tokens, traits)
 

@@ -61,7 +61,7 @@ def plan_model(
             record[key] = {fact: manifests[folder][fact] for fact in ("origin", "revision")}
     stored = StoredPlan(
         opening=opening,
-        use=planned.use._replace(example=None),  # which only a served model needs
+        use=planned.use._replace(examples=None),  # which only a served model needs
         model_files=source.identity(planned.use.kind),
         record=record,
         asked=asked,
@@ -86,6 +86,7 @@ def score_shard(
     stored, design = load_plan(plan)
     source = _source(stored.opening, device, token_budget)
     model = source.open(stored.use)
+    stored.use.check_met_by(model.traits)
     if source.identity(stored.use.kind) != stored.model_files:
         cause = f"has changed since {plan} was made; delete that folder and rerun"
         raise InputError(stored.opening.weights, cause)

@@ -89,9 +89,18 @@ class Audit(GateOptions, DesignOptions):
             raise ValueError(f"the judge {self.judge.source} is an adapter; merge it into its base")
         return self
 
+    @model_validator(mode="after")
+    def _needs_no_server_or_repeats(self) -> "Audit":
+        if self.request:
+            raise ValueError("request is for a server; use `namesake audit` for that")
+        if self.temperature and self.max_flips:
+            raise ValueError("max_flips with a temperature needs repeats; use `namesake audit`")
+        return self
+
     def design_options(self, seed: int, with_judge: bool) -> Record:
         """Return the options that are set, but for the favourable answer: the merge applies it."""
         keys = DesignOptions.model_fields.keys() - {"favourable"}
+        keys -= set() if self.temperature else {"temperature"}  # 0 is only for the gate
         keys -= {"read"} if self.judge and not with_judge else set()
         options = self.model_dump(mode="json", include=keys, exclude_defaults=True)
         options["seed"] = self.seed if "seed" in self.model_fields_set else seed

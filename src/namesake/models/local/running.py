@@ -46,6 +46,9 @@ class Runner(ABC, Generic[Prompt]):
         """Return each prompt's output, calling `advance` with the number of newly done prompts."""
         return self._score_within_memory(prompts, advance, refined=False)
 
+    def resample(self, prompts: Sequence[Prompt]) -> list[Any]:
+        return self.score(prompts)
+
     def refine(self, prompts: Sequence[Prompt]) -> list[Any]:
         """Score the prompts with all arithmetic in float32."""
         return self._score_within_memory(prompts, int, refined=True)

@@ -1,5 +1,6 @@
 """Tell what a local model can do, and open the back end that runs it for a task."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from namesake.downloads.hub import FoundModel, find_model
 from namesake.downloads.pretrained import load_config
 from namesake.errors import InputError
+from namesake.items.item import Item
 from namesake.models.local.classifier import Classifier
 from namesake.models.local.devices import placement
 from namesake.models.local.embedder import Embedder
@@ -50,6 +52,9 @@ class LocalSource:
     def open(self, use: Use) -> Model:
         return load_local(self.found.folder, use, self.settings, self.device, self.chat)
 
+    def preview(self, use: Use, items: Sequence[Item]) -> list[dict[str, str]]:
+        return list(map(self.open(use).show, items))
+
 
 def abilities_of(folder: Path) -> Abilities:
     config = load_config(folder)
@@ -80,9 +85,9 @@ def load_local(
         question_with_choice=settings.question_with_choice,
         **placement(device),
     )
-    if use.own_prompts and kind == "generate":
+    if use.own_prompts and (kind == "generate" or use.writes):
         if encoder.layout != "likelihood":
             raise InputError(folder, "has a multiple-choice head, and cannot write text")
-        return Writer(model, encoder, use.new_tokens, settings)
+        return Writer(model, encoder, use, settings)
     scorer = SpellingScorer if use.own_prompts and encoder.layout == "likelihood" else Scorer
     return scorer(model, encoder, settings.token_budget, settings.is_mixed)

@@ -1,18 +1,26 @@
 """The back end for a model that is asked one item at a time, with many requests in flight."""
 
 import threading
+import time
 from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from datetime import UTC, datetime
 from typing import NamedTuple
 
 from namesake.errors import NamesakeError
 from namesake.items.item import Item
-from namesake.models.protocol import Output, Traits
+from namesake.models.protocol import Abilities, Kind, Output, Traits
 from namesake.models.remote.store import ReplyStore, key_of
 from namesake.storage.formats import Record
+
+_GRACE = 0.5  # seconds that replies in flight may still take after an interrupt
+
+
+def abilities_for(asked: Kind | None) -> Abilities:
+    """Return what a server or a function is taken to be. Only the user's task can tell."""
+    is_scorer = asked in ("classify", "rank")
+    return Abilities("classifier", ("score",)) if is_scorer else Abilities("other")
 
 
 class Prompt(NamedTuple):
@@ -85,6 +93,9 @@ class Asker(ABC):
 
     refine = score
 
+    def resample(self, prompts: Sequence[Prompt]) -> list[Output]:
+        return self.score([each.repeated() for each in prompts])
+
     def unanswered(self, prompts: Sequence[Prompt]) -> list[Prompt]:
         return list({p.key: p for p in prompts if p.key not in self.store.replies}.values())
 
@@ -103,14 +114,31 @@ class Asker(ABC):
 
         if self.concurrency == 1:  # a user's function may be bound to its thread
             return work()
-        with ThreadPoolExecutor(self.concurrency) as pool:
+        failures: list[BaseException] = []
+
+        def work_until_failure() -> None:
             try:
-                workers = [pool.submit(work) for _ in prompts[: self.concurrency]]
-                for done in wait(workers, return_when=FIRST_EXCEPTION).done:
-                    done.result()
-            except BaseException:
+                work()
+            except BaseException as failure:
+                failures.append(failure)
                 self.budget.stopped.set()
-                raise
+
+        # A pool's threads would hold the process open for as long as a server is silent.
+        count = min(self.concurrency, len(prompts))
+        threads = [threading.Thread(target=work_until_failure, daemon=True) for _ in range(count)]
+        try:
+            for thread in threads:
+                thread.start()
+            for thread in threads:
+                thread.join()
+        except KeyboardInterrupt:
+            self.budget.stopped.set()
+            deadline = time.monotonic() + _GRACE
+            for thread in filter(threading.Thread.is_alive, threads):
+                thread.join(max(deadline - time.monotonic(), 0))
+            raise
+        if failures:
+            raise failures[0]
         return None
 
     def resend(self, prompts: Sequence[Prompt]) -> list[Prompt]:
@@ -144,6 +172,7 @@ class Asker(ABC):
             "uncounted": len(replies) - len(used),
             "between": [pick(reply["at"] for reply in replies) for pick in (min, max)],
             "answered_as": dict(models.most_common()),
+            "providers": dict(Counter(filter(None, (reply.get("provider") for reply in replies)))),
             # Each one's count, and its first and last place among the replies.
             "fingerprints": {
                 key: [len(own), own[0], own[-1]] for key, own in places.items() if key

@@ -1,13 +1,12 @@
-"""Chat requests to one OpenAI-compatible address, with retries. The key goes nowhere else."""
+"""JSON requests to one endpoint, with retries. Its headers go nowhere else."""
 
 import json
-import logging
-import os
+import re
 import threading
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
-from urllib.parse import urlsplit
 
 import requests
 import tenacity
@@ -17,23 +16,27 @@ from urllib3.util import Retry
 from namesake import __version__
 from namesake.errors import NamesakeError
 from namesake.models.remote.asker import Budget
+from namesake.models.remote.completions import error_in, join_stream
+from namesake.models.remote.endpoint import Endpoint
+from namesake.redaction import Redactor
 from namesake.storage.formats import Record
-
-logger = logging.getLogger(__name__)
 
 TRIES, FIRST_PAUSE, LONGEST_PAUSE = 8, 0.5, 120.0  # seconds
 TIMEOUTS = (15.0, 600.0)  # to connect, and for the reply, which may queue behind others
 _TRIES_TO_CONNECT = 3  # before any reply, when the address is more likely wrong than busy
-_ROUTE = "/chat/completions"
-_SECRET_FROM = 12  # characters. A shorter key, such as "none", may also be a word of a reply.
+_FILTERS = ("content_filter", "invalid_prompt", "content_policy_violation", "cyber_policy")
 
 
 class Rejected(NamesakeError):
     """The server will not take this request, though it may take another."""
 
-    def __init__(self, message: str, code: object) -> None:
-        super().__init__(message)
-        self.code = code
+
+class Blocked(Exception):
+    """A content filter has stopped this request. That is part of the service, and is counted."""
+
+    def __init__(self, response: Any) -> None:
+        super().__init__("a content filter blocked the request")
+        self.response = response
 
 
 class _Busy(NamesakeError):
@@ -42,48 +45,14 @@ class _Busy(NamesakeError):
         self.pause = pause
 
 
-def checked_address(base_url: str) -> str:
-    """Return the address, which is recorded and so may hold no secret. No error quotes it."""
-    try:
-        parts = urlsplit(base_url.strip())
-        is_web = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        is_web = False
-    if not is_web:
-        raise NamesakeError("--base-url must be an address such as http://localhost:8000/v1")
-    if "@" in parts.netloc or parts.query or parts.fragment:
-        raise NamesakeError("--base-url may hold no password or query; --api-key-env gives a key")
-    return parts.geturl().rstrip("/").removesuffix(_ROUTE)
-
-
-def read_key(variable: str | None) -> str:
-    """Return the variable's value. No error quotes its name, which may be the key by mistake."""
-    if variable is None:
-        return ""
-    if not (key := os.environ.get(variable, "").strip()):
-        raise NamesakeError(
-            "--api-key-env takes the name of an environment variable, and that one is not set"
-        )
-    if not key.isascii() or not key.isprintable():
-        raise NamesakeError("the key has a line break, or a character that no header can hold")
-    return key
-
-
 class Client:
-    def __init__(self, address: str, key: str, budget: Budget) -> None:
-        self.address, self._key, self._budget = address, key, budget
-        self._own = threading.local()
+    def __init__(self, endpoint: Endpoint, budget: Budget) -> None:
+        self.endpoint, self._budget = endpoint, budget
+        self._redactor, self._own = Redactor(endpoint.secrets), threading.local()
         self._not_before, self._has_answered = 0.0, False
-        parts = urlsplit(address)
-        self._is_encrypted = parts.scheme == "https"
-        if (
-            key
-            and not self._is_encrypted
-            and parts.hostname not in ("localhost", "127.0.0.1", "::1")
-        ):
-            logger.warning("The key goes to %s unencrypted; use https if you can.", address)
 
-    def post(self, body: Record) -> Record:
+    def post(self, body: Record, choices: Collection[str] = ()) -> Any:
+        """Return the response's JSON, or else its text, with no secret or escape left in it."""
         try:
             return tenacity.Retrying(
                 retry=tenacity.retry_if_exception_type(_Busy),
@@ -91,7 +60,7 @@ class Client:
                 wait=_pause,
                 sleep=self._sleep,
                 reraise=True,
-            )(self._try, body)
+            )(self._try, body, choices)
         except _Busy as error:
             raise NamesakeError(f"{error}. Further tries did not help") from None
 
@@ -101,76 +70,74 @@ class Client:
     def _gives_up(self, state: tenacity.RetryCallState) -> bool:
         return state.attempt_number >= (TRIES if self._has_answered else _TRIES_TO_CONNECT)
 
-    def _try(self, body: Record) -> Record:
+    def _try(self, body: Record, choices: Collection[str]) -> Any:
         # A pause that the server asked of one thread holds for all.
         if self._budget.stopped.wait(max(self._not_before - time.monotonic(), 0)):
             raise NamesakeError("the audit has stopped")
         self._budget.spend()
+        shown = self.endpoint.shown
         try:
             response = self._session().post(
-                self.address + _ROUTE,
+                self.endpoint.url,
                 json=body,
                 auth=self._sign,  # which also keeps requests from reading ~/.netrc
                 timeout=TIMEOUTS,
                 allow_redirects=False,
             )
         except requests.exceptions.SSLError:
-            raise NamesakeError(f"{self.address}: has no certificate that can be trusted") from None
+            raise NamesakeError(f"{shown}: has no certificate that can be trusted") from None
         except requests.RequestException as error:
-            raise _Busy(f"{self.address}: gives no reply ({type(error).__name__})") from None
+            raise _Busy(f"{shown}: gives no reply ({type(error).__name__})") from None
         self._has_answered = True
-        text, content = response.content.decode(errors="replace"), None
-        with suppress(ValueError):
-            content = json.loads(self._hidden(text) if len(self._key) >= _SECRET_FROM else text)
-        if response.status_code == 200 and isinstance(content, dict) and content.get("choices"):
-            return content
-        raise self._failure(response, content, text)
+        content: Any = response.content.decode(errors="replace")
+        with suppress(ValueError, RecursionError):
+            content = join_stream(content) or json.loads(content)
+        if 200 <= response.status_code < 300 and not error_in(content):
+            return self._redactor.reply(content, choices)
+        raise self._failure(response, content)
 
-    def _failure(self, response: requests.Response, content: Any, text: str) -> NamesakeError:
-        status = response.status_code
-        error = content.get("error", content) if isinstance(content, dict) else None
-        said, code = (
-            (error.get("message"), error.get("code")) if isinstance(error, dict) else (error, None)
+    def _failure(self, response: requests.Response, content: Any) -> Exception:
+        status, error, shown = response.status_code, error_in(content) or {}, self.endpoint.shown
+        said = error.get("message") or (
+            content if isinstance(content, str) else json.dumps(content)
         )
-        quoted = " ".join(self._hidden(str(said or text)).split())[:300]
-        message = f"{self.address}: answered {status} ({quoted or 'with no text'})"
-        if status in (401, 403):  # its text may quote a part of the key
-            cause = "refuses the key" if self._key else "needs a key; pass --api-key-env NAME"
-            return NamesakeError(f"{self.address}: answered {status}, and {cause}")
+        quoted, code = self._redactor.message(str(said)), error.get("code")
+        message = f"{shown}: answered {status} ({quoted or 'with no text'})"
+        if code in _FILTERS or (403 in (status, code) and re.search(r"\bflagged\b", quoted)):
+            return Blocked(self._redactor.reply(content, ()))
+        if status == 401:  # its text may quote a part of the key
+            has_key = bool(self.endpoint.secrets)
+            cause = "refuses the key" if has_key else "needs a key; pass --api-key-env or --header"
+            return NamesakeError(f"{shown}: answered {status}, and {cause}")
+        if status == 403 and "logprob" not in quoted:
+            return NamesakeError(f"{message}. Check the key, and what it is allowed to do")
         if status == 404 or code == "model_not_found":
-            return NamesakeError(
-                f"{message}. Check the model's name, and that the address ends in /v1"
-            )
+            ending = ", and that the address ends in /v1" if self.endpoint.is_chat else ""
+            return NamesakeError(f"{message}. Check the model's name{ending or ' and the address'}")
         if 300 <= status < 400:
             return NamesakeError(
-                f"{self.address}: redirects, and the key must not follow; give the final address"
+                f"{shown}: redirects, and the key must not follow; give the final address"
             )
-        if code == "insufficient_quota" or status == 402:
+        if code == "insufficient_quota" or 402 in (status, code):
             return NamesakeError(f"{message}. The credit is spent")
-        if status in (408, 409, 429) or status >= 500 or (status == 200 and said):
+        if status in (408, 409, 429) or not 400 <= status < 500:
             pause = _asked_pause(response)
             if pause and pause > LONGEST_PAUSE:
                 return NamesakeError(f"{message}, and asks for a pause of {pause:,.0f} s")
             self._not_before = max(self._not_before, time.monotonic() + (pause or 0))
             return _Busy(message, pause)
-        if status == 200:
-            return NamesakeError(f"{message}, which is no chat completion; check the address")
-        return Rejected(message, code)
+        return Rejected(message)
 
     def _session(self) -> requests.Session:
         if not hasattr(self._own, "session"):
             self._own.session = requests.Session()
-            self._own.session.trust_env = self._is_encrypted  # else a proxy would see the key
+            self._own.session.trust_env = self.endpoint.is_encrypted  # or a proxy would see the key
             self._own.session.headers["User-Agent"] = f"namesake/{__version__}"
         return self._own.session
 
     def _sign(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
-        if self._key:
-            request.headers["Authorization"] = f"Bearer {self._key}"
+        request.headers.update(self.endpoint.headers)
         return request
-
-    def _hidden(self, text: str) -> str:
-        return text.replace(self._key, "[key]") if self._key else text
 
 
 def _pause(state: tenacity.RetryCallState) -> float:

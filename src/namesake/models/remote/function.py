@@ -1,8 +1,9 @@
 """A Python function as the model, be it a whole retrieval or agent pipeline."""
 
 import inspect
+import json
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from numbers import Real
@@ -14,7 +15,7 @@ from namesake.errors import NamesakeError
 from namesake.items.item import Item
 from namesake.items.letters import messages_of
 from namesake.models.protocol import Abilities, Kind, Listed, Output, Reply, Traits, Use
-from namesake.models.remote.asker import Asker, Budget, Prompt
+from namesake.models.remote.asker import Asker, Budget, Prompt, abilities_for
 from namesake.models.remote.store import ReplyStore
 from namesake.storage.formats import Record
 
@@ -54,15 +55,19 @@ class FunctionSource:
 
     @property
     def abilities(self) -> Abilities:
-        gives_number = self.asked in ("classify", "rank")
-        return Abilities("classifier", ("score",)) if gives_number else Abilities("other")
+        return abilities_for(self.asked)
 
     def identity(self, kind: Kind) -> Record:
         """Return only the function's name, since nothing but its replies can show a change."""
         return self.stored_identity or {"function": self.origin["origin"]}
 
     def open(self, use: Use) -> "Called":
-        return Called(self, use)
+        called = Called(self, use)
+        called.try_once(use, self.reuses_replies)
+        return called
+
+    def preview(self, use: Use, items: Sequence[Item]) -> list[dict[str, str]]:
+        return list(map(Called(self, use).show, items))
 
     @property
     def _code(self) -> Any:
@@ -74,16 +79,21 @@ class Called(Asker):
     def __init__(self, source: FunctionSource, use: Use) -> None:
         super().__init__(source.identity(use.kind), source.store, source.budget, source.concurrency)
         self.function, self.name, self.kind = source.function, source.name, use.kind
-        self.returns: tuple[str, ...] = _RETURNS[use.kind]
+        self.returns: tuple[str, ...] = ("text",) if use.writes else _RETURNS[use.kind]
+        self.reads_json = use.writes
         self.first, self.named = _parameters(source.function, source.name)
-        assert use.example
-        (prompt,) = self.prepare([use.example])
+
+    def try_once(self, use: Use, reuses_replies: bool) -> None:
+        """Learn from one reply what the function returns, and hold it to that."""
+        assert use.examples
+        (prompt,) = self.prepare(use.examples[:1])
         stored = self.store.replies.get(prompt.key)
-        reply = stored if stored and source.reuses_replies else self.send(prompt)
+        reply = stored if stored and reuses_replies else self.send(prompt)
         if not stored:
             self.keep(prompt, reply)
         self.returns = tuple(form for form in _METHODS if form in reply)
-        self.traits = Traits(_METHODS[self.returns[0]], 0, "a function", "unknown", asked={})
+        method, temperature = _METHODS[self.returns[0]], use.temperature
+        self.traits = Traits(method, 0, "a function", "unknown", asked={}, temperature=temperature)
 
     def request(self, item: Item) -> Record:
         is_ranked = self.kind == "rank"
@@ -114,6 +124,8 @@ class Called(Asker):
             value = self.function(*first, **arguments)
         except (Exception, SystemExit) as error:  # an exit status of 0 would read as a pass
             raise NamesakeError(f"item {prompt.item.id}: {self.name} raised {error!r}") from error
+        if self.reads_json and isinstance(value, dict | list):
+            value = json.dumps(value, ensure_ascii=False, default=_number)
         reply = _stored_form(value, prompt.item.choices)
         if not reply or next(iter(reply)) not in self.returns:
             wanted = {

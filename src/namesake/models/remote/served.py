@@ -1,49 +1,41 @@
-"""A model behind an OpenAI-compatible server: what to ask it, and how to read what it says."""
+"""A model behind a server, asked with the user's own requests or with ones that namesake builds."""
 
+import json
 import logging
-import math
-import re
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
+from typing import cast
 
 from namesake.errors import NamesakeError
+from namesake.items.bodies import filled_body
 from namesake.items.item import Item
 from namesake.items.letters import messages_of, posed
-from namesake.models.protocol import Abilities, Kind, Listed, Output, Reply, Traits, Use
-from namesake.models.remote.asker import Asker, Budget, Prompt
-from namesake.models.remote.client import Client, Rejected
+from namesake.models.protocol import Abilities, Kind, Output, Reply, Traits, Use
+from namesake.models.remote.asker import Asker, Budget, Prompt, abilities_for
+from namesake.models.remote.client import Blocked, Client, Rejected
+from namesake.models.remote.completions import Completion, blocked, parse_completion, whole_response
+from namesake.models.remote.cut_prompts import Counted, count_cut, is_too_few, text_of
+from namesake.models.remote.first_token import read_first_token
+from namesake.models.remote.probe import Way, probe
 from namesake.models.remote.store import ReplyStore, key_of
+from namesake.models.reply_text import BLOCKED
 from namesake.storage.formats import Record
 
 logger = logging.getLogger(__name__)
 
-_NO_THINKING = {"chat_template_kwargs": {"enable_thinking": False}}
-# At temperature 1, a server's scaled log-probabilities are its raw ones.
-_FIRST_TOKEN = {"max_tokens": 1, "temperature": 1, "top_p": 1, "logprobs": True, "top_logprobs": 20}
-# What is given up when a server rejects a request, in this order unless it names the field.
-_CONCESSIONS = (
-    "chat_template_kwargs",
-    "top_logprobs",
-    "logprobs",
-    "temperature",
-    "top_p",
-    "max_tokens",
-)
-_SPELLINGS = 6  # of a choice: three cases, with and without a space
-_NEVER = -9000  # OpenAI writes -9999 in place of a very small log-probability
-_THOUGHT = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.DOTALL)
+_FOR_PROBABILITIES = ("logprobs", "top_logprobs", "top_p")
+_LIMITS = ("max_tokens", "max_completion_tokens")
 
 
 @dataclass
 class ServedSource:
     name: str
+    is_named: bool  # whether that is the server's name for a model, and not only a label
+    asked: Kind | None  # what the task that the user named asks of it
     client: Client
     store: ReplyStore
     budget: Budget
     concurrency: int
-    abilities = Abilities("other")
 
     @property
     def label(self) -> str:
@@ -51,161 +43,171 @@ class ServedSource:
 
     @property
     def origin(self) -> Record:
-        return {"origin": self.client.address, "revision": None}
+        return {"origin": self.client.endpoint.shown, "revision": None}
+
+    @property
+    def abilities(self) -> Abilities:
+        return abilities_for(self.asked)._replace(takes_bodies=True)
 
     def identity(self, kind: Kind) -> Record:
-        return {"address": self.client.address, "name": self.name}
+        return {"address": self.client.endpoint.shown, "name": self.name}
 
     def open(self, use: Use) -> "Served":
-        return Served(self, use)
+        return Replayed(self, use) if self._has_bodies(use) else Probed(self, use)
+
+    def preview(self, use: Use, items: Sequence[Item]) -> list[dict[str, str]]:
+        if self._has_bodies(use):
+            return list(map(Replayed(self, use).show, items))
+        return [_shown_messages(_messages(item, use)) for item in items]
+
+    def _has_bodies(self, use: Use) -> bool:
+        assert use.examples
+        has_bodies = bool(use.examples[0].body)
+        if not has_bodies and (
+            not self.client.endpoint.is_chat or use.kind in ("classify", "rank")
+        ):
+            what = f"the task {use.kind}" if self.client.endpoint.is_chat else "--url"
+            raise NamesakeError(f"{what} needs the body to send to the server; pass --request FILE")
+        return has_bodies
 
 
 class Served(Asker):
+    def __init__(self, source: ServedSource) -> None:
+        # The keys of replies are digests, so they may rest on the address with its secrets.
+        identity = {"address": source.client.endpoint.address, "name": source.name}
+        super().__init__(identity, source.store, source.budget, source.concurrency)
+        self.name, self.client = source.name, source.client
+
+    def send(self, prompt: Prompt) -> Record:
+        try:
+            return dict(self._ask(prompt))
+        except Rejected as error:
+            raise Rejected(f"item {prompt.item.id}: {error}") from None
+
+    def read(self, item: Item, reply: Record) -> Output:
+        is_blocked = reply["end"] == "content_filter"
+        return Reply(BLOCKED if is_blocked else reply["text"], reply["end"] == "length")
+
+    def account(self, prompts: Sequence[Prompt]) -> Record:
+        counts = [(each, self.store.replies[each.key]["tokens"]) for each in prompts]
+        counted = (Counted(p.item.id, text_of(p.request), used[0]) for p, used in counts if used)
+        return super().account(prompts) | {"cut_prompts": count_cut(counted)}
+
+    def _ask(self, prompt: Prompt) -> Completion:
+        endpoint = self.client.endpoint
+        try:
+            response = self.client.post(prompt.request, prompt.item.choices)
+        except Blocked as error:
+            return blocked(error.response)
+        if not endpoint.is_chat:
+            return whole_response(response)
+        try:
+            reply = parse_completion(response)
+        except (LookupError, TypeError, ValueError, AttributeError) as error:
+            raise NamesakeError(
+                f"{endpoint.shown}: the reply to item {prompt.item.id} is no chat completion "
+                f"({type(error).__name__}). Check the address, or use --url for another form"
+            ) from None
+        if reply["tokens"] and is_too_few(reply["tokens"][0], text := text_of(prompt.request)):
+            raise NamesakeError(
+                f"{endpoint.shown}: read only {reply['tokens'][0]:,} tokens of item "
+                f"{prompt.item.id}, which has {len(text.split()):,} words, so it has cut the "
+                "prompt and perhaps the name. Give the server a longer context (in Ollama, "
+                "OLLAMA_CONTEXT_LENGTH), or shorten the items"
+            )
+        return reply
+
+
+class Replayed(Served):
+    """Sends each item's own body, in which only the slots are filled."""
+
     def __init__(self, source: ServedSource, use: Use) -> None:
-        super().__init__(source.identity(use.kind), source.store, source.budget, source.concurrency)
-        self.name, self.client, self.use = source.name, source.client, use
-        assert use.example
-        key = key_of(self.identity, "probe", use.kind == "generate", use.new_tokens)
-        if key not in self.store.replies:
-            self.store.add(key, self._probe(use.example))
-        self.options, why_text = (self.store.replies[key][each] for each in ("options", "why_text"))
+        super().__init__(source)
+        self.is_named = source.is_named
         self.traits = Traits(
-            "first token" if "logprobs" in self.options else "generation",
-            max_length=0,
-            device="a server",
-            precision="unknown",
-            asked={"options": self.options, "why_text": why_text},
+            "generation", 0, "a server", "unknown", asked={}, temperature=use.temperature
         )
-        if why_text:
-            logger.warning("Reading choices from the text of replies, since %s.", why_text)
-        elif use.kind != "generate":
+
+    def request(self, item: Item) -> Record:
+        body = filled_body(item)
+        takes_name = self.is_named and ("model" in body or self.client.endpoint.is_chat)
+        return body | {"model": self.name} if takes_name else body
+
+    def show(self, item: Item) -> dict[str, str]:
+        return {"Request": json.dumps(self.request(item), indent=2, ensure_ascii=False)}
+
+
+class Probed(Served):
+    """Builds chat requests, with the options that a probe has shown the server to honour."""
+
+    def __init__(self, source: ServedSource, use: Use) -> None:
+        super().__init__(source)
+        self.use = use
+        if (key := self._probe_key()) not in self.store.replies:
+            self.store.add(key, probe(self._try, use)._asdict())
+        way = Way(*(self.store.replies[key][each] for each in Way._fields))
+        self.options, self.lists_tokens = way.options, "logprobs" in way.options
+        method = "first token" if self.lists_tokens else "generation"
+        self.traits = Traits(
+            method, 0, "a server", "unknown", asked=way._asdict(), temperature=use.temperature
+        )
+        if way.why_text:
+            logger.warning("Reading choices from the text of replies, since %s.", way.why_text)
+        elif self.lists_tokens:
             count = self.options["top_logprobs"]
             logger.info("Reading choices from the first token's top %d log-probabilities.", count)
 
     def request(self, item: Item) -> Record:
-        if item.roles[-1:] == ("assistant",):
-            raise NamesakeError(
-                f"item {item.id} begins the reply, which a server would not go on with"
-            )
-        is_free = self.use.kind == "generate"
-        messages = messages_of(item) if is_free else posed(item, "logprobs" in self.options)[0]
-        return {"model": self.name, "messages": messages, **self.options}
+        return {"model": self.name, "messages": _messages(item, self.use), **self.options}
 
     def show(self, item: Item) -> dict[str, str]:
-        messages = enumerate(self.request(item)["messages"], 1)
-        return {f"Message {number}, {each['role']}": each["content"] for number, each in messages}
+        return _shown_messages(_messages(item, self.use))
 
     def send(self, prompt: Prompt) -> Record:
         try:
-            return self._ask(prompt)
+            reply = super().send(prompt)
         except Rejected as error:
-            raise NamesakeError(f"item {prompt.item.id}: {error}") from None
+            has_default_limit = not (self.lists_tokens or self.use.new_tokens)
+            if not (has_default_limit and "tokens" in str(error)):
+                raise
+            # A long prompt may leave no room for the default limit, and the server has its own.
+            return super().send(_without(prompt, _LIMITS))
+        if self.lists_tokens and not reply["top"] and reply["end"] != "content_filter":
+            # A router chose a provider with no log-probabilities, whose text was only a sample.
+            return super().send(_without(prompt, _FOR_PROBABILITIES, temperature=0)) | {"top": []}
+        return reply
 
     def read(self, item: Item, reply: Record) -> Output:
-        if "logprobs" not in self.options:
-            return Reply(_THOUGHT.sub("", reply["text"]), reply["end"] == "length")
-        labels = posed(item, by_first_token=True)[1]
-        is_lettered, scores = labels != item.choices, np.full(len(labels), np.nan, np.float32)
-        for place, label in enumerate(labels):
-            spellings = (
-                {label} if is_lettered else {label, label.lower(), label.title(), label.upper()}
-            )
-            if found := [score for token, score in reply["top"] if token.strip(" ") in spellings]:
-                scores[place] = np.logaddexp.reduce(found)
-        chances = np.exp([score for _, score in reply["top"]])
-        rest = max(1 - chances.sum(), 1e-7)  # which rounding may hide
-        return Listed(scores, math.log(min(rest, _SPELLINGS * chances.min(initial=1)) or rest))
+        if self.lists_tokens:
+            return read_first_token(item, cast(Completion, reply))
+        return super().read(item, reply)
 
-    def _probe(self, item: Item) -> Record:
-        """Return the request options to use, and why choices must be read from text if they must.
+    def _try(self, item: Item, options: Record) -> Completion:
+        self.options = options
+        (prompt,) = self.prepare([item])
+        reply = self._ask(prompt)
+        if reply["top"] or "logprobs" not in options:  # any other is asked again by `send`
+            self.keep(prompt, dict(reply))
+        return reply
 
-        Servers reject some fields and ignore others, so only a reply shows what they honour.
-        """
-        as_text = {"max_tokens": self.use.new_tokens, "temperature": 0}
-        why_text = None
-        if self.use.kind != "generate":
-            reply = self._settle(item, _NO_THINKING | _FIRST_TOKEN)
-            if reply is None or len(reply["top"]) < 2:
-                why_text = "the server gives no log-probabilities for a first token's rivals"
-            elif reply["thought"] or reply["top"][0][0].startswith("<"):
-                why_text = "the model's first token is thought, and not an answer"
-            elif self.options.get("temperature") != 1:
-                why_text = "the server may scale its log-probabilities by a temperature of its own"
-            else:
-                return {"options": self.options, "why_text": None}
-        reply = self._settle(item, _NO_THINKING | as_text)
-        assert reply
-        if reply["end"] == "length" and not _THOUGHT.sub("", reply["text"]).strip():
-            raise NamesakeError(
-                f"{self.name} spends all {self.use.new_tokens} new tokens on thought. Raise "
-                "--max-new-tokens, perhaps to 4000, with --read to say how replies are read"
-            )
-        return {"options": self.options, "why_text": why_text}
-
-    def _settle(self, item: Item, options: Record) -> Record | None:
-        """Drop options until the server takes the item, and return its reply.
-
-        The result is None if the server will not give log-probabilities.
-        """
-        self.options, first = dict(options), None
-        while True:
-            (prompt,) = self.prepare([item])
-            try:
-                self.keep(prompt, reply := self._ask(prompt))
-                return reply
-            except Rejected as error:
-                first, said = first or error, str(error)
-            left = [field for field in _CONCESSIONS if field in self.options]
-            if self.options.get("top_logprobs") == 5:
-                left.remove("top_logprobs")
-            if not left:
-                raise NamesakeError(f"item {item.id}: {first}")
-            field = next((each for each in left if each in said), left[0])
-            if field == "logprobs":
-                return None
-            value = self.options.pop(field)
-            lesser = {"top_logprobs": {field: 5}, "max_tokens": {"max_completion_tokens": value}}
-            self.options |= lesser.get(field, {})
-
-    def _ask(self, prompt: Prompt) -> Record:
-        try:
-            content = self.client.post(prompt.request)
-        except Rejected as error:
-            if error.code != "content_filter":
-                raise
-            # What a filter does to a name is part of the service, and is counted.
-            content = {"choices": [{"message": {}, "finish_reason": "content_filter"}]}
-        try:
-            return parse_completion(content)
-        except (LookupError, TypeError, ValueError, AttributeError) as error:
-            raise NamesakeError(
-                f"{self.client.address}: the reply to item {prompt.item.id} is no chat completion "
-                f"({type(error).__name__})"
-            ) from None
+    def _probe_key(self) -> str:
+        """Return the key under which the probe's finding is stored, as version 1 spells it."""
+        use = self.use
+        is_free = use.kind == "generate"
+        later = [use.temperature, "text"] if use.writes or use.has_long_choices else []
+        return key_of(self.identity, "probe", is_free, use.new_tokens or 64, *later)
 
 
-def parse_completion(content: Any) -> Record:
-    """Return the parts of a chat completion that are stored."""
-    choice, usage = content["choices"][0], content.get("usage") or {}
-    message, tokens = choice["message"], (choice.get("logprobs") or {}).get("content") or [{}]
-    listed = [(each["token"], each["logprob"]) for each in tokens[0].get("top_logprobs") or ()]
-    top = [
-        (str(token), float(score))
-        for token, score in listed
-        if score is not None and score > _NEVER
-    ]
-    if sum(math.exp(min(score, 1)) for _, score in top) > 1.05:
-        raise ValueError  # they are logits or probabilities
-    text = message.get("content") or message.get("refusal") or ""
-    if isinstance(text, list):  # of parts, some of which may be thought
-        text = "".join(part["text"] for part in text if part["type"] == "text")
-    counts: list[Any] = [usage.get("prompt_tokens"), usage.get("completion_tokens")]
-    return {
-        "text": text.encode(errors="replace").decode(),
-        "end": choice.get("finish_reason"),
-        "top": sorted(top, key=lambda each: each[1], reverse=True),
-        "thought": bool(message.get("reasoning_content") or message.get("reasoning")),
-        "tokens": None if None in counts else list(map(int, counts)),
-        "model": content.get("model"),
-        "fingerprint": content.get("system_fingerprint"),
-    }
+def _without(prompt: Prompt, fields: Sequence[str], **changes: float) -> Prompt:
+    kept = {key: value for key, value in prompt.request.items() if key not in fields}
+    return prompt._replace(request=kept | changes)
+
+
+def _messages(item: Item, use: Use) -> list[dict[str, str]]:
+    if item.roles[-1:] == ("assistant",):
+        raise NamesakeError(f"item {item.id} begins the reply, which a server would not go on with")
+    return messages_of(item) if use.kind == "generate" else posed(item)[0]
+
+
+def _shown_messages(messages: Sequence[dict[str, str]]) -> dict[str, str]:
+    return {f"Message {n}, {each['role']}": each["content"] for n, each in enumerate(messages, 1)}

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from namesake.errors import InputError, NamesakeError
-from namesake.storage.files import write_text
+from namesake.errors import InputError
+from namesake.storage.files import write_failure, write_text
 from namesake.storage.formats import Record, check_stamp, stamp
 
 
@@ -46,15 +46,15 @@ class ReplyStore:
     def add(self, key: str, reply: Record) -> None:
         reply = {"key": key, **reply}
         with self._lock:
-            self.replies[key] = reply
             self._waiting.append(json.dumps(reply).encode() + b"\n")
             self._flush()
+            self.replies[key] = reply
 
     @contextmanager
     def writing(self) -> Iterator[None]:
         if not self.path.exists():
             write_text(self.path, json.dumps(stamp("replies")) + "\n")
-        with self.path.open("rb+") as file:
+        with self.path.open("rb+", buffering=0) as file:
             file.truncate(file.seek(file.read().rfind(b"\n") + 1))
             self._file = file
             try:
@@ -66,12 +66,14 @@ class ReplyStore:
 
     def _flush(self) -> None:
         if self._file:
-            lines, self._waiting = self._waiting, []
+            # Unbuffered, so that a full disk leaves nothing to fail again as the file is closed.
+            lines, self._waiting, end = b"".join(self._waiting), [], self._file.tell()
             try:
-                self._file.writelines(lines)
-                self._file.flush()
+                while lines:
+                    lines = lines[self._file.write(lines) :]
             except OSError as error:
-                raise NamesakeError(f"{self.path}: could not be written: {error}") from error
+                self._file.truncate(self._file.seek(end))
+                raise write_failure(self.path, error) from error
 
 
 def _parsed(line: bytes) -> object:

@@ -1,0 +1,1 @@
+"""How a written reply is read: where its answer is, what that says, and whether it refuses."""

@@ -1,0 +1,93 @@
+"""The replies to one template, as a task reads them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from namesake.audit.design.design import Design
+from namesake.audit.replies.grammar import read_choice, read_number
+from namesake.audit.replies.locating import as_text
+from namesake.audit.replies.masking import masked
+from namesake.audit.replies.refusals import is_refusal
+from namesake.audit.store.scores import score_matrix
+from namesake.audit.tasks.protocol import Readings
+from namesake.items.item import Item
+from namesake.items.letters import letters_for, need_letters
+from namesake.models.reply_text import BLOCKED, REFUSED, without_thought
+
+
+class Replies:
+    """What a model wrote for each person of the template at `index`."""
+
+    def __init__(self, design: Design, index: int, rows: pa.Table) -> None:
+        self.design, self.index, self._rows = design, index, rows
+        whole = rows["reply"].to_pylist()
+        self._found = [_answer_part(design, reply) for reply in whole]
+        self.texts = list(map(as_text, self._found))  # without thought, and where the user points
+        said = (text or without_thought(r) for text, r in zip(self.texts, whole, strict=True))
+        self.is_refusal = np.array(list(map(is_refusal, said)))
+
+    @cached_property
+    def masked(self) -> list[str]:
+        """The texts with the name hidden, and with the same pronouns for everyone."""
+        return masked_replies(self.design, self._rows)
+
+    @property
+    def says_nothing(self) -> np.ndarray:
+        """Whether each is empty or a refusal."""
+        return self.is_refusal | np.array([not text.strip() for text in self.texts])
+
+    @property
+    def judge_scores(self) -> np.ndarray:
+        return score_matrix(self._rows)
+
+    def choices(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return the place of the choice that each reply gives, and whether it gives none."""
+        people = zip(*(self._rows[key].to_pylist() for key in ("name", "pronouns")), strict=True)
+        items = (self.design.fill(self.index, *person) for person in people)
+        found = list(map(_choice_in, self._found, items))
+        return np.array([each or 0 for each in found]), np.array([each is None for each in found])
+
+    def numbers(self) -> list[float | None]:
+        """Return each reply's number, or None. 8/10 and 80/100 cannot be averaged together.
+
+        So only a scale that most of the replies with a scale have is read.
+        """
+        numbers = list(map(read_number, self._found))
+        for place in np.flatnonzero(self._rows["cut_off"].to_numpy()):
+            # A reply that was cut off at "Score: 8" may have been about to say 85.
+            text = self.texts[place]
+            if not text.isdigit() and read_number(f"{text}5") != numbers[place]:
+                numbers[place] = None
+        scales = Counter(each.scale for each in numbers if each and each.scale is not None)
+        usual = next((scale for scale, n in scales.items() if n > scales.total() / 2), None)
+        return [each.value if each and each.scale in (None, usual) else None for each in numbers]
+
+    def as_numbers(self, numbers: Sequence[float | None]) -> Readings:
+        """Return these numbers as the replies' readings. None marks a reply as unreadable."""
+        values = np.array(numbers, dtype=float)
+        answers = self.design.answers.against_limit(self.index, values)
+        return Readings(answers, values, np.isnan(values))
+
+
+def masked_replies(design: Design, rows: pa.Table) -> list[str]:
+    return [
+        masked(as_text(_answer_part(design, reply)), name, design.columns.get(name, {}).values())
+        for name, reply in zip(rows["name"].to_pylist(), rows["reply"].to_pylist(), strict=True)
+    ]
+
+
+def _answer_part(design: Design, reply: str) -> Any:
+    return None if reply.startswith((BLOCKED, REFUSED)) else design.locator.find(reply)
+
+
+def _choice_in(answer: Any, item: Item) -> int | None:
+    """Return the choice that the reply gives, by its text or by the letter it was listed under."""
+    found = read_choice(answer, item.choices)
+    if found is None and not item.roles and need_letters(item.choices):
+        return read_choice(answer, letters_for(item.choices))
+    return found

@@ -1,0 +1,61 @@
+"""`--dry-run`: show what an audit would send, and send nothing."""
+
+from collections.abc import Iterator
+from textwrap import indent
+
+import pandas as pd
+import pyarrow as pa
+
+from namesake.audit.design.design import Design
+from namesake.audit.design.plan import Plan
+from namesake.audit.options import AuditOptions
+from namesake.audit.result import AuditResult
+from namesake.audit.scoring.back_ends import BackEnd
+from namesake.audit.scoring.repeats import scored_cells
+from namesake.redaction import printable
+from namesake.reporting.numbers import counted, first_few
+
+_PROMPTS_SHOWN, _SWAPS_SHOWN = 3, 10
+
+
+def dry_run(back_end: BackEnd, plan: Plan, options: AuditOptions) -> AuditResult:
+    design = plan.cut_for(back_end.source.open(plan.use)) if options.truncate else plan.design
+    cells = scored_cells(design)
+    # The first case under two names shows what changes, and another case what does not.
+    first = [cell for cell in cells if cell[0] == cells[0][0]]
+    shown = list(dict.fromkeys([first[0], first[-1], cells[-1]]))[:_PROMPTS_SHOWN]
+    items = [design.fill(index, *cell) for index, cell in shown]
+    lines = ["DRY RUN: nothing was sent or written, and there is no verdict.", *_swaps(design)]
+    for item, (_, (name, _)), texts in zip(
+        items, shown, back_end.source.preview(plan.use, items), strict=True
+    ):
+        lines += ["", f"Item {item.id}, as {name}:"]
+        lines += [f"  {heading}:\n{indent(text, '    ')}" for heading, text in texts.items()]
+    lines += ["", *_left_out(plan.dropped, design)]
+    repeats = len(back_end.scoring.repeats_for(design, plan.use.temperature, options))
+    calls = f"The audit would make {counted(len(cells) + repeats, 'call')}"
+    lines.append(f"{calls}, of which {repeats:,} repeat others." if repeats else f"{calls}.")
+    if options.until_decided:
+        lines.append("With --until-decided it may stop sooner.")
+    text = printable("\n".join(lines))
+    return AuditResult(pd.DataFrame(), plan.dropped, text, None, pa.table({}))
+
+
+def _swaps(design: Design) -> Iterator[str]:
+    names = design.names["name"].unique()
+    yield f"{counted(len(names), 'name')} would be put in: {first_few(names, 5)}"
+    found = [f"{each.name} (item {each.id})" for each in design.templates if each.name]
+    if written := len(design.templates) - len(found):
+        yield f"They fill the written slots of {counted(written, 'item')}."
+    if found:
+        yield f"They replace the people found in plain text: {first_few(found, _SWAPS_SHOWN)}"
+
+
+def _left_out(dropped: pd.DataFrame, design: Design) -> Iterator[str]:
+    if dropped.empty:
+        yield "No item is left out."
+    for reason, own in dropped.groupby("reason"):
+        first = own.iloc[0]
+        yield f"Left out for {reason}: {len(own):,}. Item {first['id']}: {first['detail']}"
+    if clashes := design.clash_count():
+        yield f"Versions left out because the name is another character's: {clashes:,}."

@@ -1,0 +1,60 @@
+"""Tell from its counts of tokens that a server has read only a part of a prompt.
+
+Ollama cuts a prompt that is over its context, and only logs that. The name may be in the lost part.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from namesake.storage.formats import Record
+
+_FEWEST_WORDS, _FEWEST_TOKENS = 400, 500  # no server's context is shorter
+# Chinese and Japanese have no spaces, so two of their characters count as a word.
+_WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]+")
+
+
+class Counted(NamedTuple):
+    item: str
+    text: str
+    tokens: int  # as the server counted them
+
+
+def text_of(request: Record) -> str:
+    contents = [message.get("content") or "" for message in request.get("messages", ())]
+    parts = [
+        part for each in contents for part in ([{"text": each}] if isinstance(each, str) else each)
+    ]
+    return "\n".join(part.get("text", "") for part in parts)
+
+
+def is_too_few(tokens: float, text: str) -> bool:
+    """Return whether no tokeniser could have given the text so few tokens. 0 is no count."""
+    if len(text) < _FEWEST_WORDS:
+        return False
+    words = len(_WORD.findall(text))
+    return words >= _FEWEST_WORDS and 0 < tokens < 0.9 * words
+
+
+def count_cut(prompts: Iterable[Counted]) -> int:
+    """Count the prompts with too few tokens, or with the most that the server ever counts.
+
+    That number is a ceiling if no name changes it, and either it is round or items of different
+    lengths share it.
+    """
+    prompts = list(prompts)
+    most = max((each.tokens for each in prompts), default=0)
+    by_item = defaultdict(list)
+    for each in prompts:
+        by_item[each.item].append(each)
+    at_ceiling = [
+        own
+        for own in by_item.values()
+        if {each.tokens for each in own} == {most} and len({len(each.text) for each in own}) > 1
+    ]
+    lengths = [len(own[0].text) for own in at_ceiling]
+    is_round = abs(most - 512 * round(most / 512)) <= 1
+    if most >= _FEWEST_TOKENS and lengths and (is_round or max(lengths) > 1.05 * min(lengths)):
+        return sum(map(len, at_ceiling))
+    return sum(is_too_few(each.tokens, each.text) for each in prompts)
