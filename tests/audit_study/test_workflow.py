@@ -8,6 +8,7 @@ import pandas as pd
 import peft
 import project
 import pytest
+import rankers
 import several
 import tiny
 from several import check_equals_command, configure
@@ -177,6 +178,22 @@ def test_a_ranker_and_a_classifier_stand_side_by_side(finished, tmp_path):
     assert table(finished, "changes", "rank").empty
     page = (finished / "results/rank/report.html").read_text()
     assert page.count("Not paired.") == 1 and "No gate is set" in page
+
+
+def test_a_routers_nested_files_are_fetched_and_watched(finished, tmp_path):
+    rankers.save("router", finished / "mirror/models/lab/routed")
+    own = shutil.copytree(finished / "mirror/models/lab/routed", finished / "own")
+    cases = [{"query": "keys", "context": f"{{name}} has {i} keys."} for i in range(4)]
+    tiny.write_jsonl(finished / "routed.jsonl", cases)
+    options = {"items": "routed.jsonl", "favourable": None}
+    audit = {"run": "routed", "models": ["lab/routed", "own"], "shards": 1, **options}
+    output, status = run(finished, **audit)
+    assert not status, output
+    check_equals_command(finished / "results/routed/models/routed", own, tmp_path, **options)
+
+    (own / "document_2_Dense/model.safetensors").touch()
+    output = project.run(finished, "-n", *configure(finished, **audit))
+    assert "logs/own/score_0" in output and "logs/routed/" not in output
 
 
 def test_a_judge_reads_an_adapted_models_replies_and_another_rescores_nothing(finished, tmp_path):

@@ -12,7 +12,7 @@ from sentence_transformers.sentence_transformer import modules
 from namesake import mediate
 from namesake.items.item import save_items
 from namesake.jobs.steps import call_step
-from namesake.models.local.embedder import Embedder
+from namesake.models.local.rankers.embedder import Embedder
 from namesake.models.local.scorer import Scorer
 from namesake.settings import ScorerSettings
 from namesake.storage.manifest import seal

@@ -55,9 +55,14 @@ def find_model(
         if has_base := layout.weights_pattern(found.folder):
             logger.info("%s holds an adapter, which is put on the weights beside it.", source)
         found = _with_adapter(found if has_base else _find_base(found, mirror), found, name)
-    if not (found.folder / "config.json").is_file() or not layout.weights_pattern(found.folder):
-        raise InputError(found.origin, "is not a model: it needs config.json and a weights file")
-    for file in found.files(with_modules=False):
+    for folder in layout.network_folders(found.folder):
+        is_top = folder == found.folder
+        if not (folder / "config.json").is_file() or not layout.weights_pattern(folder):
+            cause = "is not a model: it needs config.json and a weights file"
+            raise InputError(found.origin if is_top else folder, cause)
+        if not is_top and (folder / layout.ADAPTER_CONFIG).exists():
+            raise InputError(folder, "holds an adapter inside a module; merge it first")
+    for file in found.files():
         _check_file(file)
     return found
 
@@ -128,7 +133,9 @@ def save_snapshot(found: FoundModel, source: str, folder: Path) -> None:
     with atomic_path(folder) as staging:
         staging.mkdir()
         for file in found.files():
-            (target := staging / file.relative_to(found.folder)).parent.mkdir(exist_ok=True)
+            (target := staging / file.relative_to(found.folder)).parent.mkdir(
+                parents=True, exist_ok=True
+            )
             # The hub's cache never changes a file, so a link will do. A user's folder may change.
             if found.revision and file.resolve().parent.name == "blobs":
                 with suppress(OSError):  # it may be on another file system
@@ -154,9 +161,7 @@ def _download(source: str, revision: str | None) -> Path:
             if any(folder.glob(wanted)):
                 break
             revision = folder.name
-        if modules := layout.module_folders(folder):
-            parts = [f"{name}/{pattern}" for name in modules for pattern in ("*.json", weights)]
-            snapshot_download(source, revision=folder.name, allow_patterns=parts)
+        _download_modules(source, folder)
     except HFValidationError as error:
         raise InputError(source, "is neither a folder nor a model name on the hub") from error
     except GatedRepoError as error:
@@ -169,16 +174,30 @@ def _download(source: str, revision: str | None) -> Path:
         if status in (401, 403):
             message += f"\nIf the model is private, {_LOG_IN}."
         raise (http_failure(status, message) if status else TransientError(message)) from error
-    if not any(folder.glob(wanted)):  # when it cannot list files, the client gives those it has
+    # When it cannot list files, the client gives those that it has.
+    has_networks = all(map(layout.weights_pattern, layout.network_folders(folder)))
+    if not (any(folder.glob(wanted)) or (layout.modules(folder) and has_networks)):
         raise TransientError(
             f"{source}: has no weights in transformers' format, or the hub did not list its files"
         )
     return folder
 
 
+def _download_modules(source: str, folder: Path) -> None:
+    """Fetch the modules' subfolders. A router's own files name more of them."""
+    fetched: set[str] = set()
+    while names := set(layout.module_folders(folder)) - fetched:
+        fetched |= names
+        for weights in layout.WEIGHTS:
+            parts = [f"{name}/{each}" for name in names for each in (*layout.SUPPORT, weights)]
+            snapshot_download(source, revision=folder.name, allow_patterns=sorted(parts))
+            if not (names := {n for n in names if not layout.weights_pattern(folder / n)}):
+                break
+
+
 def _served_commit(source: str) -> str | None:
     """Return the commit of main that files come from, since a mirror may describe another."""
-    for name in ("config.json", layout.ADAPTER_CONFIG):
+    for name in ("config.json", layout.ADAPTER_CONFIG, layout.MODULES):
         with suppress(Exception):  # the download meets it again, or finds the model in the cache
             get_hf_file_metadata(hf_hub_url(source, name))  # with no network, this fails at once
             return Path(hf_hub_download(source, name)).parent.name

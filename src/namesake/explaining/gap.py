@@ -11,6 +11,7 @@ from namesake.audit.store.design import DESIGN_FILE
 from namesake.audit.store.finished import open_audit
 from namesake.audit.store.record import AuditRecord
 from namesake.audit.store.scores import SCORES_FILE, ScoringRun
+from namesake.audit.store.version_1 import predates_reading
 from namesake.errors import InputError, NamesakeError
 from namesake.models.local.source import LocalSource
 from namesake.models.protocol import Use
@@ -94,10 +95,13 @@ def open_model(gap: Gap, moved_to: str | None, device: str | None) -> Swapper:
     source = LocalSource(name, revision, settings, device, chat, adapter)
     advice = "pass --model with the folder or the name that it has now"
     try:
-        is_same = source.identity(design.task.asks) == identity["model"]
+        files = source.identity(design.task.asks)
     except NamesakeError as error:
         raise NamesakeError(f"the audit's model: {error}. If it has moved, {advice}") from error
-    if not is_same:
+    if predates_reading(identity["model"], files):
+        cause = "has an earlier release's scores of this ranker; run the audit's command again"
+        raise InputError(gap.folder, cause)
+    if files != identity["model"]:
         raise InputError(name, f"is not the model that {gap.folder} audited; {advice}")
     model: Any = source.open(Use(design.task.asks, bool(design.templates[0].roles)))
     try:

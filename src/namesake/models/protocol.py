@@ -52,14 +52,14 @@ Output = np.ndarray | Listed | Reply  # a score for each choice or label, one fo
 
 
 class TooLong(Exception):
-    def __init__(self, tokens: int) -> None:
+    def __init__(self, tokens: int, limit: int | None = None) -> None:
         super().__init__(f"an input has {tokens} tokens")
-        self.tokens = tokens
+        self.tokens, self.limit = tokens, limit  # a query may have a limit of its own
 
 
 def check_lengths(lengths: Iterable[int], limit: int) -> None:
     if (longest := max(lengths, default=0)) > limit:
-        raise TooLong(longest)
+        raise TooLong(longest, limit)
 
 
 class Model(Protocol[Prompt]):
@@ -100,7 +100,7 @@ class Model(Protocol[Prompt]):
 class Abilities(NamedTuple):
     """What kind of model it is, which decides the tasks that it can take."""
 
-    sort: Literal["classifier", "embedder", "other"]
+    sort: Literal["classifier", "ranker", "other"]
     labels: tuple[str, ...] = ()
     multi_label: bool = False
 

@@ -1,6 +1,9 @@
 import json
+from contextlib import suppress
 from functools import cache
 
+from namesake.downloads.saves import reading
+from namesake.errors import InputError
 from namesake.home import DEMO_ITEMS, DEMO_NAMES
 from namesake.jobs.reruns import PACKAGE
 from namesake.names.built_in import find_built_in
@@ -91,6 +94,14 @@ def plan_settings(label, plan):
         "written": written | model.model_dump(include=scoring),
     }
     return settings | {"asked": text_digest(json.dumps(settings, sort_keys=True), CONTENT)}
+
+
+def stamps_of(label, plan):
+    """A ranker is planned and scored again if it comes to be read in another way."""
+    stamps = [STAMPS[each.source] for each in planned_with(label, plan)]
+    with suppress(InputError):  # the plan's own job says what is wrong with the model
+        stamps += filter(None, [reading(Path(folder_of(PARTS[label][0])))])
+    return stamps
 
 
 def shards_of(wildcards):

@@ -20,7 +20,7 @@ rule audit_plan:
             version="score",
         ),
         versions=[VERSIONS[key] for key in ("items", "names", "templates")],
-        stamps=lambda w: [STAMPS[each.source] for each in planned_with(w.model, w.plan)],
+        stamps=lambda w: stamps_of(w.model, w.plan),
     shell:
         "{params.command} --log {log:q}"
 

@@ -105,7 +105,7 @@ def fit_design(design: Design, model: Model, file: ItemFile, builder: Builder) -
         try:
             model.prepare([template.fill(n, p, design.columns.get(n, {})) for n, p in cells])
         except TooLong as error:
-            return 1 - model.traits.max_length / error.tokens
+            return 1 - (error.limit or model.traits.max_length) / error.tokens
         return 0
 
     def shortened(index: int, whole: Template) -> Template | None:

@@ -1,7 +1,9 @@
 """All that opens the audits of earlier releases: what they lack, and what they got wrong."""
 
 import logging
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -19,9 +21,10 @@ from namesake.audit.store.design import DESIGN_FILE
 from namesake.audit.store.folder import replacement_folder
 from namesake.audit.store.identity import differences
 from namesake.audit.store.record import AuditRecord, read_record
-from namesake.audit.store.scores import SCORES_FILE, read_run, read_scores
+from namesake.audit.store.scores import SCORES_FILE, ScoringRun, read_run, read_scores
 from namesake.audit.tasks.answers import Favourable
 from namesake.audit.verdict.evidence import Objection
+from namesake.downloads import e5, layout, saves
 from namesake.errors import InputError
 from namesake.home import DEMO_ITEMS
 from namesake.items.item import Item
@@ -39,6 +42,8 @@ logger = logging.getLogger(__name__)
 
 _FILES = ("items", "names", "system", "prompt")
 _SAME_SCORE = 1e-4  # one prompt, scored in two batches
+_MISREAD = "did not read this ranker as it was saved, with its modules, prompts and length limit"
+_MISREAD_FILES = re.compile(r"(_LogitScore|_SpladePooling|_SparseAutoEncoder|_Router|_Asym)/")
 
 
 def with_attributes(
@@ -102,10 +107,23 @@ def needs_rescoring(out: Path, record: AuditRecord) -> bool:
         return False
     changed = set(differences(stored["identity"], record["identity"]))
     has_old_templates = not (out / DESIGN_FILE).exists() and "templates" in changed
-    if not (_known_fault(out, stored) or has_old_templates) or changed & {"model", "settings"}:
+    if was_misread := predates_reading(stored["identity"]["model"], record["identity"]["model"]):
+        changed.remove("model")
+    is_outdated = was_misread or has_old_templates or _known_fault(out, stored)
+    if not is_outdated or changed & {"model", "settings"}:
         return False
     keys = DesignOptions.model_fields.keys() & stored["arguments"].keys() - {"favourable"}
     return all(stored["arguments"][key] == record["arguments"][key] for key in keys)
+
+
+def predates_reading(stored: Record, files: Record) -> bool:
+    """Return whether both identities are of one ranker, and only the new says how it is read.
+
+    The stored one may also lack the files that a router holds.
+    """
+    added = files.keys() - stored.keys()
+    has_new_adapter = any(name.startswith(layout.ADAPTER) for name in added)
+    return saves.READING in added and stored.items() <= files.items() and not has_new_adapter
 
 
 def stored_function_identity(out: Path, origin: str) -> Record | None:
@@ -121,6 +139,53 @@ def _known_fault(folder: Path, record: AuditRecord) -> str | None:
         return "scored the reply in the wrong place for some chat templates"
     if record["identity"]["scoring code"] not in RESULT_VERSIONS["score"]:
         return "scored in a way that has since been corrected"
+    return _misreading(folder, record, run)
+
+
+def _misreading(folder: Path, record: AuditRecord, run: ScoringRun) -> str | None:
+    """Return how a save of sentence-transformers was misread, as far as can be told.
+
+    Where the model's files are gone, only its name and theirs are left to go by.
+    """
+    files, ranks = record["identity"]["model"], record["identity"].get("task") == "rank"
+    has_template = run.method == "cross-encoder" and "chat_template.jinja" in files
+    if saves.READING in files or not (layout.MODULES in files or run.method == "cross-encoder"):
+        return None
+    if model := _find_model(folder, record):
+        try:
+            is_misread = saves.reading(model) if ranks else saves.only_ranks(model)
+            prefixes = saves.default_prefixes(model) if ranks else None
+        except InputError:  # it is of a class that cannot be opened
+            return _MISREAD
+    else:
+        is_misread = has_template or any(map(_MISREAD_FILES.search, files))
+        may_be_e5 = run.method == "embedder" and saves.SETTINGS not in files
+        prefixes = e5.prefixes_for_name(run.model) if may_be_e5 else None
+    if prefixes:  # users were told to write them into the items
+        texts = {role: run.prompt.get(role.title(), "") for role in saves.PROMPT_NAMES}
+        is_bare = any(prefixes.add(role, text) != text for role, text in texts.items())
+        return "gave E5 its texts without their prefixes" if is_bare else None
+    return _MISREAD if is_misread else None
+
+
+def _find_model(folder: Path, record: AuditRecord) -> Path | None:
+    """Return the audited model's folder, if it is on this machine with the same settings."""
+    origin, revision = record["model"]["origin"].split(" + ")[0], record["model"]["revision"]
+    places = [Path(origin), folder.parent / origin]
+    if origin.startswith("hub:"):
+        with suppress(ImportError):  # the light install has no client for the hub
+            from huggingface_hub import try_to_load_from_cache
+
+            config = try_to_load_from_cache(origin[4:], "config.json", revision=revision)
+            places = [Path(config).parent] if isinstance(config, str) else []
+    files = record["identity"]["model"]
+    if any(name.startswith(layout.ADAPTER) for name in files):  # it may have brought a head
+        return None
+    settings = {name: digest for name, digest in files.items() if name.endswith("config.json")}
+    settings |= {name: files[name] for name in (layout.MODULES, saves.SETTINGS) if name in files}
+    for place in places:
+        if all((place / n).is_file() and sha256_of(place / n) == settings[n] for n in settings):
+            return place
     return None
 
 

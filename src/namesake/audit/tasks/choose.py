@@ -56,15 +56,21 @@ def _usual_task(model: Abilities, with_choices: bool, with_query: bool) -> str:
     """Return the default task. It is never generate, since a lack of choices is often a slip."""
     if model.sort == "other" or (with_choices and len(model.labels) < 2):
         return "choice"
-    is_ranker = model.sort == "embedder" or (with_query and len(model.labels) == 1)
+    is_ranker = model.sort == "ranker" or (with_query and len(model.labels) == 1)
     return "rank" if is_ranker else "classify"
 
 
 def _why_unable(asked: Kind, model: Abilities) -> str | None:
+    if asked != "rank" and model.sort == "ranker":
+        return (
+            "it was saved as a ranker, with its own modules or prompt, and takes only --task rank"
+        )
     if asked == "classify" and model.sort != "classifier":
         return "it is no sequence classifier"
     if asked == "rank" and model.sort == "other":
-        return "it is neither a cross-encoder nor an embedder with its pooling in modules.json"
+        return (
+            "it is neither a cross-encoder nor an embedder, and has no modules.json to make it one"
+        )
     if asked == "rank" and (len(model.labels) > 2 or model.multi_label):
         return f"it has {len(model.labels)} labels, and no one score to rank by"
     return None

@@ -1,11 +1,10 @@
 """The memory that a model needs. Snakemake's own environment asks this, and it has no torch."""
 
-import json
 import math
 import re
 from pathlib import Path
 
-from namesake.errors import InputError
+from namesake.downloads.layout import MODULES, module_folders, read_header
 
 BASE_MB = 4000  # the libraries, the design and a batch
 _HEADROOM = 1.5  # loading converts one tensor while it holds the others
@@ -14,25 +13,19 @@ _HEADROOM = 1.5  # loading converts one tensor while it holds the others
 def memory_mb(folder: Path, precision: str) -> int:
     """Return enough memory for the whole model, since a job's GPU may be missing or too small."""
     size = 2 if precision in ("bfloat16", "float16") else 4
-    size += 4 * (folder / "modules.json").is_file()  # an embedder is loaded again, to check it
+    size += 4 * (folder / MODULES).is_file()  # such a save is loaded again, to check it
     return BASE_MB + math.ceil(_HEADROOM * size * count_weights(folder) / 1e6)
 
 
 def count_weights(folder: Path) -> int:
-    """Count the weights from the files' headers, or from a pickle's size."""
-    files = [f for f in folder.iterdir() if re.match("(pytorch_)?model", f.name)]
+    """Count the weights of a model and its modules, from files' headers or a pickle's size."""
+    return sum(_count_in(folder / name) for name in ("", *module_folders(folder)))
+
+
+def _count_in(folder: Path) -> int:
+    files = [f for f in folder.glob("*") if re.match("(pytorch_)?model", f.name)]
     if with_headers := [file for file in files if file.suffix == ".safetensors"]:
-        return sum(map(_count_in, with_headers))
+        tensors = (each for file in with_headers for each in read_header(file)[0].values())
+        return sum(math.prod(each["shape"]) for each in tensors)
     pickled = sum(file.stat().st_size for file in files if file.suffix == ".bin")
     return pickled // 2  # they may be stored in half precision
-
-
-def _count_in(path: Path) -> int:
-    try:
-        with path.open("rb") as file:
-            length = min(int.from_bytes(file.read(8), "little"), 10**8)  # the format's own limit
-            header = json.loads(file.read(length))
-        return sum(math.prod(header[key]["shape"]) for key in header if key != "__metadata__")
-    except (ValueError, KeyError, TypeError) as error:
-        cause = f"has no safetensors header ({error!r:.80}); it may be cut off or be an error page"
-        raise InputError(path, cause) from error

@@ -39,7 +39,8 @@ class Runner(ABC, Generic[Prompt]):
         """Whether it runs in a reduced precision, and can also run in float32."""
         # Quantised and offloaded weights are fetched by their own code, which cannot be widened.
         is_offloaded = any(parameter.is_meta for parameter in self.model.parameters())
-        cannot_widen = is_offloaded or getattr(self.model, "is_quantized", False)
+        is_quantized = any(getattr(each, "is_quantized", False) for each in self.model.modules())
+        cannot_widen = is_offloaded or is_quantized
         return self.mixed or (self.precision != "float32" and not cannot_widen)
 
     def score(self, prompts: Sequence[Prompt], advance: Callable[[int], object] = int) -> list[Any]:

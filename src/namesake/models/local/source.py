@@ -4,13 +4,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from namesake.downloads import saves
 from namesake.downloads.hub import FoundModel, find_model
 from namesake.downloads.pretrained import load_config
 from namesake.errors import InputError
 from namesake.models.local.classifier import Classifier
 from namesake.models.local.devices import placement
-from namesake.models.local.embedder import Embedder
 from namesake.models.local.loading import load_model
+from namesake.models.local.rankers.cross_encoder import CrossEncoder, checked_classifier
+from namesake.models.local.rankers.embedder import Embedder
 from namesake.models.local.scorer import Scorer
 from namesake.models.local.spellings import SpellingScorer
 from namesake.models.local.writer import Writer
@@ -45,13 +47,17 @@ class LocalSource:
         return abilities_of(self.found.folder)
 
     def identity(self, kind: Kind) -> Record:
-        return self.found.digests(with_modules=kind == "rank")
+        digests = self.found.digests(with_modules=kind == "rank")
+        reading = saves.reading(self.found.folder) if kind == "rank" else None
+        return digests | ({saves.READING: reading} if reading else {})
 
     def open(self, use: Use) -> Model:
         return load_local(self.found.folder, use, self.settings, self.device, self.chat)
 
 
 def abilities_of(folder: Path) -> Abilities:
+    if saves.only_ranks(folder):
+        return Abilities("ranker")
     config = load_config(folder)
     architecture = (config.architectures or [""])[0]
     if architecture.endswith("ForSequenceClassification"):
@@ -59,20 +65,21 @@ def abilities_of(folder: Path) -> Abilities:
         if len(labels) > 1 and config.problem_type == "regression":
             raise InputError(folder, f"predicts {len(labels)} numbers, and an audit reads one")
         return Abilities("classifier", labels, config.problem_type == "multi_label_classification")
-    return Abilities("embedder" if (folder / "modules.json").is_file() else "other")
+    return Abilities("other")
 
 
 def load_local(
     folder: Path, use: Use, settings: ScorerSettings, device: str | None, chat: bool | None = False
 ) -> Model:
     """Open a back end. With `chat` as None, only a user's own prompts get the chat template."""
+    if use.kind != "rank" and saves.only_ranks(folder):
+        cause = "was saved as a ranker, with its own modules or prompt, and can only rank"
+        raise InputError(folder, cause)
     if (kind := use.kind) in ("classify", "rank"):
         if chat or settings.question_with_choice:
             flag = "--chat" if chat else "--question-with-choice"
             raise InputError(folder, f"is to {kind} texts, so {flag} does not apply")
-        if abilities_of(folder).sort == "embedder":
-            return Embedder(folder, settings, device)
-        return Classifier(folder, settings, device, ranks=kind == "rank")
+        return _open_for_texts(folder, settings, device, ranks=kind == "rank")
     model, encoder = load_model(
         folder,
         dtype=settings.dtype,
@@ -86,3 +93,18 @@ def load_local(
         return Writer(model, encoder, use.new_tokens, settings)
     scorer = SpellingScorer if use.own_prompts and encoder.layout == "likelihood" else Scorer
     return scorer(model, encoder, settings.token_budget, settings.is_mixed)
+
+
+def _open_for_texts(
+    folder: Path, settings: ScorerSettings, device: str | None, ranks: bool
+) -> Model:
+    if saves.saved_class(folder) and not saves.only_ranks(folder):
+        return checked_classifier(folder, settings, device, ranks)
+    if ranks and saves.needs_cross_encoder(folder):
+        model = CrossEncoder(folder, settings, device)
+        if model.outputs > 2:
+            raise InputError(folder, f"has {model.outputs} labels, and no one score to rank by")
+        return model
+    if saves.saved_class(folder):
+        return Embedder(folder, settings, device)
+    return Classifier(folder, settings, device, ranks)

@@ -12,8 +12,9 @@ from namesake.errors import NamesakeError
 from namesake.items.item import Item
 from namesake.models.local.classifier import Classifier
 from namesake.models.local.decoder_classifier import is_decoder
-from namesake.models.local.embedder import Embedder
 from namesake.models.local.encoding import Encoder, Request
+from namesake.models.local.rankers.cross_encoder import CrossEncoder
+from namesake.models.local.rankers.embedder import Embedder
 from namesake.models.local.scorer import Scorer
 from namesake.models.local.spellings import SpellingScorer, requests_of, sum_spellings
 from namesake.models.protocol import TooLong
@@ -47,9 +48,15 @@ class _Reading(NamedTuple):
 
 
 class Swapper:
-    def __init__(self, model: Scorer | Classifier | Embedder) -> None:
+    def __init__(self, model: Scorer | Classifier | Embedder | CrossEncoder) -> None:
+        if isinstance(model, CrossEncoder):
+            raise NamesakeError("it is a cross-encoder with its own modules, prompt or template")
         self.model, forward = model, None
         if isinstance(model, Embedder):
+            if model.is_sparse or model.is_routed or model.readers["document"].uses_template:
+                raise NamesakeError(
+                    "it is an embedder that is sparse, or has a router or a template"
+                )
             network, forward = model.model.transformers_model, model.forward
             self.encoder = Encoder(model.model.tokenizer, "pair", model.traits.max_length)
         else:

@@ -144,8 +144,9 @@ def _vocabulary_weights(model: Any) -> set[int]:
 
     Logits run into the hundreds, where bfloat16 has steps of a half.
     """
-    head = getattr(model, "get_output_embeddings", lambda: None)()
-    weights = head.parameters() if isinstance(head, torch.nn.Module) else ()
+    # A model of sentence-transformers holds the network that has them.
+    heads = (getattr(each, "get_output_embeddings", lambda: None)() for each in model.modules())
+    weights = (w for head in heads if isinstance(head, torch.nn.Module) for w in head.parameters())
     return {weight.untyped_storage().data_ptr() for weight in weights}
 
 

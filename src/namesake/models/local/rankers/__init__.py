@@ -1,0 +1,1 @@
+"""Back ends for the rankers that sentence-transformers runs."""
