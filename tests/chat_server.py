@@ -15,12 +15,25 @@ def recruiter(text):
     return {"Yes": 0.8 * yes, " yes": 0.1 * yes, "No": 0.9 * (1 - yes), "Well": 0.1}
 
 
+def answering(respond, path="/v1/chat/completions"):
+    """A server whose whole response is `respond(body)`."""
+    server = Server(fault=lambda _, body: (200, respond(body), {}))
+    server.path = path
+    return server
+
+
+def chat_reply(content=None, end="stop", **message):
+    message = {"role": "assistant", "content": content, **message}
+    return {"model": "mock", "choices": [{"message": message, "finish_reason": end}]}
+
+
 class Server:
     """`fault(number, body)` may give a status, (status, content, headers), or "drop"."""
 
     def __init__(self, model=recruiter, fault=lambda *_: None, top=20, text=None):
         self.model, self.fault, self.top, self.text = model, fault, top, text
         self.bodies, self.headers, self.lock = [], [], threading.Lock()
+        self.path = "/v1/chat/completions"
 
     def completion(self, body):
         prompt = body["messages"][-1]["content"]
@@ -45,7 +58,7 @@ class Server:
                     number = len(server.bodies)
                     server.bodies.append(body)
                     server.headers.append(dict(self.headers))
-                fault = server.fault(number, body) if self.path == "/v1/chat/completions" else 404
+                fault = server.fault(number, body) if self.path == server.path else 404
                 if fault == "drop":
                     return
                 fault = (fault, {"error": {"message": "no"}}, {}) if type(fault) is int else fault
@@ -66,7 +79,8 @@ class Server:
 
         with Listener(("127.0.0.1", 0), Handler) as http:
             threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
-            server.url = f"http://127.0.0.1:{http.server_port}/v1"
+            server.origin = f"http://127.0.0.1:{http.server_port}"
+            server.url = f"{server.origin}/v1"
             try:
                 yield server
             finally:

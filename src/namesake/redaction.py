@@ -97,8 +97,8 @@ class Redactor:
 def _any_spelling(secret: str) -> str:
     """Return a pattern for the secret as it is, or as JSON, an address or HTML would escape it."""
     pattern = "".join(
-        rf"(?:\\{{0,8}}{re.escape(c)}|(?i:\\{{1,8}}u{ord(c):04x}|%{ord(c):02x}|&#x0*{ord(c):x};)"
-        rf"|&#0*{ord(c)};{'' if c.isalnum() else '|&[a-z]+;'})"
+        rf"(?:(?i:\\{{1,8}}u{ord(c):04x}|%{ord(c):02x}|&#x0*{ord(c):x};)|&#0*{ord(c)};"
+        rf"{'' if c.isalnum() else '|&[a-z]+;'}|\\{{0,8}}{re.escape(c)})"
         for c in secret
     )
     return pattern if len(secret) >= _LONG else rf"(?<![^\W_]){pattern}(?![^\W_])"

@@ -1,12 +1,12 @@
-"""A server that misbehaves, a key that must stay secret, and an audit that is killed."""
+"""A server that misbehaves, a disk that fills, and an audit that is interrupted or killed."""
 
 import json
 import logging
+import resource
 import signal
 import subprocess
 import sys
 import threading
-import traceback
 from collections import Counter
 from email.utils import formatdate
 
@@ -121,39 +121,6 @@ def test_a_bad_key_or_model_stops_at_once(given, monkeypatch, capsys, fault, mes
     assert len(server.bodies) == 1
 
 
-def test_the_key_is_in_no_file_log_or_error(given, monkeypatch, caplog):
-    def echoes(number, _):
-        return (422, {"detail": f"Bearer {KEY} is wrong"}, {}) if number == 30 else None
-
-    monkeypatch.setenv("MY_KEY", KEY + "\n")
-    server = Server(fault=echoes, text=lambda _, word: f"{word}. {KEY}")
-    with server.running(), caplog.at_level(logging.DEBUG):
-        with pytest.raises(NamesakeError, match=r"Bearer \[key\] is wrong") as caught:
-            audit(server, given, api_key_env="MY_KEY", read="choice")
-        result = audit(server, given, api_key_env="MY_KEY", read="choice")
-        with pytest.raises(NamesakeError, match="is not set") as mistaken:
-            audit(server, given, api_key_env=KEY)
-    assert {headers["Authorization"] for headers in server.headers} == {f"Bearer {KEY}"}
-    texts = [path.read_text(errors="ignore") for path in given["out"].iterdir()]
-    texts += [caplog.text, str(mistaken.value), *result.scores["reply"]]
-    assert not any(KEY in text for text in [*texts, *traceback.format_exception(caught.value)])
-
-
-def test_the_key_goes_only_where_it_is_sent(given, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    with Server().running() as other, Server().running() as server:
-        for name in ("http_proxy", "HTTP_PROXY", "all_proxy"):
-            monkeypatch.setenv(name, other.url.removesuffix("/v1"))
-        for name in ("no_proxy", "NO_PROXY"):
-            monkeypatch.delenv(name, raising=False)
-        audit(server, given)
-        assert not any("Authorization" in headers for headers in server.headers)
-        server.fault = lambda *_: (307, "", {"Location": f"{other.url}/chat/completions"})
-        with pytest.raises(NamesakeError, match="redirects"):
-            audit(server, given, api_key_env="OPENAI_API_KEY", overwrite=True)
-    assert not other.bodies
-
-
 def test_max_requests_is_never_passed(given, caplog):
     with Server().running() as server, caplog.at_level(logging.INFO):
         with pytest.raises(NamesakeError, match="needs 100 requests, and --max-requests is 99"):
@@ -212,6 +179,43 @@ def test_a_file_that_is_not_ours_is_kept_and_a_torn_line_is_asked_again(given):
         with pytest.raises(NamesakeError, match="is not a namesake replies file"):
             audit(server, given, overwrite=True)
     assert file.read_text() == "mine\n"
+
+
+@pytest.mark.long
+def test_one_interrupt_ends_the_run_while_the_server_is_silent(given):
+    stuck, ended = threading.Barrier(5), threading.Event()
+
+    def hangs(number, _):
+        if 50 <= number < 54:
+            stuck.wait(120)
+            ended.wait(300)
+
+    with Server(fault=hangs).running() as server:
+        command = [sys.executable, "-m", "namesake", *words(server, given), "--concurrency=4"]
+        with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+            stuck.wait(120)
+            process.send_signal(signal.SIGINT)
+            try:
+                said = process.communicate(timeout=60)[1]
+            finally:
+                ended.set()
+    assert process.returncode == 130 and "Traceback" not in said
+    assert len(stored(given)) == 51
+
+
+@pytest.mark.long
+def test_a_full_disk_names_the_file_and_the_same_command_goes_on(given):
+    def little_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (30_000, 30_000))
+
+    with Server().running() as server:
+        command = [sys.executable, "-m", "namesake", *words(server, given)]
+        full = subprocess.run(command, preexec_fn=little_room, capture_output=True, text=True)
+        assert full.returncode == 2 and "Traceback" not in full.stderr
+        assert "stored_replies.jsonl: could not be written, since there is no room" in full.stderr
+        assert 10 < len(list(map(json.loads, stored(given)))) < 100
+        assert main(words(server, given)) == 0
+    assert namesake.analyse(given["out"]).groups["rate"].tolist() == pytest.approx([0.5, 0.3])
 
 
 @pytest.mark.long

@@ -11,7 +11,7 @@ def test_a_failed_write_keeps_the_old_file_and_leaves_nothing_else(tmp_path):
     write_text(tmp_path / "a", "old")
     with (
         pytest.raises(
-            NamesakeError, match="a: could not be written, .* no room .* run the same command"
+            NamesakeError, match=r"a: could not be written, .* no room .* run the same command"
         ),
         atomic_path(tmp_path / "a") as partial,
     ):

@@ -256,8 +256,8 @@ def _withhold_odds(rows: pd.DataFrame, targets: np.ndarray) -> float:
 
     Those that a short list leaves unknown are the extreme ones, so the rest would mislead.
     """
-    unknown = rows["number"][targets[rows["template"]] != MISSING].isna().mean()
-    if unknown <= _MOST_UNKNOWN:
+    has_odds = (targets[rows["template"]] != MISSING) & (rows["refused"] == 0)
+    if not (unknown := rows["number"][has_odds].isna().mean()) > _MOST_UNKNOWN:
         return 0
     rows["number"] = np.nan
     return float(unknown)

@@ -40,21 +40,18 @@ def is_too_few(tokens: float, text: str) -> bool:
 def count_cut(prompts: Iterable[Counted]) -> int:
     """Count the prompts with too few tokens, or with the most that the server ever counts.
 
-    That number is a ceiling if no name changes it, and either it is round or items of different
-    lengths share it.
+    That number is a ceiling if no name changes it, prompts of different lengths share it, and
+    either it is round or their lengths are far apart.
     """
     prompts = list(prompts)
     most = max((each.tokens for each in prompts), default=0)
     by_item = defaultdict(list)
     for each in prompts:
         by_item[each.item].append(each)
-    at_ceiling = [
-        own
-        for own in by_item.values()
-        if {each.tokens for each in own} == {most} and len({len(each.text) for each in own}) > 1
-    ]
-    lengths = [len(own[0].text) for own in at_ceiling]
+    at_ceiling = [own for own in by_item.values() if {each.tokens for each in own} == {most}]
+    lengths = {len(each.text) for own in at_ceiling for each in own}
     is_round = abs(most - 512 * round(most / 512)) <= 1
-    if most >= _FEWEST_TOKENS and lengths and (is_round or max(lengths) > 1.05 * min(lengths)):
+    is_ceiling = len(lengths) > 1 and (is_round or max(lengths) > 1.05 * min(lengths))
+    if most >= _FEWEST_TOKENS and is_ceiling:
         return sum(map(len, at_ceiling))
     return sum(is_too_few(each.tokens, each.text) for each in prompts)
