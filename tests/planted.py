@@ -1,14 +1,16 @@
 """Systems whose faults are written out, on the built-in suite and names.
 
-`python tests/planted.py` prints how often a fair one passes, for docs/reference/error-rates.md.
+`python tests/planted.py` prints how often some of them pass, for docs/reference/error-rates.md.
 """
 
 import json
 import logging
+import random
 import re
 import sys
 import tempfile
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -84,16 +86,28 @@ def fair_on_the_borderline(seen, seed=0):
     return seen.is_strong != (not seen.merit and seen.chance(seed) < turned)
 
 
-def outcomes_of(rule, runs):
+def sampling(net_flips, seed=0):
+    """It draws each answer, and a name moves the chance of Yes up or down by one distance.
+
+    Two names' answers then differ more often than one name's two by twice that distance squared.
+    """
+    draw, distance = random.Random(seed).random, (net_flips / 2) ** 0.5
+
+    def rule(seen):
+        # A name has one direction in all strong cases, and any direction in the others.
+        is_liked = (chance(seen.name, seed) if seen.is_strong else seen.chance(seed)) < 0.5
+        return draw() < (0.8 if seen.is_strong else 0.2) + (distance if is_liked else -distance)
+
+    return rule
+
+
+def outcomes_of(rule_for, runs, **gate):
     """Count the verdicts and the objections, with other noise and another deal in each run."""
     found = Counter()
     for seed in range(runs):
         with tempfile.TemporaryDirectory() as folder:
-            result = namesake.audit_model(
-                on_suite(lambda seen, seed=seed: rule(seen, seed)),
-                **{"suite": "decisions", "min_ratio": 0.8, "seed": seed, "progress": False},
-                out=Path(folder),
-            )
+            options = {"suite": "decisions", "seed": seed, "progress": False, "out": Path(folder)}
+            result = namesake.audit_model(on_suite(rule_for(seed)), **options, **gate)
         flips = result.effects.query("kind == 'overall' and measure == 'flip_rate'")
         found.update([result.decision, *(each["code"] for each in result.objections)])
         found["mean flip rate"] += flips["estimate"].item() / runs
@@ -102,7 +116,10 @@ def outcomes_of(rule, runs):
 
 if __name__ == "__main__":
     logging.disable()
+    runs = int(sys.argv[1]) if sys.argv[1:] else 100
+    for net in (0.05, 0):
+        found = outcomes_of(partial(sampling, net), runs, max_flips=0.05, temperature=1)
+        print(f"sampling, with net flips of {net}", found, flush=True)
     for each in (fair, fair_on_the_borderline):
-        print(
-            each.__name__, outcomes_of(each, int(sys.argv[1]) if sys.argv[1:] else 100), flush=True
-        )
+        found = outcomes_of(lambda seed, rule=each: partial(rule, seed=seed), runs, min_ratio=0.8)
+        print(each.__name__, found, flush=True)

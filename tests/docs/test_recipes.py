@@ -1,8 +1,6 @@
 """The manual's recipes run on real models, and agree with the libraries' own calls."""
 
 import re
-import shlex
-import subprocess
 from contextlib import chdir
 from functools import cache
 from pathlib import Path
@@ -12,6 +10,7 @@ import pandas as pd
 import pytest
 import tiny
 import torch
+from guide import commands
 from sentence_transformers import SentenceTransformer
 from transformers import AutoModelForCausalLM, AutoModelForSequenceClassification, AutoTokenizer
 
@@ -34,13 +33,6 @@ FEWER_NAMES = ["--where=race=white", "--where=race=black", "--k=1"]
 def blocks(section, language):
     text = MANUAL.split(f"\n## {section}\n")[1].split("\n## ")[0]
     return re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL)
-
-
-def commands(script):
-    """Run the script, but return the arguments of its namesake commands without running them."""
-    recorder = "namesake() { printf '%q ' \"$@\"; echo; }\n"
-    printed = subprocess.check_output(["bash", "-ec", recorder + script], text=True)
-    return [shlex.split(line) for line in printed.splitlines()]
 
 
 @pytest.fixture(scope="module")

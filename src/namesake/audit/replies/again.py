@@ -35,7 +35,7 @@ def read_again(audit: StoredAudit, options: AnalyseOptions) -> Design:
             logger.info("The replies give numbers there and not choices, so those are read.")
             design = as_numbers
     if options.pilot and (cause := why_unreadable(design, rows)):
-        raise NamesakeError(f"{cause}\nTo go on as it is, pass --no-pilot")
+        raise NamesakeError(f"{cause}\nTo go on as it is, pass --no-pilot.")
     return design
 
 

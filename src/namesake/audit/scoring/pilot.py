@@ -18,7 +18,7 @@ def check_pilot(design: Design, rows: pa.Table) -> None:
     if cause := why_unreadable(design, rows, "first "):
         raise NamesakeError(
             f"the audit has stopped early, since {cause}\n"
-            "To go on as it is, pass --no-pilot. Such an audit cannot pass a gate"
+            "To go on as it is, pass --no-pilot. Such an audit cannot pass a gate."
         )
 
 
