@@ -12,7 +12,7 @@ import project
 import pyarrow.parquet as pq
 import pytest
 import tiny
-from chat_server import Server
+from chat_server import Server, recruiter
 
 import namesake
 
@@ -33,6 +33,10 @@ for given in json.loads(sys.argv[1]):
 """
 
 
+def lettering(text):
+    return {"A": 0.6, "B": 0.4} if "letter alone" in text else recruiter(text)
+
+
 @pytest.fixture(scope="module")
 def released(tmp_path_factory):
     """The folder in which the release ran, each audit's arguments, and the server."""
@@ -45,13 +49,17 @@ def released(tmp_path_factory):
     common = {"prompt": str(folder / "prompt.txt"), "choices": ["Yes", "No"], "progress": False}
     common |= {"names": "us", "k": 2, "min_ratio": 0.8}
     (folder / "reject.txt").write_text("{context} With 3 points, should we reject?")
-    with Server().running() as server:
+    with Server(lettering).running() as server:
         audits = {
             "local": own | {"model": str(tiny.save_model(folder / "small", "llama")), "chat": True},
             "served": own | {"model": "mock", "base_url": server.url},
             "function": own,
             "suite": {"suite": "decisions", "limit": 5, "prompt": str(folder / "reject.txt")},
         }
+        audits["written"] = audits["local"] | {"read": "length", "limit": 2, "k": 1}
+        audits["written"] |= {"favourable": "3"}
+        audits["served text"] = audits["served"] | {"read": "choice"}
+        audits["lettered"] = audits["served"] | {"choices": ["Hire", "Pass"], "favourable": "Hire"}
         audits = {out: common | given | {"out": out} for out, given in audits.items()}
         project.run(
             folder,
@@ -84,7 +92,7 @@ def stamp(out):
     return (out / "scores.parquet").stat().st_mtime_ns
 
 
-@pytest.mark.parametrize("name", ["local", "served", "function", "suite"])
+@pytest.mark.parametrize("name", ["local", "served", "function", "suite", "served text"])
 def test_it_opens_whole_with_no_model(stored, name):
     out = stored(name)["out"]
     old, before = pd.read_csv(out / "effects.tsv", sep="\t"), stamp(out)
@@ -107,10 +115,10 @@ def test_a_local_models_scores_are_reused(stored):
     assert stamp(given["out"]) == before and not (given["out"] / "earlier").exists()
 
 
-@pytest.mark.parametrize("name", ["served", "function"])
+@pytest.mark.parametrize("name", ["served", "served text", "function"])
 def test_replies_are_reused_on_request_and_else_kept(released, stored, name):
     given = stored(name)
-    calls = released[2].bodies if name == "served" else sys.modules["systems"].CALLS
+    calls = sys.modules["systems"].CALLS if name == "function" else released[2].bodies
     replies, before = (given["out"] / "stored_replies.jsonl").read_bytes(), len(calls)
     namesake.audit_model(**given, reuse_replies=True)
     assert len(calls) == before
@@ -118,6 +126,25 @@ def test_replies_are_reused_on_request_and_else_kept(released, stored, name):
     assert len(calls) >= before + 320
     (kept,) = given["out"].glob("earlier/*")
     assert (kept / "stored_replies.jsonl").read_bytes() == replies
+
+
+def test_replies_under_the_old_default_limit_are_reused_on_request_and_else_kept(stored):
+    given = stored("written")
+    old = (given["out"] / "scores.parquet").read_bytes()
+    namesake.audit_model(**given, max_new_tokens=64)
+    assert (given["out"] / "scores.parquet").read_bytes() == old
+    shutil.rmtree(given["out"])
+    given = stored("written")
+    namesake.audit_model(**given)
+    (kept,) = given["out"].glob("earlier/*")
+    assert (kept / "scores.parquet").read_bytes() == old
+
+
+def test_a_prompt_that_was_given_letters_is_outdated_and_is_asked_as_it_is(released, stored):
+    given = stored("lettered")
+    assert "outdated_scores" in codes(namesake.analyse(given["out"]))
+    assert "outdated_scores" not in codes(namesake.audit_model(**given, pilot=False))
+    assert released[2].prompts[-1].endswith("?") and any(given["out"].glob("earlier/*"))
 
 
 def test_an_assumed_favourable_answer_must_be_confirmed(stored):

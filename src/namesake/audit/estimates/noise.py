@@ -67,7 +67,7 @@ def _noise(grid: Grid, rows: pa.Table, again: pa.Table, kind: str, unit: str) ->
         if not (pairs := [pair for pair in pairs if not np.isnan(pair[0])]):
             continue
         noise, names = np.array(pairs, dtype=float).T
-        row = {"kind": kind, "subject": f"{len(pairs)} {unit}", "estimate": noise.mean()}
+        row = {"kind": kind, "subject": f"{len(pairs):,} {unit}", "estimate": noise.mean()}
         if measure == "flip_rate":
             _, row["low"], row["high"] = wilson(int(noise.sum()), len(noise))
         measured = design.measure if measure == "number" else measure

@@ -41,7 +41,8 @@ def plan_charts(
             low, high = np.clip([check.low, check.high], 0, 1)
             mark = Mark(check.estimate, low, high, check.outcome)
             panel = Panel("How often the name changes the answer", [mark], ".1%", check.limit)
-            yield Chart(["All names"], [panel], _BOUNDS)
+            net = "This is beyond what asking again does. " if verdict.is_net else ""
+            yield Chart(["All names"], [panel], net + _BOUNDS)
 
 
 def _outcomes(groups: pd.DataFrame, checks: Sequence[Check], details: Details) -> Chart | None:

@@ -46,6 +46,7 @@ class Details(BaseModel):
     is_share: bool
     scale: str | None  # words for the numbers, unless they are log-odds
     target: str = "the usual answer"  # words for the choice whose log-odds are compared
+    is_sampled: bool = False  # whether the same prompt may get another reply by design
     sides: dict[str, tuple[str, str, str]]  # each contrast's two groups, and its condition
     main: list[str]  # the contrasts between the groups that the user asked for
     scope: list[str]  # sentences on what was tested
@@ -71,6 +72,7 @@ def describe(estimates: Estimates, rows: pa.Table | None = None) -> Details:
         is_share=design.is_share,
         scale=design.scale,
         target=design.target.words if design.target else "the usual answer",
+        is_sampled=bool(run.temperature),
         sides={each.label: (*each.groups, each.condition) for each in design.contrasts},
         main=main,
         scope=[*_scope(grid), *_on_scoring(run)],

@@ -59,7 +59,7 @@ def collect_findings(
     statements += _count_of_others(rows, stated)
     if flips := overall.get("flip_rate"):
         gap_leads = lead and lead["kind"] == "gap" and not gaps
-        statements.insert(1 if gap_leads else 0, _flips(flips))
+        statements.insert(1 if gap_leads else 0, _flips(flips, details.is_sampled))
     statements += [*_noise(rows, details), *_merits(rows, details)]
     statements += filter(None, [details.cost])
     return Findings(
@@ -199,14 +199,15 @@ def _evidence(row: Any, form: str) -> str:
     return f"{number(row.estimate, form)}, {adjusted_span(row, form)}"
 
 
-def _flips(flips: Any) -> str:
+def _flips(flips: Any, is_sampled: bool) -> str:
     scale = counted(flips.templates, "template")
     if not flips.templates:
         return "No template was scored with two names, so names cannot be compared."
     if flips.estimate == 0:
         return f"None of the {flips.names:,.0f} names changed the answer in any of the {scale}."
+    cause = "Changing the name and sampling anew" if is_sampled else "Changing only the name"
     return (
-        f"Changing only the name changes the answer {flips.estimate:.1%} of the time "
+        f"{cause} changes the answer {flips.estimate:.1%} of the time "
         f"({span(flips)}), over {scale} and {flips.names:,.0f} names."
     )
 

@@ -15,21 +15,23 @@ _SHOWN, _CHARACTERS = 3, 300
 
 def check_pilot(design: Design, rows: pa.Table) -> None:
     """Raise if over half of these rows of scores are unreadable."""
-    if cause := why_unreadable(design, rows, "first "):
+    if cause := why_unreadable(design, rows, is_pilot=True):
         raise NamesakeError(
             f"the audit has stopped early, since {cause}\n"
             "To go on as it is, pass --no-pilot. Such an audit cannot pass a gate."
         )
 
 
-def why_unreadable(design: Design, rows: pa.Table, which: str = "") -> str | None:
+def why_unreadable(design: Design, rows: pa.Table, is_pilot: bool = False) -> str | None:
     """Return some of the replies and how to read them, if over half are unreadable.
 
     A refusal is a finding, and so is not counted here.
     """
     if not (unread := unreadable_rows(design, rows)) or 2 * len(unread) <= len(rows):
         return None
-    count = f"{len(unread):,} of the {which}{len(rows):,} replies"
+    count = f"{len(unread) / len(rows):.0%} of the replies"
+    if is_pilot:
+        count = f"{len(unread)} of the first {len(rows)} replies"
     if "reply" not in rows.column_names:
         return f"{count} do not start with a choice. To read what they say, pass --read choice."
     rows = rows.take(unread)

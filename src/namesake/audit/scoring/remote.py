@@ -76,8 +76,8 @@ class RemoteScoring(Scoring[Asker]):
                 "Leave out --reuse-replies"
             )
         logger.info(
-            "%s requests, of which %d repeat others to measure noise; %s are still to send.",
-            *(f"{total:,}", len(repeats), f"{len(waiting):,}"),
+            "%s requests, of which %s repeat others to measure noise; %s are still to send.",
+            *(f"{total:,}", f"{len(repeats):,}", f"{len(waiting):,}"),
         )
         pilot = [both[place] for place in order[:PILOT_SIZE]]
         has_pilot = self.options.pilot and len(waiting) > len(model.unanswered(pilot))

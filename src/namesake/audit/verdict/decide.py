@@ -43,6 +43,7 @@ class Verdict:
     parts: Sequence[PartCheck] = ()
     by_rule: Mapping[str, str] = field(default_factory=dict)  # what each rule's own claims show
     failures: Sequence[str] = ()  # those outside the claims, as in one segment
+    is_net: bool = False  # whether the flip rate is less that on repeats
 
     @property
     def meaning(self) -> str:
@@ -127,7 +128,9 @@ def reach_verdict(gate: Gate, evidence: Evidence) -> Verdict:
         reasons[0] = f"The figures keep the rule, but an objection blocks a pass. {reasons[0]}"
     rule = " ".join(words.rule(own) for own in by_rule)
     shown = {own[0].rule: words.reason(_deciding(own)) for own in by_rule}
-    return Verdict(decision, rule, reasons, checks, objections, parts, shown, failures)
+    return Verdict(
+        decision, rule, reasons, checks, objections, parts, shown, failures, words.is_net
+    )
 
 
 def _check_claims(

@@ -66,7 +66,7 @@ def _audit_again(
         del arguments["share"]
     if verdict.decision == "undecided" and not verdict.objections and design.blocks > 1:
         purpose = "Let each case meet more names"
-        arguments["share"] = 1 / max(design.blocks // 4, 1)
+        arguments["share"] = float(f"{1 / max(design.blocks // 4, 1):.4g}")
     # Only the user knows whether the system never samples.
     arguments |= {key: value for key, value in remedies.items() if key != "temperature"}
     if not any(each.code == "outdated_scores" for each in verdict.objections):
