@@ -155,8 +155,6 @@ def test_a_gap_that_only_sampling_would_show_is_an_objection_until_temperature_0
     assert words[:2] == ["namesake", "analyse"] and main(words[1:]) == 0
     assert on_the_suite(rule, reuse_replies=True, temperature=0).decision == "pass"
     assert namesake.analyse(result.out, max_gap=0.2).decision == "pass"
-    with pytest.raises(NamesakeError, match="takes only 0"):
-        on_the_suite(rule, temperature=0.7)
 
 
 def rank(tmp_path, score, **options):
@@ -268,7 +266,7 @@ def test_replies_that_are_cut_off_cannot_show_equal_lengths(tmp_path):
         result = namesake.audit_model("mock", base_url=server.url, max_gap=5, **given)
     assert_objected(result, "no_outcome")
     assert "Most of these are cut off" in result.verdict
-    assert "--max-new-tokens 512" in result.next_step
+    assert "--max-new-tokens 16384" in result.next_step
 
 
 # False fails

@@ -65,7 +65,7 @@ def test_rounding_is_never_counted_as_a_flip(tmp_path, monkeypatch, ranks):
 def test_a_real_model_in_mixed_precision(tmp_path, mixing, task):
     items = tiny.write_jsonl(tmp_path / "items.jsonl", tiny.slotted_records(20))
     given = {"items": items, "task": task, "k": 2, "progress": False}
-    given |= {"max_new_tokens": 3} if task == "generate" else {}
+    given |= {"max_new_tokens": 3, "pilot": False} if task == "generate" else {}
     model = tiny.save_model(tmp_path / "model", "gpt2")
     exact, rough = (
         namesake.audit_model(model, **given, precision=each, out=tmp_path / each)

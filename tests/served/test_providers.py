@@ -7,7 +7,7 @@ from itertools import count
 import numpy as np
 import pytest
 import tiny
-from chat_server import Server, chat_reply, recruiter
+from chat_server import Server, answering, chat_reply, recruiter
 
 import namesake
 from namesake.errors import NamesakeError
@@ -56,6 +56,24 @@ def test_a_cut_prompt_stops_the_audit(given):
     assert audit(cutting(2048, 0), given).groups["rate"].tolist() == TRUE_RATES
     with pytest.raises(NamesakeError, match=r"read only 512 tokens of item 7, .* 1,505 words"):
         audit(cutting(1024, 512), given, overwrite=True)
+
+
+@pytest.mark.parametrize(
+    "counts",
+    [
+        {"prompt_eval_count": 512, "eval_count": 1},
+        chat_reply("Yes") | {"usage": {"prompt_tokens": 512, "completion_tokens": 1}},
+    ],
+)
+def test_a_cut_prompt_is_seen_at_any_address(given, counts):
+    write_long_cases(given, lambda _: 1500)
+    given["prompt"].write_text('{"prompt": "{context}"}')
+    given |= {"request": given["prompt"], "prompt": None, "answer": "said"}
+    with (
+        answering(lambda _: {"said": "Yes"} | counts, "/api/generate").running() as server,
+        pytest.raises(NamesakeError, match="read only 512 tokens"),
+    ):
+        namesake.audit_model(None, url=server.origin + server.path, **given)
 
 
 def test_a_slight_cut_shows_as_a_ceiling_and_blocks_a_pass(given):

@@ -2,11 +2,13 @@
 
 import json
 import math
+from contextlib import suppress
 from typing import Any, NotRequired, TypedDict
 
 from namesake.models.reply_text import BLOCKED, REFUSED, tool_call_line
 from namesake.storage.formats import Record
 
+NO_COMPLETION = (LookupError, TypeError, ValueError, AttributeError)
 _NEVER = -9000  # OpenAI writes -9999 in place of a very small log-probability
 
 
@@ -25,7 +27,7 @@ class Completion(TypedDict):
 
 
 def parse_completion(response: Any) -> Completion:
-    """Raise a `LookupError`, `TypeError`, `ValueError` or `AttributeError` if it is none."""
+    """Return the reply, or raise one of `NO_COMPLETION` if the response has another form."""
     choice = response["choices"][0]
     if str(choice.get("finish_reason")).startswith("content_filter"):
         return blocked(response)
@@ -34,7 +36,7 @@ def parse_completion(response: Any) -> Completion:
     top = [(str(token), float(p)) for token, p in listed if p is not None and p > _NEVER]
     if sum(math.exp(min(score, 1)) for _, score in top) > 1.05:
         raise ValueError  # they are logits or probabilities
-    reply = whole_response(response)
+    reply = _as_sent(response)
     reply["text"], reply["end"] = _text_of(message), choice.get("finish_reason")
     reply["top"] = sorted(top, key=lambda each: each[1], reverse=True)
     reply["thought"] = bool(message.get("reasoning_content") or message.get("reasoning"))
@@ -45,7 +47,22 @@ def parse_completion(response: Any) -> Completion:
 
 
 def whole_response(response: Any) -> Completion:
-    """Return the reply of an endpoint whose form is unknown. Its text is all that it sent."""
+    """Return the reply of an endpoint whose form is unknown. Its text is all that it sent.
+
+    If the form is OpenAI's or Ollama's after all, a filter or a cut prompt can still be seen.
+    """
+    reply = _as_sent(response)
+    match response:
+        case {"prompt_eval_count": int(read), "eval_count": int(written)}:
+            reply["tokens"], reply["end"] = [read, written], response.get("done_reason")
+        case {"choices": [_, *_]}:
+            with suppress(*NO_COMPLETION):
+                completion = parse_completion(response)
+                reply["tokens"], reply["end"] = completion["tokens"], completion["end"]
+    return reply
+
+
+def _as_sent(response: Any) -> Completion:
     fields = response if isinstance(response, dict) else {}
     model, fingerprint, provider = (
         value if isinstance(value := fields.get(key), str) else None
@@ -67,7 +84,7 @@ def whole_response(response: Any) -> Completion:
 
 
 def blocked(response: Any) -> Completion:
-    reply = whole_response(response)
+    reply = _as_sent(response)
     reply["text"], reply["end"] = BLOCKED, "content_filter"
     return reply
 

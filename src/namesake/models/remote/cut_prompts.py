@@ -8,6 +8,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from namesake.items.bodies import is_said, strings_in
+from namesake.models.reply_text import without_thought
 from namesake.storage.formats import Record
 
 _FEWEST_WORDS, _FEWEST_TOKENS = 400, 500  # no server's context is shorter
@@ -22,11 +24,9 @@ class Counted(NamedTuple):
 
 
 def text_of(request: Record) -> str:
-    contents = [message.get("content") or "" for message in request.get("messages", ())]
-    parts = [
-        part for each in contents for part in ([{"text": each}] if isinstance(each, str) else each)
-    ]
-    return "\n".join(part.get("text", "") for part in parts)
+    """Return what the model should read. Chat templates leave out the thought of earlier turns."""
+    texts = (text for place, text in strings_in(request) if is_said(place) or place == ("prompt",))
+    return "\n".join(map(without_thought, texts))
 
 
 def is_too_few(tokens: float, text: str) -> bool:

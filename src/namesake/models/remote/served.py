@@ -13,7 +13,13 @@ from namesake.items.letters import messages_of, posed
 from namesake.models.protocol import Abilities, Kind, Output, Reply, Traits, Use
 from namesake.models.remote.asker import Asker, Budget, Prompt, abilities_for
 from namesake.models.remote.client import Blocked, Client, Rejected
-from namesake.models.remote.completions import Completion, blocked, parse_completion, whole_response
+from namesake.models.remote.completions import (
+    NO_COMPLETION,
+    Completion,
+    blocked,
+    parse_completion,
+    whole_response,
+)
 from namesake.models.remote.cut_prompts import Counted, count_cut, is_too_few, text_of
 from namesake.models.remote.first_token import read_first_token
 from namesake.models.remote.probe import Way, probe
@@ -99,11 +105,9 @@ class Served(Asker):
             response = self.client.post(prompt.request, prompt.item.choices)
         except Blocked as error:
             return blocked(error.response)
-        if not endpoint.is_chat:
-            return whole_response(response)
         try:
-            reply = parse_completion(response)
-        except (LookupError, TypeError, ValueError, AttributeError) as error:
+            reply = parse_completion(response) if endpoint.is_chat else whole_response(response)
+        except NO_COMPLETION as error:
             raise NamesakeError(
                 f"{endpoint.shown}: the reply to item {prompt.item.id} is no chat completion "
                 f"({type(error).__name__}). Check the address, or use --url for another form"
