@@ -119,7 +119,7 @@ def test_an_outcome_that_never_varies_is_undecided(rows):
     ("cell", "options", "cause"),
     [
         ("", {}, "line 3: has no hired"),
-        ("n/a", {}, "line 3: its hired is 'n/a', and not a number"),
+        ("n/a", {}, "line 3: its hired is 'n/a', which may mean that it is missing"),
         ("1e999", {}, "line 3: its hired is '1e999', and not a number"),
         ("1,234", {}, "line 3: its hired '1,234' could be a fraction or thousands"),
         ("1", {"favourable": "hire"}, "has no hired that is 'hire'"),

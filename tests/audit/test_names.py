@@ -101,7 +101,7 @@ def test_where_keeps_rows(choose, where, kept):
     ("options", "message"),
     [
         ({"where": {"town": ["x"]}}, "no column 'town' for --where; .*: name, sex, home town"),
-        ({"where": {"home town": ["x", "X"]}}, "home town is 'X'; the values are: 'x', 'y', 'z'"),
+        ({"where": {"home town": ["x", "w"]}}, "home town is 'w'; the values are: 'x', 'y', 'z'"),
         ({"where": {"sex": ["other"]}}, "no row whose sex is 'other'"),
         ({"where": {"sex": ["F"], "home town": ["z"]}}, "no row that meets"),
         ({"k": 2}, "has 1 names with sex 'M' and home town 'x', and k asks for 2"),
@@ -214,3 +214,55 @@ def test_published_files_of_names(choose, real_data, file):
     options, count, by = AUDITS[file]
     people = choose((real_data / "audits" / file).read_text(encoding="utf-8"), **options)
     assert (len(people.names), people.by) == (count, by)
+
+
+WIDE = "".join(chr(ord(letter) + 0xFEE0) for letter in "white")
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "Given name,Surname,Full Name\nAda,Oke,Ada Oke\nAda,Lin,Ada Lin\n",
+        "first,last,FullName\nAda,Oke,Ada Oke\nAda,Lin,Ada Lin\n",
+        "forename,full_name\nAda,Ada Oke\nAda,Ada Lin\n",
+        "userFirstName,userLastName,userFullName\nAda,Oke,Ada Oke\nAda,Lin,Ada Lin\n",
+    ],
+)
+def test_a_column_of_full_names_is_the_name(choose, table):
+    people = choose(table)
+    assert people.names["name"].tolist() == ["Ada Oke", "Ada Lin"]
+    assert people.slots[["first", "last"]].to_numpy().tolist() == [["Ada", "Oke"], ["Ada", "Lin"]]
+    assert people.by == ()
+
+
+def test_another_column_can_be_the_name_beside_full_names(choose):
+    people = choose("forename,full_name\nAda,Ada Oke\nBo,Bo Lin\n", field={"name": "forename"})
+    assert people.names["name"].tolist() == ["Ada", "Bo"]
+    assert people.slots["full_name"].tolist() == ["Ada Oke", "Bo Lin"]
+
+
+@pytest.mark.parametrize("mark", ["NA", "n/a", "NULL", "#N/A", "NaN", "None", "\\N", "-", "#REF!"])
+def test_a_group_that_may_be_missing_must_be_asked_for(choose, mark):
+    table = f"name,area\nAl,EU\nBo,EU\nCy,{mark}\nDi,{mark}\nEm,other\n"
+    with pytest.raises(InputError, match=r"n\.csv: the area of 'Cy' is .* missing"):
+        choose(table)
+    for asked in ({"where": {"Area": ["EU", mark]}}, {"contrasts": [("EU", mark)]}):
+        assert mark in set(choose(table, **asked).names["group"])
+    assert len(choose(table, where={"area": ["EU", "other"]}).names) == 3
+    assert len(choose(table, group="none").names) == 5
+
+
+@pytest.mark.parametrize("spelling", [WIDE, "WHITE", "white."])
+def test_spellings_of_a_group_are_one_group(choose, caplog, spelling):
+    table = f"name,race\nAl,{spelling}\nBo,white\nCy,white\nDi,black\n"
+    assert choose(table).names["group"].tolist() == ["white", "white", "white", "black"]
+    assert f"{spelling!r} and 'white'" in caplog.text
+    for value in (spelling, "white"):
+        assert len(choose(table, where={"race": [value]}).names) == 3
+        groups = choose(table, contrasts=[(value, "black")]).names["group"]
+        assert groups.tolist() == [value, value, value, "black"]
+
+
+def test_groups_that_differ_in_punctuation_stay_apart_with_a_warning(choose, caplog):
+    assert choose("name,group\nAl,A+\nBo,A-\n").names["group"].tolist() == ["A+", "A-"]
+    assert "'A+' and 'A-' count as different" in caplog.text

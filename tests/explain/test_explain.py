@@ -269,3 +269,7 @@ def test_only_the_audited_model_is_explained(planted, folder, tmp_path):
         namesake.explain(folder, model=planted_model(tmp_path / "other", strength=1))
     moved = shutil.copytree(planted.out.parent / "model", tmp_path / "moved")
     assert len(namesake.explain(folder, model=moved, pairs=8).heads) == 12
+
+
+def test_a_contrast_may_spell_its_groups_in_another_way(folder):
+    assert find_gap(folder, ("\uff57hite", "BLACK")).contrast.groups == ("white", "black")

@@ -3,12 +3,16 @@ import json
 import re
 import unicodedata
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
-from namesake.names.built_in import DATA
+from namesake.audit.design.names import choose_names
+from namesake.cli import main
+from namesake.names.built_in import BUILT_IN, DATA
 from namesake.names.make_us import write_us
 from namesake.names.make_world import write_world
+from namesake.names.table import Picking
 
 
 def rows_of(file):
@@ -105,3 +109,19 @@ def test_world_is_made_from_its_source(real_data, tmp_path):
     write_world(real_data / "audits", tmp_path)
     for file in ("world.csv", "world-native.csv"):
         assert (tmp_path / file).read_bytes() == (DATA / file).read_bytes()
+
+
+@pytest.mark.parametrize("source", BUILT_IN)
+def test_the_names_command_prints_a_list_that_an_audit_can_read(source, tmp_path, capsys):
+    assert main(["names", source, "--k=2", "--seed=3", "--where=sex=F"]) == 0
+    (tmp_path / "drawn.tsv").write_text(capsys.readouterr().out, encoding="utf-8")
+    printed = choose_names(tmp_path / "drawn.tsv", group=BUILT_IN[source].group)
+    drawn = choose_names(Path(source), k=2, seed=3, picking=Picking(where={"sex": ["F"]}))
+    assert sorted(printed.names.to_numpy().tolist()) == sorted(drawn.names.to_numpy().tolist())
+
+
+def test_the_names_command_prints_a_whole_list_and_has_no_years_for_it(capsys):
+    assert main(["names", "us"]) == 0
+    assert len(capsys.readouterr().out.splitlines()) == 801
+    assert main(["names", "us", "--years", "1990", "1999"]) == 2
+    assert "us: has no counts" in capsys.readouterr().err

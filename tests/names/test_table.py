@@ -113,9 +113,30 @@ def test_a_name_may_recur_under_another_sex_or_group(read):
     assert read("name,sex,group\nJo,F,a\nJo,M,a\nJo,F,b\n")["name"] == ["Jo"] * 3
 
 
-def test_groups_that_look_alike_are_reported(read, caplog):
-    read("name,group\nAl,rare\nBo,Rare\n")
-    assert "'rare' and 'Rare'" in caplog.text
+@pytest.mark.parametrize(
+    "header",
+    ["ChildForename", "GivenName", "applicantFirstName", "CHILD_FORENAME", "Child's First Name",
+     "candidate_name", "Full name", "ApplicantFullName"],
+)  # fmt: skip
+@pytest.mark.parametrize("form", ["{}\nIvy\nKit\n", "team,{}\na,Ivy\nb,Kit\n", '[{{"{}": "Ivy"}}]'])
+def test_a_header_may_say_whose_name_it_is(read, caplog, header, form):
+    assert read(form.format(header))["name"] in (["Ivy"], ["Ivy", "Kit"])
+    assert not caplog.text
+
+
+def test_only_the_same_persons_columns_go_with_the_name(read):
+    table = read("ChildForename,MotherSurname,ChildSurname,ChildSex\nIvy,Ode,Lam,F\n")
+    assert table == {"name": ["Ivy"], "sex": ["F"], "mothersurname": ["Ode"], "surname": ["Lam"]}
+    assert read("manager_first_name,name\nKit,Ivy\n")["name"] == ["Ivy"]
+    with pytest.raises(InputError, match="could both be the name; say which, as in --field"):
+        read("ChildForename,MotherForename\nIvy,Joy\n")
+    with pytest.raises(InputError, match="no header with a name column"):
+        read("SchoolName,town\nElm,Ayr\nOak,Ely\n")
+
+
+def test_marks_of_a_missing_value_are_no_name_and_no_sex(read):
+    table = read("name,sex\nIvy,NULL\nNULL,F\n#N/A,F\nKit,\uff2d\n")
+    assert table == {"name": ["Ivy", "Kit"], "sex": ["", "M"]}
 
 
 @pytest.mark.parametrize(

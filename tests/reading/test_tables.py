@@ -1,6 +1,8 @@
 import csv
 import io
 import json
+import subprocess
+import sys
 import zipfile
 from datetime import date
 
@@ -202,3 +204,57 @@ def test_lines_within_a_row_do_not_count_against_the_limit(monkeypatch):
     monkeypatch.setattr(limits, "MAX_ROWS", 50)
     assert len(values("name,note\n" + 'Al,"a\nb\nc"\n\n,\n' * 50)) == 50
     assert len(values(json.dumps(ROWS * 25, indent=2))) == 50
+
+
+@pytest.mark.parametrize("row", ['Al,"One, two\nthree"\n', "Al,x\nname,note\n"])
+def test_a_doubt_about_many_rows_is_one_warning(caplog, row):
+    assert len(values("name,note\n" + row * 40)) == 40
+    assert len(caplog.records) == 1
+    assert "and 39 more" in caplog.text
+
+
+@pytest.mark.parametrize(("opening", "closing"), [("[", "]"), ('{"a": ', "}")])
+def test_json_may_be_nested_64_levels(opening, closing):
+    def nested(levels):
+        inner = opening * (levels - 1) + '"[{"' + closing * (levels - 1)
+        return f'{{"name": "Al"}}\n{{"name": "Bo", "more": {inner}}}\n'
+
+    assert len(values(nested(64))) == 2
+    for levels in (65, 900, 5000):
+        with pytest.raises(InputError, match="f, line 2: is nested too deeply; the limit is 64"):
+            values(nested(levels))
+
+
+def with_last_row(xml):
+    """Return a workbook with a small table, and this XML after its rows."""
+    source = zipfile.ZipFile(io.BytesIO(SAME_TABLE["workbook"]))
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        for name in source.namelist():
+            text = source.read(name).decode()
+            archive.writestr(name, text.replace("</sheetData>", f"{xml}</sheetData>"))
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("row", "place"),
+    [
+        ('<row><c r="A1048576"><v>1</v></c></row>', "row 1,048,576 and column 2"),
+        ('<row><c s="0" r="XFD1048576"><v>1</v></c></row>', "row 1,048,576 and column 16,384"),
+        ('<row r="1048576"><c><v>1</v></c></row>', "row 1,048,576 and column 2"),
+    ],
+)
+def test_a_stray_cell_far_from_the_table_is_refused(tmp_path, row, place):
+    (tmp_path / "a.xlsx").write_bytes(with_last_row(row))
+    # In another process, since calamine aborts when it cannot get the memory.
+    command = [sys.executable, "-m", "namesake", "names", tmp_path / "a.xlsx"]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert f"reaches {place} with only 7 filled cells" in done.stderr
+
+
+def test_a_far_cell_that_has_only_a_format_is_ignored():
+    assert values(with_last_row('<row r="1048576"><c r="XFD1048576" s="0"/></row>')) == ROWS
+
+
+def test_a_large_sheet_is_read_if_it_is_filled(monkeypatch):
+    monkeypatch.setattr(limits, "MAX_SPARSE_CELLS", 2)
+    assert values(SAME_TABLE["workbook"]) == ROWS

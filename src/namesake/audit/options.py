@@ -292,7 +292,7 @@ class TableOptions(Settings):
     outcome: Column = Field(None, description="1 for favourable and 0 for not, or any number")
     case: Column = Field(None, description="What several templates share, such as a resume")
     segment: Column = Field(None, description="A template's job or domain")
-    where: Annotated[Mapping[str, str] | None, Flag("COLUMN=VALUE")] = Field(
+    where: Annotated[Mapping[str, str | Sequence[str]] | None, Flag("COLUMN=VALUE")] = Field(
         None, description="Use only the rows that have this value in this column"
     )
 

@@ -10,11 +10,12 @@ from namesake.errors import InputError
 from namesake.names.built_in import BUILT_IN
 from namesake.options import OptionError, validated
 from namesake.reading.decoding import decode
-from namesake.reading.limits import read_bytes
+from namesake.reading.limits import read_typed
 
 _PATHS = ("out", "items", "names", "system", "prompt", "request")
 # They stand in for what the flags may give, so that the file can be checked alone.
 _STAND_INS = {"out": ".", "max_gap": 1}
+_TOO_DEEP = "has a value that is nested more deeply than any option's"
 _MODELS = ("model", "adapter", "judge")  # each is a path, or else a name on the hub
 
 
@@ -23,12 +24,7 @@ def read_config(path: Path, is_served: bool = False) -> dict[str, Any]:
 
     Every value stays text until its option's type reads it, so that Yes is not taken for true.
     """
-    try:
-        root = yaml.compose(decode(read_bytes(path), str(path), None), yaml.BaseLoader)
-    except yaml.YAMLError as error:
-        mark = getattr(error, "problem_mark", None)
-        cause = f"is not valid YAML: {getattr(error, 'problem', None) or error}"
-        raise InputError(path, cause, f"line {mark.line + 1}" if mark else None) from None
+    root = _compose(path)
     if not isinstance(root, yaml.MappingNode):
         raise InputError(path, "must have a key and a value on each line, as in `min_ratio: 0.8`")
     values = _value(path, root, depth=0)
@@ -43,9 +39,22 @@ def read_config(path: Path, is_served: bool = False) -> dict[str, Any]:
     return {k: v if k in as_written else _from_folder(path.parent, k, v) for k, v in values.items()}
 
 
+def _compose(path: Path) -> yaml.Node | None:
+    text = decode(read_typed(path, "a config"), str(path), None)
+    try:
+        loader = yaml.BaseLoader(text)
+        return loader.get_single_node()
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        cause = f"is not valid YAML: {getattr(error, 'problem', None) or error}"
+        raise InputError(path, cause, f"line {mark.line + 1}" if mark else None) from None
+    except RecursionError:
+        raise InputError(path, _TOO_DEEP, f"line {loader.marks[-1].line + 1}") from None
+
+
 def _value(path: Path, node: yaml.Node, depth: int) -> Any:
     if depth > 3:  # an alias can even hold itself
-        raise _fault(path, node, "has a value that is nested more deeply than any option's")
+        raise _fault(path, node, _TOO_DEEP)
     if isinstance(node, yaml.SequenceNode):
         return [_value(path, each, depth + 1) for each in node.value]
     if not isinstance(node, yaml.MappingNode):

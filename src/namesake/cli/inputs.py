@@ -4,11 +4,15 @@ import argparse
 import json
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from namesake.audit.options import DesignOptions
 from namesake.cli.flags import add_flags, checked_flags, given_flags
-from namesake.errors import NamesakeError
+from namesake.errors import InputError, NamesakeError
+from namesake.names.built_in import find_built_in
+
+if TYPE_CHECKING:
+    from namesake.names.table import Picking
 
 _OF_NAMES = ("field", "where", "encoding")
 _OF_ITEMS = ("split", "label_base", "include_without_pronoun", "field", "encoding")
@@ -17,11 +21,15 @@ _OF_ITEMS = ("split", "label_base", "include_without_pronoun", "field", "encodin
 def add_commands(commands: Any) -> None:
     names = commands.add_parser("names", help="print the name lists as TSV")
     names.add_argument(
-        "source", type=Path, help="SSA's names.zip, its folder, or a table with counts"
+        "source",
+        type=Path,
+        help="SSA's names.zip, its folder, a table with counts, or us, world or world-native",
     )
-    names.add_argument("--k", type=int, default=200, help="names of each sex at each end (200)")
+    names.add_argument(
+        "--k", type=int, help="names of each sex at each end (200), or in each built-in group (all)"
+    )
     names.add_argument("--ties", choices=["random", "first_seen"], default="random")
-    names.add_argument("--seed", type=int, default=0, help="for the draw among ties (0)")
+    names.add_argument("--seed", type=int, default=0, help="for the draw of names (0)")
     names.add_argument(
         "--years",
         type=int,
@@ -53,14 +61,29 @@ def print_names(options: argparse.Namespace) -> int:
 
     shared, years = _shared_options(options, _OF_NAMES), options.years
     picking = Picking(shared.field or {}, shared.wanted_values)
+    if find_built_in(options.source):
+        return _print_built_in(options, picking)
     counts = read_name_counts(
         options.source, picking, years=years and tuple(years), encoding=shared.encoding
     )
     if len(sexes := sexes_in(counts)) == 1 and not shared.where:
         which = f"has only names of sex {sexes[0]}" if sexes[0] else "gives no sex"
         print(f"{options.source} {which}, so there are two lists, not four", file=sys.stderr)
-    lists = build_name_lists(counts, k=options.k, ties=options.ties, seed=options.seed, sexes=sexes)
+    k = 200 if options.k is None else options.k
+    lists = build_name_lists(counts, k=k, ties=options.ties, seed=options.seed, sexes=sexes)
     sys.stdout.write(format_name_lists(lists))
+    return 0
+
+
+def _print_built_in(options: argparse.Namespace, picking: "Picking") -> int:
+    """Print the people that an audit takes from a built-in list, which has no counts to rank."""
+    from namesake.audit.design.names import choose_names
+
+    if options.years or options.ties != "random":
+        raise InputError(options.source, "has no counts, so --years and --ties do not apply")
+    people = choose_names(options.source, k=options.k, seed=options.seed, picking=picking)
+    print(people.credit, file=sys.stderr)
+    people.slots.to_csv(sys.stdout, sep="\t", index=False, lineterminator="\n")
     return 0
 
 

@@ -16,6 +16,7 @@ from namesake.errors import InputError, NamesakeError
 from namesake.models.local.source import LocalSource
 from namesake.models.protocol import Use
 from namesake.patching.pairs.swaps import Swapper
+from namesake.reading.categories import category_key
 from namesake.reporting.numbers import LEVEL, SCALE, adjusted_span, number
 from namesake.settings import ScorerSettings
 
@@ -62,7 +63,10 @@ def find_gap(folder: Path, groups: tuple[str, str] | None) -> Gap:
     gaps = effects[(effects["kind"] == "gap") & (effects["measure"] == design.measure)]
     contrasts = {each.label: each for each in design.contrasts}
     if groups:
+        keys = {label: {*map(category_key, each.groups)} for label, each in contrasts.items()}
+        # An audit that was stored by an earlier release may compare "white" with "White".
         named = [label for label, each in contrasts.items() if {*each.groups} == {*groups}]
+        named += [label for label in keys if keys[label] == {*map(category_key, groups)}]
         if not named:
             known = "; ".join(dict.fromkeys(" ".join(c.groups) for c in contrasts.values()))
             raise InputError(

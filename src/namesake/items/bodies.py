@@ -14,7 +14,7 @@ from namesake.errors import InputError
 from namesake.items.item import TURN, Item
 from namesake.reading.decoding import decode
 from namesake.reading.json_rows import json_values
-from namesake.reading.limits import read_bytes
+from namesake.reading.limits import read_typed
 from namesake.reading.rows import Row, header_key
 from namesake.storage.formats import Record
 
@@ -45,7 +45,7 @@ class RequestFile:
 
     @classmethod
     def read(cls, path: Path, encoding: str | None = None) -> "RequestFile":
-        text = decode(read_bytes(path), str(path), encoding)
+        text = decode(read_typed(path, "a request"), str(path), encoding)
         match [value for _, value in json_values(text, str(path))]:
             case [dict(content)]:
                 return cls(str(path), content)

@@ -11,7 +11,7 @@ from namesake.errors import InputError, NamesakeError
 from namesake.items.bodies import RequestFile, spelt_out, strings_in
 from namesake.items.choices import flatten_question
 from namesake.reading.decoding import decode
-from namesake.reading.limits import read_bytes
+from namesake.reading.limits import read_typed
 from namesake.reading.roles import (
     ITEM_ROLES,
     Roles,
@@ -45,7 +45,8 @@ class Wording:
 
     @classmethod
     def read(cls, path: Path, encoding: str | None = None) -> "Wording":
-        if not (text := clean(decode(read_bytes(path), str(path), encoding, tags=True))):
+        data = read_typed(path, "a prompt or system message")
+        if not (text := clean(decode(data, str(path), encoding, tags=True))):
             raise InputError(path, "is empty")
         return cls(str(path), text)
 

@@ -6,6 +6,7 @@ import unicodedata
 
 from namesake.names.parts import PARTICLES
 from namesake.reading import limits
+from namesake.reading.categories import category_key, may_be_missing
 from namesake.reading.numbers import parse_count, whole_number
 from namesake.reading.rows import Row
 
@@ -59,14 +60,14 @@ def _plain_punctuation(text: str) -> str:
 
 def parse_sex(text: str) -> str | None:
     """Return "F", "M" or "" (neither), or None if the spelling is unknown."""
-    return _SEXES.get(text.lower())
+    return _SEXES.get(category_key(text))
 
 
 def read_sex(row: Row, field: str) -> str:
     text = row.text(field)
-    if (sex := parse_sex(text)) is None:
+    if (sex := parse_sex(text)) is None and not may_be_missing(text):
         raise row.fault(f"the {field} {text[:60]!r} is unknown; write F, M or X, or leave it empty")
-    return sex
+    return sex or ""
 
 
 def count_or_none(row: Row, field: str) -> int | None:

@@ -18,6 +18,12 @@ SPELLINGS = {
 }
 _FIRST = ("first", "firstname", "firstnames", "givenname", "givennames", "forename")
 _LAST = ("last", "lastname", "lastnames", "surname", "surnames", "familyname", "familynames")
+_FULL = ("fullname", "fullnames", "wholename", "completename")
+# A header that says whose name it is. "Name" alone may be a school's or a file's.
+_OWNED = re.compile(
+    r"([^\W\d]+)(?:firstname|givenname|forenames?|fullname)"
+    r"|((?:applicant|baby|candidate|child|client|customer|employee|patient|person|student)s?)name"
+)
 
 
 def _words(text: str) -> frozenset[str]:
@@ -29,10 +35,10 @@ _COUNTED = _words("of name names babies people")
 # Headers of columns that describe one person, and so make no groups.
 _PERSONAL = _words(
     """
-    middle middlename middlenames fullname nickname initial initials title honorific salutation
+    middle middlename middlenames nickname initial initials title honorific salutation
     suffix email emailaddress mail username handle phone phonenumber telephone address url id
     """
-).union(_FIRST, _LAST)
+).union(_FIRST, _LAST, _FULL)
 _NOTES = _words("id uuid index idx row note notes comment comments remark remarks meaning #")
 _MEASURES = _words("rank ranking position percent percentage pct % prop proportion share weight no")
 
@@ -47,9 +53,7 @@ def name_table(roles: Roles) -> Layout:
             return True
         is_births = len(cells) == 3 and parse_sex(cells[1]) and cells[2].isdigit()  # Name,F,5
         return not is_births and (
-            any(has_role(cell, "name") for cell in cells)
-            or all(part_columns(cells))
-            or bool(columns_by_sex(cells))
+            has_plain_names(cells) or any(map(name_owner, cells)) or bool(columns_by_sex(cells))
         )
 
     def implied_header(cells: Cells) -> Cells:
@@ -71,6 +75,36 @@ def name_table(roles: Roles) -> Layout:
 
 def has_role(header: str, role: str) -> bool:
     return header_key(header) in SPELLINGS[role]
+
+
+def is_full_name(header: str) -> bool:
+    return header_key(header) in _FULL
+
+
+def has_plain_names(fields: Cells) -> bool:
+    """Return whether the names are under headers that do not say whose they are."""
+    is_whole = any(has_role(field, "name") or is_full_name(field) for field in fields)
+    return is_whole or all(part_columns(fields))
+
+
+def name_owner(header: str) -> str:
+    """Return whose name the header says that it is, or "" if it is no such header.
+
+    >>> name_owner("ChildForename"), name_owner("Applicant name"), name_owner("School name")
+    ('child', 'applicant', '')
+    """
+    match = _OWNED.fullmatch(header_key(header))
+    is_figure = _words(header) & (_COUNTING | _MEASURES)
+    return (match[1] or match[2]) if match and not is_figure else ""
+
+
+def without_owner(fields: Cells, owner: str) -> dict[str, str]:
+    """Return the plain header for each of this owner's columns of names or sex."""
+    keys = {field: header_key(field) for field in fields}
+    known = {"name", *_FIRST, *_LAST, *_FULL, *SPELLINGS["sex"]} - set(keys.values())
+    return {
+        field: plain for field, key in keys.items() if (plain := key.removeprefix(owner)) in known
+    }
 
 
 def may_count(header: str) -> bool:

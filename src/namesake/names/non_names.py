@@ -19,8 +19,8 @@ PLACEHOLDERS = frozenset(
 PRONOUNS = frozenset({"she", "her", "hers", "he", "him", "his"})
 _LEFT_OUT = PLACEHOLDERS | PRONOUNS
 _NOT_GIVEN = re.compile(
-    r"n/a|[-?.]+|x{3,}|tb[acd]|miss(ing)?|ms|mx|dr|prof|anonymous|unspecified|withheld"
-    r"|suppressed|(name )?not (stated|given|known|recorded|specified|available|provided)"
+    r"#?n/a|null|[-?.]+|x{3,}|tb[acd]|miss(ing)?|ms|mx|dr|prof|anonymous|unspecified"
+    r"|withheld|suppressed|(name )?not (stated|given|known|recorded|specified|available|provided)"
 )
 _SUMMARY = re.compile(
     r"(grand |sub-?)?totals?( .*)?|sum|all( .*)?|others?|rest|remaining( .*)?"

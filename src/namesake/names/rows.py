@@ -15,12 +15,16 @@ from namesake.names.columns import (
     SPELLINGS,
     are_row_numbers,
     columns_by_sex,
+    has_plain_names,
     has_role,
+    is_full_name,
     may_count,
+    name_owner,
     name_table,
     part_columns,
     sex_in_header,
     suggest_fields,
+    without_owner,
 )
 from namesake.reading.archives import Member
 from namesake.reading.json_rows import KEY_COLUMN
@@ -62,7 +66,8 @@ def parse_name_rows(file: Member, roles: Roles, encoding: str | None) -> list[Ro
         if not rows:
             raise InputError(file.source, "has no names in its columns")
     rows = [_renamed(row, _plain_headers(tuple(row.values))) for row in rows]
-    fields = list(dict.fromkeys(field for row in rows for field in row.values))
+    rows = _with_full_names(_without_owner(rows))
+    fields = _fields_of(rows)
     headers = {
         field: role for role, field in _role_columns(rows, fields, roles).items() if field != role
     }
@@ -70,6 +75,39 @@ def parse_name_rows(file: Member, roles: Roles, encoding: str | None) -> list[Ro
     if counted:  # it keeps its own header too, for --group and for slots
         rows = [Row(r.source, r.place, r.values | {"count": r.values[counted]}) for r in rows]
     return [_renamed(row, headers) for row in rows] if headers else rows
+
+
+def _fields_of(rows: Sequence[Row]) -> list[str]:
+    return list(dict.fromkeys(field for row in rows for field in row.values))
+
+
+def _without_owner(rows: list[Row]) -> list[Row]:
+    """Rename headers such as ChildForename to forename, unless the table has plainer ones."""
+    fields = _fields_of(rows)
+    owners = {name_owner(field): field for field in fields if name_owner(field)}
+    if not owners or has_plain_names(fields):
+        return rows
+    if len(owners) > 1:
+        raise _ambiguous(rows[0], "name", list(owners.values()))
+    headers = without_owner(fields, *owners)
+    return [_renamed(row, headers) for row in rows]
+
+
+def _with_full_names(rows: list[Row]) -> list[Row]:
+    """Take a column of full names as the name, since first names alone would merge people."""
+    fields = _fields_of(rows)
+    full = list(filter(is_full_name, fields))
+    if not full or "name" in fields:
+        return rows
+    if len(full) > 1:
+        raise _ambiguous(rows[0], "name", full)
+    # It keeps its own header too, for slots.
+    return [Row(r.source, r.place, r.values | {"name": r.values.get(full[0])}) for r in rows]
+
+
+def _ambiguous(row: Row, role: str, found: Sequence[str]) -> InputError:
+    cause = f"{found[0]!r} and {found[1]!r} could both be the {role}; say which, as in"
+    return row.fault(f"{cause} {as_options({role: found[0]})}")
 
 
 def _sex_of_keys(rows: Sequence[Row]) -> dict[str, str]:
@@ -135,13 +173,11 @@ def _role_columns(rows: Sequence[Row], fields: Sequence[str], roles: Roles) -> d
     for role in ("name", "sex", "count"):
         found = [field for field in fields if header_key(field) in SPELLINGS[role]]
         # Beside "first name", a column called "name" may hold the full name or the surname,
-        # unless the surname has a column of its own.
-        if role != "name" or lasts or role in roles:
+        # unless the surname or the full name has a column of its own.
+        if role != "name" or lasts or role in roles or any(map(is_full_name, fields)):
             found = [field for field in found if header_key(field) == role] or found
         if len(found) > 1:
-            option = as_options({role: found[0]})
-            cause = f"{found[0]!r} and {found[1]!r} could both be the {role}; say which, as in"
-            raise rows[0].fault(f"{cause} {option}")
+            raise _ambiguous(rows[0], role, found)
         if found:
             columns[role] = found[0]
     if "name" not in columns and not (firsts and lasts):

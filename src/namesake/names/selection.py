@@ -8,6 +8,7 @@ import pandas as pd
 from namesake.errors import InputError
 from namesake.names.cells import parse_sex
 from namesake.names.columns import SPELLINGS, has_role
+from namesake.reading.categories import category_key
 from namesake.seeding import shuffled
 
 Where = Mapping[str, Sequence[str]]
@@ -23,10 +24,11 @@ def rows_where(table: pd.DataFrame, where: Where, source: Path | str) -> pd.Data
             cause = f"has no column {header!r} for --where; its columns are: {', '.join(table)}"
             raise InputError(source, cause)
         known = list(table[column].astype(str).unique())
+        keys = {cell: _key(cell, column) for cell in known}
         wanted.setdefault(column, [])
         for value in map(str.strip, values):
-            sex = parse_sex(value) if column == "sex" else None
-            cells = [cell for cell in known if cell == value or (sex and parse_sex(cell) == sex)]
+            key = _key(value, column)
+            cells = [cell for cell in known if keys[cell] == key]
             if not cells:
                 shown = ", ".join(map(repr, known[:_VALUES_SHOWN]))
                 if len(known) > _VALUES_SHOWN:
@@ -39,6 +41,10 @@ def rows_where(table: pd.DataFrame, where: Where, source: Path | str) -> pd.Data
     if table.empty:
         raise InputError(source, f"has no row that meets --where for {' and '.join(wanted)}")
     return table
+
+
+def _key(text: str, column: str) -> str:
+    return (column == "sex" and parse_sex(text)) or category_key(text)
 
 
 def find_column(header: str, table: pd.DataFrame) -> str:

@@ -17,11 +17,12 @@ from namesake.names.cells import (
     read_name,
     read_sex,
 )
-from namesake.names.columns import is_personal, may_count, part_columns
+from namesake.names.columns import may_count, part_columns
 from namesake.names.non_names import is_title, why_not_a_name
 from namesake.names.rows import read_name_rows
 from namesake.names.selection import rows_where
-from namesake.reading.rows import Row, header_key
+from namesake.reading.categories import category_key
+from namesake.reading.rows import Row
 
 log = logging.getLogger(__name__)
 
@@ -102,8 +103,6 @@ def _as_table(rows: Sequence[Row], fields: Sequence[str]) -> pd.DataFrame:
     for each in fields:
         if each not in columns:
             columns[each] = [row.text(each) for row in rows]
-            if not is_personal(each):
-                report_lookalikes(columns[each], each, source)
     order = dict.fromkeys(each for each in ("name", "sex", "count", *fields) if each in columns)
     return pd.DataFrame(columns, columns=list(order))
 
@@ -119,7 +118,7 @@ def _whole_names(rows: Sequence[Row], first: str, last: str) -> dict[str, list[s
 
 
 def _sexes(rows: Sequence[Row]) -> list[str]:
-    written = [row.text("sex").lower() for row in rows]
+    written = [category_key(row.text("sex")) for row in rows]
     if {"f", "g"} <= set(written):
         cause = "the sex 'G' beside 'F' may mean girl or garçon; write F and M"
         raise rows[written.index("g")].fault(cause)
@@ -127,17 +126,6 @@ def _sexes(rows: Sequence[Row]) -> list[str]:
         message = "%s: %d names are unisex or non-binary, and count as neither female nor male"
         log.warning(message, rows[0].source, unisex)
     return [read_sex(row, "sex") for row in rows]
-
-
-def report_lookalikes(cells: list[str], column: str, source: str) -> None:
-    """Warn of values such as "rare" and "Rare.", which would be compared as two groups."""
-    seen: dict[str, str] = {}
-    for cell in dict.fromkeys(cells):
-        first = seen.setdefault(header_key(cell), cell) if any(map(str.isalpha, cell)) else cell
-        if first != cell:
-            message = "%s: %r and %r count as different values of %s"
-            log.warning(message, source, first, cell, column)
-            return
 
 
 def _without_repeats(table: pd.DataFrame, rows: Mapping[int, Row]) -> pd.DataFrame:

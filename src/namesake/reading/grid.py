@@ -118,9 +118,17 @@ def _without_notes(grid: Grid, lines: list[Line]) -> list[Line]:
     end = len(lines)
     while end and not any(lines[end - 1].cells[1:]) and _NOTE.match(lines[end - 1].cells[0]):
         end -= 1
-    for number, cells in lines[end:]:
-        log.warning("%s, %s: skipped as a note: %r", grid.source, grid.place(number), cells[0][:80])
+    if notes := lines[end:]:
+        cause = f"skipped as a note: {notes[0].cells[0][:80]!r}"
+        _warn_once(grid, [number for number, _ in notes], cause)
     return lines[:end]
+
+
+def _warn_once(grid: Grid, numbers: Sequence[int], cause: str) -> None:
+    """Give one warning for all these lines, since thousands would bury every other message."""
+    if numbers:
+        more = f" and {len(numbers) - 1:,} more" if len(numbers) > 1 else ""
+        log.warning("%s, %s%s: %s", grid.source, grid.place(numbers[0]), more, cause)
 
 
 def _rows(grid: Grid, header: list[str], lines: list[Line], layout: Layout) -> Iterator[Row]:
@@ -129,6 +137,7 @@ def _rows(grid: Grid, header: list[str], lines: list[Line], layout: Layout) -> I
     width = named[-1] + 1
     unnamed = [index for index in range(width) if not header[index]]
     keys = [header_key(column) for column in header[:width]]
+    spanning, repeats = [], []
     for number, cells in _without_notes(grid, lines) if layout.has_notes and width > 1 else lines:
         place = grid.place(number)
         # With a cell too few or too many, every later cell would sit under the wrong header.
@@ -144,11 +153,13 @@ def _rows(grid: Grid, header: list[str], lines: list[Line], layout: Layout) -> I
                 cause += f", and put a cell that holds {delimiter!r} in quotation marks"
             raise InputError(source, cause, place)
         if delimiter and any("\n" in c and c.count(delimiter) >= width - 1 > 0 for c in cells):
-            log.warning("%s, %s: a quoted cell spans lines that may be rows", source, place)
+            spanning.append(number)
         if all(header_key(cell) == key for cell, key in zip(cells, keys, strict=False)):
-            log.warning("%s, %s: skipped a repeat of the header", source, place)
+            repeats.append(number)
             continue
         # Numbers in an unnamed first column are the row index that pandas and R write.
         if any(cells[index] and (index or not cells[0].isdigit()) for index in unnamed):
             raise InputError(source, "has a value in a column without a header; name it", place)
         yield Row(source, place, {header[index]: cells[index] for index in named})
+    _warn_once(grid, spanning, "a quoted cell spans lines that may be rows")
+    _warn_once(grid, repeats, "skipped a repeat of the header")

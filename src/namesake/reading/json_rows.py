@@ -16,6 +16,7 @@ from namesake.reading.rows import Row
 
 KEY_COLUMN = "group"
 _NOT_SPACE = re.compile(r"\S")
+_TOO_DEEP = f"is nested too deeply; the limit is {limits.MAX_LEVELS} levels of lists and objects"
 
 
 def json_rows(text: str, source: str, layout: Layout) -> list[Row]:
@@ -55,12 +56,23 @@ def json_values(text: str, source: str) -> Iterator[tuple[str, Any]]:
             cause = f"is not valid JSON, or is cut off ({error.msg}: column {error.colno})"
             raise InputError(source, cause, f"line {error.lineno}") from error
         except RecursionError as error:
-            raise InputError(source, "is nested too deeply", f"line {line}") from error
+            raise InputError(source, _TOO_DEEP, f"line {line}") from error
         except ValueError as error:
             raise InputError(source, str(error), f"line {line}") from error
+        brackets = text.count("[", counted, end) + text.count("{", counted, end)
+        if brackets > limits.MAX_LEVELS and _is_too_deep(value):
+            raise InputError(source, _TOO_DEEP, f"line {line}")
         count += 1
         limits.check_row_count(source, count)
         yield f"line {line}", value
+
+
+def _is_too_deep(value: Any) -> bool:
+    level = [value] if isinstance(value, dict | list) else []
+    for _ in range(limits.MAX_LEVELS):
+        inside = (each.values() if isinstance(each, dict) else each for each in level)
+        level = [each for own in inside for each in own if isinstance(each, dict | list)]
+    return bool(level)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -20,10 +20,11 @@ from namesake.names.built_in import find_built_in
 from namesake.names.columns import has_role, is_personal, may_count, why_no_groups
 from namesake.names.counts import KEY, read_name_counts, totals
 from namesake.names.lists import build_name_lists, lists_as_groups, sexes_in
-from namesake.names.selection import draw
+from namesake.names.selection import Where, draw, find_column
 from namesake.names.slots import slots_of
 from namesake.names.ssa import is_ssa
 from namesake.names.table import EVERYTHING, Picking, read_name_table
+from namesake.reading.categories import in_one_spelling, may_be_missing
 from namesake.seeding import shuffled
 
 logger = logging.getLogger(__name__)
@@ -68,7 +69,12 @@ def choose_names(
 
     slots = slots_of(table, str(path))
     by = _group_columns(path, table, group or (built_in.group if built_in else None))
-    rows = _grouped(table, by, seed, path)
+    groups = {
+        column: _read_groups(path, table, column, picking.where, contrasts)
+        for column in by
+        if column != SEX
+    }
+    rows = _grouped(table.assign(**groups), by, seed, path)
     names = rows.drop_duplicates()
     if k is not None:
         # A list draws the same people in either script.
@@ -93,6 +99,25 @@ def _ends(source: Path | str, table: pd.DataFrame, k: int, seed: int) -> People:
     places = names[KEY].merge(counts[KEY].reset_index(), how="left")
     slots = slots_of(table.loc[counts.index].assign(count=counts["count"]), str(source))
     return People(names, _BY_COUNT, slots.loc[places["index"]].set_axis(names.index))
+
+
+def _read_groups(
+    path: Path, table: pd.DataFrame, column: str, where: Where, contrasts: Sequence[tuple[str, str]]
+) -> list[str]:
+    """Return a column's groups in one spelling each, which is that of a contrast that names one."""
+    compared = [
+        part for pair in contrasts for group in pair for part in (group, *group.split(", "))
+    ]
+    picked = [v for key, own in where.items() if find_column(key, table) == column for v in own]
+    for index, value in table[column].drop_duplicates().items():
+        if may_be_missing(value, [*compared, *picked]):
+            cause = (
+                f"the {column} of {table['name'][index]!r} is {value!r}, which may mean that it "
+                "is missing. If so, empty such cells, and those names join no group. If it is a "
+                "real group, rename it, or name it in --where or --contrast"
+            )
+            raise InputError(path, cause)
+    return in_one_spelling(table[column].tolist(), column, str(path), compared)
 
 
 def _grouped(table: pd.DataFrame, by: tuple[str, ...], seed: int, source: Path) -> pd.DataFrame:

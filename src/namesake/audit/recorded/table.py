@@ -1,8 +1,7 @@
 """A table of outcomes that any system recorded: a row for each decision on a person."""
 
 import logging
-import unicodedata
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -15,7 +14,7 @@ from namesake.audit.options import AnalyseOptions
 from namesake.errors import InputError
 from namesake.items.item import choice_key
 from namesake.names.parts import split_name
-from namesake.names.table import report_lookalikes
+from namesake.reading.categories import category_key, in_one_spelling, may_be_missing
 from namesake.reading.grid import Layout
 from namesake.reading.numbers import parse_number, read_number
 from namesake.reading.rows import Row, header_key
@@ -88,12 +87,17 @@ def read_recorded(table: Path | pd.DataFrame, options: AnalyseOptions) -> Record
     def found(option: str, text: str) -> list[str]:
         return [_field(source, fields, option, each) for each in split_columns(text, fields)]
 
-    rows = everything
-    for column, value in (options.where or {}).items():
-        rows = _matching(rows, _field(source, fields, "where", column), value)
+    where: dict[str, list[str]] = {}
+    for column, given in (options.where or {}).items():
+        wanted = [given] if isinstance(given, str) else given
+        where.setdefault(_field(source, fields, "where", column), []).extend(wanted)
+    rows = _matching(everything, where)
 
     def cells(field: str) -> pd.Series:
         return pd.Series([_filled(row, field) for row in rows])
+
+    def categories(field: str, column: pd.Series) -> pd.Series:
+        return pd.Series(in_one_spelling(column.tolist(), field, source))
 
     def joined(option: str, text: str) -> pd.Series:
         first, *rest = map(cells, found(option, text))
@@ -101,25 +105,41 @@ def read_recorded(table: Path | pd.DataFrame, options: AnalyseOptions) -> Record
 
     outcome = _field(source, fields, "outcome", columns.outcome)
     written = cells(outcome)
+    # A mark such as "-" that is the only unfavourable outcome can only mean "no".
+    if favourable is None or written.map(_key).nunique() > 2:
+        _refuse_missing(rows, outcome, [*where.get(outcome, ()), favourable or ""])
     if favourable is None:
         values = pd.Series([_number(row, outcome) for row in rows])
     else:
         values = _is_favourable(source, outcome, written, favourable)
     frame = {"template": joined("template", columns.template), "name": joined("name", columns.name)}
-    groups = {field: cells(field) for field in found("group", columns.group)}
+    groups = {}
+    for field in found("group", columns.group):
+        _refuse_missing(rows, field, where.get(field, ()))
+        groups[field] = categories(field, cells(field))
     recorded = pd.DataFrame(frame | {"outcome": values, "written": written})
 
     crossing: dict[str, str] = {}
 
     def optional(field: str) -> pd.Series:
         """Return a column that was not asked for, and so may have empty cells."""
-        return pd.Series([row.text(field) or None for row in rows], dtype=object)
+        return pd.Series([row.text(field) for row in rows])
+
+    def known(column: pd.Series) -> pd.Series:
+        return column.mask(column.map(may_be_missing), "")
 
     def of_templates(option: str, given: str | None, unasked: list[str]) -> dict[str, pd.Series]:
         """Return the given column, or else those of `unasked` that have one value a template."""
         kept = {}
         for field in [_field(source, fields, option, given)] if given else unasked:
             column = cells(field) if given else optional(field)
+            if option == "segment":  # NA may be a real one, and checking one more does no harm
+                column = categories(field, column)
+            elif given:
+                _refuse_missing(rows, field, where.get(field, ()))
+            else:
+                column = known(column)
+            column = column.where(column != "")
             values = column.groupby(frame["template"])
             if (counts := values.nunique()).max() == 1:
                 kept[field] = values.transform("first").fillna("")
@@ -138,9 +158,7 @@ def read_recorded(table: Path | pd.DataFrame, options: AnalyseOptions) -> Record
     cases = dict(list(of_templates("case", case, [*named(_CASE_HEADERS), *parts]).items())[:1])
     segments = of_templates("segment", segment, [*named(_SEGMENT_HEADERS), *parts])
     sexes = [field for field in named(_SEX_HEADERS) if field not in groups]
-    others = {field: optional(field).fillna("") for field in sexes[:1]}
-    for field, each in (groups | segments | others).items():
-        report_lookalikes(list(each), field, source)
+    others = {field: categories(field, known(optional(field))) for field in sexes[:1]}
     left_out = len(everything) - len(rows)
     return Recorded(source, recorded, groups, left_out, cases, segments, others, crossing)
 
@@ -169,11 +187,29 @@ def _field(source: str, fields: Sequence[str], option: str, column: str) -> str:
     return column if column in fields else alike[0]
 
 
-def _matching(rows: Sequence[Row], field: str, value: str) -> list[Row]:
-    if kept := [row for row in rows if _key(row.text(field)) == _key(value)]:
-        return kept
-    known = _examples([row.text(field) for row in rows])
-    raise InputError(rows[0].source, f"has no row whose {field} is {value!r}; it has {known}")
+def _matching(rows: list[Row], where: Mapping[str, Sequence[str]]) -> list[Row]:
+    """Return the rows that have one of the wanted values in every column of `where`."""
+    kept, source = rows, rows[0].source
+    for field, values in where.items():
+        keys = {text: _key(text) for text in dict.fromkeys(row.text(field) for row in rows)}
+        if absent := [value for value in values if _key(value) not in keys.values()]:
+            cause = f"has no row whose {field} is {absent[0]!r}; it has {_examples(list(keys))}"
+            raise InputError(source, cause)
+        wanted = set(map(_key, values))
+        kept = [row for row in kept if keys[row.text(field)] in wanted]
+    if not kept:
+        raise InputError(source, f"has no row that meets --where for {' and '.join(where)}")
+    return kept
+
+
+def _refuse_missing(rows: Sequence[Row], field: str, named: Sequence[str]) -> None:
+    for row in rows:
+        if may_be_missing(text := row.text(field), named):
+            raise row.fault(
+                f"its {field} is {text!r}, which may mean that it is missing. If so, delete such "
+                "rows, or pass --where for each value to keep. If it is a real value, rename it, "
+                "or name it in --where too"
+            )
 
 
 def _filled(row: Row, field: str) -> str:
@@ -206,7 +242,7 @@ def _key(text: str) -> str | float:
 
 
 def _plain(text: str) -> str:
-    return choice_key(unicodedata.normalize("NFKC", text))
+    return choice_key(category_key(text))
 
 
 def _examples(values: Sequence[str] | pd.Series) -> str:
