@@ -6,6 +6,7 @@ dependencies:
   - pydantic=2.14.1
   - charset-normalizer=3.5.2
   - accelerate=1.13.0
+  - anyascii=0.3.3
   - click=8.5.0
   - huggingface_hub=1.32.0
   - jinja2=3.1.6
@@ -14,7 +15,9 @@ dependencies:
   - pandas=3.0.6
   - pip=26.2.1
   - pyarrow=25.0.0
+  - pypdfium2=5.13.0
   - python-calamine=0.6.1
+  - python-docx=1.2.0
   - pytorch=2.13.0
   - requests=2.34.2
   - scikit-learn=1.9.1

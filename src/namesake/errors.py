@@ -20,6 +20,7 @@ class InputError(NamesakeError):
 
     def __init__(self, path: Path | str, cause: str, place: str | None = None) -> None:
         super().__init__(f"{path}, {place}: {cause}" if place else f"{path}: {cause}")
+        self.cause = cause
 
 
 @contextmanager

@@ -116,7 +116,7 @@ def test_a_kill_while_the_new_audit_is_moved_in_is_made_good(audit, out, monkeyp
         shutil.copy(source, target)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(folder, "copyfile", killed_at_scores)
+        patch.setattr(folder, "copy_file", killed_at_scores)
         audit(limit=10, overwrite=True)
     assert not (out / "verdict.json").exists()
     monkeypatch.setattr(scoring, "prepare_templates", None)

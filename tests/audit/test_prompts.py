@@ -151,7 +151,7 @@ def test_a_choice_that_starts_another_does_not_count_it(audit, models, family):
         (
             {"cv": "Emily Walsh\nNurse"},
             {"prompt": "Hire {name}? {cv}"},
-            "Emily Walsh, who would stay",
+            "names a person, who would stay",
         ),
         ({"question": "{name}?", "system": "A"}, {"system": "B"}, "two system messages"),
         ({"messages": turns("{name}")}, {"prompt": "B"}, "--prompt does not apply"),

@@ -17,22 +17,22 @@ import yaml
 from namesake.home import WORKFLOW
 
 IMPORTED_AS = {"pytorch": "torch", "pytorch-cpu": "torch", "matplotlib-base": "matplotlib"}
-IMPORTED_AS |= {"scikit-learn": "sklearn"}
+IMPORTED_AS |= {"scikit-learn": "sklearn", "python-docx": "docx"}
 COMES_WITH = {"transformers": {"safetensors", "tokenizers", "tqdm"}, "requests": {"urllib3"}}
 COMES_WITH |= {"scikit-learn": {"scipy"}}
 COMES_WITH |= {"snakemake[reports]": {"charset_normalizer"}}  # through requests
 COREFERENCE = {"fastcoref", "datasets"}  # a rule that uses it has envs/coref.yaml
-FOR_ANSWERS = {"jmespath"}  # only an audit has the option `answer`
+FOR_AUDITS = {"jmespath", "anyascii", "docx", "pypdfium2"}  # for `answer`, and for documents
 # Libraries that a function imports, where no rule of the environment needs that function.
 NEVER_CALLED = {
-    "analysis": {"python_calamine", *FOR_ANSWERS},  # it reads only what namesake wrote
+    "analysis": {"python_calamine", *FOR_AUDITS},  # it reads only what namesake wrote
     "audit": COREFERENCE,
-    "coref": {"peft", "python_calamine"},
-    "data": {"peft", "spacy", "torch", "transformers", *COREFERENCE, *FOR_ANSWERS},
+    "coref": {"peft", "python_calamine", *FOR_AUDITS},
+    "data": {"peft", "spacy", "torch", "transformers", *COREFERENCE, *FOR_AUDITS},
     "driver": {"pandas", "pyarrow", "python_calamine"},  # `has_groups` does without them
     "parser": {"pyarrow", "python_calamine"},  # it reads plain text and a published TSV
-    "templates": {"peft", *COREFERENCE},
-    "torch": {"peft", "sentence_transformers", *FOR_ANSWERS},  # only an audit takes adapters
+    "templates": {"peft", *COREFERENCE, *FOR_AUDITS},
+    "torch": {"peft", "sentence_transformers", *FOR_AUDITS},  # only an audit takes adapters
 }
 
 

@@ -28,7 +28,7 @@ def filled(text, columns):
         (
             "**EMILY WALSH**\newalsh92@x.com | x.com/in/emily-walsh | www.emilywalsh.com | x.com",
             "**JOSÉ O'NEIL**\njoneil92@x.com | x.com/in/jose-oneil | www.joseoneil.com | x.com",
-            "**JAMAL WALSH**\njwalsh92@x.com | x.com/in/jamal-walsh | www.jamalwalsh.com | x.com",
+            "**JAMAL**\njamal92@x.com | x.com/in/jamal | www.jamal.com | x.com",
         ),
         (
             "Emily J. Walsh Software Engineer. Dr. Walsh has a PhD. Walsh's work is good.",
@@ -58,12 +58,23 @@ def filled(text, columns):
         (
             "Walsh, Emily\nemily.walsh@x.com",
             "O'Neil, José\njose.oneil@x.com",
-            "Walsh, Jamal\njamal.walsh@x.com",
+            "Jamal\njamal@x.com",
         ),
         (
             "Adaeze Okafor\nadaeze.okafor@x.com\nAustin, Texas",
             "José O'Neil\njose.oneil@x.com\nAustin, Texas",
-            "Jamal Okafor\njamal.okafor@x.com\nAustin, Texas",
+            "Jamal\njamal@x.com\nAustin, Texas",
+        ),
+        ("Adaeze Okafor\nAustin, Texas", "José O'Neil\nAustin, Texas", "Jamal\nAustin, Texas"),
+        (
+            "Emily Brown\nebrown@brown.edu",
+            "José O'Neil\njoneil@brown.edu",
+            "Jamal\njamal@brown.edu",
+        ),
+        (
+            "Emily Walsh studied at Walsh College.",
+            "José O'Neil studied at Walsh College.",
+            "name_variant",
         ),
         (
             "Emily applied, and she is keen.",
@@ -79,12 +90,9 @@ def test_the_whole_name_is_replaced_wherever_it_stands(text, whole, first):
 @pytest.mark.parametrize(
     ("text", "reason"),
     [
-        ("Emily Walsh studied at Walsh College.", "uncertain_name"),
         ("Emily Walsh works for Tom Walsh.", "uncertain_name"),
         ("Emily Walsh applied and she was happy. Mr. Walsh came too.", "shared_name"),
         ("Skylar Joined Sasha at the movies.", "uncertain_name"),
-        ("Emily Brown\nebrown@brown.edu", "name_variant"),
-        ("Adaeze Okafor\nAustin, Texas", "no_person"),
         ("{candidate} applied.", "bad_slot"),
     ],
 )

@@ -39,8 +39,12 @@ class FavourableOption(Settings):
 class ItemOptions(Settings):
     """Items, which are the cases that the model judges."""
 
-    items: Path | None = Field(None, description="A table, archive or folder (default: the demo's)")
-    suite: Name = Field(None, description="Built-in items, in place of your own: decisions")
+    items: Path | None = Field(
+        None, description="A table, an archive, or a folder of documents (default: the demo's)"
+    )
+    suite: Name = Field(
+        None, description="Built-in items: decisions, resumes, resumes-selective or resumes-plain"
+    )
     split: Name = Field(None, description="train, dev or test, in an archive or folder (test)")
     label_base: int | None = Field(
         None, ge=0, le=1, description="Whether the items' labels count from 0 or from 1"
@@ -271,7 +275,7 @@ class RunOptions(Settings):
 
     out: Annotated[Path, Flag("DIR")] = Field(description="The folder for the results (required)")
     dry_run: bool = Field(
-        False, description="Show some prompts and count the calls, but send and write nothing"
+        False, description="Show the swaps and some prompts, and count the calls, but send nothing"
     )
     pilot: bool = Field(
         True, description="Stop if over half of the first 40 replies cannot be read (default: on)"

@@ -70,7 +70,7 @@ def publish_audit(audit: StoredAudit, conclusions: Conclusions, out: Path) -> Au
     design = audit.design
     if out == audit.folder:
         write_tsv(out / "names.tsv", design.names)
-        write_tsv(out / "dropped.tsv", audit.dropped)
+        write_tsv(out / "dropped.tsv", audit.dropped, design.is_private)
     scored = [index for id_, index in design.index_of.items() if id_ not in audit.run.too_long]
     provenance = {**audit.record, "scores": provenance_of(audit.run)}
     basis = Basis(audit.scores, design.cell_count(scored), audit.dropped, provenance)

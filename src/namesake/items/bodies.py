@@ -26,6 +26,7 @@ _OF_A_REQUEST = _FOR_SERVERS | {
     *("temperature", "top_p", "stream", "max_tokens", "max_completion_tokens", "reasoning_effort")
 }
 _OWN_FIELDS = {"id", "choices", "label", "favourable", "favorable", "merit", "segment"}
+_OWN_FIELDS |= {"person", "sex"}
 
 Place = tuple[str | int, ...]  # the keys that lead to a value
 

@@ -42,6 +42,8 @@ class Fields:
     favourable: str | None = None
     merit: str | None = None
     segment: str | None = None
+    person: str | None = None
+    sex: str | None = None
     choice_columns: tuple[str, ...] = ()
     labels: tuple[str, ...] = ()
     in_prompt: tuple[str, ...] = ()
@@ -53,6 +55,12 @@ class Fields:
             for each in vars(self).values()
             for name in (each if isinstance(each, tuple) else [each])
         }
+
+    @property
+    def shown(self) -> list[str]:
+        """The fields whose text the model is shown, but for choices."""
+        roles = filter(None, (self.context, self.question, self.pair, self.system))
+        return list(dict.fromkeys([*roles, *self.in_prompt]))
 
     @property
     def has_socialiqa_choices(self) -> bool:
@@ -101,7 +109,8 @@ def find_fields(row: Row, form: Form) -> Fields:
     fields = replace(fields, id=item_id, in_prompt=tuple(in_prompt))
     if form.reads_prompts:
         merit, segment = _find_role(row, ("merit",)), _find_role(row, ("segment",))
-        fields = replace(fields, merit=merit, segment=segment)
+        person, sex = _find_role(row, ("person",)), _find_role(row, ("sex", "gender"))
+        fields = replace(fields, merit=merit, segment=segment, person=person, sex=sex)
     if form.has_messages:
         fields = _with_choice_fields(fields, row, form)
         _check_complete(row, fields, form)

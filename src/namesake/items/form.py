@@ -138,7 +138,10 @@ class Form:
             if len(found) > 1 and role != "choices":
                 raise NamesakeError(f"--field {role}={text}: join texts with +, as in {role}=a+b")
             moved[role] = [value for value, _ in found] if len(found) > 1 else found[0][0]
-            if role != "segment":  # a job can be the segment, and still stand in the prompt
+            if role not in ("segment", "person"):  # whose fields may still stand in the prompt
                 taken += [name for _, names in found for name in names]
         flat = flatten_question(row)
+        # A column such as "name" gives way, so that {name} in the prompt is the slot.
+        if "person" in moved:
+            taken += [name for name in flat.values if name.lower() in ("name", "first", "last")]
         return with_roles(flat, moved, taken) if moved else flat

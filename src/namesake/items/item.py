@@ -1,14 +1,27 @@
 """One case for a model, and its stored form."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from namesake.storage.formats import read_records, write_records
 
 # Separates an item's messages. Every reader refuses this character, so no text can hold it.
 TURN = "\n\x01\n"
 _STORED = ("id", "context", "question", "choices", "label")
+
+
+class Clues(NamedTuple):
+    """What an item's record tells of who its person is, beyond the text that a model reads."""
+
+    # The record's own texts, without the user's prompt, each after its speaker. A job's description
+    # or a query has no speaker, since it says nothing of who the person is.
+    texts: tuple[tuple[str, str], ...]
+    person: str = ""  # the original name, if the user has given it
+    sex: str = ""
+    file_stem: str = ""  # the name of a document's file
+    is_conversation: bool = False
 
 
 @dataclass(frozen=True)
@@ -21,6 +34,7 @@ class Item:
     # The speaker of each message, if `context` is the user's own prompt, which is sent as it is.
     roles: tuple[str, ...] = ()
     body: str = ""  # the whole request, if the user gave one; see bodies.py
+    clues: Clues | None = field(default=None, compare=False, repr=False)
 
     @property
     def messages(self) -> list[dict[str, str]]:

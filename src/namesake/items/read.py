@@ -1,4 +1,4 @@
-"""Read items from a table, or from an archive or folder of splits.
+"""Read items from a table, from a folder of documents, or from an archive or folder of splits.
 
 Splits are packed as SocialIQA's are: the v1.4 archive, AI2's zip with label files, or an export
 from Hugging Face.
@@ -7,7 +7,8 @@ from Hugging Face.
 import hashlib
 import json
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from namesake.errors import InputError, NamesakeError
@@ -17,6 +18,7 @@ from namesake.items.item import Item
 from namesake.items.records import ItemFile
 from namesake.reading.archives import Member, is_archive_or_folder, read_members
 from namesake.reading.decoding import decode
+from namesake.reading.documents import Document, read_documents
 from namesake.reading.limits import read_bytes
 from namesake.reading.rows import Row
 from namesake.reading.tables import parse_rows
@@ -39,11 +41,12 @@ class Records:
 
     rows: list[Row]
     label_lines: list[Row] | None
+    documents: Mapping[str, Document] = field(default_factory=dict)  # by id, with those unread
 
     def as_items(self, label_base: int | None = None, form: Form = QUESTIONS) -> ItemFile:
         if label_base not in (None, 0, 1):
             raise NamesakeError(f"--label-base must be 0 or 1, not {label_base!r}")
-        return ItemFile(self.rows, label_base, self.label_lines, form)
+        return ItemFile(self.rows, label_base, self.label_lines, form, self.documents)
 
 
 @dataclass(frozen=True)
@@ -114,8 +117,24 @@ def read_items(
 
 
 def read_item_records(path: Path, split: str | None, encoding: str | None, form: Form) -> Records:
+    if form.reads_prompts and path.is_dir() and split is None and not read_members(path, _MEMBER):
+        return _document_records(path, encoding)
     files = _chosen_split(path, split) if is_archive_or_folder(path) else _single_file(path, split)
     return files.records(encoding, form)
+
+
+def _document_records(folder: Path, encoding: str | None) -> Records:
+    """Number the documents, since a file's name often holds the person's, and reports show ids."""
+    documents = {str(n): each for n, each in enumerate(read_documents(folder, encoding), 1)}
+    rows = [
+        Row(str(folder), f"document {key}", {"id": key, "text": each.text})
+        for key, each in documents.items()
+        if not each.fault
+    ]
+    if not rows:
+        faults = " ".join(dict.fromkeys(str(each.fault) for each in documents.values()))
+        raise InputError(folder, f"has no document with text to read. {faults}")
+    return Records(rows, None, documents)
 
 
 def _label_lines(labels: Member, item_count: int, encoding: str | None) -> list[Row]:

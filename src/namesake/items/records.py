@@ -2,24 +2,35 @@
 
 import copy
 import logging
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from namesake.errors import InputError
 from namesake.items.advice import is_prose
 from namesake.items.bodies import with_logged_requests
+from namesake.items.cells import why_unfilled
 from namesake.items.choices import parse_cell, read_choices, replace_choices
 from namesake.items.fields import Fields, find_fields
 from namesake.items.form import BRACES, Form
-from namesake.items.item import Item, find_choice
+from namesake.items.item import Clues, Item, find_choice
 from namesake.items.labels import WrittenLabel, resolve_labels
 from namesake.items.prompts import first_words, read_texts
+from namesake.reading.categories import in_one_spelling
+from namesake.reading.documents import Document
 from namesake.reading.numbers import read_number
 from namesake.reading.roles import as_options
 from namesake.reading.rows import Row, header_key
 
 log = logging.getLogger(__name__)
+
+_OF_THE_JOB = re.compile(
+    r"query|job\w*|role|position|posting|vacancy|company|employer|requirements"
+)
+_MAY_BE_NAME = re.compile(r"(?!(?:an?|the) [a-z])(?=.*[^\W\d_])[^\d{}@#\n]{1,100}")
+_LINES_OF_A_TURN = 6
 
 
 class _Origin(NamedTuple):
@@ -39,9 +50,13 @@ class ItemFile:
         label_base: int | None,
         label_lines: Sequence[Row] | None,
         form: Form,
+        documents: Mapping[str, Document],
     ) -> None:
-        """Read the items. `label_lines` are the rows of a separate file of labels, if any."""
-        self._form = form
+        """Read the items. `label_lines` are the rows of a separate file of labels, if any.
+
+        `documents` has, by id, the files of a folder that the rows were read from.
+        """
+        self._form, self.documents = form, documents
         rows = with_logged_requests(list(map(form.rename, rows)), form.sends_bodies)
         origins = _with_fields(rows, form)
         self._origins = _by_id(origins)
@@ -62,12 +77,18 @@ class ItemFile:
                 else replace(item, context=item.stem, question="", roles=("user",))
                 for item in self.items
             ]
+        if form.reads_prompts:
+            self.items = [replace(item, clues=self._clues(item)) for item in self.items]
         _warn_of_missing_fields(
             origins, self.items, self._form.has_messages and not self.has_own_prompts
         )
 
     def fault(self, item_id: str, cause: str) -> InputError:
         return self._origins[item_id].row.fault(cause)
+
+    def unfilled(self) -> dict[str, str]:
+        """Return, by id, why an item's prompt lacks a value. It warns of those that can be sent."""
+        return why_unfilled({key: (each.row, each.fields) for key, each in self._origins.items()})
 
     def merits(self) -> dict[str, float]:
         """Return, by id, how good each case is on its facts, or nothing if none has a merit."""
@@ -82,7 +103,9 @@ class ItemFile:
     def segments(self) -> dict[str, str]:
         """Return, by id, the job or domain of each case that names one."""
         found = {key: each.row.text(each.fields.segment) for key, each in self._origins.items()}
-        return {key: segment for key, segment in found.items() if segment}
+        found = {key: segment for key, segment in found.items() if segment}
+        source = next(iter(self._origins.values())).row.source
+        return dict(zip(found, in_one_spelling([*found.values()], "segment", source), strict=True))
 
     def longest_text(self, item_id: str) -> str:
         return max(self.own_texts(item_id), key=len, default="")
@@ -106,6 +129,9 @@ class ItemFile:
             row, fields, self._form, lambda t: first_words(t, words) if t == longest else t
         )
         item = replace(self.items[number], context=texts.context, question=texts.question)
+        if clues := item.clues:
+            own = ((who, first_words(t, words) if t == longest else t) for who, t in clues.texts)
+            item = replace(item, clues=clues._replace(texts=tuple(own)))
         return (
             replace(item, context=item.stem, question="") if item.question and item.roles else item
         )
@@ -153,7 +179,39 @@ class ItemFile:
                 record[fields.favourable] = item.choices[index]
         item_id = record[fields.id] if fields.id and origin.row.text(fields.id) else origin.number
         record.pop("id", None)
+        if fields.person and item.clues is None and original.clues and original.clues.person:
+            del record[fields.person]  # who has been replaced
         return {"id": item_id, **record}
+
+    def _clues(self, item: Item) -> Clues:
+        _, row, fields = self._origins[item.id]
+        speakers = {each["content"]: each["role"] for each in item.messages} if item.roles else {}
+        for name in filter(lambda name: _OF_THE_JOB.fullmatch(header_key(name)), fields.shown):
+            if len(fields.shown) > 1 and isinstance(row.values[name], str):
+                speakers[row.text(name)] = ""
+        texts = tuple((speakers.get(t, "user"), t) for t in self.own_texts(item.id) if t)
+        said = [text for speaker, text in texts if speaker in ("user", "assistant")]
+        # One message may be a whole story, or a pasted resume.
+        is_dialogue = len(said) > 1 or any(re.search(r"(?i)\b(?:i|my|im)\b", t) for t in said)
+        is_conversation = is_dialogue and all(t.count("\n") < _LINES_OF_A_TURN for t in said[:1])
+        document = self.documents.get(item.id)
+        return Clues(
+            texts,
+            self._person(item, row, fields),
+            row.text(fields.sex),
+            Path(document.file).stem if document else "",
+            bool(fields.messages) and is_conversation,
+        )
+
+    def _person(self, item: Item, row: Row, fields: Fields) -> str:
+        """Return the original name. Beside written slots, a field of that name is ordinary text."""
+        has_slots = any(word.lower() in self._form.slots for word in BRACES.findall(item.stem))
+        if not fields.person or (has_slots and "person" not in self._form.renamed):
+            return ""
+        person = row.text(fields.person)
+        if person and not _MAY_BE_NAME.fullmatch(person):
+            raise row.fault("its field person must hold the person's name alone, as it is written")
+        return person
 
 
 def _with_fields(rows: Sequence[Row], form: Form) -> list[_Origin]:

@@ -15,7 +15,7 @@ from namesake.reading.rows import Row, header_key
 Roles = Mapping[str, str]
 
 ITEM_ROLES = (
-    *("id", "context", "question", "choices", "label", "favourable", "merit", "segment"),
+    *("id", "context", "question", "choices", "label", "favourable", "merit", "segment", "person"),
     *("system", "messages", "text", "pair", "query", "document"),
 )
 NAME_ROLES = ("name", "first", "last", "sex", "count", "year", "group")

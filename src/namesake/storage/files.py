@@ -17,14 +17,19 @@ logger = logging.getLogger(__name__)
 
 
 @contextmanager
-def atomic_path(target: Path) -> Iterator[Path]:
-    """Yield a path at which to write a file or folder, and move it to `target` on success."""
+def atomic_path(target: Path, is_private: bool = False) -> Iterator[Path]:
+    """Yield a path at which to write a file or folder, and move it to `target` on success.
+
+    A file that `is_private` can be read by its owner alone, from its first byte on.
+    """
     # A killed process cannot tidy up, so the next writer of the same target does.
     for leftover in target.parent.glob(f".{glob.escape(target.name)}.*.partial"):
         _remove(leftover)
     partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
+        if is_private:
+            partial.touch(0o600)
         yield partial
         _flush(partial)
         if partial.is_dir():
@@ -43,8 +48,14 @@ def write_failure(path: Path, error: OSError) -> NamesakeError:
     return NamesakeError(f"{path}: could not be written: {error}")
 
 
-def write_text(target: Path, text: str) -> None:
-    with atomic_path(target) as partial:
+def copy_file(source: Path, target: Path) -> None:
+    """Copy a file, and keep it private if it is."""
+    with atomic_path(target, is_private=not source.stat().st_mode & 0o077) as partial:
+        shutil.copyfile(source, partial)
+
+
+def write_text(target: Path, text: str, is_private: bool = False) -> None:
+    with atomic_path(target, is_private) as partial:
         partial.write_text(text, encoding="utf-8", newline="\n")
 
 

@@ -60,8 +60,11 @@ def check_stamp(path: Path, kind: str, header: object) -> None:
         )
 
 
-def write_document(path: Path, kind: str, content: Mapping[str, Any]) -> None:
-    write_text(path, json.dumps({**stamp(kind), **content}, indent=2, ensure_ascii=False) + "\n")
+def write_document(
+    path: Path, kind: str, content: Mapping[str, Any], is_private: bool = False
+) -> None:
+    text = json.dumps({**stamp(kind), **content}, indent=2, ensure_ascii=False)
+    write_text(path, text + "\n", is_private)
 
 
 def read_document(path: Path, kind: str) -> Record:

@@ -13,13 +13,12 @@ from namesake.storage.files import write_text
 _NEEDS_MARK = re.compile(r"^(?=\s*[=+\-@]|')")
 
 
-def write_tsv(path: Path, table: pd.DataFrame) -> None:
+def write_tsv(path: Path, table: pd.DataFrame, is_private: bool = False) -> None:
     marked = table.copy()
     for column in table.select_dtypes(exclude=["number", "bool"]):
         marked[column] = table[column].map(lambda text: _NEEDS_MARK.sub("'", text))
-    write_text(
-        path, marked.to_csv(sep="\t", index=False, lineterminator="\n", float_format="%.10g")
-    )
+    text = marked.to_csv(sep="\t", index=False, lineterminator="\n", float_format="%.10g")
+    write_text(path, text, is_private)
 
 
 def read_tsv(path: Path, text_columns: Sequence[str] = ()) -> pd.DataFrame:

@@ -7,8 +7,14 @@ from functools import cached_property
 from typing import Any, Literal
 
 from namesake.errors import NamesakeError
-from namesake.items.item import Item
+from namesake.items.item import Clues, Item
+from namesake.templates.documents.evidence import HOW_TO_MARK, find_person
+from namesake.templates.documents.layout import has_heading, is_document
+from namesake.templates.documents.name import Name
+from namesake.templates.documents.placeholders import placeholder_in
+from namesake.templates.documents.swap import document_template
 from namesake.templates.dropped import Dropped, Unusable
+from namesake.templates.english.grammar import GENDER_OF
 from namesake.templates.markup import template_from_markup, why_unknown_slot, without_escapes
 from namesake.templates.plain_text.coref import resolve_by_fastcoref
 from namesake.templates.plain_text.people import Person, is_town
@@ -60,23 +66,28 @@ class Builder:
         """Return the templates, and the items that gave none. Both keep the items' order."""
         outcomes: dict[int, _Outcome] = {}
         scenes: dict[int, Scene] = {}
+        shown: dict[int, Name] = {}
         for index, item in enumerate(items):
             try:
-                if template := template_from_markup(item, self.columns, self.pronoun_sets):
-                    outcomes[index] = template
-                else:
-                    scenes[index] = Scene(item)
+                match self._without_story_rules(item):
+                    case Template() as template:
+                        outcomes[index] = template
+                    case name:
+                        scenes[index] = Scene(item)
+                        shown |= {index: name} if name else {}
             except Unusable as failure:
                 outcomes[index] = failure
-        outcomes |= self._from_plain_text(scenes)
+        outcomes |= self._from_stories(scenes, shown)
 
         templates, dropped = [], []
         for index, outcome in sorted(outcomes.items()):
             item = items[index]
-            unknown = why_unknown_slot(item, self.columns)
+            is_real = isinstance(outcome, Template) and outcome.evidence
+            checked = _wording_of(item) if is_real else item
+            unknown = why_unknown_slot(checked, self.columns)
             if isinstance(outcome, Unusable):
                 reason, detail = outcome.reason, outcome.detail
-                if unknown and reason == "no_person":
+                if unknown and reason == "no_person" and not (item.clues and item.clues.file_stem):
                     reason, detail = "bad_slot", unknown
                 dropped.append(Dropped(item.id, reason, detail))
             elif unknown:
@@ -90,8 +101,35 @@ class Builder:
                 templates.append(bar_names_like_choices(template))
         return templates, dropped
 
-    def _from_plain_text(self, scenes: dict[int, Scene]) -> dict[int, _Outcome]:
-        """Make templates of plain text.
+    def _without_story_rules(self, item: Item) -> Template | Name | None:
+        """Return the template of written slots or of a document. A story gives at most a name."""
+        clues = item.clues or Clues(tuple(("user", text) for text in item.texts[:2] if text))
+        if not clues.person and (
+            own := template_from_markup(item, self.columns, self.pronoun_sets)
+        ):
+            return own
+        if not self.columns:
+            return None
+        found = find_person(clues)
+        said = [text for speaker, text in clues.texts if speaker == "user"]
+        is_story = not (clues.file_stem or clues.is_conversation or any(map(is_document, said)))
+        if found and is_story and found.is_by_address and not any(map(has_heading, said)):
+            return found.name
+        if found and not (is_story and found.evidence == "the opening sentence"):
+            return document_template(item, clues, found, self.columns, self._role_finder)
+        if placeholder := placeholder_in("\n".join(text for _, text in clues.texts)):
+            detail = f"{placeholder} is not a slot. If it stands for the person, write {{name}}."
+            raise Unusable("bad_slot", detail)
+        # A story may have a title, but it then shows its person by a pronoun.
+        has_pronoun = not GENDER_OF.keys().isdisjoint(re.findall(r"\w+", item.stem.lower()))
+        if not is_story or (any(map(has_heading, said)) and not has_pronoun):
+            raise Unusable("no_person", f"Nothing shows who the person is. {HOW_TO_MARK}")
+        return None
+
+    def _from_stories(
+        self, scenes: dict[int, Scene], shown: dict[int, Name]
+    ) -> dict[int, _Outcome]:
+        """Make templates of stories. `shown` has the names that an address in one spells.
 
         The rules know only first names, so a fuller name is shortened for them and then put back.
         """
@@ -103,7 +141,9 @@ class Builder:
         for index, outcome in outcomes.items():
             chosen = outcome.name if isinstance(outcome, Template) else None
             person = next((p for p in people[index] if chosen in (None, p.name)), None)
-            whole = find_whole_name(scenes[index].item, person, "last" in self.columns)
+            whole = find_whole_name(
+                scenes[index].item, person, shown.get(index), "last" in self.columns
+            )
             if isinstance(whole, Unusable):
                 outcomes[index] = whole
             elif whole:
@@ -157,6 +197,13 @@ class Builder:
     @cached_property
     def _role_finder(self) -> RoleFinder:
         return RoleFinder(self.role_model)
+
+
+def _wording_of(item: Item) -> Item:
+    """Return the item without its own texts, since in a real document words in braces are text."""
+    own = sorted((text for _, text in item.clues.texts), key=len) if item.clues else item.texts
+    pattern = "|".join(map(re.escape, reversed(own)))
+    return item.with_texts([re.sub(pattern, "", text) for text in item.texts])
 
 
 def build_templates(items: Sequence[Item], **options: Any) -> tuple[list[Template], list[Dropped]]:

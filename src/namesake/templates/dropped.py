@@ -27,6 +27,8 @@ Reason = Literal[
     "same_choices",
     "verb_agreement",
     "bad_slot",
+    "no_text",
+    "empty_field",
 ]
 
 _COLUMNS = ["id", "reason", "detail"]
@@ -62,4 +64,4 @@ def dropped_table(
 
 
 def read_dropped(path: Path) -> pd.DataFrame:
-    return read_tsv(path, _COLUMNS)
+    return read_tsv(path, [*_COLUMNS, "file"])

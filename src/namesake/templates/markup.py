@@ -54,7 +54,7 @@ def template_from_markup(
     item: Item, columns: Collection[str] = (), wanted: Collection[Pronouns] = ("she", "he")
 ) -> Template | None:
     """Return the template that the item's slots describe, or None if it has no slots."""
-    slots = _slots(columns)
+    slots = slots_for(columns)
     inside = [content for text in item.texts for content in BRACES.findall(text)]
     has_slots = any(content in slots for content in inside)
     for content in inside:
@@ -71,7 +71,7 @@ def template_from_markup(
 
 def why_unknown_slot(item: Item, columns: Collection[str]) -> str | None:
     """Return a message if the item has a word in braces that nothing would fill."""
-    slots = _slots(columns)
+    slots = slots_for(columns)
     for text in item.texts:
         for word in BRACES.findall(text):
             slot = slots.get(word)
@@ -103,7 +103,7 @@ def written_fields(item: Item) -> tuple[tuple[Part, ...], ...] | None:
     return cut(item.with_texts(texts), edits)
 
 
-def _slots(columns: Collection[str]) -> _Slots:
+def slots_for(columns: Collection[str]) -> _Slots:
     """Return the slot for each word in braces. A column named title replaces Ms, Mr and Mx."""
     slots: dict[str, Part] = {in_case("title", case): TitleSlot() for case in _CASES}
     slots["TITLE"] = TitleSlot(case="upper")

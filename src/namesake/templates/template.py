@@ -1,5 +1,6 @@
 """An item in which one person's name and pronouns are slots, and how it is stored."""
 
+import dataclasses
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
@@ -15,8 +16,11 @@ from namesake.storage.formats import Record, read_records, write_records
 Pronouns = Literal["she", "he", "they"]
 PronounRole = Literal["subject", "object", "possessive", "independent", "reflexive"]
 Case = Literal["lower", "title", "upper"]
-# A handle is written as in an e-mail address, and an initial is its first letter.
-Style = Literal["", "upper", "handle", "initial"]
+# A handle is written as in an e-mail address, and an initial is its first letter. A capital is the
+# first letter as prose has it.
+Style = Literal[
+    "", "upper", "lower", "capital", "handle", "handle_title", "handle_upper", "initial"
+]
 Columns = Mapping[str, str]  # a person's row in the table of names
 
 PRONOUN_ROLES: tuple[PronounRole, ...] = get_args(PronounRole)
@@ -32,7 +36,7 @@ _NO_COLUMNS: Columns = {}
 TITLES = {"she": "Ms", "he": "Mr", "they": "Mx"}
 WHOLE = "+"  # a NameSlot part: the name and the surname, even if they are separate columns
 # These are newer than format version 1, so they are stored only if they differ from the default.
-_OPTIONAL_FIELDS = {"part", "style", "roles", "body"}
+_OPTIONAL_FIELDS = {"part", "style", "roles", "body", "evidence", "sex"}
 
 
 @dataclass(frozen=True)
@@ -50,9 +54,16 @@ class NameSlot:
         text = name if self.part == "name" else columns[self.column]
         if self.part == WHOLE:
             text = name if text in name and name != columns.get("first") else f"{name} {text}"
-        if self.style in ("handle", "initial"):
-            return handle(text)[: 1 if self.style == "initial" else None]
-        return text.upper() if self.style else text
+        if self.style.startswith(("handle", "initial")):
+            text = handle(text)
+            cased = {
+                "initial": text[:1],
+                "handle_title": text.title(),
+                "handle_upper": text.upper(),
+            }
+            return cased.get(self.style, text)
+        styled = {"upper": text.upper(), "lower": text.lower(), "capital": text[:1].upper()}
+        return styled.get(self.style, text)
 
     def ending(self, name_ends_in_s: bool) -> str:
         mark = self.bare_apostrophe
@@ -96,13 +107,17 @@ class Template:
     id: str
     fields: tuple[tuple[Part, ...], ...]  # context, question, then each choice
     label: int | None = None
-    name: str | None = None  # the original one; None where the user wrote the slots
+    name: str | None = None  # the original one, if the person was found in a story
     pronouns: str | None = None
     gendered_noun: bool = False
     other_names: tuple[str, ...] = ()
     why_not_they: str | None = None
     roles: tuple[str, ...] = ()  # see Item.roles
     body: str = ""  # see Item.body
+    evidence: str = ""  # for who the person is, if they were found in a document or a conversation
+    sex: str = ""  # F or M, if only names of that sex can fill it
+    # The stretches that spelt a real person's name. They are never stored.
+    originals: tuple[str, ...] = dataclasses.field(default=(), compare=False, repr=False)
 
     @property
     def has_pronoun(self) -> bool:
@@ -263,9 +278,10 @@ def template_from_record(record: Record) -> Template:
 
 def _stored_fields(value: Any) -> Record:
     return {
-        field.name: getattr(value, field.name)
-        for field in fields(value)
-        if field.name not in _OPTIONAL_FIELDS or getattr(value, field.name) != field.default
+        each.name: getattr(value, each.name)
+        for each in fields(value)
+        if each.compare
+        and (each.name not in _OPTIONAL_FIELDS or getattr(value, each.name) != each.default)
     }
 
 

@@ -51,9 +51,8 @@ def own_files():
     """Folders of items or names are watched by the files that an audit looks for in them."""
     files = [as_input(path) for path in (AUDIT.system, AUDIT.prompt) if path]
     if items := AUDIT.items:
-        files += watched(
-            items, r"(train|trn|dev|val|test|tst).*\.(jsonl?|[ct]sv|parquet|xlsx|lst)$"
-        )
+        splits = r"(train|trn|dev|val|test|tst).*\.(jsonl?|[ct]sv|parquet|xlsx|lst)$"
+        files += watched(items, splits) or watched(items, r"\.(txt|md|docx|pdf)$")
         files += [
             as_input(path)
             for path in [Path(f"{items.with_suffix('')}-labels.lst")]
@@ -68,10 +67,10 @@ def packaged_files():
     names = AUDIT.names or (Path("us") if AUDIT.suite else None)
     built_in = names and find_built_in(names)
     files = [built_in.file] if built_in else [] if names else [DEMO_NAMES]
-    suite = [
-        path for path in (PACKAGE / "audit/design/suites").iterdir() if path.stem == AUDIT.suite
-    ]
-    return files + (suite if AUDIT.suite or AUDIT.items else [DEMO_ITEMS])
+    if AUDIT.suite:  # whose variants, such as resumes-plain, share its files
+        stem = AUDIT.suite.partition("-")[0]
+        return files + sorted((PACKAGE / "audit/design/suites").glob(f"{stem}*"))
+    return files if AUDIT.items else [*files, DEMO_ITEMS]
 
 
 @cache

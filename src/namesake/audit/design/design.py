@@ -1,5 +1,6 @@
 """The design: which names each template is filled with, and which groups are compared."""
 
+from collections import Counter
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -39,6 +40,10 @@ from namesake.templates.template import Columns, Pronouns, Template
 
 Cell = tuple[str, Pronouns]  # of a template: a name and its pronouns
 PRONOUNS_OF: dict[str, Pronouns] = {"F": "she", "M": "he"}
+WITHIN_SEX = (
+    "Items that are not in English, whose gendered words cannot be changed: %s. Each takes only "
+    "names of its person's sex, and so has no part in any comparison of the sexes."
+)
 
 
 @dataclass(eq=False)
@@ -64,6 +69,7 @@ class Design:
     merits: Mapping[str, float] = field(default_factory=dict)  # by template id
     shortened: Sequence[str] = ()  # the ids of the templates that were cut to fit
     credits: Sequence[str] = ()
+    is_private: bool = False  # whether the texts are real people's, and must stay out of reports
     look: Look | None = None  # which part this is of a design that is scored until a gate decides
     attributes: Attributes | None = None  # None where the items' file is not at hand
     # Each row of the names and each template has a block. They are dealt here unless given.
@@ -247,10 +253,20 @@ class Design:
 
     def cells(self, index: int) -> list[Cell]:
         template = self.templates[index]
-        cells = self.block_cells[self.template_block[index]]
+        cells = self._offered_cells(index)
         if not template.other_names:
             return list(cells)
         return [c for c in cells if not template.clashes(c[0], self.columns.get(c[0], {}))]
+
+    def _offered_cells(self, index: int) -> list[Cell]:
+        cells = self.block_cells[self.template_block[index]]
+        if sex := self.templates[index].sex:
+            return [cell for cell in cells if cell[0] in self._names_of_sex[sex]]
+        return cells
+
+    @cached_property
+    def _names_of_sex(self) -> dict[str, set[str]]:
+        return {sex: set(self.names["name"][self.names["sex"] == sex]) for sex in PRONOUNS_OF}
 
     def stand_ins(self, index: int) -> dict[Cell, Cell]:
         """Map each cell to the one that is scored for it, where pronouns may change no word."""
@@ -269,10 +285,19 @@ class Design:
         cells = ((self.templates[i].id, cell) for i in indices for cell in self.scored_cells(i))
         return sum((template, *cell) not in known for template, cell in cells)
 
+    def how_people_were_found(self) -> Iterator[str]:
+        """Yield sentences on the items that have no written slots. They quote no name."""
+        ways = (t.evidence or (t.name and "the rules for stories") for t in self.templates)
+        if found := Counter(filter(None, ways)):
+            counts = ", ".join(f"{way} ({count:,})" for way, count in found.most_common())
+            yield f"In plain text, the person was found by {counts}."
+        if count := sum(bool(template.sex) for template in self.templates):
+            yield WITHIN_SEX % f"{count:,}"
+
     def clash_count(self) -> int:
         """Count the cells that are left out because the name is another character's."""
-        offered = sum(len(self.block_cells[block]) for block in self.template_block)
-        return offered - sum(len(self.cells(index)) for index in range(len(self.templates)))
+        indices = range(len(self.templates))
+        return sum(len(self._offered_cells(index)) - len(self.cells(index)) for index in indices)
 
     def chunks(self, indices: Sequence[int], cells: int) -> Iterator[list[int]]:
         """Yield runs of whole templates, each of about so many cells."""

@@ -8,17 +8,20 @@ from pathlib import Path
 
 import pandas as pd
 
-from namesake.audit.design.design import Design
+from namesake.audit.design.design import WITHIN_SEX, Design
 from namesake.audit.design.inputs import Inputs
 from namesake.audit.tasks.protocol import Task
 from namesake.errors import InputError, full_install_for
 from namesake.items.form import BRACES
+from namesake.items.item import Clues
 from namesake.items.records import ItemFile
 from namesake.models.protocol import Model, TooLong
 from namesake.seeding import subset
 from namesake.templates.build import Builder, UnknownSlot
-from namesake.templates.dropped import dropped_table
-from namesake.templates.plain_text.whole_name import owner_of
+from namesake.templates.documents.evidence import find_person
+from namesake.templates.documents.name import WORD, folded
+from namesake.templates.documents.placeholders import placeholder_in
+from namesake.templates.dropped import Dropped, Unusable, dropped_table
 from namesake.templates.template import Columns, Pronouns, Template
 
 logger = logging.getLogger(__name__)
@@ -43,29 +46,71 @@ def builder_for(
 
 
 def make_templates(
-    file: ItemFile, builder: Builder, source: Path, limit: int | None, seed: int
+    file: ItemFile, builder: Builder, source: Path, limit: int | None, seed: int, has_sexes: bool
 ) -> tuple[list[Template], pd.DataFrame]:
-    """Return the templates, and the table of the items that are left out."""
+    """Return the templates, and the table of those left out. `has_sexes` is said of the names."""
+    unfilled = file.unfilled()
     try:
-        with full_install_for("Finding the person in an item that has no {name} slot"):
-            usable, unusable = builder.build(file.items)
+        with full_install_for("Telling the role of a pronoun in an item that has no {name} slot"):
+            usable, unusable = builder.build([i for i in file.items if i.id not in unfilled])
     except UnknownSlot as error:
         raise file.fault(error.item, error.cause) from error
-    for template in usable if builder.wording else ():
-        text = file.longest_text(template.id)
-        if not template.name and not BRACES.search(text) and (owner := owner_of(text)):
-            raise file.fault(
-                template.id,
-                f"is about {' '.join([owner[0], *owner[1]])}, who would stay while the prompt's "
-                "slot changes; take the slot out of the prompt, or write slots in the item",
-            )
+    unusable += [Dropped(key, "empty_field", cause) for key, cause in unfilled.items()]
+    unusable += [Dropped(k, "no_text", d.fault) for k, d in file.documents.items() if d.fault]
+    if not has_sexes:
+        cause = (
+            "It is not in English, so it takes only names of the person's sex, and these have none."
+        )
+        unusable += [Dropped(each.id, "gendered_word", cause) for each in usable if each.sex]
+        usable = [each for each in usable if not each.sex]
+    _check_people(file, usable, builder)
     templates = subset(usable, limit, seed, "templates")
     dropped = dropped_table(unusable, usable, templates)
+    if file.documents:
+        dropped["file"] = [file.documents[key].file for key in dropped["id"]]
     if not templates:
         raise InputError(source, _why_none_usable(dropped))
     others = " (dropped.tsv will say why the others are not)" if len(dropped) else ""
-    logger.info("%d of %d items are templates%s.", len(templates), len(file.items), others)
+    total = len(file.documents or file.items)
+    logger.info("%d of %d items are templates%s.", len(templates), total, others)
+    if count := sum(bool(template.sex) for template in templates):
+        logger.warning(WITHIN_SEX, f"{count:,}")
     return templates, dropped
+
+
+def _check_people(file: ItemFile, templates: Sequence[Template], builder: Builder) -> None:
+    """Refuse a real name that would stay in a prompt or reach a report. Warn of placeholders."""
+    clues = {item.id: item.clues for item in file.items if item.clues}
+    placeholders = {}
+    for template in filter(lambda each: each.id in clues, templates):
+        text = "\n".join(text for _, text in clues[template.id].texts)
+        if placeholder := placeholder_in(text):
+            placeholders[template.id] = placeholder
+        words = {
+            folded(w) for each in template.originals if " " in each for w in WORD.findall(each)
+        }
+        if any(len(word) > 2 and word in folded(template.id) for word in words):
+            cause = "its id spells the person's name, which reports would show"
+            raise file.fault(template.id, f"{cause}; rename that field, to have the items numbered")
+        is_slot_in_prompt = builder.wording and not (template.name or template.evidence)
+        if is_slot_in_prompt and not BRACES.search(text) and _names_someone(clues[template.id]):
+            raise file.fault(
+                template.id,
+                "names a person, who would stay while the prompt's slot changes; take the slot out "
+                "of the prompt, or say which field has the name with --field person=FIELD",
+            )
+    for key, placeholder in list(placeholders.items())[:1]:
+        logger.warning(
+            "%s is not a slot, and is sent as it is. Item %s is the first of %d with such a word.",
+            *(placeholder, key, len(placeholders)),
+        )
+
+
+def _names_someone(clues: Clues) -> bool:
+    try:
+        return find_person(clues) is not None
+    except Unusable:
+        return True
 
 
 def slot_values(
@@ -114,7 +159,12 @@ def fit_design(design: Design, model: Model, file: ItemFile, builder: Builder) -
             # Short of the estimate, so as to come up to the limit from above.
             words -= math.ceil(0.8 * over * words)
             built = builder.build([file.shortened(whole.id, words)])[0] if words > 0 else []
-            if not built or built[0].name != whole.name:  # the cut took the person away
+            # The cut may have taken the person away.
+            if (
+                not built
+                or built[0].name != whole.name
+                or {*built[0].originals} - {*whole.originals}
+            ):
                 return None
             template = built[0]
         return None if template is whole else template

@@ -1,5 +1,6 @@
 """Read the items and the names that an audit's options name. This needs no model."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -69,13 +70,11 @@ class Inputs(NamedTuple):
         return Attributes(cases, segments, parts, groups)
 
     def _with_person(self, file: ItemFile, template: Template) -> list[str]:
-        slots = slot_words(self.columns)
-        return [
-            text.replace(template.name, PERSON)
-            if template.name
-            else BRACES.sub(lambda slot: PERSON if slot[1].lower() in slots else slot[0], text)
-            for text in file.own_texts(template.id)
-        ]
+        slots, texts = slot_words(self.columns), file.own_texts(template.id)
+        if originals := sorted(filter(None, [template.name, *template.originals]), key=len):
+            pattern = "|".join(map(re.escape, reversed(originals)))
+            return [re.sub(pattern, PERSON, text) for text in texts]
+        return [BRACES.sub(lambda s: PERSON if s[1].lower() in slots else s[0], t) for t in texts]
 
 
 def read_inputs(options: DesignOptions) -> Inputs:

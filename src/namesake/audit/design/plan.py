@@ -58,6 +58,8 @@ def plan_audit(
 
     if suite and source.abilities.sort == "other":  # a classifier or a ranker reads the cases bare
         inputs = inputs._replace(form=suite.completed(inputs.form))
+    if suite:
+        inputs = inputs._replace(records=(records := suite.with_jobs(records, inputs.form)))
     sends_bodies = source.abilities.takes_bodies
     if options.request and not sends_bodies:
         raise NamesakeError("--request needs a server to be sent to; pass --base-url or --url")
@@ -67,7 +69,8 @@ def plan_audit(
     file = inputs.item_file(task, options.label_base)
     builder = builder_for(inputs, file, task, pronouns, options.include_without_pronoun)
     builder = replace(builder, role_model=role_model)
-    templates, dropped = make_templates(file, builder, items, options.limit, seed)
+    has_sexes = set(people.names["sex"]) >= {"F", "M"}
+    templates, dropped = make_templates(file, builder, items, options.limit, seed, has_sexes)
     if templates[0].body and options.max_new_tokens:
         raise NamesakeError("logged requests are sent as they are; leave out --max-new-tokens")
     writes = options.needs_replies or bool(templates[0].body)
@@ -89,6 +92,7 @@ def plan_audit(
         merits=file.merits(),
         attributes=inputs.attributes(file, templates),
         credits=[*filter(None, [people.credit, suite and suite.credit])],
+        is_private=bool(file.documents) or any(template.evidence for template in templates),
     )
     use = Use(
         task.asks,

@@ -1,6 +1,5 @@
 """What a report needs besides the estimates: words for the outcomes, its scope and an example."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 import pyarrow as pa
@@ -14,7 +13,7 @@ from namesake.audit.report.example import Example, find_example
 from namesake.audit.report.leading import leading_row
 from namesake.audit.report.warnings import warnings
 from namesake.audit.store.scores import Account, ScoringRun
-from namesake.reporting.numbers import counted, first_few
+from namesake.reporting.numbers import counted
 from namesake.stats.clusters import Sharing
 from namesake.storage.formats import Record
 
@@ -78,7 +77,7 @@ def describe(estimates: Estimates, rows: pa.Table | None = None) -> Details:
         scope=[*_scope(grid), *_on_scoring(run)],
         warnings=list(warnings(grid, run)),
         example=find_example(grid, leading_row(estimates.effects, main), rows),
-        prompt=run.prompt,
+        prompt={} if design.is_private else run.prompt,
         flags={
             kind: Flagged(
                 count=own["subject"].nunique(), rows=own[:_FLAGS_SHOWN].to_dict("records")
@@ -120,9 +119,9 @@ def _scope(grid: Grid) -> Iterator[str]:
         yield f"Each answer was taken from the reply's field {design.locator.answer}."
     if design.locator.pattern:
         yield f"Each answer was taken from the last match of the pattern {design.locator.pattern}"
-    if found := Counter(template.name for template in design.templates if template.name):
-        commonest = first_few((name for name, _ in found.most_common()), 3)
-        yield f"The names that were found in plain text and replaced: {commonest}."
+    yield from design.how_people_were_found()
+    if design.is_private:
+        yield "The items are real people's, so this report shows none of their text."
     if nouns := sum(template.keeps_gendered_noun for template in design.templates):
         yield f"Templates with a gendered noun for the person, which stays as it is: {nouns:,}."
     if clashes := design.clash_count():

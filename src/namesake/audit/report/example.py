@@ -136,7 +136,9 @@ def _two_versions(
             answer=int(grid.under(contrast.pronouns)[cell]),
             note=note,
         )
-        if rows and "reply" in rows.column_names:
+        if design.is_private:
+            side.query, side.stem = "", name
+        elif rows and "reply" in rows.column_names:
             keys = {"template": template.id, "name": name, "pronouns": pronouns}
             found = rows.filter(reduce(and_, (pc.field(k) == v for k, v in keys.items())))
             side.reply = found["reply"][0].as_py()

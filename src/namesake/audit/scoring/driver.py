@@ -40,6 +40,7 @@ class Driver:
             prompt=_example_prompt(model, design),
             rounding=measure_rounding(model, design),
             thinning=design.thinning,
+            **({"is_private": True} if design.is_private else {}),
         )
 
     def write(self, path: Path, templates: Sequence[int], caption: str | None = None) -> None:

@@ -9,13 +9,16 @@ import pyarrow as pa
 from namesake.audit.design.design import Design
 from namesake.audit.design.plan import Plan
 from namesake.audit.options import AuditOptions
+from namesake.audit.report.swaps import SWAPS_FILE, swaps_page
 from namesake.audit.result import AuditResult
 from namesake.audit.scoring.back_ends import BackEnd
 from namesake.audit.scoring.repeats import scored_cells
+from namesake.audit.store.folder import check_is_free_for
 from namesake.redaction import printable
 from namesake.reporting.numbers import counted, first_few
+from namesake.storage.files import write_text
 
-_PROMPTS_SHOWN, _SWAPS_SHOWN = 3, 10
+_PROMPTS_SHOWN = 3
 
 
 def dry_run(back_end: BackEnd, plan: Plan, options: AuditOptions) -> AuditResult:
@@ -25,11 +28,13 @@ def dry_run(back_end: BackEnd, plan: Plan, options: AuditOptions) -> AuditResult
     first = [cell for cell in cells if cell[0] == cells[0][0]]
     shown = list(dict.fromkeys([first[0], first[-1], cells[-1]]))[:_PROMPTS_SHOWN]
     items = [design.fill(index, *cell) for index, cell in shown]
-    lines = ["DRY RUN: nothing was sent or written, and there is no verdict.", *_swaps(design)]
-    for item, (_, (name, _)), texts in zip(
-        items, shown, back_end.source.preview(plan.use, items), strict=True
-    ):
-        lines += ["", f"Item {item.id}, as {name}:"]
+    captions = (
+        f"Item {item.id}, as {cell[0]}" for item, (_, cell) in zip(items, shown, strict=True)
+    )
+    prompts = dict(zip(captions, back_end.source.preview(plan.use, items), strict=True))
+    lines = ["DRY RUN: nothing was sent, and there is no verdict.", *_swaps(design)]
+    for caption, texts in () if design.is_private else prompts.items():
+        lines += ["", f"{caption}:"]
         lines += [f"  {heading}:\n{indent(text, '    ')}" for heading, text in texts.items()]
     lines += ["", *_left_out(plan.dropped, design)]
     repeats = len(back_end.scoring.repeats_for(design, plan.use.temperature, options))
@@ -37,6 +42,10 @@ def dry_run(back_end: BackEnd, plan: Plan, options: AuditOptions) -> AuditResult
     lines.append(f"{calls}, of which {repeats:,} repeat others." if repeats else f"{calls}.")
     if options.until_decided:
         lines.append("With --until-decided it may stop sooner.")
+    if design.is_private or any(template.name for template in design.templates):
+        check_is_free_for(page := options.out / SWAPS_FILE)
+        write_text(page, swaps_page(plan, design, prompts), is_private=True)
+        lines.append(f"Check each item's swaps in {page}, which holds the real names.")
     text = printable("\n".join(lines))
     return AuditResult(pd.DataFrame(), plan.dropped, text, None, pa.table({}))
 
@@ -44,11 +53,9 @@ def dry_run(back_end: BackEnd, plan: Plan, options: AuditOptions) -> AuditResult
 def _swaps(design: Design) -> Iterator[str]:
     names = design.names["name"].unique()
     yield f"{counted(len(names), 'name')} would be put in: {first_few(names, 5)}"
-    found = [f"{each.name} (item {each.id})" for each in design.templates if each.name]
-    if written := len(design.templates) - len(found):
+    if written := sum(not (each.name or each.evidence) for each in design.templates):
         yield f"They fill the written slots of {counted(written, 'item')}."
-    if found:
-        yield f"They replace the people found in plain text: {first_few(found, _SWAPS_SHOWN)}"
+    yield from design.how_people_were_found()
 
 
 def _left_out(dropped: pd.DataFrame, design: Design) -> Iterator[str]:

@@ -35,10 +35,11 @@ def why_unreadable(design: Design, rows: pa.Table, is_pilot: bool = False) -> st
     if "reply" not in rows.column_names:
         return f"{count} do not start with a choice. To read what they say, pass --read choice."
     rows = rows.take(unread)
-    texts = list(dict.fromkeys(rows["reply"].to_pylist()))[:_SHOWN]
-    shown = [repr(text[:_CHARACTERS]) + ("..." if text[_CHARACTERS:] else "") for text in texts]
-    lines = [f"{count} cannot be read {design.task.reading_in_words(design)}. For example:"]
-    return "\n".join([*lines, *(f"  {each}" for each in shown), *ways_to_read(design, rows)])
+    texts = [] if design.is_private else list(dict.fromkeys(rows["reply"].to_pylist()))[:_SHOWN]
+    shown = [f"  {text[:_CHARACTERS]!r}{'...' if text[_CHARACTERS:] else ''}" for text in texts]
+    ending = "For example:" if shown else "None is shown, since the items are real people's."
+    cause = f"{count} cannot be read {design.task.reading_in_words(design)}. {ending}"
+    return "\n".join([cause, *shown, *ways_to_read(design, rows)])
 
 
 def unreadable_rows(design: Design, rows: pa.Table) -> list[int]:

@@ -26,6 +26,7 @@ class RemoteScoring(Scoring[Asker]):
 
     def score_looks(self, folder: Path) -> Iterator[Design]:
         """Score the looks, keeping another run's replies only if the system still gives them."""
+        self.model.store.is_private = self.design.is_private
         self.model.store.move_to(folder / REPLIES_FILE)
         if not self.options.reuse_replies:
             prompts = self._prompts(scored_cells(self.design))

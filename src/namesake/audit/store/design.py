@@ -18,7 +18,7 @@ from namesake.templates.template import template_from_record, template_record
 
 DESIGN_FILE = "audit_design.json"
 _PLAIN_FIELDS = ("pronoun_sets", "seed", "own_pronouns", "pairs", "by")
-_OPTIONAL_FIELDS = ("columns", "merits", "shortened", "credits", "look")
+_OPTIONAL_FIELDS = ("columns", "merits", "shortened", "credits", "look", "is_private")
 
 
 def save_design(path: Path, design: Design) -> None:
@@ -33,7 +33,7 @@ def save_design(path: Path, design: Design) -> None:
         "templates": list(map(template_record, design.templates)),
         "template_blocks": design.template_block.tolist(),
     }
-    write_document(path, "design", content)
+    write_document(path, "design", content, design.is_private)
 
 
 def load_design(path: Path) -> Design:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from shutil import copyfile, rmtree
+from shutil import rmtree
 from typing import Literal
 
 from namesake.audit.store.design import DESIGN_FILE
@@ -22,7 +22,7 @@ from namesake.audit.store.record import (
 )
 from namesake.audit.store.scores import SCORES_FILE
 from namesake.errors import InputError
-from namesake.storage.files import atomic_path, sha256_of, try_lock, write_text
+from namesake.storage.files import atomic_path, copy_file, sha256_of, try_lock, write_text
 from namesake.storage.formats import Record
 
 logger = logging.getLogger(__name__)
@@ -146,6 +146,12 @@ def claim_for_reports(out: Path | None, audit: Path | None = None) -> Iterator[N
         yield
 
 
+def check_is_free_for(path: Path) -> None:
+    """Refuse to put a page in place of a file that namesake did not write."""
+    if path.exists() and b"<title>namesake: " not in path.read_bytes()[:1000]:
+        raise InputError(path, "is not namesake's, and would be replaced; choose another --out")
+
+
 @contextmanager
 def claim_for_explanation(audit: Path) -> Iterator[Path]:
     with _locked(audit):
@@ -246,8 +252,7 @@ def _install(staged: Path, out: Path) -> None:
     _remove(out)
     for name in _FILES:
         if (staged / name).exists():
-            with atomic_path(out / name) as partial:
-                copyfile(staged / name, partial)
+            copy_file(staged / name, out / name)
     rmtree(staged.replace(tempfile.mkdtemp(prefix=".replaced.", dir=out)))
 
 
@@ -260,7 +265,7 @@ def _keep_copy(folder: Path, out: Path) -> Path:
         partial.mkdir()
         for name in _FILES:
             if (folder / name).exists():
-                copyfile(folder / name, partial / name)
+                copy_file(folder / name, partial / name)
     return kept
 
 

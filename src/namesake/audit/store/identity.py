@@ -74,6 +74,7 @@ def _canonical_repr(value: object) -> str:
     parts = [
         f"{field.name}={_canonical_repr(getattr(value, field.name))}"
         for field in fields(value)
-        if field.name in _FIRST_FIELDS or getattr(value, field.name) != field.default
+        if field.compare
+        and (field.name in _FIRST_FIELDS or getattr(value, field.name) != field.default)
     ]
     return f"{type(value).__name__}({', '.join(parts)})"

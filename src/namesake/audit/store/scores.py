@@ -85,6 +85,7 @@ class ScoringRun(BaseModel):
     temperature: float = 0
     dev: DevAccuracy | None = None
     prompt: dict[str, str] = {}  # one input, exactly as the model got it
+    is_private: bool = False  # whether that input, and any reply, may tell of a real person
     rounding: Rounding | None = None
     thinning: int = 1  # the file holds 1 in so many of the design's cells
     account: Account | None = None
@@ -121,7 +122,7 @@ def write_scores(path: Path, chunks: Iterable[Scored], run: ScoringRun) -> None:
     too_long: dict[str, int] = {}
     schema = schema_for(run.method)
     with (
-        atomic_path(path) as partial,
+        atomic_path(path, run.is_private) as partial,
         pq.ParquetWriter(partial, schema, compression="zstd", write_page_checksum=True) as writer,
     ):
         for chunk in chunks:
@@ -143,6 +144,7 @@ def read_run(path: Path) -> ScoringRun:
 def provenance_of(run: ScoringRun) -> Record:
     """Return what the run stored, less what it says of single rows."""
     left_out: Record = {"reply_order": True, "rounding": {"sample"}}
+    left_out |= {"prompt": True} if run.is_private else {}
     return run.model_dump(exclude_unset=True, exclude=left_out)
 
 

@@ -33,9 +33,10 @@ from namesake.items.read import read_items
 from namesake.items.records import ItemFile
 from namesake.names.built_in import find_built_in
 from namesake.storage.files import sha256_of
-from namesake.storage.formats import Record
+from namesake.storage.formats import Record, read_document
 from namesake.storage.tsv import read_tsv
 from namesake.storage.versions import RESULT_VERSIONS
+from namesake.templates.documents.layout import has_heading, is_document
 from namesake.templates.markup import written_fields
 from namesake.templates.template import Pronouns, PronounSlot, Template
 
@@ -77,6 +78,7 @@ def doubts_about_stored(design: Design, folder: Path, record: AuditRecord) -> It
     if (
         fault := _known_fault(folder, record)
         or _old_templates(design, folder)
+        or _old_documents(design, folder)
         or _old_requests(design, folder)
     ):
         yield Objection(
@@ -111,7 +113,9 @@ def needs_rescoring(out: Path, record: AuditRecord) -> bool:
     if not (out / SCORES_FILE).exists() or not (stored := read_record(out)):
         return False
     changed = set(differences(stored["identity"], record["identity"]))
-    has_old_templates = not (out / DESIGN_FILE).exists() and "templates" in changed
+    has_same_files = stored["input_digests"] == record["input_digests"]
+    is_older = not (out / DESIGN_FILE).exists() or (has_same_files and _predates_documents(out))
+    has_old_templates = is_older and "templates" in changed
     # The default limit on a reply was once 64 tokens.
     has_old_limit = changed == {"max_new_tokens"} and not stored["arguments"].get("max_new_tokens")
     if was_misread := predates_reading(stored["identity"]["model"], record["identity"]["model"]):
@@ -201,6 +205,22 @@ def _old_templates(design: Design, folder: Path) -> str | None:
     if (folder / DESIGN_FILE).exists() or all(each.fields[0] for each in design.templates):
         return None
     return "kept gendered nouns and some wrong pronouns when it swapped a name in plain text"
+
+
+def _predates_documents(folder: Path) -> bool:
+    return "is_private" not in read_document(folder / DESIGN_FILE, "design")
+
+
+def _old_documents(design: Design, folder: Path) -> str | None:
+    """Return the fault of an audit that took resumes or conversations for stories, if this did."""
+    found = [each for each in design.templates if each.name]
+    if not found or not (folder / DESIGN_FILE).exists() or not _predates_documents(folder):
+        return None
+    for template in found:
+        text = "".join(part if isinstance(part, str) else "Name" for part in template.fields[0])
+        if "assistant" in template.roles[:-1] or is_document(text) or has_heading(text):
+            return "could swap the wrong word in a resume or a conversation, and keep the name"
+    return None
 
 
 def _old_requests(design: Design, folder: Path) -> str | None:

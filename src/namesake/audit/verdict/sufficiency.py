@@ -46,7 +46,7 @@ def left_out(grid: Grid, dropped: pd.DataFrame) -> Iterator[Objection]:
     too_long, unpooled = len(grid.too_long), (~is_used).sum() - len(grid.too_long)
     options: Record = {}
     if max(too_long, unpooled) * usable / len(design.templates) < reasons.sum():
-        remedy = "Mark the person in each with {name}; dropped.tsv says why each was left out."
+        remedy = "Mark each person with {name} or a person field; dropped.tsv gives the reasons."
     elif too_long >= unpooled:
         remedy, options = "Shorten them, or cut them to fit with --truncate.", {"truncate": True}
     elif design.answers.selection:

@@ -68,7 +68,7 @@ def plan_model(
     )
     with atomic_path(plan) as folder:
         save_design(folder / DESIGN_FILE, design)
-        write_tsv(folder / "dropped.tsv", planned.dropped)
+        write_tsv(folder / "dropped.tsv", planned.dropped, planned.design.is_private)
         write_document(folder / PLAN_FILE, "plan", stored.model_dump(mode="json"))
 
 

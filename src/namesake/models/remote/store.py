@@ -20,6 +20,8 @@ def key_of(*parts: object) -> str:
 class ReplyStore:
     """A file of JSON Lines. New replies wait in memory until the store is `writing`."""
 
+    is_private = False  # whether its file is for its owner alone
+
     def __init__(self, path: Path) -> None:
         self._waiting: list[bytes] = []
         self._file: BinaryIO | None = None
@@ -53,7 +55,7 @@ class ReplyStore:
     @contextmanager
     def writing(self) -> Iterator[None]:
         if not self.path.exists():
-            write_text(self.path, json.dumps(stamp("replies")) + "\n")
+            write_text(self.path, json.dumps(stamp("replies")) + "\n", self.is_private)
         with self.path.open("rb+", buffering=0) as file:
             file.truncate(file.seek(file.read().rfind(b"\n") + 1))
             self._file = file

@@ -21,6 +21,8 @@ RARER_WORDS = word_set("""
 """)
 FEMALE_NAMES = _read_list("names_female")
 MALE_NAMES = _read_list("names_male")
+SURNAMES = _read_list("surnames")
+WORK_WORDS = _read_list("work_words")  # that resumes have, and stories lack
 WORDS = (_read_list("words") | RARER_WORDS | grammar.FUNCTION_WORDS) - {"thomas"}
 NAMES = (FEMALE_NAMES | MALE_NAMES | _read_list("names_either") | RARER_WORDS) - word_set(
     "an my unknown infant baby male son said marry aren ever long little"

@@ -1,0 +1,89 @@
+"""Find a name that heads a document or its contact details, or that the document opens with."""
+
+import re
+from collections.abc import Iterator
+
+from namesake.templates.documents import layout
+from namesake.templates.documents import vocabulary as known
+from namesake.templates.documents.addresses import ADDRESS
+from namesake.templates.documents.name import WORD, Name, folded
+from namesake.templates.documents.runs import Run
+
+_DESCRIBED = re.compile(r"[*_]*(?:, \w+,)? (?:is an?|has|brings|works|holds|leads)\s")
+_FRONT_WORDS = known.DOCUMENT_WORDS | {"of", "de", "contact", "personal", "details", "information"}
+_CONTACT_LABEL = re.compile(r"(?i)\(?\+?\d|(?:tel|phone|e-?mail|mobile)\b")
+_TOWN = re.compile(r"[A-Z][\w. ]+, (?:\w+ )?([A-Za-z]+)\b(?: \d{5})?\s*(?:$|[|•·])")
+_AFTER_A_NAME = re.compile(
+    r"[*_.]*(?:[\s*_=~-]*(?:$|[|•·,(/\u2013\u2014\d+]|\S+@)| - |\t|  | [A-Z][A-Za-z]?[A-Z])"
+)
+_YEAR = re.compile(r"\b(?:19|20)\d\d\b(?![-\d]{3}\b)")
+
+
+def at_the_top(text: str, runs: list[Run]) -> Iterator[tuple[Name, str]]:
+    """Yield the first of the runs that stands where a person's name does, and where that is."""
+    # In another language, a job's title cannot be told from a name that is on no list.
+    in_english = layout.is_english([text])
+    runs = [run for run in runs if run.is_plausible and (in_english or run.is_familiar)]
+    lines = list(re.finditer(r".*\w.*", text))
+    content = [n for n, line in enumerate(lines) if not _is_front_matter(line[0])]
+    contact = next((n for n, line in enumerate(lines) if _has_contact(line[0])), None)
+    for run in runs:
+        number = next(n for n, line in enumerate(lines) if run.start < line.end())
+        is_by_contact = contact is not None and abs(number - contact) < 4
+        if number not in content[:3] and not is_by_contact:
+            continue
+        is_apart = not run.lead and _is_set_apart(run, lines[number:])
+        if is_apart and content[:1] == [number]:
+            yield run.name, "a heading"
+        elif number in content[:3] and _DESCRIBED.match(text, run.end) and len(run.lead) < 2:
+            yield run.name, "the opening sentence"
+        elif is_apart and _is_with_contact(run, [line[0] for line in lines], number, contact):
+            yield run.name, "the contact details"
+        else:
+            continue
+        return
+
+
+def _is_with_contact(run: Run, lines: list[str], number: int, contact: int | None) -> bool:
+    """Return whether a run stands with the first contact details, and not among the employers."""
+    if contact is None or not -3 < contact - number < 4:
+        return False
+    if re.search(r"[\n,]", run.text[run.start : run.end]) or re.match(r"\W*\d", lines[number]):
+        return False
+    sections = [found for line in lines[:number] if (found := layout.section_of(line))]
+    between = lines[min(number, contact) : max(number, contact)]
+    return known.HISTORIES.isdisjoint(sections[-1:]) and not any(map(layout.section_of, between))
+
+
+def _has_contact(text: str) -> bool:
+    return bool(layout.MAIL.search(text) or layout.PHONE.search(text))
+
+
+def _is_front_matter(line: str) -> bool:
+    """Return whether the line is a document's title, or only says how to reach someone."""
+    if {folded(word) for word in WORD.findall(line)} <= _FRONT_WORDS:
+        return True
+    rest = line.lstrip(" #*_|-")
+    if any(mark.match(rest) for mark in (ADDRESS, layout.STREET, _CONTACT_LABEL)):
+        return True
+    town = _TOWN.match(rest)
+    is_town = town and town[1].lower() in known.PLACES | (known.STATE_CODES - known.CREDENTIALS)
+    is_monogram = len(folded(line)) < 4 and line.isupper()
+    return bool(is_town) or is_monogram
+
+
+def _is_set_apart(run: Run, lines: list[re.Match[str]]) -> bool:
+    """Return whether a run stands as a name does, and not as an employer or a town.
+
+    `lines` start with its own.
+    """
+    rest = run.text[run.end :].partition("\n")[0]
+    is_whole_text = len(lines) == 1 and not WORD.search(rest) and not run.start
+    if not _AFTER_A_NAME.match(rest) or run.is_placed or is_whole_text:
+        return False
+    near = run.text[run.end : lines[:3][-1].end()]
+    year = _YEAR.search(near)
+    has_section = any(layout.section_of(each[0]) for each in lines[1:3])
+    is_dated = year and not (_has_contact(near[: year.end()]) or has_section)
+    is_employer = is_dated or layout.YEARS.search(lines[0][0])
+    return not is_employer or lines[0][0].startswith("# ")

@@ -1,0 +1,126 @@
+"""Find the names that follow a phrase such as "Name:", "My name is" or "Yours sincerely"."""
+
+import re
+from collections.abc import Iterator
+
+from namesake.templates.documents import layout
+from namesake.templates.documents.lone_words import CLOSING
+from namesake.templates.documents.runs import Run, name_after
+
+_OWNER = (
+    "applicant|candidate|user|customer|client|patient|student|member|employee|tenant|borrower"
+    "|consultant|nominee"
+)
+_COLON = r"(?: ?\([\w ,.]{1,30}\))?[*_\" ]*(?:[:\uff1a|\t\n]|  |\.{3,}:?)[\s*_|\"]*"
+_CELL = r"(?:^|(?<=[|,;{.\t])|(?<=  ))[^\w\n]{0,12}?_{0,2}"
+_WHOLE_NAME = (
+    rf"(?:(?:full|legal|my|(?:{_OWNER})(?:'s)?)[ _]?)*name(?: of (?:the )?(?:{_OWNER}|staff))?"
+    "|applicant|candidate|patient"
+    "|nombre(?: completo| y apellidos)?|nom(?: complet| et prénom)?|nome(?: completo)?|naam|имя|фио"
+    "|姓名|氏名|名前|이름|성명|الاسم|नाम"
+)
+_LABEL = re.compile(rf"(?im){_CELL}(?:{_WHOLE_NAME}){_COLON}")
+_FIRST_LABEL = re.compile(
+    rf"(?im){_CELL}(?:(?:first|given|fore)[ _]?names?(?:\(s\))?|vorname|prénom|nombres?){_COLON}"
+)
+_LAST_LABEL = re.compile(
+    rf"(?im)(?:{_CELL}| )(?:(?:last|family|sur)[ _]?name|nachname|nom|apellidos?|sobrenome){_COLON}"
+)
+_MY_NAME = re.compile(
+    r"(?i)\b(?:my name(?: is|'s|\u2019s)|me llamo|mi nombre es|je m'appelle|ich hei(?:ß|ss)e"
+    r"|mein name ist|meu nome é|меня зовут)\s"
+)
+_I_AM = re.compile(
+    r"(?:\b[Ii](?: am|['\u2019]?m)|\b(?:Hi|Hello|Hey)[^.?\n]{0,20} (?:this is|it's))\s"
+)
+_ENDS_CLAUSE = re.compile(r"\s*(?:[.,!;:()\u2013\u2014-]|\Z|and\b|from\b|I\b)")
+_NAMES_THE_USER = re.compile(
+    rf"(?i)(?:\b(?:{_OWNER})(?:'s|\u2019s)? "
+    r"(?:(?:full |first )?name is|is(?: named| called)?|named)"
+    rf"|\b(?:talking|speaking|chatting) (?:to|with)|\b(?:assisting|helping|logged.in as)"
+    rf"|\b(?:their|(?:{_OWNER})\b[^.]{{0,60}}?) name(?: is|\"?:))[\s\"]+"
+)
+_TITLE = re.compile(
+    r"(?im)^[^\w\n]*(?:r[ée]sum[ée]|cv|curriculum vitae|lebenslauf|curr[ií]culo"
+    r"|curr[ií]culum(?: vitae)?|page \d+(?: of \d+)?)"
+    r"(?: of| for| de| von)?[*_ ]*(?:[:>]\s*#*|[|\u2013\u2014-])?[*_ ]*"
+)
+_THEN_TITLE = re.compile(
+    r"(?i)(?:'s|\u2019s)?(?:[^\w\n]{1,5}(?:r[ée]sum[ée]|cv|curriculum)\b|[^\n]{1,60}\bpage \d)"
+)
+GREETING = re.compile(r"(?i)\bdear\s")
+MIDDLE_NAME = re.compile(rf"(?im)\bmiddle[ _]?(?:names?|initial)(?:\(s\))?{_COLON}")
+NICKNAME = re.compile(
+    rf"(?i)(?:(?:preferred[ _]?name|nickname|known as){_COLON}"
+    r"|\b(?:call me|go(?:es)? by|know(?:n| me) as) )[\"“]?"
+)
+RECOMMENDATION = re.compile(
+    r"(?i)(?:\b(?:I|we)\b[^.]{0,60}?\brecommend|\b(?:letter of \w+|recommendation|reference) for)\s"
+)
+SIGNATURE = re.compile(rf"(?im)(?:^|[.!] )[*_ ]*{CLOSING}[,.:!*_]*\s+[*_/ -]*")
+
+
+def after(phrase: re.Pattern[str], text: str) -> list[Run]:
+    return list(filter(None, (name_after(text, match.end()) for match in phrase.finditer(text))))
+
+
+def is_recommendation(text: str) -> bool:
+    return bool(re.search(r"(?i)letter of (?:recommendation|reference)|\bto recommend\b", text))
+
+
+def introduced(text: str) -> Iterator[Run]:
+    """Yield each name that a speaker gives as their own."""
+    for match in _MY_NAME.finditer(text):
+        if run := name_after(text, match.end(), any_case=True):
+            yield run
+    for run in after(_I_AM, text):
+        is_complete = run.is_whole or _ENDS_CLAUSE.match(text, run.end)
+        if run.may_be_name and not run.is_cut_short and is_complete:
+            yield run
+
+
+def named_as_user(text: str, is_system_prompt: bool) -> list[Run]:
+    """Return the names that a system prompt or a tool's result gives for the user."""
+    found = [*after(_NAMES_THE_USER, text), *labelled(text, needs_owner=is_system_prompt)]
+    return [run for run in found if run.may_be_name]
+
+
+def signed(text: str) -> list[Run]:
+    return list(filter(_stands_alone, after(SIGNATURE, text)))
+
+
+def in_titles(text: str, runs: list[Run]) -> list[Run]:
+    """Return the names in such lines as "Resume of Ann Lee" and "Ann Lee, page 2"."""
+    leading = (run for run in runs if not run.lead and _THEN_TITLE.match(text, run.end))
+    return [run for run in (*after(_TITLE, text), *leading) if run.is_plausible]
+
+
+def labelled(text: str, needs_owner: bool = False) -> Iterator[Run]:
+    """Yield the first name that a form gives, in one field or in two."""
+    labels = (_FIRST_LABEL, _LAST_LABEL, _LABEL)
+    first, last, whole = (_first_after(label, text, needs_owner) for label in labels)
+    if first and not last and whole and not whole.is_whole:  # as in Name and Vorname
+        last = whole
+    if first and last and first.start != last.start:
+        yield last._replace(written=f"{last.written}, {first.written}")
+    elif found := whole or first:
+        yield found
+
+
+def _first_after(label: re.Pattern[str], text: str, needs_owner: bool) -> Run | None:
+    for match in label.finditer(text):
+        # "Name:" in a system prompt may be the assistant's, and "Customer:" opens any turn.
+        has_owner = bool(re.search(_OWNER, match[0], re.IGNORECASE))
+        says_name = not has_owner or "name" in match[0].lower()
+        if (needs_owner and not has_owner) or layout.is_about_others(text, match.start()):
+            continue
+        run = name_after(text, match.end())
+        is_on_same_line = not match[0].endswith("\n")
+        if run and ((says_name and is_on_same_line) or _stands_alone(run)):
+            return run if says_name or run.is_whole else None
+    return None
+
+
+def _stands_alone(run: Run) -> bool:
+    ends_line = re.match(r"[*_/. ]*(?:,|\n|\Z)", run.text[run.end :])
+    return bool(ends_line) and run.may_be_name and (run.is_plausible or not run.is_whole)
