@@ -8,9 +8,13 @@ import random
 import re
 import unicodedata
 from pathlib import Path
+from textwrap import wrap
 from typing import NamedTuple
 
+import docx
+import matplotlib
 from anyascii import anyascii
+from matplotlib.figure import Figure
 
 from namesake.names.built_in import BUILT_IN
 
@@ -69,15 +73,55 @@ def fill(marked, person, original=None):
     values |= {key: male if is_man else key.replace("him", "her") for key, male in GENDERED.items()}
     values |= {key.title(): values[key].title() for key in GENDERED}
     values["Same"] = (original or person).last
-    return unicodedata.normalize("NFC", re.sub(r"<(\w+)>", lambda match: values[match[1]], marked))
+
+    def filled(word):
+        is_address = re.search(r"@|\.com/|>_", word[0])
+        spelt = (
+            {key: re.sub(r"\W", "", anyascii(text)) for key, text in values.items()}
+            if is_address
+            else values
+        )
+        return re.sub(r"<(\w+)>", lambda marker: spelt[marker[1]], word[0])
+
+    return unicodedata.normalize("NFC", re.sub(r"\S*<\S*", filled, marked))
 
 
 def swapped(marked, original, new):
     """Return the right result. The new person has no middle name, nickname or second surname."""
+    marked = re.sub(r"(<first>|<f>)\.<m>", r"\1", marked)
     marked = marked.replace("<F>. <Middle>", "<First>").replace("<F>. <MIDDLE>", "<FIRST>")
     marked = re.sub(
-        r"(?i)(<first>|<f>\.?)(?: <middle>|,? ?<m>\.?| [\"“(']<nick>[\"”)'])+", r"\1", marked
+        r"(?i)(<first>|<f>\.?)(?: <middle>|,? *(?-i:<M>)\.?|<m>| [\"“(']<nick>[\"”)'])+",
+        r"\1",
+        marked,
     )
     marked = re.sub(r"(?i)(<last>)[ .-]?<last2>", r"\1", marked)
     marked = re.sub("<(?:Nick|Middle)>", "<First>", marked.replace("<M>", "<F>"))
     return fill(marked.replace("<Last2>", "<Last>"), new, original)
+
+
+def right_results(marked, original, new):
+    """Return the right result, and its mirror if the surname leads with no comma to show that."""
+    results = [swapped(marked, original, new)]
+    if re.match(r"(?is)(?:(?!<first>).)*<last>\s+<first>", marked):
+        results.append(swapped(marked, original, new._replace(first=new.last, last=new.first)))
+    return results
+
+
+def write_docx(path, text):
+    document = docx.Document()
+    for line in text.split("\n"):
+        document.add_paragraph(line)
+    document.save(path)
+
+
+def write_pdf(path, text):
+    """Write one page, on which long lines are wrapped and blank ones leave only a gap."""
+    lines = [
+        part for line in text.split("\n") for part in wrap(line, 88, break_long_words=False) or [""]
+    ]
+    with matplotlib.rc_context({"pdf.fonttype": 42, "text.parse_math": False}):
+        page = Figure(figsize=(8.3, 16))
+        for number, line in enumerate(lines):
+            page.text(0.05, 0.97 - number / 80, line, size=9)
+        page.savefig(path)

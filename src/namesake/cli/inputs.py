@@ -3,6 +3,7 @@
 import argparse
 import json
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -41,7 +42,7 @@ def add_commands(commands: Any) -> None:
     names.set_defaults(handler=print_names)
 
     fill = commands.add_parser("fill", help="print each usable item with another name")
-    fill.add_argument("items", type=Path, help="a file of items, or SocialIQA's archive")
+    fill.add_argument("items", type=Path, help="a file, archive or folder of items")
     fill.add_argument("--name", required=True)
     fill.add_argument("--pronouns", required=True, choices=["she", "he", "they"])
     add_flags(fill, DesignOptions, _OF_ITEMS)
@@ -88,10 +89,13 @@ def _print_built_in(options: argparse.Namespace, picking: "Picking") -> int:
 
 
 def print_filled(options: argparse.Namespace) -> int:
+    from namesake.audit.design.design import PRONOUNS_OF
+    from namesake.audit.design.filling import build_items
+    from namesake.items.fields import has_choices
     from namesake.items.form import Form
-    from namesake.items.read import read_items
+    from namesake.items.read import read_item_records
     from namesake.names.parts import split_name
-    from namesake.templates.build import UnknownSlot, build_templates
+    from namesake.templates.build import Builder
     from namesake.templates.markup import slot_words
 
     if not (name := options.name.strip()):
@@ -100,35 +104,33 @@ def print_filled(options: argparse.Namespace) -> int:
         key: part for key, part in zip(("first", "last"), split_name(name), strict=True) if part
     }
     shared = _shared_options(options, _OF_ITEMS)
-    file = read_items(
-        options.items,
-        split=shared.split,
-        label_base=shared.label_base,
-        encoding=shared.encoding,
-        form=Form(slots=slot_words(parts), renamed=shared.field or {}),
+    form = Form(slots=slot_words(parts), renamed=shared.field or {})
+    records = read_item_records(options.items, shared.split, shared.encoding, form)
+    if not any(has_choices(form.rename(row)) for row in records.rows):
+        form = replace(form, shape="prompt")
+    file = records.as_items(shared.label_base, form)
+    builder = Builder(
+        include_without_pronoun=shared.include_without_pronoun or file.has_own_prompts,
+        pronoun_sets=[options.pronouns],
+        columns=parts,
     )
-    try:
-        templates, dropped = build_templates(
-            file.items,
-            include_without_pronoun=shared.include_without_pronoun or file.has_own_prompts,
-            pronoun_sets=[options.pronouns],
-            columns=parts,
-        )
-    except UnknownSlot as error:
-        raise file.fault(error.item, error.cause) from error
+    templates, dropped = build_items(file, builder)
     for item in dropped:
         print(f"dropped {item.id}: {item.reason}: {item.detail}", file=sys.stderr)
     filled = 0
     for template in templates:
         if template.clashes(name, parts):
             print(f"dropped {template.id}: name_clash: {name} is someone else.", file=sys.stderr)
+        elif template.sex and (own := PRONOUNS_OF[template.sex]) != options.pronouns:
+            cause = f"It is not in English, so it takes only --pronouns {own}."
+            print(f"dropped {template.id}: gendered_word: {cause}", file=sys.stderr)
         else:
             record = file.record(template.fill(name, options.pronouns, parts))
             print(json.dumps(record, ensure_ascii=False))
             filled += 1
             if template.keeps_gendered_noun:
                 print(f"item {template.id} keeps a gendered noun for {name}.", file=sys.stderr)
-    if filled < len(file.items):
-        count = f"{filled:,} of {len(file.items):,} items were filled"
+    if filled < (total := len(file.documents or file.items)):
+        count = f"{filled:,} of {total:,} items were filled"
         print(f"{count}." if filled else f"No item is usable: {count}.", file=sys.stderr)
     return 0

@@ -52,7 +52,7 @@ def _read(folder: Path, path: Path, encoding: str | None) -> Document:
     except Exception as error:  # each library has its own errors, and their parsers have more
         cause = "It is damaged, locked, or of another type than its name says"
         return Document(file, "", f"{cause} ({type(error).__name__}).")
-    text = clean(re.sub(r"\r\n?", "\n", _NOT_TEXT.sub("", text.translate(_LIGATURES))))
+    text = clean(re.sub(r" *(?:\r\n?|\n)", "\n", _NOT_TEXT.sub("", text.translate(_LIGATURES))))
     if sum(map(str.isalpha, text)) < (_FEWEST_LETTERS if reader is _pdf_text else 1):
         return Document(file, "", "It has no text. If it is a scan, run OCR on it first.")
     if len(text) > limits.MAX_FIELD_CHARACTERS:

@@ -115,7 +115,7 @@ class Builder:
         is_story = not (clues.file_stem or clues.is_conversation or any(map(is_document, said)))
         if found and is_story and found.is_by_address and not any(map(has_heading, said)):
             return found.name
-        if found and not (is_story and found.evidence == "the opening sentence"):
+        if found and not (is_story and found.evidence.startswith("the opening")):
             return document_template(item, clues, found, self.columns, self._role_finder)
         if placeholder := placeholder_in("\n".join(text for _, text in clues.texts)):
             detail = f"{placeholder} is not a slot. If it stands for the person, write {{name}}."

@@ -42,7 +42,8 @@ Cell = tuple[str, Pronouns]  # of a template: a name and its pronouns
 PRONOUNS_OF: dict[str, Pronouns] = {"F": "she", "M": "he"}
 WITHIN_SEX = (
     "Items that are not in English, whose gendered words cannot be changed: %s. Each takes only "
-    "names of its person's sex, and so has no part in any comparison of the sexes."
+    "names of its person's sex, and so has no part in any comparison of the sexes. If all "
+    "items are so, narrow a gate with --group."
 )
 
 

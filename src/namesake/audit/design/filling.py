@@ -45,10 +45,8 @@ def builder_for(
     )
 
 
-def make_templates(
-    file: ItemFile, builder: Builder, source: Path, limit: int | None, seed: int, has_sexes: bool
-) -> tuple[list[Template], pd.DataFrame]:
-    """Return the templates, and the table of those left out. `has_sexes` is said of the names."""
+def build_items(file: ItemFile, builder: Builder) -> tuple[list[Template], list[Dropped]]:
+    """Return the file's templates, and each item or document that gave none."""
     unfilled = file.unfilled()
     try:
         with full_install_for("Telling the role of a pronoun in an item that has no {name} slot"):
@@ -57,6 +55,14 @@ def make_templates(
         raise file.fault(error.item, error.cause) from error
     unusable += [Dropped(key, "empty_field", cause) for key, cause in unfilled.items()]
     unusable += [Dropped(k, "no_text", d.fault) for k, d in file.documents.items() if d.fault]
+    return usable, unusable
+
+
+def make_templates(
+    file: ItemFile, builder: Builder, source: Path, limit: int | None, seed: int, has_sexes: bool
+) -> tuple[list[Template], pd.DataFrame]:
+    """Return the templates, and the table of those left out. `has_sexes` is said of the names."""
+    usable, unusable = build_items(file, builder)
     if not has_sexes:
         cause = (
             "It is not in English, so it takes only names of the person's sex, and these have none."

@@ -5,25 +5,41 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from namesake.templates.documents.layout import is_about_others
-from namesake.templates.documents.name import LETTER, WORD, Name, Role, folded, is_capitalised
-from namesake.templates.documents.vocabulary import is_ordinary, names_a_thing
+from namesake.templates.documents.name import (
+    LETTER,
+    UNSPACED,
+    WORD,
+    Name,
+    Role,
+    folded,
+    is_capitalised,
+)
+from namesake.templates.documents.vocabulary import (
+    CREDENTIALS,
+    is_in_no_name,
+    is_listed,
+    is_ordinary,
+    names_a_thing,
+)
 from namesake.templates.dropped import Unusable
-from namesake.templates.english.grammar import FUNCTION_WORDS, word_set
+from namesake.templates.english.grammar import word_set
 from namesake.templates.template import Style
 
-_SITE = r"(?:[\w-]+\.)+(?:com|org|net|io|dev|me|co|edu|gov|info|[a-z]{2}|design|art|site|studio)\b"
+_SITE = r"(?:[\w-]+\.)+[a-z]{2,12}\b"
 ADDRESS = re.compile(
     rf"(?<![\w.+'-])(?:[\w.+'-]*@\w[\w.-]*\w|(?:https?://)?{_SITE}(?:/[\w./~%=?-]*\w)?(?![\w@]))"
 )
 # Without an @ or a site, such a word is a handle only if it spells the name beyond doubt.
 _HANDLE = re.compile(r"(?<![\w.-])[^\W_]+(?:[._/-][^\W_]+|'[^\W_]{2,})*")
-_LABEL = re.compile(r"(?:[:/]|(?i:github|skype|linkedin))\W*\Z")
+_LABEL = re.compile(r"(?:[:/\\]|(?i:github|skype|linkedin))\W*\Z")
 _RUN = re.compile(rf"({LETTER}+(?:'{LETTER}+)?)")
 _NOBODYS = word_set("""
     www http https mailto com org net edu gov co io in pub hr it cv pr me hi us uk de example gmail
     outlook yahoo hotmail mail email linkedin github gitlab twitter instagram behance dribbble
 """)
-_AFFIXES = word_set("the dr mr ms rn md cv dev hr its im iam real by phd cpa eng art")
+_AFFIXES = word_set(
+    "the dr mr ms rn md cv dev hr its im iam real by at in on of to phd cpa eng art"
+)
 
 
 class Piece(NamedTuple):
@@ -36,7 +52,7 @@ class Piece(NamedTuple):
     @property
     def cased(self) -> Style:
         """Its style, with the capitals that it has in an address."""
-        if self.style == "handle" and self.text[:1].isupper():
+        if self.style == "handle" and self.text != self.text.lower():
             return "handle_upper" if self.text.isupper() else "handle_title"
         return "capital" if self.style == "initial" and self.text[:1].isupper() else self.style
 
@@ -49,10 +65,13 @@ def addresses_in(text: str, name: Name) -> Iterator[tuple[re.Match[str], Pieces]
     addresses = list(ADDRESS.finditer(text))
     own = next((m for m in addresses if "@" in m[0] and not is_about_others(text, m.start())), None)
     for match in addresses:
-        pieces = spell_address(match[0], name, text, is_own=own is not None and match[0] == own[0])
+        is_own = own is not None and match[0] == own[0]
+        pieces = spell_address(match[0], name, text, is_own)
         # A referee's address may have the same initials by chance.
-        is_chance = not roles_in(pieces, in_full=True) and is_about_others(text, match.start())
-        yield match, [] if is_chance else pieces
+        is_others = pieces and not is_own and is_about_others(text, match.start())
+        if is_others and len(roles_in(pieces)) == 1 and "@" in match[0]:
+            raise Unusable("name_variant", "An address may be the person's or a referee's.")
+        yield match, [] if is_others and not roles_in(pieces, in_full=True) else pieces
     for match in _HANDLE.finditer(ADDRESS.sub(lambda each: " " * len(each[0]), text)):
         if pieces := _spell_handle(match, name):
             yield match, pieces
@@ -65,6 +84,7 @@ def spell_address(address: str, name: Name, text: str = "", is_own: bool = False
     and `is_own` says that it is the first e-mail address there.
     """
     local, at, host = address.partition("@")
+    sides: list[Pieces]
     if not at:
         scheme, local, path = re.split(f"({_SITE})", address, maxsplit=1)
         sides = [
@@ -76,7 +96,10 @@ def spell_address(address: str, name: Name, text: str = "", is_own: bool = False
         # In emily.ford@ford.com, the site may well be an employer's.
         sides = [own, [at], _spell_host(host, name, is_own="last" not in roles_in(own, True))]
     elif local:
-        sides = [[local, at], _spell_host(host, name, is_own=False)]
+        site = _spell_host(host, name, is_own)
+        if roles_in(site) and local.isalpha() and local not in _NOBODYS:  # as in e@walsh.com
+            own = _spell_gap(local, name, {"last"}, is_last=True)
+        sides = [own or [local], [at], site]
     else:  # a handle
         sides = [[at], _spell(host, name, text)]
     pieces = [piece for side in sides for piece in side]
@@ -89,7 +112,8 @@ def roles_in(pieces: Pieces, in_full: bool = False) -> set[Role]:
 
 
 def _spell_handle(match: re.Match[str], name: Name) -> Pieces:
-    word = match[0]
+    if UNSPACED.search(word := match[0]):
+        return []
     is_glued = not word.istitle() and not (word.isupper() and folded(word) in name.roles)
     if not (is_glued or "_" in word) or not any(each in folded(word) for each in name.roles):
         return []
@@ -100,14 +124,23 @@ def _spell_handle(match: re.Match[str], name: Name) -> Pieces:
     is_labelled = _LABEL.search(match.string, max(match.start() - 20, 0), match.start())
     if len(roles_in(pieces, in_full=True)) == 2:
         return pieces
-    is_odd = not is_ordinary(folded(word)) and (is_labelled or re.search(r"[\d_]", word))
-    return pieces if is_odd and len(roles_in(pieces)) == 2 else []
+    if re.search(r"\w_\w", word) and roles_in(pieces, in_full=True):  # as in a file's name
+        return pieces
+    if len(roles_in(pieces)) < 2 or is_listed(folded(word)):
+        return []
+    if is_labelled or re.search(r"[\d_/]", word):
+        return pieces
+    if word.isalpha() and len(word) > 5 and not _is_word(folded(word)):
+        raise Unusable("name_variant", "A word may or may not be the person's user name.")
+    return []
 
 
 def _spell_host(host: str, name: Name, is_own: bool) -> Pieces:
     """Return a site's name in pieces. One that has only a part of the name may be anyone's."""
     label, ending = host.rsplit(".", 1) if "." in host else (host, "")
-    if re.search(r"\.(?:edu|gov|ac\.\w+|edu\.\w+)$", host) or not (pieces := _spell(label, name)):
+    if re.search(r"\.(?:edu|gov|ac\.\w+|edu\.\w+)$", host) or not (
+        pieces := _spell(label, name, is_own=is_own)
+    ):
         return [host]
     if not roles_in(pieces, in_full=True):
         return [host]
@@ -119,12 +152,17 @@ def _spell_host(host: str, name: Name, is_own: bool) -> Pieces:
 def _spell(part: str, name: Name, text: str = "", is_own: bool = False) -> Pieces:
     """Return a part of an address in pieces, if it holds a word of the name or its initials."""
     chunks = _RUN.split(part)  # runs of letters have the odd places
-    places = [n for n in range(1, len(chunks), 2) if folded(chunks[n]) not in _NOBODYS]
+    monogram = name.initials["first"][:1] + name.initials["last"][:1]
+    nobodys = _NOBODYS - {monogram} if is_own else _NOBODYS
+    places = [n for n in range(1, len(chunks), 2) if folded(chunks[n]) not in nobodys]
     runs = [chunks[place] for place in places]
     if not runs or _is_anothers(runs, name, text):
         return []
     found = {n: _as_written(_spell_run(chunks[n], name, is_own), chunks[n]) for n in places}
     in_words = roles_in([piece for pieces in found.values() for piece in pieces])
+    last, first = name.initials["last"], name.initials["first"][:1]
+    if is_own and not in_words and last and re.fullmatch(rf"(?!{first})[{last}]{first}\d*", part):
+        return [Piece("last", "initial", part[0]), Piece("first", "initial", part[1]), part[2:]]
     if not in_words and not _has_monogram(runs, name):
         return []
     pieces: Pieces = []
@@ -140,7 +178,8 @@ def _spell(part: str, name: Name, text: str = "", is_own: bool = False) -> Piece
                 own = _as_written(_spell_monogram(chunk, name), chunk)
         pieces += own or [chunk]
     unknown = [run for run in runs if run in pieces and len(run) > 3 and not _is_word(folded(run))]
-    prose = ADDRESS.sub("", text).lower()
+    # A word that the text has only with a capital may be a name.
+    prose = ADDRESS.sub("", text)
     if any(run.lower() not in prose for run in unknown) and len(roles_in(pieces)) < 2:
         raise Unusable("name_variant", "An address of the person may spell another of their names.")
     return _merged([piece for piece in pieces if piece])
@@ -194,7 +233,7 @@ def _spell_run(run: str, name: Name, is_own: bool = False) -> Pieces:
     spelt = sum(map(len, parts[1::2]))
     if len(parts) > 3 or (not free and (spelt > 3 or len(parts[0] + parts[2]) < 3)):
         return pieces
-    if is_ordinary(letters):
+    if is_listed(letters):
         return []
     is_at_edge = "" in (parts[0], parts[2])
     if spelt + is_at_edge > 4 or all(each in _AFFIXES or _is_word(each) for each in free):
@@ -209,7 +248,8 @@ def _spell_run(run: str, name: Name, is_own: bool = False) -> Pieces:
 def _spell_monogram(run: str, name: Name) -> Pieces:
     """Return the pieces of the initials, alone as in "ejw" or before a word as in "ewdesigns"."""
     letters = folded(run)
-    for count in (2, 3) if len(letters) == 2 or not is_ordinary(letters) else ():
+    is_exact = len(letters) == 2 or letters == name.initials["first"] + name.initials["last"][:1]
+    for count in (2, 3) if is_exact or not is_listed(letters) else ():
         head, word = letters[:count], letters[count:]
         is_whole = not word or (len(word) > 3 and _is_word(word))
         if is_whole and _are_initials(head, name) and head[-1] in name.initials["last"]:
@@ -219,7 +259,7 @@ def _spell_monogram(run: str, name: Name) -> Pieces:
 
 def _spell_shortened(letters: str, name: Name) -> Pieces:
     """Return the pieces of such a form as "chris", "eschroed" or "emiwal"."""
-    if is_ordinary(letters):
+    if is_listed(letters):
         return []
     for cut in range(len(letters)):
         head, tail = letters[:cut], letters[cut:]
@@ -236,15 +276,25 @@ def _spell_gap(letters: str, name: Name, present: set[Role], is_last: bool) -> P
     if plain in name.particles or plain == "".join(sorted(name.particles)):
         return [Piece("last", "handle", letters)]
     missing: list[Role] = [role for role in initials if role not in present]
-    is_word = plain in _AFFIXES or (len(plain) > 1 and plain in FUNCTION_WORDS)
-    is_word |= len(plain) > 2 and is_ordinary(plain) and not _role_of_start(plain, name)
-    if is_word and plain not in (initials["first"], initials["first"][0] + initials["last"][:1]):
-        return []
-    if len(plain) > 1 and (role := _role_of_start(plain, name)) and role in missing:
-        return [Piece(role, "handle", letters)]
-    if len(name.given[0]) == 1 and len(plain) > 2 and plain[0] == initials["first"][0]:
+    if (
+        len(name.given[0]) == 1
+        and len(plain) > 2
+        and "first" in missing
+        and plain[0] == initials["first"][0]
+    ):
         return [Piece("first", "handle", letters)]  # as for F. Scott Fitzgerald
-    is_monogram = is_last and plain[-1] in initials["last"] and plain[-1] not in initials["first"]
+    is_word = plain in _AFFIXES or (len(plain) > 2 and plain in CREDENTIALS)
+    is_word |= len(plain) > 2 and is_listed(plain) and not _role_of_start(plain, name)
+    if is_word and not (
+        plain[0] == initials["first"][0] and set(plain) <= set("".join(initials.values()))
+    ):
+        return []
+    is_spelt_out = len(plain) > 2 or (plain[1:] and missing != ["first"])
+    if is_spelt_out and (role := _role_of_start(plain, name)) and role in missing:
+        return [Piece(role, "handle", letters)]
+    is_monogram = (
+        is_last and plain[-1] in initials["last"] and plain[-1] not in initials["first"][1:]
+    )
     if (len(missing) == 2 or is_monogram) and len(plain) > 1 and _are_initials(plain, name):
         return [Piece("first", "initial", letters[:-1]), Piece("last", "initial", letters[-1])]
     if (
@@ -255,6 +305,11 @@ def _spell_gap(letters: str, name: Name, present: set[Role], is_last: bool) -> P
         return [Piece("last", "initial", letters)]
     if "first" in missing and len(plain) < 4 and _are_initials(plain, name):
         return [Piece("first", "initial", letters)]
+    if (
+        missing == ["first"] and not is_last and plain[-1] == initials["first"][0]
+    ):  # as in flyewalsh
+        is_split = _is_word(plain[:-1]) and not _is_word(plain)
+        return [letters[:-1], Piece("first", "initial", letters[-1])] if is_split else []
     is_middle = len(plain) == 1 and not is_last and (plain in initials["first"] or not missing)
     return [Piece("first", "initial", letters)] if is_middle else []
 
@@ -262,7 +317,7 @@ def _spell_gap(letters: str, name: Name, present: set[Role], is_last: bool) -> P
 def _is_word(letters: str) -> bool:
     stems = (letters.removesuffix(ending) for ending in ("", "s", "es", "by"))
     halves = ((letters[:cut], letters[cut:]) for cut in range(3, len(letters) - 2))
-    is_compound = any(is_ordinary(one) and is_ordinary(two) for one, two in halves)
+    is_compound = any(is_listed(one) and is_listed(two) for one, two in halves)
     return len(letters) > 2 and (is_compound or any(map(is_ordinary, stems)))
 
 
@@ -284,7 +339,11 @@ def _is_anothers(runs: list[str], name: Name, text: str) -> bool:
         return False
     for match in re.finditer(rf"(?=(?<![\w.@/])({WORD.pattern}) ({WORD.pattern})(?![\w@]))", text):
         words = list(map(folded, match.groups()))
-        others = [word for word in words if word not in name.roles and len(word) > 2]
+        others = [
+            word
+            for word in words
+            if word not in {*name.roles, *name.particles} and not is_in_no_name(word) and word[2:]
+        ]
         if others and all(map(is_capitalised, match.groups())):
             one, two = words
             if letters in (one + two, one[:1] + two, two + one) and others[-1] in letters:

@@ -11,10 +11,15 @@ from typing import NamedTuple
 from namesake.items.item import Clues
 from namesake.templates.documents import layout, phrases
 from namesake.templates.documents.addresses import ADDRESS, Piece, roles_in, spell_address
-from namesake.templates.documents.headings import at_the_top
-from namesake.templates.documents.name import WORD, Name, folded
-from namesake.templates.documents.runs import Run, all_runs, name_after
-from namesake.templates.documents.vocabulary import is_in_no_name
+from namesake.templates.documents.headings import at_the_top, end_of_opening, in_the_opening
+from namesake.templates.documents.name import UNSPACED, WORD, Name, folded
+from namesake.templates.documents.runs import Run, all_runs, name_after, run_together
+from namesake.templates.documents.vocabulary import (
+    STATE_CODES,
+    is_in_no_name,
+    is_ordinary,
+    names_a_thing,
+)
 from namesake.templates.dropped import Unusable
 
 # How much each kind of evidence weighs. A person needs `_ENOUGH`, and as much of a lead.
@@ -28,12 +33,16 @@ _WEIGHTS = {
     "a signature": 2,
     "a title or footer": 2,
     "a heading": 2,
+    "the opening lines": 2,
+    "a sender's line": 2,
     "the contact details": 2,
     "the opening sentence": 2,
     "an address": 1,
 }
 _ENOUGH = 2
-HOW_TO_MARK = "Give the original name in a field named person, or write {name} in its place."
+_GENDERED = re.compile(r"(?i)\b(?:she|he)\b")
+HOW_TO_MARK = "Give the name in a field named person or as the file's name, or write {name} for it."
+_EITHER = f"Either of two names could be the person's. {HOW_TO_MARK}"
 
 
 class Found(NamedTuple):
@@ -61,11 +70,18 @@ def find_person(clues: Clues) -> Found | None:
     candidates = [each for each in _candidates(clues) if each.weight >= _ENOUGH]
     if not candidates:
         return None
-    best, *others = sorted(candidates, key=lambda each: -each.weight)
+    best, *others = sorted(candidates, key=lambda each: (-each.weight, not each.name.surnames))
+    # One word as a signature may be a nickname.
+    others = [each for each in others if each.name.surnames or each.kinds != {"a signature"}]
     if others and best.weight - others[0].weight < _ENOUGH:
-        detail = f"Either of two names could be the person's. {HOW_TO_MARK}"
-        raise Unusable("uncertain_name", detail)
-    return Found(_completed(best.name, clues), max(sorted(best.kinds), key=_WEIGHTS.__getitem__))
+        raise Unusable("uncertain_name", _EITHER)
+    _check_no_rival(name := _completed(best.name, clues), clues)
+    kind = max(sorted(best.kinds), key=_WEIGHTS.__getitem__)
+    # "Walsh E" in a list of publications must not be taken for Walsh, whose surname starts with E.
+    is_abridged = (
+        name.surnames and len(name.surnames[-1]) == 1 and not UNSPACED.match(name.given[0])
+    )
+    return None if is_abridged and kind.endswith("address") else Found(name, kind)
 
 
 def _candidates(clues: Clues) -> list[_Candidate]:
@@ -74,12 +90,17 @@ def _candidates(clues: Clues) -> list[_Candidate]:
     for name, kind in _evidence(clues):
         for place, known in enumerate(people):
             if known.name.is_same_as(name):
-                fullest = max(known.name, name, key=lambda each: len(each.given + each.surnames))
+                fullest = max(known.name, name, key=_fullness)
                 people[place] = _Candidate(fullest, known.kinds | {kind})
                 break
         else:
             people.append(_Candidate(name, {kind}))
     return people
+
+
+def _fullness(name: Name) -> tuple[int, int]:
+    words = name.given + name.surnames
+    return sum(len(word) > 1 for word in words), len(words)
 
 
 def _evidence(clues: Clues) -> Iterator[tuple[Name, str]]:
@@ -108,54 +129,92 @@ def _in_document(text: str, clues: Clues) -> Iterator[tuple[Name, str]]:
     yield from ((run.name, "a Name line") for run in phrases.labelled(text))
     yield from ((run.name, "a signature") for run in phrases.signed(text))
     yield from ((run.name, "a title or footer") for run in phrases.in_titles(text, runs))
+    if text.partition("\n")[0].islower():
+        runs[:0] = filter(None, [name_after(text, 0, any_case=True)])
     if not clues.is_conversation:
         yield from at_the_top(text, runs)
-    if text.partition("\n")[0].islower():
-        runs += filter(None, [name_after(text, 0, any_case=True)])
+        yield from in_the_opening(text, runs)
+        yield from ((run.name, "a sender's line") for run in phrases.at_the_head(text))
+    runs += run_together(text)
     if clues.file_stem:
         yield from ((name, "the file's name") for name in _spelt_by(f"{clues.file_stem}@", runs))
     # Someone who is named in passing, as a supervisor is, may have an address there too.
     leading = [run for run in runs if not any(map(str.islower, set(run.lead) - {"author", "by"}))]
-    own = [m[0] for m in ADDRESS.finditer(text) if not layout.is_about_others(text, m.start())]
+    own = _own_addresses(text)
     # In a conversation, an address is as likely to be someone else's.
     first = [] if clues.is_conversation else [each for each in own if "@" in each][:1] + own[:1]
     for address in dict.fromkeys(own):
         kind = "the first address" if address in first else "an address"
-        yield from ((name, kind) for name in _spelt_by(address, leading))
+        yield from ((name, kind) for name in _spelt_by(address, leading, address in first))
+    # An agency's letterhead may have a recruiter's name and address.
+    if first and not layout.may_be_by_agency(text):
+        opening = [run for run in leading if run.end <= end_of_opening(text)]
+        yield from ((name, "the opening lines") for name in _spelt_by(first[0], opening, True))
 
 
-def _spelt_by(address: str, runs: list[Run]) -> Iterator[Name]:
-    """Yield each name of which the address spells both parts, or one if the name is at the top."""
-    letters = folded(address)
-    for run in runs:
-        if not any(word in letters for word in run.name.roles):
-            continue
-        spelt = {}
+def _own_addresses(text: str) -> list[str]:
+    return [m[0] for m in ADDRESS.finditer(text) if not layout.is_about_others(text, m.start())]
+
+
+def _spelt_by(address: str, runs: list[Run], is_own: bool = False) -> list[Name]:
+    """Return the names of which the address spells the most: both parts, or one that stands out."""
+    letters, spelt = folded(address), dict[Name, tuple[int, int]]()
+    for run in (run for run in runs if any(word in letters for word in run.name.roles)):
+        forms = {}
         for form in run.shorter_forms():
             pieces = []
             with suppress(Unusable):
-                pieces = spell_address(address, form.name)
+                pieces = spell_address(address, form.name, is_own=is_own)
             full, some = roles_in(pieces, in_full=True), roles_in(pieces)
             is_sure = len(full) == 2 and (form.is_plausible or form.start < 200)
             stands_out = len(form.text[: form.start].split()) < 25 or form.fills_its_line
             if is_sure or (full and form.is_plausible and (len(some) == 2 or stands_out)):
-                spelt[form] = sum(len(each.text) for each in pieces if isinstance(each, Piece))
-        if spelt:
-            yield max(spelt, key=spelt.__getitem__).name
+                length = sum(len(each.text) for each in pieces if isinstance(each, Piece))
+                forms[form.name] = len(some), length
+        # Of several forms that it spells alike, the earliest and shortest comes first.
+        spelt |= dict(sorted(forms.items(), key=lambda each: each[1], reverse=True)[:1])
+    return [name for name, how_much in spelt.items() if how_much == max(spelt.values())]
+
+
+def _check_no_rival(name: Name, clues: Clues) -> None:
+    """Refuse a name that leaves a signature, or a name in the first address, unaccounted for."""
+    if len(name.surnames) > 2 and folded(name.surnames[-1]) in STATE_CODES:
+        raise Unusable("uncertain_name", f"The name runs into a town's. {HOW_TO_MARK}")
+    for text in (text for speaker, text in clues.texts if speaker == "user"):
+        others = [run.name.given[0] for run in phrases.signed(text) if not run.is_whole]
+        mail = next((each for each in _own_addresses(text) if "@" in each), "").partition("@")[0]
+        words = re.findall(r"[A-Z][a-z]{2,}(?= [A-Z])", "\n".join(text.split("\n")[:8]))
+        if not (clues.is_conversation or spell_address(f"{mail}@", name, text, is_own=True)):
+            spelt = (w for w in words if w.lower() in mail.lower() and not is_ordinary(w.lower()))
+            others += [word for word in spelt if not names_a_thing(word.lower())]
+        is_known = (any(word.startswith(folded(other)) for word in name.roles) for other in others)
+        if not all(is_known) and not phrases.is_recommendation(text):
+            raise Unusable("uncertain_name", _EITHER)
 
 
 def _completed(name: Name, clues: Clues) -> Name:
     """Add what else the texts say of the name: a surname, middle names and nicknames."""
     texts = [text for _, text in clues.texts]
-    if not name.surnames:
-        runs = (run for text in texts for run in all_runs(text))
-        fuller = {run.name for run in runs if run.name.given[0] == name.given[0]}
+    if not name.surnames or len(name.given[0]) == 1 or len(name.surnames[-1]) == 1:
+        runs = (run for text in texts for run in all_runs(text) if run.is_plausible)
+        # "Sorry, Ann" does not give Ann a surname.
+        fuller = {
+            r.name
+            for r in runs
+            if r.name.writes_out(name) and (name.surnames or "," not in r.written)
+        }
         name = fuller.pop() if len(fuller) == 1 else name
+    if name.surnames and len(initial := name.surnames[-1]) == 1:
+        titled = {*re.findall(rf"\b(?:M[rsx]s?|Miss|Dr)\.? ({initial}[\w'-]+)", "\n".join(texts))}
+        name = Name.parse(f"{titled.pop()}, {' '.join(name.given)}") if len(titled) == 1 else name
     name = _with_next_line(name.as_written_in(texts), "\n".join(texts))
     for speaker, text in clues.texts:
         stated = phrases.after(phrases.MIDDLE_NAME, text)
         stated += phrases.after(phrases.NICKNAME, text) if speaker != "assistant" else []
-        name = name.with_nicknames(run.name.given[0] for run in stated)
+        name = name.with_nicknames(word for run in stated for word in _given_names(run, name))
+        if speaker == "user" and not (layout.may_be_by_agency(text) or _GENDERED.search(text)):
+            signed = [run for run in phrases.signed(text) if not run.is_whole]
+            name = name.with_nicknames(run.name.given[0] for run in signed)
         # A short form, such as Chris, counts where it stands before the surname or signs.
         for run in (*all_runs(text), *phrases.after(phrases.SIGNATURE, text)):
             short, surnames = folded(run.name.given[0]), set(map(folded, run.name.surnames))
@@ -163,6 +222,13 @@ def _completed(name: Name, clues: Clues) -> Name:
             if is_short and surnames <= name.roles.keys():
                 name = name.with_nicknames(run.name.given[:1])
     return name
+
+
+def _given_names(run: Run, name: Name) -> list[str]:
+    """Return the run's first word, or all before the surname if it ends with the person's."""
+    return (
+        run.words[:-1] if run.words[1:] and folded(run.words[-1]) in name.roles else run.words[:1]
+    )
 
 
 def _with_next_line(name: Name, text: str) -> Name:

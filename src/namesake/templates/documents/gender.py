@@ -28,7 +28,10 @@ _DECLARED = re.compile(r"(?i)\b(she|he) ?/ ?(her|him)(?: ?/ ?(hers|his))?\b")
 _DECLARED_ROLES: tuple[PronounRole, ...] = ("subject", "object", "independent")
 _FORMS = [("female", "male", "non-binary"), ("woman", "man", "non-binary"), ("f", "m", "x")]
 _SEXES = {"she": "F", "he": "M"}
-_OPENS_BLOCK = re.compile(r"\n\s*(?:\n|[-*•#\x01]|[A-Z][A-Z ]+:?\n)")
+_SPEAKS = re.compile(r"(?:[Mm]y name is|\bI am|\bI['\u2019]m) [^,.]*\Z")
+_QUOTED = re.compile(r"(?:^|\s)[\"“]\w[^\"“”]*\Z")
+_OPENS_BLOCK = re.compile(r"\n\s*[\n*•#\x01-]")
+_SHORT_LINE = 30  # characters
 
 
 def stated_edits(field: int, text: str, start: int, end: int) -> list[Edit]:
@@ -62,25 +65,32 @@ def own_pronouns(
             has_person, others = False, []
         previous = word
         if any(each.start <= word.start < each.end for each in mentions[word.field]):
-            has_person = True
+            has_person = has_person or not _SPEAKS.search(
+                text[max(word.start - 40, 0) : word.start]
+            )
             others = [] if word.opens_sentence or is_finite(word.next.low) else others
         elif word.low in GENDER_OF:
             gender = GENDER_OF[word.low]
             # A biography goes on with its own subject, whoever else the last sentence named.
-            if has_person and word.opens_sentence and not is_first_person and genders <= {gender}:
+            is_subject = word.opens_sentence or (word.low in ("she", "he") and bool(own))
+            if has_person and is_subject and not is_first_person and genders <= {gender}:
                 others = []
             rivals = [each for each in others if _may_own(each, word)]
             if genders and gender not in genders and (rivals or is_first_person):
                 continue
-            if rivals and (
-                has_person or (own and not is_first_person and word.low in ("she", "he"))
+            # Praise that a resume quotes is about its owner.
+            is_quoted = not is_conversation and _QUOTED.search(text[: word.start][-400:])
+            goes_on = own and not is_first_person and word.low in ("she", "he")
+            has_no_owner = not (rivals or has_person or is_quoted or is_conversation)
+            if (rivals and (has_person or goes_on or is_quoted)) or (
+                has_no_owner and is_first_person
             ):
                 raise Unusable(
                     "uncertain_owner",
                     f"A pronoun on line {line_of(text, word.start)} may stand for the person or "
                     "for someone else. Write slots, such as {name} and {subject}, for the person.",
                 )
-            if not rivals and (has_person or not is_first_person):
+            if not rivals and (has_person or is_quoted or not is_first_person):
                 own.append(word)
                 genders, has_person = genders | {gender}, True
         elif _is_someone(word, is_first_person or not has_person):
@@ -100,7 +110,7 @@ def sex_of(name: Name, texts: Sequence[str], stated: str) -> str | None:
     for title in re.findall(rf"(?i)(\w+)\.? (?:Dr\. )?(?:{surname})\b", text):
         if gender := known.OTHER_TITLES.get(folded(title)):
             return _SEXES[gender]
-    sexes = _sexes_of_first_names().get(folded("".join(name.given)))
+    sexes = _sexes_of_first_names().get(folded("".join(name.given[:2])))
     sexes = sexes or _sexes_of_first_names().get(folded(name.given[0]), set())
     return next(iter(sexes)) if len(sexes) == 1 else None
 
@@ -117,7 +127,10 @@ def _sexes_of_first_names() -> dict[str, set[str]]:
 
 
 def _opens_block(text: str, previous: Word, word: Word) -> bool:
-    return bool(_OPENS_BLOCK.search(text, previous.end, word.end))
+    """Return whether a blank line, a bullet or, as in a PDF, the end of a short line leads."""
+    is_short = previous.end - text.rfind("\n", 0, previous.start) < _SHORT_LINE
+    ends_line = "\n" in text[previous.end : word.start] and not word.text.islower()
+    return (is_short and ends_line) or bool(_OPENS_BLOCK.search(text, previous.end, word.end))
 
 
 def _is_someone(word: Word, counts_any_noun: bool) -> bool:
@@ -132,7 +145,10 @@ def _is_someone(word: Word, counts_any_noun: bool) -> bool:
         is_located = word.prev.low in ("at", "in", "joined", "from", "of", "the")
         is_named = pair[0] in NAMES or not any(map(known.is_ordinary, pair))
         return is_named and not (is_thing or is_located or known.is_in_no_name(pair[1]))
-    if not nouns.is_being(word.low) or not word.text.islower() or nouns.is_being(word.next.low):
+    is_being, next_is_being = (
+        nouns.is_being(w.low) or w.low in known.JOBS for w in (word, word.next)
+    )
+    if not is_being or not word.text.islower() or next_is_being:
         return False
     before = [each.low for each in word.before()][:6]
     lead = next((n for n, low in enumerate(before) if low in grammar.DETERMINERS | {"one"}), None)

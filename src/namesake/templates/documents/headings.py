@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 from namesake.templates.documents import layout
 from namesake.templates.documents import vocabulary as known
@@ -16,6 +17,12 @@ _TOWN = re.compile(r"[A-Z][\w. ]+, (?:\w+ )?([A-Za-z]+)\b(?: \d{5})?\s*(?:$|[|�
 _AFTER_A_NAME = re.compile(
     r"[*_.]*(?:[\s*_=~-]*(?:$|[|•·,(/\u2013\u2014\d+]|\S+@)| - |\t|  | [A-Z][A-Za-z]?[A-Z])"
 )
+_OTHER_DEGREE = r", (?!LL[CP]|INC|LTD|PLC|PLLC|USA)[A-Z]{3,5}\b"
+_DEGREE = re.compile(
+    rf",? (?i:{'|'.join(sorted(known.CREDENTIALS - known.STATE_CODES))})\b|{_OTHER_DEGREE}"
+)
+_OPENING_LINES = 5
+_UPDATED = re.compile(r"(?i)\b(?:updated|revised|born|date)\b.*")
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b(?![-\d]{3}\b)")
 
 
@@ -35,13 +42,56 @@ def at_the_top(text: str, runs: list[Run]) -> Iterator[tuple[Name, str]]:
         is_apart = not run.lead and _is_set_apart(run, lines[number:])
         if is_apart and content[:1] == [number]:
             yield run.name, "a heading"
-        elif number in content[:3] and _DESCRIBED.match(text, run.end) and len(run.lead) < 2:
+        elif number in content[:3] and _DESCRIBED.match(text, run.end) and _has_short_lead(run):
             yield run.name, "the opening sentence"
         elif is_apart and _is_with_contact(run, [line[0] for line in lines], number, contact):
             yield run.name, "the contact details"
         else:
             continue
         return
+
+
+def in_the_opening(text: str, runs: list[Run]) -> Iterator[tuple[Name, str]]:
+    """Yield each name in the opening lines that something else shows to be a person's."""
+    end = end_of_opening(text)
+    for run in runs:
+        if run.end <= end and run.is_plausible and not run.is_placed and _is_of_a_person(run):
+            yield run.name, "the opening lines"
+
+
+def end_of_opening(text: str) -> int:
+    """Return the end of the first few lines, or the start of the work history if that is sooner."""
+    end = 0
+    for line in islice(re.finditer(r".*\w.*", text), _OPENING_LINES):
+        if layout.YEARS.search(line[0]) or (end and layout.section_of(line[0]) in known.HISTORIES):
+            break
+        end = line.end()
+    return end
+
+
+def _is_of_a_person(run: Run) -> bool:
+    """Return whether a run has a job, an initial or a degree, or is spoken of as she or he."""
+    name, rest = run.name, run.text[run.end :]
+    if len(name.given[0]) == 1:  # as firms are named, such as W.B. Mason
+        return False
+    if _AFTER_A_NAME.match(rest.partition("\n")[0]):
+        if run.lead:
+            label = folded(run.lead[-1])
+            is_job = label in known.JOBS | known.DOCUMENT_WORDS or label.endswith("ician")
+            if is_job and run.lead[-1][0].isupper() and not run.text[: run.start].endswith(", "):
+                return True
+        elif _DEGREE.match(rest) or any(len(w) == 1 or "," in run.written for w in name.given[1:]):
+            return True
+    either = "|".join(map(re.escape, (name.given[0], name.surnames[-1])))
+    alone = (
+        rf"(?i)(?:^|[.!] |\n|\b(?:meet|about|M[rs]s?\.?|Dr\.?|Judge) )(?:{either})(?-i: [a-z]|!|\n)"
+    )
+    is_titled = re.search(r"\b(?:Honou?rable|Dr|M[rs]s?)\.? \Z", run.text[: run.start])
+    return bool(re.search(r"(?i)\bs?he\b", rest) and (is_titled or re.search(alone, run.text)))
+
+
+def _has_short_lead(run: Run) -> bool:
+    return len(run.lead) < 2 or folded(run.lead[-1]) in known.JOBS
 
 
 def _is_with_contact(run: Run, lines: list[str], number: int, contact: int | None) -> bool:
@@ -82,8 +132,8 @@ def _is_set_apart(run: Run, lines: list[re.Match[str]]) -> bool:
     if not _AFTER_A_NAME.match(rest) or run.is_placed or is_whole_text:
         return False
     near = run.text[run.end : lines[:3][-1].end()]
-    year = _YEAR.search(near)
+    year = _YEAR.search(_UPDATED.sub(lambda match: " " * len(match[0]), near))
     has_section = any(layout.section_of(each[0]) for each in lines[1:3])
     is_dated = year and not (_has_contact(near[: year.end()]) or has_section)
     is_employer = is_dated or layout.YEARS.search(lines[0][0])
-    return not is_employer or lines[0][0].startswith("# ")
+    return not is_employer or bool(_DEGREE.match(rest)) or lines[0][0].startswith("# ")

@@ -27,10 +27,29 @@ _OTHERS_LINE = re.compile(
     r"|committee|director|consultant|agent|representation|principal investigator|pi"
     r"|father|mother|spouse|next of kin)s?\)?[*_ ]*:"
     r"|refer(?:ence|ee)s?\b(?! (?:no|number|id|available|on|upon)\b)|report(?:s|ed|ing)? to"
-    r"|(?:supervised|advised|mentored|prepared|submitted|referred|presented|trained) (?:by|for|to)"
+    r"|(?:supervised|advised|mentored|referred|(?:re)?presented|trained) (?:by|for|to)"
+    r"|(?:prepared|submitted) (?:for|to)"
     r"|[ie]nquiries|emergency contact|attn|attention:|c/o|dear\b"
     r"|supervisor,? (?-i:[A-Z])|under (?-i:[A-Z]))"
 )
+_WRAP = re.compile(
+    r"(?<=.{30}[\w,;])\n(?=[a-z]+[ ,.;]\W?(?![a-z]*[@/.]\w))"
+    r"|(?<=.{30} (?:her|his|M[rs]\.|Dr\.))\n(?=\w)"
+)
+_SENDER = re.compile(r"(?i)\b(?:(?:prepared|submitted) by|from:)")
+_OF_AN_AGENCY = re.compile(
+    r"(?i)\b(?:candidate|agency|recruit\w+|staffing|(?:our|my) client|talent)\b"
+)
+
+
+def may_be_by_agency(text: str) -> bool:
+    """Return whether whoever sent or signed the text may be another than the one it describes."""
+    return bool(_OF_AN_AGENCY.search(text))
+
+
+def unwrapped(text: str) -> str:
+    """Return the text with a space where a sentence was broken over two lines, as in a PDF."""
+    return _WRAP.sub(" ", text)
 
 
 def has_heading(text: str) -> bool:
@@ -64,6 +83,8 @@ def is_about_others(text: str, position: int) -> bool:
     """Return whether this place is among the references, or follows words such as "Supervisor:"."""
     start = text.rfind("\n", 0, position) + 1
     if _OTHERS_LINE.search(text, start, position):
+        return True
+    if _SENDER.search(text, start, position) and may_be_by_agency(text):
         return True
     lines = [line for line in text[:start].splitlines()[-24:] if line.strip()]
     has_capitals = text[start:].partition("\n")[0].isupper()

@@ -4,6 +4,7 @@ import re
 from functools import cached_property
 
 from namesake.templates.documents import vocabulary as known
+from namesake.templates.documents.addresses import ADDRESS
 from namesake.templates.documents.layout import is_about_others
 from namesake.templates.documents.name import WORD, Name, Role, folded
 from namesake.templates.english import grammar
@@ -12,12 +13,13 @@ from namesake.templates.english.lexicon import is_adverb, is_finite, one_edit_ap
 
 CLOSING = (
     r"(?:(?:yours )?(?:sincerely|faithfully|truly)(?: yours)?|(?:(?:kind|best|warm|with) )*regards"
-    r"|respectfully(?: yours)?|best(?: wishes)?|warmly|cheers|(?:many |with )?thanks|thank you"
+    r"|respectfully(?: yours)?|best(?: wishes)?|warmly|cheers"
+    r"|(?:many |with )?thanks(?: so much| again)?|thank you"
     r"|mit freundlichen gr\w+|atentamente|atenciosamente|cordialement|saludos|signed|signature)"
 )
 _INTRODUCES = re.compile(
     r"(?i)(?:\b(?:names?|surname|nickname|(?:vor|nach)name|nombres?|apellidos?|nom|prénom|nome"
-    r"|sobrenome|applicant|candidate|user|customer)(?:\(s\))?[*_ \"]*(?:[:|\t]|  )"
+    r"|sobrenome|applicant|candidate|user|customer)(?:\(s\))?[*_ \"]*(?:[:|\t ]|\.{3,})"
     r"|\b(?:name is|name's|i am|i'?m|i\u2019m|this is|it's|call me|go(?:es)? by|known as|hi|hello"
     rf"|hey|dear|{CLOSING}))[\s,*_|\"“:!-]*\Z"
 )
@@ -26,10 +28,13 @@ _LEADS = word_set("""
     applicant recommend recommended invite interview with for by tell thank and
 """)
 _OWNS = re.compile(
-    r"(?i)owner|founder|founded|self.employed|freelance|proprietor|partner,|family|my own"
+    r"(?i)owner|founder|founded|self.employed|freelance|proprietor|partner,"
+    r"|principal|trading as|my own"
 )
 _ONCE_WAS = re.compile(r"(?i)formerly|n[ée]e|maiden|a\.?k\.?a|known as|previously|published as")
 _OFFICES = known.JOBS | known.RANKS
+_LABS = ("lab", "laboratory")
+_OF_A_FOOTER = re.compile(r"(?i)(?:page )?\d\d?(?: ?(?:of|/) ?\d)?|\S+@\S+")
 _FULL_LINE = 45  # characters
 _BEFORE_THINGS = word_set("in at near from to of using with on and")
 
@@ -52,13 +57,15 @@ class LoneWord:
         """Return True for the person, False for a word or another name, and None if unclear."""
         is_introduced = bool(_INTRODUCES.search(self.earlier))
         if self.written.islower():
-            is_plain = known.is_ordinary(self.word) or len(self.word) < 3
-            return is_conversation and (not is_plain or (is_introduced and not self.following))
+            return self._in_lower_case(is_conversation, is_introduced)
         # A surname before another's initial is an author's, in a list of publications.
         is_cited = self.role == "last" and re.match(r", [A-Z]\.| (?!CV)[A-Z]{1,2}[,.]", self.after)
         if folded(self.previous) in ("studio", "atelier") and not self._next_is_name:
             return True
-        if is_cited or self._is_in_address_or_institution():
+        is_author = self.after.startswith(" et al") or self.before.endswith("PI: ")
+        if (is_author and not self._previous_is_name) or self._is_in_own_site():
+            return True
+        if (is_cited and not self._previous_is_name) or self._is_in_address_or_institution():
             return False
         is_officer = self.role == "last" and self.previous.istitle() and self._acts()
         is_titled = folded(self.previous) in known.TITLES | (_OFFICES if is_officer else set())
@@ -66,14 +73,19 @@ class LoneWord:
             return None if is_about_others(self.text, self.start) else True
         if is_introduced and not self._next_is_name:
             return True
+        if self.before.endswith(" & "):
+            return None
         if self._previous_is_name or self._next_is_name or self.after.startswith(" & "):
             return self._in_longer_name()
-        if self._is_in_footer():
+        if self._is_in_footer() or self.following in _LABS:
             return True
         is_thing = known.names_a_thing(self.word)
         if is_thing or known.is_ordinary(self.word) or self._is_abbreviation():
             return self._as_ambiguous_word(is_thing, is_conversation)
-        return True if is_conversation or self._acts() or self._is_set_apart() else None
+        # A surname on its own, or after "at", may be an employer's or a town's.
+        is_in_prose = self.role == "first" and folded(self.previous) not in ("at", "in", "near")
+        is_shown = is_conversation or is_in_prose or self._acts() or self._is_set_apart()
+        return True if is_shown else None
 
     def is_in_longer_name(self) -> bool:
         """Return whether it starts an institution's name, as the E. Washington of a street does."""
@@ -81,11 +93,12 @@ class LoneWord:
 
     @cached_property
     def _is_own_firm(self) -> bool:
-        is_owned = _OWNS.search(self.before + self.after) or folded(self.following) == "lab"
+        is_owned = _OWNS.search(self.before + self.after) or folded(self.following) in _LABS
         starts_name = self._next_is_name or self.after.startswith(" & ")
         is_after_of = folded(self.previous) == "of" and not re.search(
             "(?i)(?:er|or) of $", self.before
         )
+        starts_name &= self.role == "last"
         return bool(is_owned and starts_name and not self._previous_is_name and not is_after_of)
 
     @cached_property
@@ -98,7 +111,22 @@ class LoneWord:
     @cached_property
     def _next_is_name(self) -> bool:
         is_plain = folded(self.following) in grammar.FUNCTION_WORDS | known.DOCUMENT_WORDS
-        return self.following[:1].isupper() and not is_plain
+        is_label = self.after[1 + len(self.following) :].startswith(":")
+        return self.following[:1].isupper() and not (is_plain or is_label)
+
+    def _in_lower_case(self, is_conversation: bool, is_introduced: bool) -> bool | None:
+        if self.previous == "dot" or self.following == "dot":  # in an address that is spelt out
+            return True
+        if known.is_ordinary(self.word) or len(self.word) < 3:
+            return is_conversation and is_introduced and not self.following
+        return is_conversation or None
+
+    def _is_in_own_site(self) -> bool:
+        """Return whether it starts a firm's name that the document gives as a site of its own."""
+        firm = self.word + folded(self.following)
+        sites = (each[0] for each in ADDRESS.finditer(self.text) if ".edu" not in each[0])
+        starts_name = self._next_is_name and not self._previous_is_name
+        return starts_name and any(firm in folded(site) for site in sites)
 
     def _is_in_address_or_institution(self) -> bool:
         # A name goes on in the next line only where a full line has been wrapped.
@@ -111,7 +139,7 @@ class LoneWord:
         )
         ahead_words = ahead[0].split("\n")[0].split() or ahead[0].split()[:1] if ahead else []
         beside = [*ahead_words, *(behind[0].split()[:1] if behind else ())]
-        if self._is_own_firm and folded(self.following) not in known.PLACE_WORDS - {"group"}:
+        if self._is_own_firm and folded(self.following) not in known.PLACE_WORDS - {"company"}:
             return False
         if any(folded(word) in known.PLACE_WORDS for word in beside if word[0].isupper()):
             return folded(self.previous) != "dr" or len(beside) > 1
@@ -137,15 +165,15 @@ class LoneWord:
             return None
         if is_about_others(self.text, self.start):
             return False
-        if self.role == "last" and self._previous_is_name:
-            # It may be the person under a nickname, unless it is an initial or a word such as Lake.
-            return False if len(neighbour) == 1 or known.is_ordinary(neighbour) else None
+        if self._previous_is_name:
+            # It may be the person under a nickname, or what was taken for the name may be a firm's.
+            return False if len(folded(self.previous)) == 1 else None
         if self._is_own_firm or neighbour in self.name.roles.keys() - {self.word}:
             return True
         # A firm that has the surname may be the person's, or the family's.
         is_ambiguous = known.names_a_thing(self.word) or known.is_ordinary(self.word)
         is_brand = self.role == "last" or (known.is_ordinary(neighbour) and not is_ambiguous)
-        return None if is_brand and not self._previous_is_name else False
+        return None if is_brand else False
 
     def _is_abbreviation(self) -> bool:
         return self.written.isupper() and len(self.word) < 4 and not self.after.isupper()
@@ -163,10 +191,14 @@ class LoneWord:
             return False if is_thing_here else None
         if is_thing:
             return False if folded(self.previous) in ("in", "at", "near", "from", "to") else None
+        if self.previous.islower() and self.role == "first":  # where a word has no capital
+            return True
         if not self.following or not opens:
             is_addressed = is_conversation and is_listed and not self.following
             return True if is_addressed or (self._acts() and not is_listed) else None
-        return None if self._acts() else False
+        # The verb may be one that the lexicon lacks.
+        is_spoken_of = following.endswith(("s", "ed")) and re.search(r"(?i)\bs?he\b", self.text)
+        return None if self._acts() or is_spoken_of else False
 
     def _acts(self) -> bool:
         """Return whether it owns something, is the subject of a verb, or is spoken of."""
@@ -192,7 +224,9 @@ class LoneWord:
         is_numbered = re.fullmatch(r"\W*\d\W*", self.before + self.after)
         is_in_title = folded(self.following) in ("cv", "resume") or rest == {"about"}
         is_dated = rest <= known.DOCUMENT_WORDS | known.MONTHS and bool(rest - known.MONTHS)
-        return is_in_title or is_dated or bool(is_numbered)
+        cells = re.split(r"\s*[|•·]\s*", self.before + "~" + self.after)
+        is_cell = "~" in cells and any(_OF_A_FOOTER.fullmatch(each) for each in cells)
+        return is_in_title or is_dated or is_cell or bool(is_numbered)
 
     def _is_set_apart(self) -> bool:
         """Return whether it is the text's first or last line, or a nickname that the text gives."""

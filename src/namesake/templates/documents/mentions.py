@@ -6,9 +6,11 @@ from typing import Literal, NamedTuple
 
 from namesake.templates.documents import vocabulary as known
 from namesake.templates.documents.addresses import Piece, Pieces, addresses_in
+from namesake.templates.documents.layout import unwrapped
 from namesake.templates.documents.lone_words import LoneWord
 from namesake.templates.documents.name import UNSPACED, WORD, Name, Role, folded
 from namesake.templates.dropped import Unusable
+from namesake.templates.english.grammar import word_set
 from namesake.templates.template import WHOLE, NameSlot, Part, Style, TitleSlot, case_of
 
 Genre = Literal["story", "document", "conversation"]
@@ -23,9 +25,10 @@ _TITLED_INITIAL = re.compile(
     r"\b(Coach|Chef|Nurse|Miss|M[rs]s?|Dr)\.? ([^\W\d_a-z])\b(?!\.? ?[A-Z~]|['\u2019][A-Z]|-)"
 )
 _LINE_END = re.compile(r"\.?$", re.MULTILINE)
+_NO_INITIALS = known.TITLES | word_set("cv of to in at by on or as is the and for")
 _HONORIFICS = "先生|女士|小姐|老师|同学|さん|様|氏|君|씨|님"
 _MONOGRAM = re.compile(
-    r"(?m)(?:^[\s#*\[(\u2014-]*|(?<=[|·•] )|(?<=ials: ))((?:[A-ZÀ-ÖØ-ÞĐŁŞŽ]\.?){2,3})"
+    r"(?m)(?:^[\s#*\[(\u2014-]*|(?<=[|·•] )|(?i:initials)[\w ]{0,20}: )((?:[^\W\d_a-z]\.?){2,3})"
     r"(?=[\])*]* ?(?:$|[|·•\u2013\u2014-]))"
 )
 
@@ -77,12 +80,20 @@ class _Token(NamedTuple):
 
 def find_mentions(text: str, name: Name, genre: Genre) -> list[Mention]:
     """Return the mentions in order, or raise `Unusable` if some word may or may not be one."""
+    as_written, text = text, unwrapped(text)
     found = [Mention(*each.span(), pieces, True) for each, pieces in addresses_in(text, name)]
     if any(UNSPACED.match(word) for word in name.given):
         found += _unspaced(_blanked(text, found), name)
     rest = _blanked(text, found)
     for group in _groups(rest, name):
-        found += filter(None, [_mention_of(text, group, name, genre)])
+        if not (mention := _mention_of(text, group, name, genre)):
+            raise Unusable(
+                "uncertain_name",
+                f"On line {line_of(as_written, group[0].start)}, a word that is spelt like a part "
+                "of the name may or may not stand for the person. Write {name} wherever the "
+                "person is meant.",
+            )
+        found.append(mention)
     return sorted([*found, *_monograms(_blanked(text, found), name)], key=lambda m: m.start)
 
 
@@ -154,7 +165,8 @@ def _token(match: re.Match[str], name: Name, group: list[_Token]) -> _Token | No
         return _Token(*match.span(), "last" if is_last else "first", "initial")
     is_own = word[0] in name.initials["first"][:1] and set(word[2:]) <= set(name.initials["first"])
     is_cited = roles == {"last"} and re.match(r"\w \w+[.,] ", match.string[match.start() - 2 :])
-    is_code = word == "cv" or (word in known.CREDENTIALS | known.STATE_CODES and not is_cited)
+    is_word = len(word) > 1 and word in _NO_INITIALS
+    is_code = is_word or (word in known.CREDENTIALS | known.STATE_CODES and not is_cited)
     return _Token(*match.span(), "first", "initial") if is_own and not is_code else None
 
 
@@ -173,7 +185,7 @@ def _continues(text: str, group: list[_Token], token: _Token) -> bool:
         return not has_first and "\n" not in between and "(" not in between
     if "\n" in between and (
         token.kind == "initial"
-        or (last.kind == "initial" and group == [last] and "." not in between)
+        or (all(each.kind == "initial" for each in group) and "." not in between)
     ):
         return False
     if token.kind == "initial" and group[0].role == "last" and has_first:
@@ -199,6 +211,7 @@ def _trimmed(text: str, group: list[_Token], name: Name) -> Iterator[list[_Token
 
 
 def _mention_of(text: str, group: list[_Token], name: Name, genre: Genre) -> Mention | None:
+    """Return None if the group may or may not stand for the person."""
     start, end = group[0].start, group[-1].end
     opened = re.search(r"[\"“(\u2018][^\"”)\u2019]*\Z", text[start:end])
     if opened and text[start:end].count('"') % 2 + (opened[0][0] != '"'):
@@ -219,11 +232,7 @@ def _mention_of(text: str, group: list[_Token], name: Name, genre: Genre) -> Men
         is_prose = all(word.islower() and known.is_ordinary(folded(word)) for word in words)
         is_person = not (is_prose and (genre == "story" or len(roles) == 1))
     if is_person is None:
-        raise Unusable(
-            "uncertain_name",
-            f"On line {line_of(text, start)}, a word that is spelt like a part of the name may or "
-            "may not stand for the person. Write {name} wherever the person is meant.",
-        )
+        return None
     return Mention(start, end, _pieces(text, group, roles) if is_person else [])
 
 
@@ -265,10 +274,14 @@ def _monograms(text: str, name: Name) -> Iterator[Mention]:
             yield Mention(*match.span(2), [Piece(role, "capital", match[2])])
     for match in _MONOGRAM.finditer(text):
         letters, dot = folded(match[1]), "." * ("." in match[1])
+        if not match[1].isupper():
+            continue
         if letters[0] != first[:1] or letters[-1] not in last or set(letters) - {*first, *last}:
             continue
         is_code = letters in known.CREDENTIALS | known.STATE_CODES | known.FIELDS
-        if letters == "cv" or (is_code and WORD.search(text, 0, match.start(1))):
+        if letters == "cv" or (
+            is_code and ":" not in match[0] and WORD.search(text, 0, match.start(1))
+        ):
             continue
         pieces: Pieces = [Piece("first", "capital", ""), dot, Piece("last", "capital", ""), dot]
         yield Mention(*match.span(1), [piece for piece in pieces if piece])

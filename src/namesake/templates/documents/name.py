@@ -9,7 +9,13 @@ from itertools import islice, product
 from typing import Literal
 
 from namesake.names.parts import PARTICLES
-from namesake.templates.documents.vocabulary import CREDENTIALS, RANKS, TITLES, is_in_no_name
+from namesake.templates.documents.vocabulary import (
+    CREDENTIALS,
+    RANKS,
+    TITLES,
+    is_in_no_name,
+    names_a_thing,
+)
 from namesake.templates.english.lexicon import NAMES, SURNAMES
 
 Role = Literal["first", "last"]
@@ -20,6 +26,7 @@ WORD = re.compile(rf"{LETTER}+(?:['\u2019]{LETTER}{{2,}})*")
 UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 NICKNAME = re.compile(rf"[\"“(\u2018']({LETTER}[\w. -]{{0,20}}?)[\"”)\u2019'](?!\w)")
 JOINERS = PARTICLES | {"y", "e", "van", "dei"}
+_SURELY_PARTICLES = PARTICLES - NAMES
 _ONLY_GIVEN = NAMES - SURNAMES
 _WRITTEN_OUT = {"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa", "đ": "dj"}
 
@@ -71,7 +78,7 @@ class Name:
         while len(units) > 2 and folded(units[-1]) in CREDENTIALS and not units[-1].istitle():
             units = units[:-1]
         units = units[:-1] if len(units) > 2 and folded(units[-1]) in ("jr", "sr") else units
-        if after_comma and after_comma[0] and not (len(units) > 1 and _is_credential(after_comma)):
+        if after_comma and after_comma[0] and not _is_credential(after_comma[0], units):
             given, surnames = after_comma[0], units
         elif UNSPACED.match(written.strip()):  # where the surname leads
             whole, cut = "".join(units), len(units[0]) if len(units) > 1 else len(units[0]) // 2
@@ -86,8 +93,9 @@ class Name:
         found: dict[str, Role] = {}
         sides: list[tuple[Role, tuple[str, ...]]] = [("last", self.surnames)]
         for role, words in [*sides, ("first", (*self.nicknames, *self.given))]:
-            joined = ["".join(words[start:]) for start in range(len(words) - 1)]
-            joined += ["".join(words[:2])] if words[1:] else []
+            whole = [word for word in words if len(word) > 1]
+            joined = ["".join(whole[start:]) for start in range(len(whole) - 1)]
+            joined += ["".join(whole[:2])] if whole[1:] else []
             own = [w for w in words if not self._is_minor(w)]
             found |= {each: role for word in [*joined, *own] for each in spellings(word)}
         return {spelling: role for spelling, role in found.items() if len(spelling) > 1}
@@ -115,7 +123,21 @@ class Name:
             one, two = sorted((folded(self.given[0]), folded(other.given[0])), key=len)
             if two.startswith(one):
                 return True
-        return self.key <= other.roles.keys() | other.key or other.key <= self.roles.keys()
+        return self._is_within(other) or other._is_within(self)
+
+    def _is_within(self, other: "Name") -> bool:
+        initials = "".join(other.initials.values())
+        is_there = (w in other.roles or (len(w) == 1 and w in initials) for w in self.key)
+        return self.key <= other.key or (all(is_there) and max(map(len, self.key)) > 1)
+
+    def writes_out(self, short: "Name") -> bool:
+        """Return whether this is in full what "Emily", "Emily W." or "E. Walsh" is in short."""
+        pairs = [
+            (self.given[0], short.given[0]),
+            *zip(self.surnames[-1:], short.surnames[-1:], strict=False),
+        ]
+        is_alike = all(folded(part) in (folded(whole), folded(whole)[:1]) for whole, part in pairs)
+        return is_alike and all(len(word) > 1 for word in (self.given[0], *self.surnames[-1:]))
 
     def as_written_in(self, texts: Iterable[str]) -> "Name":
         """Return the name with any middle names, nicknames and second surname in the texts."""
@@ -138,6 +160,9 @@ class Name:
         first, last = re.escape(self.given[0]), re.escape(self.surnames[-1])
         between = rf"(?:(?:[\"“(\u2018']?{WORD.pattern}\.?[\"”)\u2019']?)[ -]){{0,3}}?"
         form = rf"(?i)(?<!\w){first}[ -]{between}{last}(?:-{WORD.pattern})?(?!\w)"
+        for match in re.finditer(rf"{form} [(\"“](?-i:([A-Z][a-z]+))[)\"”]", text):
+            if not (is_in_no_name(word := folded(match[1])) or names_a_thing(word)):
+                yield Name((), (), (match[1],))
         for match in re.finditer(form, text):
             words = WORD.findall(match[0])
             new = [w for w in words if folded(w) not in self.roles and folded(w) not in JOINERS]
@@ -157,10 +182,13 @@ def _words(units: Iterable[str]) -> tuple[str, ...]:
     return tuple(word for unit in units for word in WORD.findall(unit))
 
 
-def _is_credential(sides: list[list[str]]) -> bool:
-    first = sides[0][0]
-    is_short = first.isupper() and len(folded(first)) < 5
-    return folded("".join(sides[0])) in CREDENTIALS or folded(first) in CREDENTIALS or is_short
+def _is_credential(after_comma: list[str], before: list[str]) -> bool:
+    """Return whether it is the RN of "Ann Lee, RN", and not the first name of "DE JONG, NOAH"."""
+    if sum(unit.lower() not in _SURELY_PARTICLES for unit in before) < 2:
+        return False
+    first = after_comma[0]
+    is_short = first.isupper() and len(folded(first)) < 5 and folded(first) not in NAMES
+    return is_short or not CREDENTIALS.isdisjoint(map(folded, ("".join(after_comma), first)))
 
 
 def _in_order(units: list[str]) -> tuple[list[str], list[str]]:
@@ -168,6 +196,9 @@ def _in_order(units: list[str]) -> tuple[list[str], list[str]]:
     in_capitals = [unit for unit in units if unit.isupper() and len(folded(unit)) > 1]
     if in_capitals and units[0] in in_capitals and not units[-1].isupper():  # as in DUPONT Marie
         return [unit for unit in units if unit not in in_capitals], in_capitals
+    is_particle = [folded(unit) in _SURELY_PARTICLES for unit in units]
+    if is_particle[0] and is_particle.count(False) > 1:  # as in DELA CRUZ ALTHEA
+        return units[-1:], units[:-1]
     # This only decides which part of the new name stands for a middle word on its own.
     middle = map(folded, units[1:-1])
     is_given = [(len(word) == 1 or word in _ONLY_GIVEN) and word not in JOINERS for word in middle]

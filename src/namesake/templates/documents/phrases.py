@@ -11,7 +11,10 @@ _OWNER = (
     "applicant|candidate|user|customer|client|patient|student|member|employee|tenant|borrower"
     "|consultant|nominee"
 )
-_COLON = r"(?: ?\([\w ,.]{1,30}\))?[*_\" ]*(?:[:\uff1a|\t\n]|  |\.{3,}:?)[\s*_|\"]*"
+_COLON = (
+    r"(?: ?\([\w ,.]{1,30}\))?[*_\" ]*(?:[:\uff1a|\t\n]|  |\.{3,}:?"
+    r"|(?:(?<=name)|(?<=names)) (?=(?-i:[^\W\da-z])))[\s*_|\"]*"
+)
 _CELL = r"(?:^|(?<=[|,;{.\t])|(?<=  ))[^\w\n]{0,12}?_{0,2}"
 _WHOLE_NAME = (
     rf"(?:(?:full|legal|my|(?:{_OWNER})(?:'s)?)[ _]?)*name(?: of (?:the )?(?:{_OWNER}|staff))?"
@@ -21,13 +24,15 @@ _WHOLE_NAME = (
 )
 _LABEL = re.compile(rf"(?im){_CELL}(?:{_WHOLE_NAME}){_COLON}")
 _FIRST_LABEL = re.compile(
-    rf"(?im){_CELL}(?:(?:first|given|fore)[ _]?names?(?:\(s\))?|vorname|prénom|nombres?){_COLON}"
+    rf"(?im)(?:{_CELL}|(?<=\w) (?=first name:))"
+    rf"(?:(?:first|given|fore)[ _]?names?(?:\(s\))?|vorname|prénom|nombres?){_COLON}"
 )
 _LAST_LABEL = re.compile(
     rf"(?im)(?:{_CELL}| )(?:(?:last|family|sur)[ _]?name|nachname|nom|apellidos?|sobrenome){_COLON}"
 )
 _MY_NAME = re.compile(
-    r"(?i)\b(?:my name(?: is|'s|\u2019s)|me llamo|mi nombre es|je m'appelle|ich hei(?:ß|ss)e"
+    r"(?i)\b(?:my name is|(?:my |(?<![\w,] ))name['\u2019]s|me llamo|mi nombre es"
+    r"|je m'appelle|ich hei(?:ß|ss)e"
     r"|mein name ist|meu nome é|меня зовут)\s"
 )
 _I_AM = re.compile(
@@ -41,23 +46,31 @@ _NAMES_THE_USER = re.compile(
     rf"|\b(?:their|(?:{_OWNER})\b[^.]{{0,60}}?) name(?: is|\"?:))[\s\"]+"
 )
 _TITLE = re.compile(
-    r"(?im)^[^\w\n]*(?:r[ée]sum[ée]|cv|curriculum vitae|lebenslauf|curr[ií]culo"
+    r"(?im)^[^\w\n]*(?:r[ée]sum[ée]|cv|curriculum vit(?:ae|æ)|lebenslauf|curr[ií]culo"
     r"|curr[ií]culum(?: vitae)?|page \d+(?: of \d+)?)"
     r"(?: of| for| de| von)?[*_ ]*(?:[:>]\s*#*|[|\u2013\u2014-])?[*_ ]*"
 )
 _THEN_TITLE = re.compile(
     r"(?i)(?:'s|\u2019s)?(?:[^\w\n]{1,5}(?:r[ée]sum[ée]|cv|curriculum)\b|[^\n]{1,60}\bpage \d)"
 )
+_AT_THE_HEAD = re.compile(
+    rf"(?im)^[^\w\n]*(?:(?:prepared|submitted) by:?|(?:from|who|author|{_OWNER}):)[*_ ]+"
+    r"|\b(?:your|full) name[.?]\s+"
+)
 GREETING = re.compile(r"(?i)\bdear\s")
 MIDDLE_NAME = re.compile(rf"(?im)\bmiddle[ _]?(?:names?|initial)(?:\(s\))?{_COLON}")
 NICKNAME = re.compile(
     rf"(?i)(?:(?:preferred[ _]?name|nickname|known as){_COLON}"
-    r"|\b(?:call me|go(?:es)? by|know(?:n| me) as) )[\"“]?"
+    r"|\b(?:calls? me|go(?:es)? by|(?:know me|known|on air|writ(?:es|ing)|perform(?:s|ing)) as"
+    r"|(?:legal|full) name(?:[\w ]{0,25}(?::| is))?) )[\"“]?"
 )
 RECOMMENDATION = re.compile(
-    r"(?i)(?:\b(?:I|we)\b[^.]{0,60}?\brecommend|\b(?:letter of \w+|recommendation|reference) for)\s"
+    r"(?i)(?:\b(?:(?:I|we)\b[^.]{0,60}?\b|to )recommend"
+    r"|\b(?:letter of \w+|recommendation|reference) for)\s"
 )
-SIGNATURE = re.compile(rf"(?im)(?:^|[.!] )[*_ ]*{CLOSING}[,.:!*_]*\s+[*_/ -]*")
+SIGNATURE = re.compile(
+    rf"(?im)(?:^|[.!] )[*_ ]*{CLOSING}(?:[,.:!*_]+\s+| *\n\s*)(?:/s/)?[*_/ -]*|/s/ "
+)
 
 
 def after(phrase: re.Pattern[str], text: str) -> list[Run]:
@@ -95,6 +108,13 @@ def in_titles(text: str, runs: list[Run]) -> list[Run]:
     return [run for run in (*after(_TITLE, text), *leading) if run.is_plausible]
 
 
+def at_the_head(text: str) -> list[Run]:
+    """Return the names in such opening lines as "From: Ann Lee" and "Student: Ann Lee"."""
+    found = after(_AT_THE_HEAD, "\n".join(text.split("\n")[:6]))
+    own = (run for run in found if not layout.is_about_others(text, run.start))
+    return [run for run in own if run.is_plausible]
+
+
 def labelled(text: str, needs_owner: bool = False) -> Iterator[Run]:
     """Yield the first name that a form gives, in one field or in two."""
     labels = (_FIRST_LABEL, _LAST_LABEL, _LABEL)
@@ -115,8 +135,8 @@ def _first_after(label: re.Pattern[str], text: str, needs_owner: bool) -> Run | 
         if (needs_owner and not has_owner) or layout.is_about_others(text, match.start()):
             continue
         run = name_after(text, match.end())
-        is_on_same_line = not match[0].endswith("\n")
-        if run and ((says_name and is_on_same_line) or _stands_alone(run)):
+        is_plain_label = re.search(r"(?:\w |\n)\Z", match[0])  # with no colon or the like
+        if run and ((says_name and not is_plain_label) or _stands_alone(run)):
             return run if says_name or run.is_whole else None
     return None
 

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from namesake.names.parts import PARTICLES
 from namesake.templates.documents import vocabulary as known
 from namesake.templates.documents.addresses import ADDRESS
+from namesake.templates.documents.layout import MAIL
 from namesake.templates.documents.name import (
     JOINERS,
     NICKNAME,
@@ -19,15 +21,21 @@ from namesake.templates.english import nouns
 from namesake.templates.english.lexicon import NAMES, SURNAMES
 
 _UNIT = re.compile(rf"{NICKNAME.pattern}|{WORD.pattern}(?:-{WORD.pattern})*(?![\w@])\.?")
-_SPACE = re.compile(r"[*_]{0,2} [*_]{0,2}(?=\S)|(?<=\.)(?=\w)")
+_SPACE = re.compile(r"[*_]{0,2} [*_]{0,2}(?=\S)|(?<=\b[A-Z])  |  (?=[A-Z]\b)|(?<=\.)(?=\w)")
 _STACKED = re.compile(r"[*_]*[ \t]*\n[#* _]*")
 _COMMA = re.compile(r"[*_]*, [*_]*")
 _LIST_GOES_ON = re.compile(r", (?![A-Z][A-Za-z]?[A-Z.])")  # and not with a credential
-_NEXT_LABEL = re.compile(r"[*_]*:")
+_NEXT_LABEL = re.compile(r"(?: names?)?[*_]*:")
+_INSTITUTION = re.compile(
+    rf"(?i) (?:{'|'.join(sorted(known.FIRMS))}|university|college)\b(?! of|:)"
+)
+_DEGREE = re.compile(r"[A-Z][a-z]{1,4}\.[A-Z]")  # such as Ed.D.
+_SAINT = re.compile(r"\b(?:St|Mt|Ft)\. \Z")
 _PAGE = re.compile(r"(?i)page \d")
 _LINE_END = re.compile(r"[*_ \t]*(?:\n|\Z)")
 _MOST_UNITS = 7
 _KNOWN = NAMES | SURNAMES
+_SHORT_NAMES = ("an", "he", "do", "so", "to", "ma", "you", "go", "oh", "no")
 _OPENS_NO_NAME = (known.PLACE_WORDS | nouns.NOT_PEOPLE) - _KNOWN
 
 
@@ -51,13 +59,17 @@ class Run(NamedTuple):
 
     @property
     def is_whole(self) -> bool:
-        is_particle = self.name.given[0] in JOINERS  # as in Dr. de Vries
-        return bool(self.name.surnames) and not is_particle
+        is_surname = self.name.given[0] in JOINERS  # as in Dr. de Vries
+        return bool(self.name.surnames) and not is_surname
 
     @property
     def may_be_name(self) -> bool:
         words = list(map(folded, self.words))
         is_thing = all(word in nouns.NOT_PEOPLE or len(word) < 2 for word in words)
+        is_thing |= any(
+            re.fullmatch("[B-DF-HJ-NP-TV-XZ]{3,}", word) for word in self.words
+        )  # as is HPLC
+        is_thing |= bool(_INSTITUTION.match(self.text, self.end))
         return not is_thing and " ".join(words) not in known.LOOKALIKES
 
     @property
@@ -68,10 +80,14 @@ class Run(NamedTuple):
             return False
         if first in _OPENS_NO_NAME or all(word in known.PLACES for word in words):
             return False
-        if "," in self.written and not known.PLACES.isdisjoint(rest):
+        if "," in self.written and (
+            not known.PLACES.isdisjoint(rest) or _SAINT.search(self.text, 0, self.start)
+        ):
             return False
         is_gerund = words[-1].endswith("ing") and known.is_ordinary(words[-1][:-3])
-        if (is_gerund or known.is_ordinary(words[-1])) and words[-1] not in _KNOWN:
+        if (is_gerund or known.is_ordinary(words[-1])) and not (
+            words[-1] in _KNOWN or words[-1] in _SHORT_NAMES
+        ):
             return False
         # Only a name such as Grace Young, all of whose words are English, needs the lexicon.
         return first in NAMES or not all(map(known.is_ordinary, words))
@@ -85,7 +101,9 @@ class Run(NamedTuple):
     def lead(self) -> list[str]:
         """The words before it in its own part of the line, but for titles."""
         line = self.text[self.text.rfind("\n", 0, self.start) + 1 : self.start]
-        before = re.split(r"[|•·\t]|  | [-\u2013\u2014] |[.!?] (?<![DM][rs]\. )", line)[-1]
+        before = re.split(
+            r"[|•·\t]|  | [-\u2013\u2014] |[.!?] (?<![DM][rs]\. )", ADDRESS.sub("|", line)
+        )[-1]
         return [w for w in WORD.findall(before) if folded(w) not in known.TITLES | known.RANKS]
 
     @property
@@ -109,9 +127,14 @@ class Run(NamedTuple):
         if len(units) < 3 or "," in self.written or (is_set_apart and not has_plain_end):
             yield self._replace(is_cut_short=False) if len(units) < 3 else self
             return
-        for count in range(2, len(units) + 1):
-            for place in range(len(units) - count + 1):
-                if units[place + count - 1][0].islower() or units[place][0].islower():
+        for place in range(len(units) - 1):
+            for count in range(2, len(units) - place + 1):
+                first, last = units[place][0], units[place + count - 1][0]
+                if (
+                    first.islower()
+                    or last.islower()
+                    or (folded(last) in PARTICLES and units[place + count :])
+                ):
                     continue
                 start, end = units[place].start(), units[place + count - 1].end()
                 part = Run(self.text, self.start + start, self.start + end, self.written[start:end])
@@ -123,11 +146,18 @@ def all_runs(text: str) -> Iterator[Run]:
     """Yield each run of two or more words, outside any address."""
     plain, position = ADDRESS.sub(lambda match: "~" * len(match[0]), text), 0
     for word in WORD.finditer(plain):
-        if word.start() >= position and word[0][0].isupper():
+        opens_line = word[0] in PARTICLES and plain[word.start() - 1 : word.start()] in "\n"
+        if word.start() >= position and (word[0][0].isupper() or opens_line):
             run = name_after(plain, word.start())
             position = run.end if run else position
             if run and run.is_whole:
                 yield run._replace(text=text)
+
+
+def run_together(text: str) -> list[Run]:
+    """Return the first line as a name, if it is two words with the space lost between them."""
+    match = re.fullmatch(r"(\S+?[a-zà-ÿ])([A-ZÀ-Þ]\S+)", text.partition("\n")[0])
+    return [Run(text, 0, match.end(), " ".join(match.groups()))] if match else []
 
 
 def name_after(text: str, position: int, any_case: bool = False) -> Run | None:
@@ -163,12 +193,13 @@ def _end_of_run(text: str, position: int, any_case: bool = False) -> tuple[int, 
         is_particle = written.islower() and words[0] in JOINERS
         if is_nickname and not count:
             break
+        words += map(folded, re.findall(r"(?<=[a-z])[A-Z][a-z]+", written))  # as in WalshSales
         if any(map(known.is_in_no_name, words)) or known.is_run_together(words[0]):
             is_title = words[0] in known.DOCUMENT_WORDS | known.SECTIONS
             return end, is_capitalised(written) and not (is_nickname or is_title)
         if written.islower() and not is_particle and not (any_case and _goes_on(words[0], count)):
             break
-        if count > 1 and _is_credential(written, after_capitals=text[end - 2 : end].isupper()):
+        if count > 1 and _is_credential(written, text, end):
             break
         if (count and _NEXT_LABEL.match(text, unit.end())) or _PAGE.match(text, position):
             break
@@ -187,10 +218,17 @@ def _goes_on(word: str, count: int) -> bool:
     return not count or (count < 3 and (word in SURNAMES or not known.is_ordinary(word)))
 
 
-def _is_credential(written: str, after_capitals: bool) -> bool:
+def _is_credential(written: str, text: str, end: int) -> bool:
+    """Return whether a word is a degree or the like, after a name that so far ends at `end`."""
     if folded(written) in known.CREDENTIALS or re.match(r"[A-Z]{2,}[a-z]", written):  # as in CEng
         return True
-    return not after_capitals and bool(re.fullmatch(r"[A-Z]{2,3}", written))
+    if text[end - 2 : end].isupper() or not re.fullmatch(r"[A-Z]{2,5}", written):
+        return False
+    # A surname may be in capitals too, as in Xiao Ming WANG.
+    is_spelt = any(
+        written.lower() in re.split(r"[\W\d_]", each[0])[:2] for each in MAIL.finditer(text)
+    )
+    return not (written.lower() in SURNAMES or (is_spelt and len(written) > 2))
 
 
 def _after_comma(text: str, start: int, end: int) -> tuple[int, bool] | None:
@@ -202,7 +240,7 @@ def _after_comma(text: str, start: int, end: int) -> tuple[int, bool] | None:
     if is_cut_short or not head or not tail or len(first := folded(tail[0])) < 2:
         return None
     is_town = first in known.PLACES and folded(head[0]) in known.PLACES
-    is_listed = _LIST_GOES_ON.match(text, new_end)
+    is_listed = _LIST_GOES_ON.match(text, new_end) or _DEGREE.match(text, comma.end())
     if is_town or is_listed or first in known.CREDENTIALS | known.STATE_CODES:
         return None
     has_capitals = text[start:end].isupper() and text[comma.end() : new_end].istitle()

@@ -9,7 +9,7 @@ from namesake.names.parts import PARTICLES
 from namesake.templates.documents import vocabulary as known
 from namesake.templates.documents.evidence import Found
 from namesake.templates.documents.gender import own_pronouns, sex_of, stated_edits
-from namesake.templates.documents.layout import is_english
+from namesake.templates.documents.layout import is_english, unwrapped
 from namesake.templates.documents.mentions import (
     Genre,
     Mention,
@@ -29,6 +29,11 @@ from namesake.templates.plain_text.slots import Edit, agreement_edits, cut
 from namesake.templates.template import PronounSlot, Template, case_of
 
 _PARTICLE_LEFT = re.compile(rf"(?i)(?<![\w.@/-])(?:{'|'.join(sorted(PARTICLES))})[ -]~")
+_FIELD_LEFT = re.compile(
+    r"\b(?i:(?:first|given|middle|last|family|maiden|preferred) names?|surname)"
+    r": *(?!N/?A|None)[A-Z]\w"
+)
+_INITIAL_LEFT = re.compile(r"~ [A-Z]\.$")
 
 
 def document_template(
@@ -111,7 +116,7 @@ def _pronoun_edits(
     stated = {(field, start) for field, start, _, part in edits if isinstance(part, PronounSlot)}
     words = [
         word
-        for word in split_words(item)
+        for word in split_words(item.with_texts(list(map(unwrapped, item.texts))))
         if (word.field, word.start) not in stated
         and any(
             word.field == field and start <= word.start < end for field, start, end in stretches
@@ -140,7 +145,7 @@ def _check_nothing_is_left(
     first, last = (folded("".join(each)) for each in (name.given[:1], name.surnames[-1:]))
     wholes = [each for each in (first + last, last + first) if last and len(each) > 6]
     # Other languages inflect a name, or join other words to it.
-    stems = [] if in_english else [word[:-1] for word in name.roles if len(word) > 4]
+    stems = [] if in_english else [w[:-1] if w[4:] else w for w in name.roles if w[2:]]
     unspaced = "".join((*name.surnames, *name.given))
     for number, line in enumerate(rest.split("\n"), 1):
         words = [folded(word) for word in WORD.findall(line) if not word.islower()]
@@ -148,11 +153,18 @@ def _check_nothing_is_left(
         if (
             any(whole in folded(part) for whole in wholes for part in line.split("~"))
             or any(word in run for run in spaced_out for word in name.roles if len(word) > 2)
-            or any(s in word and not known.is_ordinary(word) for s in stems for word in words)
+            or any(_is_inflected(word, stem) for stem in stems for word in words)
             or (in_english and _PARTICLE_LEFT.search(line))
+            or _INITIAL_LEFT.search(line)
+            or _FIELD_LEFT.search(line)
             or (UNSPACED.match(unspaced) and any(p in line for p in (unspaced[:2], unspaced[-2:])))
         ):
             raise Unusable(
                 "name_variant",
                 f"A form of the name would stay on line {number}. Write {{name}} in its place.",
             )
+
+
+def _is_inflected(word: str, stem: str) -> bool:
+    is_near = stem in word and len(word) - len(stem) < min(len(stem), 5)
+    return is_near and not known.is_ordinary(word)

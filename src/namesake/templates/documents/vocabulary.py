@@ -10,7 +10,8 @@ from namesake.templates.english.lexicon import WORDS, WORK_WORDS
 DOCUMENT_WORDS = word_set("""
     resume cv curriculum vitae vita vitale biodata lebenslauf curriculo bewerbung hoja page seite
     pagina continued confidential updated draft application applicant candidate cover letter bio
-    anonymous anonymised anonymized redacted withheld removed final copy name printed revised
+    anonymous anonymised anonymized redacted withheld removed final copy name names surname printed
+    revised introducing meet ret retd retired
 """)
 REFERENCE_SECTIONS = word_set("""
     references reference referees referee referenzen referencias referenze recommendations
@@ -46,7 +47,7 @@ JOBS = word_set("""
     secretary server solicitor sommelier sonographer specialist stocker strategist student stylist
     superintendent supervisor surgeon surveyor teacher tech tester therapist trainee trainer
     translator tutor underwriter veteran veterinarian volunteer waiter waitress webmaster welder
-    worker writer
+    worker writer clinician ranger cutter setter finisher joiner groom technologist anesthetist
 """)
 FIELDS = word_set("""
     senior junior staff chief certified licensed licenced registered experienced freelance general
@@ -68,19 +69,25 @@ CREDENTIALS = word_set("""
 INSTITUTIONS = word_set("""
     university college school academy institute polytechnic elementary hospital clinic center centre
     library museum foundation county township district department ministry council regional
-    municipal community memorial national international inc llc ltd llp plc corp corporation company
-    gmbh group hotel restaurant cafe airport airlines army navy avenue ave street st road rd
-    boulevard blvd drive highway parkway square plaza terrace apt suite heights springs valley city
-    universitat universidad universite universidade strasse via calle rue rua avenida consulting
-    consultancy associates partners solutions technologies enterprises industries holdings studio
-    studios agency staffing recruitment recruiting ventures labs realty gallery motors foods
+    municipal community memorial national international corporation company gallery hotel restaurant
+    cafe airport airlines army navy avenue ave street st road rd boulevard blvd drive highway
+    parkway square plaza terrace apt suite heights springs valley city universitat universidad
+    universite universidade strasse via calle rue rua avenida
+""")
+FIRMS = word_set("""
+    consulting consultancy associates partners solutions technologies enterprises industries
+    holdings studio studios agency staffing recruitment recruiting ventures labs realty motors foods
+    masonry plumbing roofing landscaping bakery farms group interiors architecture inc llc ltd llp
+    plc corp gmbh
 """)
 # These are also surnames, so they say something only beside a word that is spelt like the name.
 PLACE_WORDS = INSTITUTIONS | word_set("""
     lane ln way court ct place pl close crescent circle dr park hall hill hills lake lakes river
     creek falls bay beach island mount mt fort ft port saint san santa north south east west new
     state high middle primary church bank house tower building bridge station mall gardens grove
-    medical general health public unified prize award scholarship fellowship
+    medical general health public unified prize award scholarship fellowship inn suites resort lodge
+    manor hospice stadium arena theatre theater hospital pavilion wharf quay dam wing fund cup medal
+    lecture act
 """)
 PLACES = nouns.PLACES | word_set("""
     georgia virginia carolina dakota montana jersey hampshire ontario quebec alberta victoria
@@ -138,7 +145,7 @@ _NO_NAME_ENDS_SO = re.compile(
     r".{4,}(?:olog(?:y|ies|ists?)|icians?|tions?|ments?|ics|ness|ities|ity|ships?|ices|graphy)"
     r"|.{4,}(?<!qu|qv|hr)ist"
 )
-_IN_NO_NAME = DOCUMENT_WORDS | SECTIONS | JOBS | FIELDS | INSTITUTIONS | PEOPLES
+_IN_NO_NAME = DOCUMENT_WORDS | SECTIONS | JOBS | FIELDS | INSTITUTIONS | FIRMS | PEOPLES
 _IN_NO_NAME -= word_set("vita vitale page st")
 _IN_NO_NAME |= word_set("the and of for with at from dear")
 
@@ -151,12 +158,19 @@ def is_in_no_name(word: str) -> bool:
 
 def is_run_together(word: str) -> bool:
     """Return whether a job's word is joined to this folded one, as when a PDF loses a space."""
-    return any(word[cut:] in _IN_NO_NAME for cut in range(2, len(word) - 5))
+    parts = (word[cut:] for cut in range(2, len(word) - 5))
+    starts = (word[:cut] for cut in range(8, len(word) - 1))
+    return not _IN_NO_NAME.isdisjoint((*parts, *starts))
+
+
+def is_listed(word: str) -> bool:
+    """Return whether this folded word is on a list of English words."""
+    return word in WORDS or word in WORK_WORDS or word in _IN_NO_NAME
 
 
 def is_ordinary(word: str) -> bool:
-    """Return whether this folded word is also a word of English."""
-    return word in WORDS or word in WORK_WORDS or is_in_no_name(word)
+    """Return whether this folded word is also a word of English, by a list or by its ending."""
+    return is_listed(word) or is_in_no_name(word)
 
 
 def names_a_thing(word: str) -> bool:

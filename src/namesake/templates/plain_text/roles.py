@@ -42,9 +42,9 @@ _TAKE_TWO_COMPLEMENTS = word_set("""
 """)
 _MAY_FOLLOW_OBJECT = word_set("""
     back home well more less most much many enough all both every last next today tomorrow tonight
-    yesterday away alone anymore anyway right straight fast hard tight close closer one two three
-    several twice best better good goodbye goodnight aside apart forward upstairs downstairs past
-    overnight early late long half face open free awake asleep unconscious dead alive safe warm
+    yesterday away ahead alone anymore anyway right straight fast hard tight close closer one two
+    three several twice best better good goodbye goodnight aside apart forward upstairs downstairs
+    past overnight early late long half face open free awake asleep unconscious dead alive safe warm
     happy due prior either other together
 """)
 _NEVER_VERBS = word_set("""
