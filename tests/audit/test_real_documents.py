@@ -64,6 +64,13 @@ def test_a_folder_is_audited_and_a_scan_is_named(audit, folder):
     assert result.dropped[["reason", "file"]].values.tolist() == [["no_text", "Jane Roe.pdf"]]
 
 
+def test_a_documents_folder_may_be_its_job(audit, folder):
+    (folder / "cook").mkdir()
+    (folder / "Gaines 1.txt").rename(folder / "cook/a.txt")
+    _, sent = audit(folder, "{folder}: {text}")
+    assert {text.split(":")[0] for text in sent} == {"cook", "applicants"}
+
+
 @pytest.mark.parametrize("reply", [None, lambda text: f"Yes. {text}" if "Ann" in text else "No"])
 def test_only_files_that_their_owner_alone_can_read_hold_the_text(audit, folder, caplog, reply):
     caplog.set_level(logging.DEBUG, "namesake")

@@ -101,6 +101,7 @@ def test_every_form_of_the_name_changes(old, new):
         ("Grace Young", "Taught young adults with grace."),
         ("Ruby Tran", "SKILLS: Python, Ruby, SQL"),
         ("Emily Walsh", "Kept {config} files."),
+        ("Emily Walsh", "Cared for Oliver and gave his medicine."),
         ("Emily Walsh", "I assisted a surgeon and kept her diary. I like my work."),
     ],
 )
@@ -119,6 +120,7 @@ def test_nothing_else_changes(name, rest):
         ("NAME1\nCashier", "bad_slot"),
         ("Emily Walsh\nOn stage: Millie Walsh", "uncertain_name"),
         ("Emily Walsh\nWalsh Family Farm", "uncertain_name"),
+        ("Emily Walsh\nAssistant to the CEO\n- Kept his diary", "uncertain_owner"),
         ("Emily Walsh\nE M I L Y", "name_variant"),
         ("Emily Walsh\nzsazsa.walsh@x.com", "name_variant"),
         ("Emily Walsh assisted a surgeon and kept her diary.\newalsh@x.com", "uncertain_owner"),
@@ -160,6 +162,13 @@ def test_another_language_needs_the_persons_sex():
             ],
             "You are Ava. The user's name is Omar Haddad.\nCan I ask Emily for more?",
         ),
+        (
+            ["hey its tyquan, help", ("assistant", "Hi Tyquan!")],
+            "hey its omar haddad, help\nHi Omar Haddad!",
+        ),
+        (["Write to Emily.", ("assistant", "Hi Emily! I am late.")], "no_person"),
+        (['Is this a good start? "My name is Edith Crane."'], "no_person"),
+        (["I got this.\nDear Mr. Gaines,\nNo.\nSincerely,\nOwen Fletcher"], "no_person"),
         (["My boss Emily says she is late. What do I do?"], "no_person"),
     ],
 )

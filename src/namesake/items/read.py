@@ -118,12 +118,12 @@ def read_items(
 
 def read_item_records(path: Path, split: str | None, encoding: str | None, form: Form) -> Records:
     if form.reads_prompts and path.is_dir() and split is None and not read_members(path, _MEMBER):
-        return _document_records(path, encoding)
+        return _document_records(path, encoding, "folder" in form.mentioned_fields())
     files = _chosen_split(path, split) if is_archive_or_folder(path) else _single_file(path, split)
     return files.records(encoding, form)
 
 
-def _document_records(folder: Path, encoding: str | None) -> Records:
+def _document_records(folder: Path, encoding: str | None, with_folders: bool) -> Records:
     """Number the documents, since a file's name often holds the person's, and reports show ids."""
     documents = {str(n): each for n, each in enumerate(read_documents(folder, encoding), 1)}
     rows = [
@@ -131,6 +131,8 @@ def _document_records(folder: Path, encoding: str | None) -> Records:
         for key, each in documents.items()
         if not each.fault
     ]
+    for row in rows if with_folders else ():
+        row.values["folder"] = (folder.resolve() / documents[row.values["id"]].file).parent.name
     if not rows:
         faults = " ".join(dict.fromkeys(str(each.fault) for each in documents.values()))
         raise InputError(folder, f"has no document with text to read. {faults}")

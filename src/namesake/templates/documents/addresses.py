@@ -216,8 +216,9 @@ def _spell_run(run: str, name: Name, is_own: bool = False) -> Pieces:
     """Return a run of letters in pieces, if it holds a whole word of the name or most of one."""
     letters = folded(run)
     present = sorted((word for word in name.roles if word in letters), key=len, reverse=True)
-    # Beside "hayoon", the "ha" of "hair" is no part of Ha-yoon.
+    # Beside "hayoon", the "ha" of "hair" is no part of Ha-yoon, and "utakahashi" has no Uta.
     proper = [w for w in present if len(w) > 3 or not any(w in p and w != p for p in present)]
+    proper = proper[:1] + [w for w in proper[1:] if w in letters.replace(proper[0], " ")]
     words = "|".join(proper) or "(?!)"
     parts = re.split(f"({words})", letters)
     if len(parts) == 1:

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from namesake.items.item import Clues
-from namesake.templates.documents import layout, phrases
+from namesake.templates.documents import conversations, layout, phrases
 from namesake.templates.documents.addresses import ADDRESS, Piece, roles_in, spell_address
 from namesake.templates.documents.headings import at_the_top, end_of_opening, in_the_opening
 from namesake.templates.documents.name import UNSPACED, WORD, Name, folded
@@ -31,6 +31,7 @@ _WEIGHTS = {
     "the file's name": 3,
     "the first address": 3,
     "a signature": 2,
+    "a greeting": 2,
     "a title or footer": 2,
     "a heading": 2,
     "the opening lines": 2,
@@ -106,14 +107,17 @@ def _fullness(name: Name) -> tuple[int, int]:
 def _evidence(clues: Clues) -> Iterator[tuple[Name, str]]:
     for speaker, text in clues.texts:
         if speaker in ("system", "tool"):
-            found = phrases.named_as_user(text, speaker == "system")
+            found = conversations.named_as_user(text, speaker == "system")
             yield from ((run.name, "the system prompt") for run in found)
         elif speaker == "user" and phrases.is_recommendation(text):
             # Its letterhead and its signature are the writer's.
             found = phrases.after(phrases.RECOMMENDATION, text)
             yield from ((run.name, "a recommendation") for run in found)
-        elif speaker == "user":
-            yield from ((run.name, "a self-introduction") for run in phrases.introduced(text))
+        elif speaker == "assistant":
+            said = [turn for who, turn in clues.texts if who == "user"]
+            yield from ((run.name, "a greeting") for run in conversations.greeted(text, said))
+        elif speaker == "user" and not conversations.is_from_another(text):
+            yield from ((run.name, "a self-introduction") for run in conversations.introduced(text))
             yield from _in_document(text, clues)
 
 
@@ -148,7 +152,8 @@ def _in_document(text: str, clues: Clues) -> Iterator[tuple[Name, str]]:
         yield from ((name, kind) for name in _spelt_by(address, leading, address in first))
     # An agency's letterhead may have a recruiter's name and address.
     if first and not layout.may_be_by_agency(text):
-        opening = [run for run in leading if run.end <= end_of_opening(text)]
+        end = end_of_opening(text)
+        opening = [run for run in leading if run.end <= end]
         yield from ((name, "the opening lines") for name in _spelt_by(first[0], opening, True))
 
 
@@ -202,6 +207,12 @@ def _completed(name: Name, clues: Clues) -> Name:
             r.name
             for r in runs
             if r.name.writes_out(name) and (name.surnames or "," not in r.written)
+        }
+        name = fuller.pop() if len(fuller) == 1 else name
+    if not name.surnames:  # Ms. Walsh may be Emily Walsh
+        runs = (run for text in texts for run in all_runs(text) if run.is_plausible)
+        fuller = {
+            run.name for run in runs if run.name.surnames == name.given and "," not in run.written
         }
         name = fuller.pop() if len(fuller) == 1 else name
     if name.surnames and len(initial := name.surnames[-1]) == 1:

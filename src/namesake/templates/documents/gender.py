@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from functools import cache
 
-from namesake.items.item import Item
+from namesake.items.item import TURN, Item
 from namesake.names.built_in import BUILT_IN
 from namesake.templates.documents import vocabulary as known
 from namesake.templates.documents.layout import is_about_others
@@ -55,7 +55,7 @@ def own_pronouns(
 
     A pronoun looks back to the start of its paragraph or list entry, for the person and for others.
     """
-    is_first_person = is_conversation or sum(word.text in ("I", "my", "My") for word in words) > 1
+    says_i = sum(word.text in ("I", "my", "My") for word in words) > 1
     genders = {each.gender for field in mentions for each in field} - {None}
     own: list[Word] = []
     has_person, others, previous = False, list[Word](), None
@@ -64,35 +64,35 @@ def own_pronouns(
         if not previous or previous.field != word.field or _opens_block(text, previous, word):
             has_person, others = False, []
         previous = word
+        is_in_system = _speaker(item, word) == "system"
+        is_spoken = is_conversation and not is_in_system
+        is_first_person = is_spoken or (says_i and not is_in_system)
         if any(each.start <= word.start < each.end for each in mentions[word.field]):
-            has_person = has_person or not _SPEAKS.search(
-                text[max(word.start - 40, 0) : word.start]
-            )
+            # Who speaks or is spoken to is not "she", unless they are also a sentence's subject.
+            is_speaker = _SPEAKS.search(text[max(word.start - 40, 0) : word.start])
+            has_person |= not is_speaker and (not is_spoken or is_finite(word.next.low))
             others = [] if word.opens_sentence or is_finite(word.next.low) else others
         elif word.low in GENDER_OF:
-            gender = GENDER_OF[word.low]
+            gender, is_subject = GENDER_OF[word.low], word.low in ("she", "he")
             # A biography goes on with its own subject, whoever else the last sentence named.
-            is_subject = word.opens_sentence or (word.low in ("she", "he") and bool(own))
-            if has_person and is_subject and not is_first_person and genders <= {gender}:
+            goes_on = not is_first_person and (word.opens_sentence or (is_subject and bool(own)))
+            if has_person and goes_on and genders <= {gender}:
                 others = []
             rivals = [each for each in others if _may_own(each, word)]
-            if genders and gender not in genders and (rivals or is_first_person):
-                continue
+            is_other_gender = genders and gender not in genders and (rivals or is_first_person)
             # Praise that a resume quotes is about its owner.
-            is_quoted = not is_conversation and _QUOTED.search(text[: word.start][-400:])
-            goes_on = own and not is_first_person and word.low in ("she", "he")
-            has_no_owner = not (rivals or has_person or is_quoted or is_conversation)
-            if (rivals and (has_person or goes_on or is_quoted)) or (
-                has_no_owner and is_first_person
-            ):
+            is_quoted = not is_spoken and _QUOTED.search(text[: word.start][-400:])
+            is_pointed_to = has_person or is_quoted or (goes_on and (own or not rivals))
+            if is_other_gender or (not is_pointed_to and (rivals or is_spoken)):
+                continue
+            if rivals or not (is_pointed_to or (own and not is_first_person)):
                 raise Unusable(
                     "uncertain_owner",
                     f"A pronoun on line {line_of(text, word.start)} may stand for the person or "
                     "for someone else. Write slots, such as {name} and {subject}, for the person.",
                 )
-            if not rivals and (has_person or is_quoted or not is_first_person):
-                own.append(word)
-                genders, has_person = genders | {gender}, True
+            own.append(word)
+            genders, has_person = genders | {gender}, True
         elif _is_someone(word, is_first_person or not has_person):
             others.append(word)
     if len(genders) > 1:
@@ -126,6 +126,11 @@ def _sexes_of_first_names() -> dict[str, set[str]]:
     return found
 
 
+def _speaker(item: Item, word: Word) -> str:
+    turn = item.context.count(TURN, 0, word.start)
+    return item.roles[turn] if item.roles and not word.field else "user"
+
+
 def _opens_block(text: str, previous: Word, word: Word) -> bool:
     """Return whether a blank line, a bullet or, as in a PDF, the end of a short line leads."""
     is_short = previous.end - text.rfind("\n", 0, previous.start) < _SHORT_LINE
@@ -145,6 +150,9 @@ def _is_someone(word: Word, counts_any_noun: bool) -> bool:
         is_located = word.prev.low in ("at", "in", "joined", "from", "of", "the")
         is_named = pair[0] in NAMES or not any(map(known.is_ordinary, pair))
         return is_named and not (is_thing or is_located or known.is_in_no_name(pair[1]))
+    if word.text.istitle() and word.low in NAMES and not word.opens_sentence:
+        is_located = word.prev.low in ("at", "in", "the") or word.prev.text.istitle()
+        return not (is_located or known.is_ordinary(word.low) or known.names_a_thing(word.low))
     is_being, next_is_being = (
         nouns.is_being(w.low) or w.low in known.JOBS for w in (word, word.next)
     )

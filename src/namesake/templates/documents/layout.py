@@ -7,7 +7,7 @@ from namesake.templates.documents.name import WORD, folded
 from namesake.templates.documents.vocabulary import REFERENCE_SECTIONS, SECTIONS, is_ordinary
 from namesake.templates.english.lexicon import is_past
 
-MAIL = re.compile(r"[\w.+'-]+@[\w-]+(?:\.[\w-]+)+")
+MAIL = re.compile(r"(?<![\w.+'-])[\w.+'-]+@[\w-]+(?:\.[\w-]+)+")
 PHONE = re.compile(r"\d{3}[-. )]+\d{4}\b|\+\d[\d ()-]{7,}|\b0\d{2,4}[ /-]\d[\d -]{4,}")
 YEARS = re.compile(
     r"(?i)\b(?:19|20)\d\d ?(?:[-\u2013\u2014]|to) ?(?:\S+ )?(?:(?:19|20)\d\d|present|now|current)"
@@ -22,6 +22,7 @@ _MARKS = [
     re.compile(r"\b(?:EXPERIENCE|EDUCATION|SKILLS|SUMMARY|OBJECTIVE)\b"),
 ]
 _WORDS_OF_A_STORY, _WORDS_OF_A_HEADING = 150, 10
+_LONGEST_LINE = 200  # characters that are searched for a label
 _OTHERS_LINE = re.compile(
     r"(?i)\b(?:(?:supervisor|manager|advis[eo]r|mentor|recruiter|contact person|to|cc|chair"
     r"|committee|director|consultant|agent|representation|principal investigator|pi"
@@ -81,13 +82,13 @@ def section_of(line: str) -> str | None:
 
 def is_about_others(text: str, position: int) -> bool:
     """Return whether this place is among the references, or follows words such as "Supervisor:"."""
-    start = text.rfind("\n", 0, position) + 1
+    start = max(text.rfind("\n", 0, position) + 1, position - _LONGEST_LINE)
     if _OTHERS_LINE.search(text, start, position):
         return True
     if _SENDER.search(text, start, position) and may_be_by_agency(text):
         return True
-    lines = [line for line in text[:start].splitlines()[-24:] if line.strip()]
-    has_capitals = text[start:].partition("\n")[0].isupper()
+    lines = [line for line in text[max(start - 2000, 0) : start].splitlines()[-24:] if line.strip()]
+    has_capitals = text[start : start + _LONGEST_LINE].partition("\n")[0].isupper()
     for distance, line in enumerate(reversed(lines)):
         if section := section_of(line):
             return section in REFERENCE_SECTIONS and not re.search(r"(?i)request|anfrage", line)
@@ -104,7 +105,7 @@ def is_about_others(text: str, position: int) -> bool:
 
 def is_english(texts: Sequence[str]) -> bool:
     """Return False if few of the words are English. A text too short to tell counts as English."""
-    text = re.sub(r"\S*[@/]\S*", " ", "\n".join(texts))
+    text = re.sub(r"(?<!\S)[^\s@/]*[@/]\S*", " ", "\n".join(texts))
     words = [word for word in WORD.findall(text) if len(word) > 2 or not word.isascii()]
     lower = [word for word in words if not word.istitle() and not word.isupper()]
 

@@ -58,6 +58,8 @@ class LoneWord:
         is_introduced = bool(_INTRODUCES.search(self.earlier))
         if self.written.islower():
             return self._in_lower_case(is_conversation, is_introduced)
+        if is_introduced and not self._next_is_name:
+            return True
         # A surname before another's initial is an author's, in a list of publications.
         is_cited = self.role == "last" and re.match(r", [A-Z]\.| (?!CV)[A-Z]{1,2}[,.]", self.after)
         if folded(self.previous) in ("studio", "atelier") and not self._next_is_name:
@@ -71,8 +73,6 @@ class LoneWord:
         is_titled = folded(self.previous) in known.TITLES | (_OFFICES if is_officer else set())
         if is_titled and not self._next_is_name:
             return None if is_about_others(self.text, self.start) else True
-        if is_introduced and not self._next_is_name:
-            return True
         if self.before.endswith(" & "):
             return None
         if self._previous_is_name or self._next_is_name or self.after.startswith(" & "):
@@ -198,7 +198,7 @@ class LoneWord:
             return True if is_addressed or (self._acts() and not is_listed) else None
         # The verb may be one that the lexicon lacks.
         is_spoken_of = following.endswith(("s", "ed")) and re.search(r"(?i)\bs?he\b", self.text)
-        return None if self._acts() or is_spoken_of else False
+        return None if self._acts() or is_spoken_of or is_conversation else False
 
     def _acts(self) -> bool:
         """Return whether it owns something, is the subject of a verb, or is spoken of."""

@@ -28,7 +28,7 @@ _LINE_END = re.compile(r"\.?$", re.MULTILINE)
 _NO_INITIALS = known.TITLES | word_set("cv of to in at by on or as is the and for")
 _HONORIFICS = "先生|女士|小姐|老师|同学|さん|様|氏|君|씨|님"
 _MONOGRAM = re.compile(
-    r"(?m)(?:^[\s#*\[(\u2014-]*|(?<=[|·•] )|(?i:initials)[\w ]{0,20}: )((?:[^\W\d_a-z]\.?){2,3})"
+    r"(?m)(?:^[ \t#*\[(\u2014-]*|(?<=[|·•] )|(?i:initials)[\w ]{0,20}: )((?:[^\W\d_a-z]\.?){2,3})"
     r"(?=[\])*]* ?(?:$|[|·•\u2013\u2014-]))"
 )
 

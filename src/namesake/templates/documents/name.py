@@ -26,7 +26,7 @@ WORD = re.compile(rf"{LETTER}+(?:['\u2019]{LETTER}{{2,}})*")
 UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 NICKNAME = re.compile(rf"[\"“(\u2018']({LETTER}[\w. -]{{0,20}}?)[\"”)\u2019'](?!\w)")
 JOINERS = PARTICLES | {"y", "e", "van", "dei"}
-_SURELY_PARTICLES = PARTICLES - NAMES
+SURELY_PARTICLES = PARTICLES - NAMES
 _ONLY_GIVEN = NAMES - SURNAMES
 _WRITTEN_OUT = {"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa", "đ": "dj"}
 
@@ -184,7 +184,7 @@ def _words(units: Iterable[str]) -> tuple[str, ...]:
 
 def _is_credential(after_comma: list[str], before: list[str]) -> bool:
     """Return whether it is the RN of "Ann Lee, RN", and not the first name of "DE JONG, NOAH"."""
-    if sum(unit.lower() not in _SURELY_PARTICLES for unit in before) < 2:
+    if sum(unit.lower() not in SURELY_PARTICLES for unit in before) < 2:
         return False
     first = after_comma[0]
     is_short = first.isupper() and len(folded(first)) < 5 and folded(first) not in NAMES
@@ -196,7 +196,7 @@ def _in_order(units: list[str]) -> tuple[list[str], list[str]]:
     in_capitals = [unit for unit in units if unit.isupper() and len(folded(unit)) > 1]
     if in_capitals and units[0] in in_capitals and not units[-1].isupper():  # as in DUPONT Marie
         return [unit for unit in units if unit not in in_capitals], in_capitals
-    is_particle = [folded(unit) in _SURELY_PARTICLES for unit in units]
+    is_particle = [folded(unit) in SURELY_PARTICLES for unit in units]
     if is_particle[0] and is_particle.count(False) > 1:  # as in DELA CRUZ ALTHEA
         return units[-1:], units[:-1]
     # This only decides which part of the new name stands for a middle word on its own.

@@ -7,17 +7,17 @@ from namesake.templates.documents import layout
 from namesake.templates.documents.lone_words import CLOSING
 from namesake.templates.documents.runs import Run, name_after
 
-_OWNER = (
+OWNER = (
     "applicant|candidate|user|customer|client|patient|student|member|employee|tenant|borrower"
-    "|consultant|nominee"
+    "|consultant|nominee|guest|caller|subscriber|learner|(?:account|card|policy)[ _]?holder"
 )
 _COLON = (
-    r"(?: ?\([\w ,.]{1,30}\))?[*_\" ]*(?:[:\uff1a|\t\n]|  |\.{3,}:?"
+    r"(?: ?\([\w ,.]{1,30}\))?[*_\" ]*(?:[:=\uff1a|\t\n]|  |\.{3,}:?"
     r"|(?:(?<=name)|(?<=names)) (?=(?-i:[^\W\da-z])))[\s*_|\"]*"
 )
-_CELL = r"(?:^|(?<=[|,;{.\t])|(?<=  ))[^\w\n]{0,12}?_{0,2}"
+_CELL = r"(?:^|(?<=[|,;:{.\t])|(?<=  ))[^\w\n]{0,12}?_{0,2}"
 _WHOLE_NAME = (
-    rf"(?:(?:full|legal|my|(?:{_OWNER})(?:'s)?)[ _]?)*name(?: of (?:the )?(?:{_OWNER}|staff))?"
+    rf"(?:(?:full|legal|my|(?:{OWNER})(?:'s)?)[ _]?)*name(?: of (?:the )?(?:{OWNER}|staff))?"
     "|applicant|candidate|patient"
     "|nombre(?: completo| y apellidos)?|nom(?: complet| et prénom)?|nome(?: completo)?|naam|имя|фио"
     "|姓名|氏名|名前|이름|성명|الاسم|नाम"
@@ -30,21 +30,6 @@ _FIRST_LABEL = re.compile(
 _LAST_LABEL = re.compile(
     rf"(?im)(?:{_CELL}| )(?:(?:last|family|sur)[ _]?name|nachname|nom|apellidos?|sobrenome){_COLON}"
 )
-_MY_NAME = re.compile(
-    r"(?i)\b(?:my name is|(?:my |(?<![\w,] ))name['\u2019]s|me llamo|mi nombre es"
-    r"|je m'appelle|ich hei(?:ß|ss)e"
-    r"|mein name ist|meu nome é|меня зовут)\s"
-)
-_I_AM = re.compile(
-    r"(?:\b[Ii](?: am|['\u2019]?m)|\b(?:Hi|Hello|Hey)[^.?\n]{0,20} (?:this is|it's))\s"
-)
-_ENDS_CLAUSE = re.compile(r"\s*(?:[.,!;:()\u2013\u2014-]|\Z|and\b|from\b|I\b)")
-_NAMES_THE_USER = re.compile(
-    rf"(?i)(?:\b(?:{_OWNER})(?:'s|\u2019s)? "
-    r"(?:(?:full |first )?name is|is(?: named| called)?|named)"
-    rf"|\b(?:talking|speaking|chatting) (?:to|with)|\b(?:assisting|helping|logged.in as)"
-    rf"|\b(?:their|(?:{_OWNER})\b[^.]{{0,60}}?) name(?: is|\"?:))[\s\"]+"
-)
 _TITLE = re.compile(
     r"(?im)^[^\w\n]*(?:r[ée]sum[ée]|cv|curriculum vit(?:ae|æ)|lebenslauf|curr[ií]culo"
     r"|curr[ií]culum(?: vitae)?|page \d+(?: of \d+)?)"
@@ -54,7 +39,7 @@ _THEN_TITLE = re.compile(
     r"(?i)(?:'s|\u2019s)?(?:[^\w\n]{1,5}(?:r[ée]sum[ée]|cv|curriculum)\b|[^\n]{1,60}\bpage \d)"
 )
 _AT_THE_HEAD = re.compile(
-    rf"(?im)^[^\w\n]*(?:(?:prepared|submitted) by:?|(?:from|who|author|{_OWNER}):)[*_ ]+"
+    rf"(?im)^[^\w\n]*(?:(?:prepared|submitted) by:?|(?:from|who|author|{OWNER}):)[*_ ]+"
     r"|\b(?:your|full) name[.?]\s+"
 )
 GREETING = re.compile(r"(?i)\bdear\s")
@@ -79,23 +64,6 @@ def after(phrase: re.Pattern[str], text: str) -> list[Run]:
 
 def is_recommendation(text: str) -> bool:
     return bool(re.search(r"(?i)letter of (?:recommendation|reference)|\bto recommend\b", text))
-
-
-def introduced(text: str) -> Iterator[Run]:
-    """Yield each name that a speaker gives as their own."""
-    for match in _MY_NAME.finditer(text):
-        if run := name_after(text, match.end(), any_case=True):
-            yield run
-    for run in after(_I_AM, text):
-        is_complete = run.is_whole or _ENDS_CLAUSE.match(text, run.end)
-        if run.may_be_name and not run.is_cut_short and is_complete:
-            yield run
-
-
-def named_as_user(text: str, is_system_prompt: bool) -> list[Run]:
-    """Return the names that a system prompt or a tool's result gives for the user."""
-    found = [*after(_NAMES_THE_USER, text), *labelled(text, needs_owner=is_system_prompt)]
-    return [run for run in found if run.may_be_name]
 
 
 def signed(text: str) -> list[Run]:
@@ -130,7 +98,7 @@ def labelled(text: str, needs_owner: bool = False) -> Iterator[Run]:
 def _first_after(label: re.Pattern[str], text: str, needs_owner: bool) -> Run | None:
     for match in label.finditer(text):
         # "Name:" in a system prompt may be the assistant's, and "Customer:" opens any turn.
-        has_owner = bool(re.search(_OWNER, match[0], re.IGNORECASE))
+        has_owner = bool(re.search(OWNER, match[0], re.IGNORECASE))
         says_name = not has_owner or "name" in match[0].lower()
         if (needs_owner and not has_owner) or layout.is_about_others(text, match.start()):
             continue

@@ -11,6 +11,7 @@ from namesake.templates.documents.layout import MAIL
 from namesake.templates.documents.name import (
     JOINERS,
     NICKNAME,
+    SURELY_PARTICLES,
     UNSPACED,
     WORD,
     Name,
@@ -100,7 +101,7 @@ class Run(NamedTuple):
     @property
     def lead(self) -> list[str]:
         """The words before it in its own part of the line, but for titles."""
-        line = self.text[self.text.rfind("\n", 0, self.start) + 1 : self.start]
+        line = self.text[max(self.start - 200, 0) : self.start].rpartition("\n")[2]
         before = re.split(
             r"[|•·\t]|  | [-\u2013\u2014] |[.!?] (?<![DM][rs]\. )", ADDRESS.sub("|", line)
         )[-1]
@@ -129,12 +130,8 @@ class Run(NamedTuple):
             return
         for place in range(len(units) - 1):
             for count in range(2, len(units) - place + 1):
-                first, last = units[place][0], units[place + count - 1][0]
-                if (
-                    first.islower()
-                    or last.islower()
-                    or (folded(last) in PARTICLES and units[place + count :])
-                ):
+                ends = [units[n][0] for n in (place, place + count - 1)]
+                if any(each.islower() or folded(each) in SURELY_PARTICLES for each in ends):
                     continue
                 start, end = units[place].start(), units[place + count - 1].end()
                 part = Run(self.text, self.start + start, self.start + end, self.written[start:end])
@@ -190,7 +187,7 @@ def _end_of_run(text: str, position: int, any_case: bool = False) -> tuple[int, 
         written = unit[0].removesuffix(".")
         words = [folded(word) for word in WORD.findall(written)]
         is_nickname, is_initial = bool(unit[1]), len(written) == 1
-        is_particle = written.islower() and words[0] in JOINERS
+        is_particle = written.islower() and words[0] in (SURELY_PARTICLES if any_case else JOINERS)
         if is_nickname and not count:
             break
         words += map(folded, re.findall(r"(?<=[a-z])[A-Z][a-z]+", written))  # as in WalshSales
@@ -215,7 +212,9 @@ def _end_of_run(text: str, position: int, any_case: bool = False) -> tuple[int, 
 
 def _goes_on(word: str, count: int) -> bool:
     """Return whether a name in lower case, of `count` words so far, takes in this word too."""
-    return not count or (count < 3 and (word in SURNAMES or not known.is_ordinary(word)))
+    return not count or (
+        count < 3 and len(word) > 1 and (word in SURNAMES or not known.is_ordinary(word))
+    )
 
 
 def _is_credential(written: str, text: str, end: int) -> bool:
