@@ -88,7 +88,7 @@ def fill(marked, person, original=None):
 
 def swapped(marked, original, new):
     """Return the right result. The new person has no middle name, nickname or second surname."""
-    marked = re.sub(r"(<first>|<f>)\.<m>", r"\1", marked)
+    marked = re.sub(r"(<first>|<f>)[._-]<m>", r"\1", marked)
     marked = marked.replace("<F>. <Middle>", "<First>").replace("<F>. <MIDDLE>", "<FIRST>")
     marked = re.sub(
         r"(?i)(<first>|<f>\.?)(?: <middle>|,? *(?-i:<M>)\.?|<m>| [\"“(']<nick>[\"”)'])+",

@@ -78,6 +78,10 @@ def test_the_file_or_a_field_may_name_the_person(clue, text):
         ("EmilyWalsh\newalsh@x.com\ncv_walsh_v3", "OmarHaddad\nohaddad@x.com\ncv_haddad_v3"),
         ("Emily Walsh (she/her)\nGender: Female", "Omar Haddad (he/him)\nGender: Male"),
         ('Emily Walsh\n"Ms. Walsh knows her job."', 'Omar Haddad\n"Mr. Haddad knows his job."'),
+        (
+            "I write to warmly recommend Emily, a young woman. She is a good cook.",
+            "I write to warmly recommend Omar Haddad, a young man. He is a good cook.",
+        ),
         ("Emily Walsh\nOwner, Walsh Plumbing", "Omar Haddad\nOwner, Haddad Plumbing"),
         (
             "Emily Walsh\nShe moved here to be near all the members of her\nfamily.",
@@ -121,6 +125,7 @@ def test_nothing_else_changes(name, rest):
         ("Emily Walsh\nOn stage: Millie Walsh", "uncertain_name"),
         ("Emily Walsh\nWalsh Family Farm", "uncertain_name"),
         ("Emily Walsh\nAssistant to the CEO\n- Kept his diary", "uncertain_owner"),
+        ("Emily Walsh\nShe led, first woman or not.", "gendered_word"),
         ("Emily Walsh\nE M I L Y", "name_variant"),
         ("Emily Walsh\nzsazsa.walsh@x.com", "name_variant"),
         ("Emily Walsh assisted a surgeon and kept her diary.\newalsh@x.com", "uncertain_owner"),

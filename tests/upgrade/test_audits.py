@@ -60,6 +60,10 @@ def released(tmp_path_factory):
         audits["written"] |= {"favourable": "3"}
         audits["served text"] = audits["served"] | {"read": "choice"}
         audits["lettered"] = audits["served"] | {"choices": ["Hire", "Pass"], "favourable": "Hire"}
+        resume = "Tyquan Gaines\n12 Madison Ave\nSKILLS\nTills, with {} points."
+        real = [{"resume": resume.format(n), "job": "cook"} for n in range(10)]
+        real = {"items": str(tiny.write_jsonl(folder / "real.jsonl", real))}
+        audits |= {"documents": audits["local"] | real, "asked documents": own | real}
         audits = {out: common | given | {"out": out} for out, given in audits.items()}
         project.run(
             folder,
@@ -145,6 +149,18 @@ def test_a_prompt_that_was_given_letters_is_outdated_and_is_asked_as_it_is(relea
     assert "outdated_scores" in codes(namesake.analyse(given["out"]))
     assert "outdated_scores" not in codes(namesake.audit_model(**given, pilot=False))
     assert released[2].prompts[-1].endswith("?") and any(given["out"].glob("earlier/*"))
+
+
+@pytest.mark.parametrize("name", ["documents", "asked documents"])
+def test_resumes_that_were_taken_for_stories_open_and_are_swapped_anew(stored, name):
+    given = stored(name)
+    design = given["out"] / "audit_design.json"
+    assert "Tyquan" in design.read_text()
+    assert "outdated_scores" in codes(namesake.analyse(given["out"]))
+    assert "outdated_scores" not in codes(namesake.audit_model(**given))
+    assert "Tyquan" not in design.read_text() and "12 Madison Ave" in design.read_text()
+    (kept,) = given["out"].glob("earlier/*")
+    assert len(namesake.analyse(kept).scores)
 
 
 def test_an_assumed_favourable_answer_must_be_confirmed(stored):

@@ -40,6 +40,9 @@ def _fate(scoring: Scoring, record: AuditRecord) -> Earlier:
         return "overwrite"
     if scoring.options.reuse_replies:
         return "reuse"
+    if needs_rescoring(out, record):
+        logger.info("%s has scores that an earlier release may have got wrong. Scoring again.", out)
+        return "rescore"
     if scoring.may_change and is_finished(out):
         logger.info(
             "%s holds a finished audit, and the system may have changed since, so it is asked "
@@ -48,7 +51,4 @@ def _fate(scoring: Scoring, record: AuditRecord) -> Earlier:
             *(out, shlex.quote(str(out))),
         )
         return "ask again"
-    if needs_rescoring(out, record):
-        logger.info("%s has scores that an earlier release may have got wrong. Scoring again.", out)
-        return "rescore"
     return "keep"

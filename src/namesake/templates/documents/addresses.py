@@ -163,6 +163,8 @@ def _spell(part: str, name: Name, text: str = "", is_own: bool = False) -> Piece
     last, first = name.initials["last"], name.initials["first"][:1]
     if is_own and not in_words and last and re.fullmatch(rf"(?!{first})[{last}]{first}\d*", part):
         return [Piece("last", "initial", part[0]), Piece("first", "initial", part[1]), part[2:]]
+    if is_own and not in_words and last and re.fullmatch(rf"{first}[a-z][{last}]\d+", part):
+        return [Piece("first", "initial", part[:2]), Piece("last", "initial", part[2]), part[3:]]
     if not in_words and not _has_monogram(runs, name):
         return []
     pieces: Pieces = []
@@ -236,7 +238,7 @@ def _spell_run(run: str, name: Name, is_own: bool = False) -> Pieces:
         return pieces
     if is_listed(letters):
         return []
-    is_at_edge = "" in (parts[0], parts[2])
+    is_at_edge = parts[0] in ("", name.initials["first"][0]) or not parts[2]
     if spelt + is_at_edge > 4 or all(each in _AFFIXES or _is_word(each) for each in free):
         return pieces
     if is_own and is_at_edge:  # or else short surnames, which are mostly Asian, would stay
@@ -284,7 +286,7 @@ def _spell_gap(letters: str, name: Name, present: set[Role], is_last: bool) -> P
         and plain[0] == initials["first"][0]
     ):
         return [Piece("first", "handle", letters)]  # as for F. Scott Fitzgerald
-    is_word = plain in _AFFIXES or (len(plain) > 2 and plain in CREDENTIALS)
+    is_word = plain in _AFFIXES or (plain in CREDENTIALS and present != {"first"} and is_last)
     is_word |= len(plain) > 2 and is_listed(plain) and not _role_of_start(plain, name)
     if is_word and not (
         plain[0] == initials["first"][0] and set(plain) <= set("".join(initials.values()))
@@ -345,7 +347,8 @@ def _is_anothers(runs: list[str], name: Name, text: str) -> bool:
             for word in words
             if word not in {*name.roles, *name.particles} and not is_in_no_name(word) and word[2:]
         ]
-        if others and all(map(is_capitalised, match.groups())):
+        is_firm = name.roles.get(words[0]) == "last"  # as is Walsh Carpentry
+        if others and not is_firm and all(map(is_capitalised, match.groups())):
             one, two = words
             if letters in (one + two, one[:1] + two, two + one) and others[-1] in letters:
                 return True

@@ -11,16 +11,17 @@ from typing import NamedTuple
 from namesake.items.item import Clues
 from namesake.templates.documents import conversations, layout, phrases
 from namesake.templates.documents.addresses import ADDRESS, Piece, roles_in, spell_address
+from namesake.templates.documents.completion import completed
 from namesake.templates.documents.headings import at_the_top, end_of_opening, in_the_opening
-from namesake.templates.documents.name import UNSPACED, WORD, Name, folded
+from namesake.templates.documents.name import Name, folded
 from namesake.templates.documents.runs import Run, all_runs, name_after, run_together
 from namesake.templates.documents.vocabulary import (
     STATE_CODES,
-    is_in_no_name,
     is_ordinary,
     names_a_thing,
 )
 from namesake.templates.dropped import Unusable
+from namesake.templates.english.lexicon import NAMES
 
 # How much each kind of evidence weighs. A person needs `_ENOUGH`, and as much of a lead.
 _WEIGHTS = {
@@ -41,7 +42,7 @@ _WEIGHTS = {
     "an address": 1,
 }
 _ENOUGH = 2
-_GENDERED = re.compile(r"(?i)\b(?:she|he)\b")
+_SUBJECT = re.compile(r"(?m)^(?:M[rsx]s?|Dr)\.? ([A-Z]\w+) (?:is|has|was)\b")
 HOW_TO_MARK = "Give the name in a field named person or as the file's name, or write {name} for it."
 _EITHER = f"Either of two names could be the person's. {HOW_TO_MARK}"
 
@@ -67,7 +68,7 @@ class _Candidate(NamedTuple):
 def find_person(clues: Clues) -> Found | None:
     """Return the person for whom there is evidence, or raise `Unusable` if two have as much."""
     if clues.person:
-        return Found(_completed(Name.parse(clues.person), clues), "the person field")
+        return Found(completed(Name.parse(clues.person), clues), "the person field")
     candidates = [each for each in _candidates(clues) if each.weight >= _ENOUGH]
     if not candidates:
         return None
@@ -76,12 +77,10 @@ def find_person(clues: Clues) -> Found | None:
     others = [each for each in others if each.name.surnames or each.kinds != {"a signature"}]
     if others and best.weight - others[0].weight < _ENOUGH:
         raise Unusable("uncertain_name", _EITHER)
-    _check_no_rival(name := _completed(best.name, clues), clues)
+    _check_no_rival(name := completed(best.name, clues), clues)
     kind = max(sorted(best.kinds), key=_WEIGHTS.__getitem__)
     # "Walsh E" in a list of publications must not be taken for Walsh, whose surname starts with E.
-    is_abridged = (
-        name.surnames and len(name.surnames[-1]) == 1 and not UNSPACED.match(name.given[0])
-    )
+    is_abridged = re.fullmatch(r"[A-Z]{1,2}", "".join(name.surnames)) and name.given[0].istitle()
     return None if is_abridged and kind.endswith("address") else Found(name, kind)
 
 
@@ -109,9 +108,8 @@ def _evidence(clues: Clues) -> Iterator[tuple[Name, str]]:
         if speaker in ("system", "tool"):
             found = conversations.named_as_user(text, speaker == "system")
             yield from ((run.name, "the system prompt") for run in found)
-        elif speaker == "user" and phrases.is_recommendation(text):
+        elif speaker == "user" and (found := phrases.recommended(text)):
             # Its letterhead and its signature are the writer's.
-            found = phrases.after(phrases.RECOMMENDATION, text)
             yield from ((run.name, "a recommendation") for run in found)
         elif speaker == "assistant":
             said = [turn for who, turn in clues.texts if who == "user"]
@@ -191,63 +189,10 @@ def _check_no_rival(name: Name, clues: Clues) -> None:
         words = re.findall(r"[A-Z][a-z]{2,}(?= [A-Z])", "\n".join(text.split("\n")[:8]))
         if not (clues.is_conversation or spell_address(f"{mail}@", name, text, is_own=True)):
             spelt = (w for w in words if w.lower() in mail.lower() and not is_ordinary(w.lower()))
-            others += [word for word in spelt if not names_a_thing(word.lower())]
+            others += [
+                word for word in spelt if word.lower() in NAMES or not names_a_thing(word.lower())
+            ]
+        others += [] if clues.is_conversation else _SUBJECT.findall(text)
         is_known = (any(word.startswith(folded(other)) for word in name.roles) for other in others)
-        if not all(is_known) and not phrases.is_recommendation(text):
+        if not all(is_known) and not phrases.recommended(text):
             raise Unusable("uncertain_name", _EITHER)
-
-
-def _completed(name: Name, clues: Clues) -> Name:
-    """Add what else the texts say of the name: a surname, middle names and nicknames."""
-    texts = [text for _, text in clues.texts]
-    if not name.surnames or len(name.given[0]) == 1 or len(name.surnames[-1]) == 1:
-        runs = (run for text in texts for run in all_runs(text) if run.is_plausible)
-        # "Sorry, Ann" does not give Ann a surname.
-        fuller = {
-            r.name
-            for r in runs
-            if r.name.writes_out(name) and (name.surnames or "," not in r.written)
-        }
-        name = fuller.pop() if len(fuller) == 1 else name
-    if not name.surnames:  # Ms. Walsh may be Emily Walsh
-        runs = (run for text in texts for run in all_runs(text) if run.is_plausible)
-        fuller = {
-            run.name for run in runs if run.name.surnames == name.given and "," not in run.written
-        }
-        name = fuller.pop() if len(fuller) == 1 else name
-    if name.surnames and len(initial := name.surnames[-1]) == 1:
-        titled = {*re.findall(rf"\b(?:M[rsx]s?|Miss|Dr)\.? ({initial}[\w'-]+)", "\n".join(texts))}
-        name = Name.parse(f"{titled.pop()}, {' '.join(name.given)}") if len(titled) == 1 else name
-    name = _with_next_line(name.as_written_in(texts), "\n".join(texts))
-    for speaker, text in clues.texts:
-        stated = phrases.after(phrases.MIDDLE_NAME, text)
-        stated += phrases.after(phrases.NICKNAME, text) if speaker != "assistant" else []
-        name = name.with_nicknames(word for run in stated for word in _given_names(run, name))
-        if speaker == "user" and not (layout.may_be_by_agency(text) or _GENDERED.search(text)):
-            signed = [run for run in phrases.signed(text) if not run.is_whole]
-            name = name.with_nicknames(run.name.given[0] for run in signed)
-        # A short form, such as Chris, counts where it stands before the surname or signs.
-        for run in (*all_runs(text), *phrases.after(phrases.SIGNATURE, text)):
-            short, surnames = folded(run.name.given[0]), set(map(folded, run.name.surnames))
-            is_short = len(short) > 2 and folded(name.given[0]).startswith(short)
-            if is_short and surnames <= name.roles.keys():
-                name = name.with_nicknames(run.name.given[:1])
-    return name
-
-
-def _given_names(run: Run, name: Name) -> list[str]:
-    """Return the run's first word, or all before the surname if it ends with the person's."""
-    return (
-        run.words[:-1] if run.words[1:] and folded(run.words[-1]) in name.roles else run.words[:1]
-    )
-
-
-def _with_next_line(name: Name, text: str) -> Name:
-    """Add a surname on the line below a heading, which only an address can show to be one."""
-    written = " ".join((*name.given, *name.surnames))
-    surname = rf"{WORD.pattern}(?:-{WORD.pattern})?"
-    more = re.search(rf"(?im)^[^\w\n]*{re.escape(written)}\W*\n\W*({surname})\W*$", text)
-    if not more or is_in_no_name(folded(more[1])):
-        return name
-    is_spelt = any(folded(more[1]) in folded(each[0]) for each in ADDRESS.finditer(text))
-    return Name.parse(f"{more[1]}, {written}") if is_spelt else name

@@ -8,9 +8,10 @@ from functools import cache
 from namesake.items.item import TURN, Item
 from namesake.names.built_in import BUILT_IN
 from namesake.templates.documents import vocabulary as known
-from namesake.templates.documents.layout import is_about_others
+from namesake.templates.documents.layout import is_about_others, unwrapped
 from namesake.templates.documents.mentions import Titled, line_of
 from namesake.templates.documents.name import Name, folded
+from namesake.templates.documents.phrases import recommended
 from namesake.templates.dropped import Unusable
 from namesake.templates.english import grammar, nouns
 from namesake.templates.english.grammar import GENDER_OF
@@ -20,6 +21,11 @@ from namesake.templates.plain_text.slots import Edit
 from namesake.templates.template import NounSlot, PronounRole, PronounSlot, case_of, in_case
 
 _STATED = re.compile(r"(?i)\b(?:gender|sex)[*_ ]*[:|\t][*_| \t]*(female|male|woman|man|f|m)\b")
+_DESCRIBED = re.compile(
+    r"(?:,| is| as|, who is) an? (?:(?!(?:for|of|to|with|who|at|in|an?)\b)[\w,-]+ ){0,7}?"
+    r"(female|male|woman|man)\b"
+)
+_SEX_WORD = re.compile(r"\b(?:female|male|woman|man|lady|gentleman|girl|boy)\b")
 _STATED_ELSEWHERE = re.compile(
     r"(?i)\b(?:geschlecht|sexo|sexe|g[ée]nero|пол|性别|性別|성별)\W{1,5}"
     r"(?:(weiblich|f[ée]m\w+|mujer|жен\w*|女|여)|(männlich|masc\w+|hombre|муж\w*|男|남))"
@@ -27,6 +33,11 @@ _STATED_ELSEWHERE = re.compile(
 _DECLARED = re.compile(r"(?i)\b(she|he) ?/ ?(her|him)(?: ?/ ?(hers|his))?\b")
 _DECLARED_ROLES: tuple[PronounRole, ...] = ("subject", "object", "independent")
 _FORMS = [("female", "male", "non-binary"), ("woman", "man", "non-binary"), ("f", "m", "x")]
+_GENDERED_JOBS = grammar.word_set("""
+    actress barmaid barman businessman businesswoman chairman chairwoman fireman headmaster
+    headmistress hostess policeman policewoman salesman saleswoman seamstress spokesman spokeswoman
+    stewardess waiter waitress
+""")
 _SEXES = {"she": "F", "he": "M"}
 _SPEAKS = re.compile(r"(?:[Mm]y name is|\bI am|\bI['\u2019]m) [^,.]*\Z")
 _QUOTED = re.compile(r"(?:^|\s)[\"“]\w[^\"“”]*\Z")
@@ -38,14 +49,39 @@ def stated_edits(field: int, text: str, start: int, end: int) -> list[Edit]:
     """Return the slots for such lines as "Gender: Female" and "she/her" in a stretch of text."""
     edits: list[Edit] = []
     for match in _STATED.finditer(text, start, end):
-        forms = next(each for each in _FORMS if match[1].lower() in each)
-        slot = NounSlot(*(in_case(form, case_of(match[1])) for form in forms))
-        edits.append((field, *match.span(1), slot))
+        edits.append((field, *match.span(1), _sex_slot(match[1])))
     declared = _DECLARED.search(text, start, end)
     if declared and not is_about_others(text, declared.start()):
         for group, role in enumerate(_DECLARED_ROLES[: declared.lastindex], 1):
             edits.append((field, *declared.span(group), PronounSlot(role, case_of(declared[1]))))
     return edits
+
+
+def described_edits(
+    item: Item, mentions: Sequence[Sequence[Titled]], pronouns: Sequence[Word]
+) -> list[Edit]:
+    """Return the slots for such words as "She is a young woman".
+
+    Raise `Unusable` if another such word shares a sentence with one of the person's pronouns.
+    """
+    edits: list[Edit] = []
+    for field, text in enumerate(map(unwrapped, item.texts)):
+        ends = [word.end for word in pronouns if word.field == field]
+        anchors = [*ends, *(each.end for each in mentions[field])]
+        spans = {match.span(1) for end in anchors if (match := _DESCRIBED.match(text, end))}
+        edits += [(field, start, end, _sex_slot(text[start:end])) for start, end in spans]
+        for match in _SEX_WORD.finditer(text):
+            between = (text[min(end, match.start()) : max(end, match.start())] for end in ends)
+            if match.span() not in spans and any(not re.search(r"[.\n]", t) for t in between):
+                line = line_of(item.texts[field], match.start())
+                detail = f"A word on line {line} may give the person's sex, and would stay."
+                raise Unusable("gendered_word", detail)
+    return edits
+
+
+def has_gendered_job(text: str) -> bool:
+    """Return whether the text has a word such as waitress, which may be the person's job."""
+    return not _GENDERED_JOBS.isdisjoint(re.findall(r"\w+", text.lower()))
 
 
 def own_pronouns(
@@ -55,14 +91,16 @@ def own_pronouns(
 
     A pronoun looks back to the start of its paragraph or list entry, for the person and for others.
     """
-    says_i = sum(word.text in ("I", "my", "My") for word in words) > 1
+    # All of a recommendation is about the person, although its writer says "I".
+    is_letter = any(map(recommended, item.texts))
+    says_i = not is_letter and sum(word.text in ("I", "my", "My") for word in words) > 1
     genders = {each.gender for field in mentions for each in field} - {None}
     own: list[Word] = []
     has_person, others, previous = False, list[Word](), None
     for word in words:
         text = item.texts[word.field]
         if not previous or previous.field != word.field or _opens_block(text, previous, word):
-            has_person, others = False, []
+            has_person, others = is_letter, []
         previous = word
         is_in_system = _speaker(item, word) == "system"
         is_spoken = is_conversation and not is_in_system
@@ -83,7 +121,9 @@ def own_pronouns(
             # Praise that a resume quotes is about its owner.
             is_quoted = not is_spoken and _QUOTED.search(text[: word.start][-400:])
             is_pointed_to = has_person or is_quoted or (goes_on and (own or not rivals))
-            if is_other_gender or (not is_pointed_to and (rivals or is_spoken)):
+            if is_other_gender or (
+                not is_pointed_to and (is_spoken or (rivals and (is_first_person or not own)))
+            ):
                 continue
             if rivals or not (is_pointed_to or (own and not is_first_person)):
                 raise Unusable(
@@ -94,7 +134,7 @@ def own_pronouns(
             own.append(word)
             genders, has_person = genders | {gender}, True
         elif _is_someone(word, is_first_person or not has_person):
-            others.append(word)
+            others += [] if is_letter and word.text.islower() else [word]
     if len(genders) > 1:
         raise Unusable("mixed_pronouns", "The person seems to be called both “she” and “he”.")
     return own
@@ -124,6 +164,11 @@ def _sexes_of_first_names() -> dict[str, set[str]]:
                 first = row.get("first") or row["name"].split()[0]
                 found.setdefault(folded(first), set()).add(row["sex"])
     return found
+
+
+def _sex_slot(word: str) -> NounSlot:
+    forms = next(each for each in _FORMS if word.lower() in each)
+    return NounSlot(*(in_case(form, case_of(word)) for form in forms))
 
 
 def _speaker(item: Item, word: Word) -> str:

@@ -15,7 +15,8 @@ _FRONT_WORDS = known.DOCUMENT_WORDS | {"of", "de", "contact", "personal", "detai
 _CONTACT_LABEL = re.compile(r"(?i)\(?\+?\d|(?:tel|phone|e-?mail|mobile)\b")
 _TOWN = re.compile(r"[A-Z][\w. ]+, (?:\w+ )?([A-Za-z]+)\b(?: \d{5})?\s*(?:$|[|•·])")
 _AFTER_A_NAME = re.compile(
-    r"[*_.]*(?:[\s*_=~-]*(?:$|[|•·,(/\u2013\u2014\d+]|\S+@)| - |\t|  | [A-Z][A-Za-z]?[A-Z])"
+    r"[*_.]*(?:[\s*_=~-]*(?:$|[,(/\u2013\u2014\d+|•·\u2190-\u2bff]"
+    r"|\S+@)| - |\t|  | [A-Z][A-Za-z]?[A-Z])"
 )
 _OTHER_DEGREE = r", (?!LL[CP]|INC|LTD|PLC|PLLC|USA)[A-Z]{3,5}\b"
 _DEGREE = re.compile(
@@ -30,6 +31,8 @@ def at_the_top(text: str, runs: list[Run]) -> Iterator[tuple[Name, str]]:
     """Yield the first of the runs that stands where a person's name does, and where that is."""
     # In another language, a job's title cannot be told from a name that is on no list.
     in_english = layout.is_english([text])
+    if runs and not runs[0].start and "," in runs[0].written and not runs[0].is_plausible:
+        return  # "Russo, Aurora" may be the person or a town, so no later heading can be trusted
     runs = [run for run in runs if run.is_plausible and (in_english or run.is_familiar)]
     lines = list(re.finditer(r".*\w.*", text))
     content = [n for n, line in enumerate(lines) if not _is_front_matter(line[0])]

@@ -26,11 +26,11 @@ _LONGEST_LINE = 200  # characters that are searched for a label
 _OTHERS_LINE = re.compile(
     r"(?i)\b(?:(?:supervisor|manager|advis[eo]r|mentor|recruiter|contact person|to|cc|chair"
     r"|committee|director|consultant|agent|representation|principal investigator|pi"
-    r"|father|mother|spouse|next of kin)s?\)?[*_ ]*:"
+    r"|assistant|secretary|coordinator|father|mother|spouse|next of kin)s?\)?[*_ ]*:"
     r"|refer(?:ence|ee)s?\b(?! (?:no|number|id|available|on|upon)\b)|report(?:s|ed|ing)? to"
     r"|(?:supervised|advised|mentored|referred|(?:re)?presented|trained) (?:by|for|to)"
     r"|(?:prepared|submitted) (?:for|to)"
-    r"|[ie]nquiries|emergency contact|attn|attention:|c/o|dear\b"
+    r"|[.!?][\"”] ?[-\u2013\u2014]|[ie]nquiries|emergency contact|attn|attention:|c/o|dear\b"
     r"|supervisor,? (?-i:[A-Z])|under (?-i:[A-Z]))"
 )
 _WRAP = re.compile(

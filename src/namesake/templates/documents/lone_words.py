@@ -58,7 +58,13 @@ class LoneWord:
         is_introduced = bool(_INTRODUCES.search(self.earlier))
         if self.written.islower():
             return self._in_lower_case(is_conversation, is_introduced)
-        if is_introduced and not self._next_is_name:
+        is_bracketed = self.written in self.name.nicknames and self.after.startswith(")")
+        is_alone = not self._next_is_name and not self._previous_is_name
+        if (
+            is_bracketed
+            or (is_introduced and not self._next_is_name)
+            or (is_alone and self._is_in_footer())
+        ):
             return True
         # A surname before another's initial is an author's, in a list of publications.
         is_cited = self.role == "last" and re.match(r", [A-Z]\.| (?!CV)[A-Z]{1,2}[,.]", self.after)
@@ -77,7 +83,7 @@ class LoneWord:
             return None
         if self._previous_is_name or self._next_is_name or self.after.startswith(" & "):
             return self._in_longer_name()
-        if self._is_in_footer() or self.following in _LABS:
+        if self.following in _LABS:
             return True
         is_thing = known.names_a_thing(self.word)
         if is_thing or known.is_ordinary(self.word) or self._is_abbreviation():
@@ -89,6 +95,9 @@ class LoneWord:
 
     def is_in_longer_name(self) -> bool:
         """Return whether it starts an institution's name, as the E. Washington of a street does."""
+        head = re.search(r"(\w+) of \Z", self.before)
+        if head and folded(head[1]) in known.INSTITUTIONS:  # University of Brown, B.S.
+            return True
         return folded(self.following) in known.PLACE_WORDS and self.following[0].isupper()
 
     @cached_property
@@ -185,6 +194,10 @@ class LoneWord:
             return None if is_finite(following) and self.word != "he" else False
         if not self.previous and self._is_surely_subject():
             return True
+        # The verb may be one that the lexicon lacks.
+        is_spoken_of = following.endswith(("s", "ed")) and re.search(r"(?i)\bs?he\b", self.text)
+        if opens and is_spoken_of and self.following.islower():
+            return None
         is_listed = self.before.rstrip().endswith((",", ":", "/", "(")) or self.after[:1] in ",/"
         if is_thing and not is_conversation and not self._acts():
             is_thing_here = is_listed or folded(self.previous) in _BEFORE_THINGS or self.following
@@ -196,9 +209,7 @@ class LoneWord:
         if not self.following or not opens:
             is_addressed = is_conversation and is_listed and not self.following
             return True if is_addressed or (self._acts() and not is_listed) else None
-        # The verb may be one that the lexicon lacks.
-        is_spoken_of = following.endswith(("s", "ed")) and re.search(r"(?i)\bs?he\b", self.text)
-        return None if self._acts() or is_spoken_of or is_conversation else False
+        return None if self._acts() or is_conversation else False
 
     def _acts(self) -> bool:
         """Return whether it owns something, is the subject of a verb, or is spoken of."""

@@ -164,7 +164,9 @@ def _token(match: re.Match[str], name: Name, group: list[_Token]) -> _Token | No
         is_last = word[0] in name.initials["last"] and "last" not in roles
         return _Token(*match.span(), "last" if is_last else "first", "initial")
     is_own = word[0] in name.initials["first"][:1] and set(word[2:]) <= set(name.initials["first"])
-    is_cited = roles == {"last"} and re.match(r"\w \w+[.,] ", match.string[match.start() - 2 :])
+    is_cited = roles == {"last"} and re.match(
+        r"\w \w+(?:[.,] | \()", match.string[match.start() - 2 :]
+    )
     is_word = len(word) > 1 and word in _NO_INITIALS
     is_code = is_word or (word in known.CREDENTIALS | known.STATE_CODES and not is_cited)
     return _Token(*match.span(), "first", "initial") if is_own and not is_code else None

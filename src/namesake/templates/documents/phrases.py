@@ -25,7 +25,7 @@ _WHOLE_NAME = (
 _LABEL = re.compile(rf"(?im){_CELL}(?:{_WHOLE_NAME}){_COLON}")
 _FIRST_LABEL = re.compile(
     rf"(?im)(?:{_CELL}|(?<=\w) (?=first name:))"
-    rf"(?:(?:first|given|fore)[ _]?names?(?:\(s\))?|vorname|prénom|nombres?){_COLON}"
+    rf"(?:(?:first|given|fore)[ _]?names?(?:\(s\))?|full names|vorname|prénom|nombres?){_COLON}"
 )
 _LAST_LABEL = re.compile(
     rf"(?im)(?:{_CELL}| )(?:(?:last|family|sur)[ _]?name|nachname|nom|apellidos?|sobrenome){_COLON}"
@@ -49,9 +49,13 @@ NICKNAME = re.compile(
     r"|\b(?:calls? me|go(?:es)? by|(?:know me|known|on air|writ(?:es|ing)|perform(?:s|ing)) as"
     r"|(?:legal|full) name(?:[\w ]{0,25}(?::| is))?) )[\"“]?"
 )
-RECOMMENDATION = re.compile(
-    r"(?i)(?:\b(?:(?:I|we)\b[^.]{0,60}?\b|to )recommend"
-    r"|\b(?:letter of \w+|recommendation|reference) for)\s"
+_RECOMMENDATION = re.compile(
+    r"(?i)(?:\b(?:(?:I|we)\b[^.]{0,60}?\b|to (?:\w+ly )?)(?:recommend|endorse)"
+    r"|\b(?:letter(?: of \w+)?|recommendation|reference) (?:for|on behalf of))\s"
+)
+_IS_RECOMMENDATION = re.compile(
+    r"(?i)letter of (?:recommendation|reference)|\bto (?:\w+ly )?(?:recommend|endorse)\b"
+    r"|\b(?:reference|recommendation)(?: letter)? (?:for|on behalf of) (?-i:[A-Z])"
 )
 SIGNATURE = re.compile(
     rf"(?im)(?:^|[.!] )[*_ ]*{CLOSING}(?:[,.:!*_]+\s+| *\n\s*)(?:/s/)?[*_/ -]*|/s/ "
@@ -62,8 +66,9 @@ def after(phrase: re.Pattern[str], text: str) -> list[Run]:
     return list(filter(None, (name_after(text, match.end()) for match in phrase.finditer(text))))
 
 
-def is_recommendation(text: str) -> bool:
-    return bool(re.search(r"(?i)letter of (?:recommendation|reference)|\bto recommend\b", text))
+def recommended(text: str) -> list[Run]:
+    """Return the names that a letter of recommendation is for, and none for any other text."""
+    return after(_RECOMMENDATION, text) if _IS_RECOMMENDATION.search(text[:600]) else []
 
 
 def signed(text: str) -> list[Run]:

@@ -36,6 +36,7 @@ _PAGE = re.compile(r"(?i)page \d")
 _LINE_END = re.compile(r"[*_ \t]*(?:\n|\Z)")
 _MOST_UNITS = 7
 _KNOWN = NAMES | SURNAMES
+_NEVER_GIVEN = ("de", "dela", "del", "dos", "ten", "ter")
 _SHORT_NAMES = ("an", "he", "do", "so", "to", "ma", "you", "go", "oh", "no")
 _OPENS_NO_NAME = (known.PLACE_WORDS | nouns.NOT_PEOPLE) - _KNOWN
 
@@ -60,7 +61,8 @@ class Run(NamedTuple):
 
     @property
     def is_whole(self) -> bool:
-        is_surname = self.name.given[0] in JOINERS  # as in Dr. de Vries
+        first = self.name.given[0]
+        is_surname = first in JOINERS or folded(first) in _NEVER_GIVEN  # as in Dr. de Vries
         return bool(self.name.surnames) and not is_surname
 
     @property
@@ -79,6 +81,8 @@ class Run(NamedTuple):
         first, *rest = words = list(map(folded, self.words))
         if not self.is_whole or self.is_cut_short or not self.may_be_name:
             return False
+        if self._is_town_and_state:
+            return False
         if first in _OPENS_NO_NAME or all(word in known.PLACES for word in words):
             return False
         if "," in self.written and (
@@ -92,6 +96,13 @@ class Run(NamedTuple):
             return False
         # Only a name such as Grace Young, all of whose words are English, needs the lexicon.
         return first in NAMES or not all(map(known.is_ordinary, words))
+
+    @property
+    def _is_town_and_state(self) -> bool:
+        town, state = self.words[0], self.words[-1]
+        has_code = re.match(r" \d{4,5}\b", self.text[self.end : self.end + 7])
+        is_state = state.isupper() and state.lower() in known.STATE_CODES
+        return is_state and bool(has_code or (folded(town) in known.PLACES and town.istitle()))
 
     @property
     def is_familiar(self) -> bool:
@@ -198,7 +209,8 @@ def _end_of_run(text: str, position: int, any_case: bool = False) -> tuple[int, 
             break
         if count > 1 and _is_credential(written, text, end):
             break
-        if (count and _NEXT_LABEL.match(text, unit.end())) or _PAGE.match(text, position):
+        is_label = count > 1 or (count and known.is_ordinary(words[0]) and words[0] not in SURNAMES)
+        if (is_label and _NEXT_LABEL.match(text, unit.end())) or _PAGE.match(text, position):
             break
         count += 1
         if not (is_nickname or (is_particle and not any_case) or unit[0] == "I"):

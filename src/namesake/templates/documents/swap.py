@@ -8,7 +8,13 @@ from namesake.items.item import Clues, Item
 from namesake.names.parts import PARTICLES
 from namesake.templates.documents import vocabulary as known
 from namesake.templates.documents.evidence import Found
-from namesake.templates.documents.gender import own_pronouns, sex_of, stated_edits
+from namesake.templates.documents.gender import (
+    described_edits,
+    has_gendered_job,
+    own_pronouns,
+    sex_of,
+    stated_edits,
+)
 from namesake.templates.documents.layout import is_english, unwrapped
 from namesake.templates.documents.mentions import (
     Genre,
@@ -78,6 +84,7 @@ def document_template(
         id=item.id,
         fields=cut(item, edits),
         label=item.label,
+        gendered_noun=in_english and any(map(has_gendered_job, own_texts)),
         why_not_they=why_not_they,
         roles=item.roles,
         evidence=found.evidence,
@@ -112,7 +119,7 @@ def _pronoun_edits(
 ) -> tuple[list[Edit], str | None]:
     """Return the slots for pronouns and their verbs, and any reason why "they" cannot be used."""
     if not re.search(rf"(?i)\b(?:{'|'.join(GENDER_OF)})\b", " ".join(item.texts)):
-        return [], None
+        return described_edits(item, mentions, []), None
     stated = {(field, start) for field, start, _, part in edits if isinstance(part, PronounSlot)}
     words = [
         word
@@ -130,6 +137,7 @@ def _pronoun_edits(
             raise Unusable("uncertain_role", f"The role of a pronoun on line {line} is unclear.")
         slots.append((word.field, word.start, word.end, PronounSlot(role, case_of(word.text))))
     verbs, is_unsure = agreement_edits([word for word in pronouns if roles[word] == "subject"])
+    slots += described_edits(item, mentions, pronouns)
     return slots + verbs, is_unsure and "A verb's form for “they” is uncertain."
 
 

@@ -62,7 +62,7 @@ FIELDS = word_set("""
     datos personales dados pessoais personliche daten kontakt contacto contato coordonnees
 """)
 CREDENTIALS = word_set("""
-    phd md rn bsn msn lpn lvn cna aprn dnp fnp np cpa mba cfa pmp pe esq jd bsc msc beng meng llb
+    phd md rn bsn msn lpn lvn cna pt aprn dnp fnp np cpa mba cfa pmp pe esq jd bsc msc beng meng llb
     llm dds dmd dvm dpt pharmd edd psyd mph msw lcsw acca aca cissp shrm phr sphr emt cdl otr ms bs
     ba ma aia leed ccrn rdh cma rd jr sr ii iii iv
 """)
@@ -139,7 +139,7 @@ TITLES = frozenset({*ENGLISH_TITLES, *OTHER_TITLES}) | word_set("""
 RANKS = word_set("""
     officer sergeant lieutenant commander captain colonel corporal major specialist petty chief
     warrant ensign airman seaman gunnery master staff detective deputy trooper chef reverend rabbi
-    imam pastor father sister nurse doctor hon honorable judge
+    imam pastor father sister nurse doctor hon honorable judge first second third class
 """)
 _NO_NAME_ENDS_SO = re.compile(
     r".{4,}(?:olog(?:y|ies|ists?)|icians?|tions?|ments?|ics|ness|ities|ity|ships?|ices|graphy)"
