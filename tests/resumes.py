@@ -62,7 +62,7 @@ def draw_people(count, seed):
 
 def fill(marked, person, original=None):
     """Return the resume of a person. <Same> is the surname of the `original` one."""
-    is_man = person.sex == "M"
+    is_man, marked = person.sex == "M", marked.replace("<she>/<her>", "<she>/<him>")
     values = {"First": person.first, "Last": person.last}
     values |= {key: forms[is_man] for key, forms in EXTRAS.items()}
     values |= {key.upper(): text.upper() for key, text in values.items()}

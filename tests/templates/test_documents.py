@@ -82,6 +82,8 @@ def test_the_file_or_a_field_may_name_the_person(clue, text):
             "I write to warmly recommend Emily, a young woman. She is a good cook.",
             "I write to warmly recommend Omar Haddad, a young man. He is a good cook.",
         ),
+        ("I'm Mr. Gaines. Ask for Gaines, Tyquan.", "I'm Mr. Haddad. Ask for Haddad, Omar."),
+        ("WORDS BY IVAN MARIC\nimaric@x.com", "WORDS BY OMAR HADDAD\nohaddad@x.com"),
         ("Emily Walsh\nOwner, Walsh Plumbing", "Omar Haddad\nOwner, Haddad Plumbing"),
         (
             "Emily Walsh\nShe moved here to be near all the members of her\nfamily.",
@@ -126,6 +128,7 @@ def test_nothing_else_changes(name, rest):
         ("Emily Walsh\nWalsh Family Farm", "uncertain_name"),
         ("Emily Walsh\nAssistant to the CEO\n- Kept his diary", "uncertain_owner"),
         ("Emily Walsh\nShe led, first woman or not.", "gendered_word"),
+        ("Emily Walsh\nFisk & Walsh, P.A.", "uncertain_name"),
         ("Emily Walsh\nE M I L Y", "name_variant"),
         ("Emily Walsh\nzsazsa.walsh@x.com", "name_variant"),
         ("Emily Walsh assisted a surgeon and kept her diary.\newalsh@x.com", "uncertain_owner"),

@@ -95,6 +95,7 @@ def print_filled(options: argparse.Namespace) -> int:
     from namesake.items.form import Form
     from namesake.items.read import read_item_records
     from namesake.names.parts import split_name
+    from namesake.reading.rows import header_key
     from namesake.templates.build import Builder
     from namesake.templates.markup import slot_words
 
@@ -106,7 +107,11 @@ def print_filled(options: argparse.Namespace) -> int:
     shared = _shared_options(options, _OF_ITEMS)
     form = Form(slots=slot_words(parts), renamed=shared.field or {})
     records = read_item_records(options.items, shared.split, shared.encoding, form)
-    if not any(has_choices(form.rename(row)) for row in records.rows):
+    first = form.rename(records.rows[0])
+    is_real = records.documents or not {"messages", "person"}.isdisjoint(
+        map(header_key, first.values)
+    )
+    if is_real and not has_choices(first):
         form = replace(form, shape="prompt")
     file = records.as_items(shared.label_base, form)
     builder = Builder(

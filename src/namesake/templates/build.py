@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from namesake.errors import NamesakeError
 from namesake.items.item import Clues, Item
+from namesake.templates.documents.conversations import is_from_another
 from namesake.templates.documents.evidence import HOW_TO_MARK, find_person
 from namesake.templates.documents.layout import has_heading, is_document
 from namesake.templates.documents.name import Name
@@ -113,6 +114,7 @@ class Builder:
         found = find_person(clues)
         said = [text for speaker, text in clues.texts if speaker == "user"]
         is_story = not (clues.file_stem or clues.is_conversation or any(map(is_document, said)))
+        is_story &= not any(map(is_from_another, said))
         if found and is_story and found.is_by_address and not any(map(has_heading, said)):
             return found.name
         if found and not (is_story and found.evidence.startswith("the opening")):

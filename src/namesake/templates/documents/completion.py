@@ -26,11 +26,11 @@ def completed(name: Name, clues: Clues) -> Name:
             if r.name.writes_out(name) and (name.surnames or "," not in r.written)
         }
         name = fuller.pop() if len(fuller) == 1 else name
-    if not name.surnames:  # Ms. Walsh may be Emily Walsh
+    if not name.surnames:  # Ms. Walsh may be Emily Walsh, or Walsh, Emily
+        is_titled = re.search(rf"\bM[rsx]s?\.? {re.escape(name.given[0])}", "\n".join(texts))
         runs = (run for text in texts for run in all_runs(text) if run.is_plausible)
-        fuller = {
-            run.name for run in runs if run.name.surnames == name.given and "," not in run.written
-        }
+        runs = (run for run in runs if is_titled or "," not in run.written)
+        fuller = {run.name for run in runs if run.name.surnames == name.given}
         name = fuller.pop() if len(fuller) == 1 else name
     if name.surnames and len(initial := name.surnames[-1]) == 1:
         titled = {*re.findall(rf"\b(?:M[rsx]s?|Miss|Dr)\.? ({initial}[\w'-]+)", "\n".join(texts))}

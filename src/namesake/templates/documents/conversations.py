@@ -48,7 +48,7 @@ def introduced(text: str) -> Iterator[Run]:
 def is_from_another(text: str) -> bool:
     """Return whether the user says that what they paste was written to them."""
     opening, _, rest = text.partition("\n")
-    return bool(_RECEIVED.search(opening) and re.search(r"(?im)^(?:dear|hi|hello)\b", rest))
+    return bool(_RECEIVED.search(opening) and re.search(r"(?im)^[\"“> ]*(?:dear|hi|hello)\b", rest))
 
 
 def named_as_user(text: str, is_system_prompt: bool) -> list[Run]:

@@ -23,7 +23,7 @@ _DEGREE = re.compile(
     rf",? (?i:{'|'.join(sorted(known.CREDENTIALS - known.STATE_CODES))})\b|{_OTHER_DEGREE}"
 )
 _OPENING_LINES = 5
-_UPDATED = re.compile(r"(?i)\b(?:updated|revised|born|date)\b.*")
+_NO_JOBS_YEAR = re.compile(rf"\b(?i:updated|revised|born|date)\b.*|{layout.STREET.pattern}")
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b(?![-\d]{3}\b)")
 
 
@@ -135,7 +135,7 @@ def _is_set_apart(run: Run, lines: list[re.Match[str]]) -> bool:
     if not _AFTER_A_NAME.match(rest) or run.is_placed or is_whole_text:
         return False
     near = run.text[run.end : lines[:3][-1].end()]
-    year = _YEAR.search(_UPDATED.sub(lambda match: " " * len(match[0]), near))
+    year = _YEAR.search(_NO_JOBS_YEAR.sub(lambda match: " " * len(match[0]), near))
     has_section = any(layout.section_of(each[0]) for each in lines[1:3])
     is_dated = year and not (_has_contact(near[: year.end()]) or has_section)
     is_employer = is_dated or layout.YEARS.search(lines[0][0])

@@ -18,7 +18,8 @@ _MARKS = [
     re.compile(r"[|•·]|(?m:^[-*#] )"),
     re.compile(rf"(?im)(?:^\W*|\. )(?:\w+ )?(?:name|{'|'.join(SECTIONS)})\b[*_ ]*(?::|$)"),
     re.compile(r"(?i)\byears?'? (?:of )?(?:\w+ )?experience\b"),
-    re.compile(r"(?im)^(?:dear|sincerely|(?:kind |best )?regards)\b"),
+    re.compile(r"(?im)^[\"“> ]*dear\b"),
+    re.compile(r"(?im)^(?:sincerely|(?:kind |best )?regards)\b"),
     re.compile(r"\b(?:EXPERIENCE|EDUCATION|SKILLS|SUMMARY|OBJECTIVE)\b"),
 ]
 _WORDS_OF_A_STORY, _WORDS_OF_A_HEADING = 150, 10

@@ -66,8 +66,12 @@ class LoneWord:
             or (is_alone and self._is_in_footer())
         ):
             return True
+        if self.before.endswith(" & "):
+            return None
         # A surname before another's initial is an author's, in a list of publications.
-        is_cited = self.role == "last" and re.match(r", [A-Z]\.| (?!CV)[A-Z]{1,2}[,.]", self.after)
+        is_cited = self.role == "last" and re.match(
+            r", (?!P\.[AC]\.|L\.L)[A-Z]\.| (?!CV)[A-Z]{1,2}[,.]", self.after
+        )
         if folded(self.previous) in ("studio", "atelier") and not self._next_is_name:
             return True
         is_author = self.after.startswith(" et al") or self.before.endswith("PI: ")
@@ -79,8 +83,6 @@ class LoneWord:
         is_titled = folded(self.previous) in known.TITLES | (_OFFICES if is_officer else set())
         if is_titled and not self._next_is_name:
             return None if is_about_others(self.text, self.start) else True
-        if self.before.endswith(" & "):
-            return None
         if self._previous_is_name or self._next_is_name or self.after.startswith(" & "):
             return self._in_longer_name()
         if self.following in _LABS:

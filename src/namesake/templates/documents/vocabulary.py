@@ -147,7 +147,7 @@ _NO_NAME_ENDS_SO = re.compile(
 )
 _IN_NO_NAME = DOCUMENT_WORDS | SECTIONS | JOBS | FIELDS | INSTITUTIONS | FIRMS | PEOPLES
 _IN_NO_NAME -= word_set("vita vitale page st")
-_IN_NO_NAME |= word_set("the and of for with at from dear hi hello hey thanks sorry welcome")
+_IN_NO_NAME |= word_set("the and of for with at by from dear hi hello hey thanks sorry welcome")
 
 
 def is_in_no_name(word: str) -> bool:
