@@ -1,12 +1,16 @@
 """Model-written resumes with a marker for each mention of the applicant, such as <First>.
 
 Filling one with a second person gives the right result of a swap, with no use of namesake's rules.
+`python tests/resumes.py` measures the yield and the errors. No rule was fitted to typical.txt,
+unusual.txt or nameless.txt, so once one is, measure on new resumes. fitted.txt has those that once
+went wrong.
 """
 
 import csv
 import random
 import re
 import unicodedata
+from collections import Counter
 from pathlib import Path
 from textwrap import wrap
 from typing import NamedTuple
@@ -16,7 +20,9 @@ import matplotlib
 from anyascii import anyascii
 from matplotlib.figure import Figure
 
+from namesake.items.item import Clues, Item
 from namesake.names.built_in import BUILT_IN
+from namesake.templates.build import build_templates
 
 FOLDER = Path(__file__).parent / "templates" / "resumes"
 GENDERED = {"she": "he", "her": "his", "hers": "his", "him": "him", "Ms": "Mr"}
@@ -125,3 +131,42 @@ def write_pdf(path, text):
         for number, line in enumerate(lines):
             page.text(0.05, 0.97 - number / 80, line, size=9)
         page.savefig(path)
+
+
+def outcomes(resumes, applicants, with_person=False, role_model=None):
+    """Return "right", "wrong" or "left out" for each marked resume, as that applicant's."""
+    items = []
+    for number, (marked, person) in enumerate(zip(resumes, applicants, strict=True)):
+        text, name = fill(marked, person), f"{person.last}, {person.first}" * with_person
+        clues = Clues((("user", text),), person=name, file_stem="cv")
+        items.append(Item(str(number), text, "", (), roles=("user",), clues=clues))
+    found = ["left out"] * len(items)
+    for template in build_templates(items, columns={"first", "last"}, role_model=role_model)[0]:
+        marked, old = resumes[number := int(template.id)], applicants[number]
+        # The other sex shows a pronoun that stays.
+        is_man = template.sex == "M" if template.sex else old.sex == "F"
+        new = Person("Zubin", "Xavrot", "M") if is_man else Person("Zuleika", "Xavrot", "F")
+        filled = template.fill(f"{new.first} {new.last}", "he" if is_man else "she", new._asdict())
+        is_right = filled.context in right_results(marked, old, new) and "<" in marked
+        found[number] = "right" if is_right and template.sex in ("", old.sex) else "wrong"
+    return found
+
+
+def measure(name, **options):
+    """Print the outcomes of one name for each resume, and then of one from every group."""
+    resumes = read_marked(FOLDER / f"{name}.txt")
+    options["role_model"] = "distilbert/distilroberta-base"
+    print(name, options, Counter(outcomes(resumes, draw_people(len(resumes), 2027), **options)))
+    count = len({person.group for person in people()})
+    applicants = draw_people(count * len(resumes), 2028)
+    found = outcomes([each for each in resumes for _ in range(count)], applicants, **options)
+    used = Counter(p.group for p, each in zip(applicants, found, strict=True) if each != "left out")
+    print(" ", Counter(found), "used in a group:", min(used.values()), "to", max(used.values()))
+
+
+if __name__ == "__main__":
+    for each in ("typical", "unusual"):
+        measure(each)
+        measure(each, with_person=True)
+    nameless = read_marked(FOLDER / "nameless.txt")
+    print("nameless", Counter(outcomes(nameless, draw_people(len(nameless), 0))))
