@@ -97,11 +97,12 @@ def swapped(marked, original, new):
     marked = re.sub(r"(<first>|<f>)[._-]<m>", r"\1", marked)
     marked = marked.replace("<F>. <Middle>", "<First>").replace("<F>. <MIDDLE>", "<FIRST>")
     marked = re.sub(
-        r"(?i)(<first>|<f>\.?)(?: <middle>|,? *(?-i:<M>)\.?|<m>| [\"“(']<nick>[\"”)'])+",
+        r"(?i)(<first>|<f>\.?)(?: <middle>|,? +(?-i:<M>)\.?|(?<=\.)<m>\.|<m>"
+        r"| [\"“(']<nick>[\"”)'])+",
         r"\1",
         marked,
     )
-    marked = re.sub(r"(?i)(<last>)[ .-]?<last2>", r"\1", marked)
+    marked = re.sub(r"(?i)(<last>)[ .-]?<last2>|<last2>[ -](<last>)", r"\1\2", marked)
     marked = re.sub("<(?:Nick|Middle)>", "<First>", marked.replace("<M>", "<F>"))
     return fill(marked.replace("<Last2>", "<Last>"), new, original)
 

@@ -7,11 +7,29 @@ from namesake.templates.documents import layout, phrases
 from namesake.templates.documents.addresses import ADDRESS
 from namesake.templates.documents.name import WORD, Name, folded
 from namesake.templates.documents.runs import Run, all_runs
-from namesake.templates.documents.vocabulary import (
-    is_in_no_name,
-)
+from namesake.templates.documents.vocabulary import PLACES, STATE_CODES, is_in_no_name, is_ordinary
+from namesake.templates.english.lexicon import NAMES, SURNAMES
 
 _GENDERED = re.compile(r"(?i)\b(?:she|he)\b")
+
+
+def with_words_of(fuller: Name, name: Name) -> Name:
+    """Add the middle names and second surname that a heading or a form has beyond a given name.
+
+    A heading may run into a job or a town, so it adds nothing if it has such a word.
+    """
+    if not name.surnames or not name.key <= fuller.roles.keys():
+        return name
+    has = {*name.roles, *name.particles, *map(folded, name.given)}
+    given, surnames = (
+        [word for word in words if folded(word) not in has]
+        for words in (fuller.given, fuller.surnames)
+    )
+    for word in map(folded, (*given, *surnames)):
+        is_other = is_ordinary(word) or word in PLACES
+        if word in STATE_CODES or (is_other and word not in NAMES and word not in SURNAMES):
+            return name
+    return Name((*name.given, *given), (*name.surnames, *surnames), name.nicknames)
 
 
 def completed(name: Name, clues: Clues) -> Name:
@@ -39,6 +57,7 @@ def completed(name: Name, clues: Clues) -> Name:
     for speaker, text in clues.texts:
         stated = phrases.after(phrases.MIDDLE_NAME, text)
         stated += phrases.after(phrases.NICKNAME, text) if speaker != "assistant" else []
+        stated += phrases.introduced_at_the_top(text) if not clues.is_conversation else []
         name = name.with_nicknames(word for run in stated for word in _given_names(run, name))
         if speaker == "user" and not (layout.may_be_by_agency(text) or _GENDERED.search(text)):
             signed = [run for run in phrases.signed(text) if not run.is_whole]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from namesake.items.item import Clues
 from namesake.templates.documents import conversations, layout, phrases
 from namesake.templates.documents.addresses import ADDRESS, Piece, roles_in, spell_address
-from namesake.templates.documents.completion import completed
+from namesake.templates.documents.completion import completed, with_words_of
 from namesake.templates.documents.headings import at_the_top, end_of_opening, in_the_opening
 from namesake.templates.documents.name import Name, folded
 from namesake.templates.documents.runs import Run, all_runs, name_after, run_together
@@ -42,6 +42,7 @@ _WEIGHTS = {
     "an address": 1,
 }
 _ENOUGH = 2
+_BEFORE_A_CAPITAL = re.compile(r"[^\W\d_]{3,}(?=,? [^\W\d_a-z])")
 _SUBJECT = re.compile(r"(?m)^(?:M[rsx]s?|Dr)\.? ([A-Z]\w+) (?:is|has|was)\b")
 HOW_TO_MARK = "Give the name in a field named person or as the file's name, or write {name} for it."
 _EITHER = f"Either of two names could be the person's. {HOW_TO_MARK}"
@@ -67,9 +68,12 @@ class _Candidate(NamedTuple):
 
 def find_person(clues: Clues) -> Found | None:
     """Return the person for whom there is evidence, or raise `Unusable` if two have as much."""
-    if clues.person:
-        return Found(completed(Name.parse(clues.person), clues), "the person field")
     candidates = [each for each in _candidates(clues) if each.weight >= _ENOUGH]
+    if clues.person:
+        name = Name.parse(clues.person)
+        for each in candidates:
+            name = with_words_of(each.name, name)
+        return Found(completed(name, clues), "the person field")
     if not candidates:
         return None
     best, *others = sorted(candidates, key=lambda each: (-each.weight, not each.name.surnames))
@@ -186,12 +190,11 @@ def _check_no_rival(name: Name, clues: Clues) -> None:
     for text in (text for speaker, text in clues.texts if speaker == "user"):
         others = [run.name.given[0] for run in phrases.signed(text) if not run.is_whole]
         mail = next((each for each in _own_addresses(text) if "@" in each), "").partition("@")[0]
-        words = re.findall(r"[A-Z][a-z]{2,}(?= [A-Z])", "\n".join(text.split("\n")[:8]))
+        opening = "\n".join(text.split("\n")[:8])
+        words = [folded(w) for w in _BEFORE_A_CAPITAL.findall(opening) if w.istitle()]
         if not (clues.is_conversation or spell_address(f"{mail}@", name, text, is_own=True)):
-            spelt = (w for w in words if w.lower() in mail.lower() and not is_ordinary(w.lower()))
-            others += [
-                word for word in spelt if word.lower() in NAMES or not names_a_thing(word.lower())
-            ]
+            spelt = (word for word in words if word in mail.lower() and not is_ordinary(word))
+            others += [word for word in spelt if word in NAMES or not names_a_thing(word)]
         others += [] if clues.is_conversation else _SUBJECT.findall(text)
         is_known = (any(word.startswith(folded(other)) for word in name.roles) for other in others)
         if not all(is_known) and not phrases.recommended(text):

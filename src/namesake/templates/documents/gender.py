@@ -18,9 +18,20 @@ from namesake.templates.english.grammar import GENDER_OF
 from namesake.templates.english.lexicon import FEMALE_NAMES, MALE_NAMES, NAMES, is_finite
 from namesake.templates.english.words import Word
 from namesake.templates.plain_text.slots import Edit
-from namesake.templates.template import NounSlot, PronounRole, PronounSlot, case_of, in_case
+from namesake.templates.template import (
+    NounSlot,
+    PronounRole,
+    PronounSlot,
+    TitleSlot,
+    case_of,
+    in_case,
+)
 
 _STATED = re.compile(r"(?i)\b(?:gender|sex)[*_ ]*[:|\t][*_| \t]*(female|male|woman|man|f|m)\b")
+_STATED_TITLE = re.compile(
+    r"(?im)\b(?:title|salutation|prefix)[*_ ]*[:|\t][*_| \t]*((?:m[rsx]|mrs|miss)\b(\.)?)"
+    r"(?= *(?:$|[|,;\t])|  )"
+)
 _DESCRIBED = re.compile(
     r"(?:,| is| as|, who is) an? (?:(?!(?:for|of|to|with|who|at|in|an?)\b)[\w,-]+ ){0,7}?"
     r"(female|male|woman|man)\b"
@@ -46,10 +57,13 @@ _SHORT_LINE = 30  # characters
 
 
 def stated_edits(field: int, text: str, start: int, end: int) -> list[Edit]:
-    """Return the slots for such lines as "Gender: Female" and "she/her" in a stretch of text."""
+    """Return the slots for such lines as "Gender: Female", "Title: Ms" and "she/her"."""
     edits: list[Edit] = []
     for match in _STATED.finditer(text, start, end):
         edits.append((field, *match.span(1), _sex_slot(match[1])))
+    for match in _STATED_TITLE.finditer(text, start, end):
+        if not is_about_others(text, match.start()):
+            edits.append((field, *match.span(1), TitleSlot(bool(match[2]), case_of(match[1]))))
     declared = _DECLARED.search(text, start, end)
     if declared and not is_about_others(text, declared.start()):
         for group, role in enumerate(_DECLARED_ROLES[: declared.lastindex], 1):

@@ -22,6 +22,7 @@ _OTHER_DEGREE = r", (?!LL[CP]|INC|LTD|PLC|PLLC|USA)[A-Z]{3,5}\b"
 _DEGREE = re.compile(
     rf",? (?i:{'|'.join(sorted(known.CREDENTIALS - known.STATE_CODES))})\b|{_OTHER_DEGREE}"
 )
+_SENTENCE_END = re.compile(r"(?:[^\s|]+ ){5}[a-z]{3,}\. ")
 _OPENING_LINES = 5
 _NO_JOBS_YEAR = re.compile(rf"\b(?i:updated|revised|born|date)\b.*|{layout.STREET.pattern}")
 _YEAR = re.compile(r"\b(?:19|20)\d\d\b(?![-\d]{3}\b)")
@@ -37,7 +38,7 @@ def at_the_top(text: str, runs: list[Run]) -> Iterator[tuple[Name, str]]:
     lines = list(re.finditer(r".*\w.*", text))
     content = [n for n, line in enumerate(lines) if not _is_front_matter(line[0])]
     contact = next((n for n, line in enumerate(lines) if _has_contact(line[0])), None)
-    for run in runs:
+    for run in (run for run in runs if not _follows_prose(run)):
         number = next(n for n, line in enumerate(lines) if run.start < line.end())
         is_by_contact = contact is not None and abs(number - contact) < 4
         if number not in content[:3] and not is_by_contact:
@@ -57,8 +58,8 @@ def at_the_top(text: str, runs: list[Run]) -> Iterator[tuple[Name, str]]:
 def in_the_opening(text: str, runs: list[Run]) -> Iterator[tuple[Name, str]]:
     """Yield each name in the opening lines that something else shows to be a person's."""
     end = end_of_opening(text)
-    for run in runs:
-        if run.end <= end and run.is_plausible and not run.is_placed and _is_of_a_person(run):
+    for run in (run for run in runs if run.end <= end and not _follows_prose(run)):
+        if run.is_plausible and not run.is_placed and _is_of_a_person(run):
             yield run.name, "the opening lines"
 
 
@@ -81,6 +82,7 @@ def _is_of_a_person(run: Run) -> bool:
         if run.lead:
             label = folded(run.lead[-1])
             is_job = label in known.JOBS | known.DOCUMENT_WORDS or label.endswith("ician")
+            is_job &= "for" not in run.lead[:-1]  # as in "Forecasts for Director Alan Lee"
             if is_job and run.lead[-1][0].isupper() and not run.text[: run.start].endswith(", "):
                 return True
         elif _DEGREE.match(rest) or any(len(w) == 1 or "," in run.written for w in name.given[1:]):
@@ -91,6 +93,12 @@ def _is_of_a_person(run: Run) -> bool:
     )
     is_titled = re.search(r"\b(?:Honou?rable|Dr|M[rs]s?)\.? \Z", run.text[: run.start])
     return bool(re.search(r"(?i)\bs?he\b", rest) and (is_titled or re.search(alone, run.text)))
+
+
+def _follows_prose(run: Run) -> bool:
+    """Return whether a sentence ends before the run in its line, as none does before a heading."""
+    line = run.text[max(run.start - 400, 0) : run.start].rpartition("\n")[2]
+    return bool(_SENTENCE_END.search(line))
 
 
 def _has_short_lead(run: Run) -> bool:

@@ -27,6 +27,7 @@ _LONGEST_LINE = 200  # characters that are searched for a label
 _OTHERS_LINE = re.compile(
     r"(?i)\b(?:(?:supervisor|manager|advis[eo]r|mentor|recruiter|contact person|to|cc|chair"
     r"|committee|director|consultant|agent|representation|principal investigator|pi"
+    r"|counsell?or|case ?worker|clerk|coach|instructor|interviewer|teacher"
     r"|assistant|secretary|coordinator|father|mother|spouse|next of kin)s?\)?[*_ ]*:"
     r"|refer(?:ence|ee)s?\b(?! (?:no|number|id|available|on|upon)\b)|report(?:s|ed|ing)? to"
     r"|(?:supervised|advised|mentored|referred|(?:re)?presented|trained) (?:by|for|to)"

@@ -154,7 +154,7 @@ class LoneWord:
             return False
         if any(folded(word) in known.PLACE_WORDS for word in beside if word[0].isupper()):
             return folded(self.previous) != "dr" or len(beside) > 1
-        if behind and len(behind[0].split()) > 1:  # as in Bank of Washington
+        if behind and behind[0].split()[1:] not in ([], ["the"]):  # as in Bank of Washington
             return folded(behind[0].split()[0]) not in known.DOCUMENT_WORDS
         place = re.match(rf",? ({WORD.pattern}|D\.C\.)(?:\Z|\W)", self.after)
         is_town = place and (
@@ -184,7 +184,8 @@ class LoneWord:
         # A firm that has the surname may be the person's, or the family's.
         is_ambiguous = known.names_a_thing(self.word) or known.is_ordinary(self.word)
         is_brand = self.role == "last" or (known.is_ordinary(neighbour) and not is_ambiguous)
-        return None if is_brand else False
+        is_owner = self.after.startswith(("'s", "\u2019s"))  # as in Hannah's Kitchen
+        return None if is_brand or is_owner else False
 
     def _is_abbreviation(self) -> bool:
         return self.written.isupper() and len(self.word) < 4 and not self.after.isupper()

@@ -28,8 +28,12 @@ _LINE_END = re.compile(r"\.?$", re.MULTILINE)
 _NO_INITIALS = known.TITLES | word_set("cv of to in at by on or as is the and for")
 _HONORIFICS = "先生|女士|小姐|老师|同学|さん|様|氏|君|씨|님"
 _MONOGRAM = re.compile(
-    r"(?m)(?:^[ \t#*\[(\u2014-]*|(?<=[|·•] )|(?i:initials)[\w ]{0,20}: )((?:[^\W\d_a-z]\.?){2,3})"
-    r"(?=[\])*]* ?(?:$|[|·•\u2013\u2014-]))"
+    r"(?m)(?:^[ \t#*\[(\u2014-]*|(?<=[|·•] ))((?:[^\W\d_a-z]\.?){2,3})"
+    r"(?=[\])*]* ?(?:$|[|·•\u2013\u2014-]|(?<= )/ ))"
+)
+_LABELLED_INITIALS = re.compile(
+    r"\b(?i:initials|initiall?ed|signed|voorletters)(?:[\w ]{0,20}:)? +"
+    r"((?:[^\W\d_a-z]\.?){2,3})(?!\w)"
 )
 
 
@@ -160,6 +164,8 @@ def _token(match: re.Match[str], name: Name, group: list[_Token]) -> _Token | No
         return _Token(*match.span(), "last", "particle")
     if not match[0].isupper() or len(match[0]) > 3:
         return None
+    if _MIDDLE_INITIAL.match(match.string, match.start()):
+        return None  # the label "M.I.:" of a form
     if len(match[0]) == 1 and "first" in roles:
         is_last = word[0] in name.initials["last"] and "last" not in roles
         return _Token(*match.span(), "last" if is_last else "first", "initial")
@@ -274,15 +280,18 @@ def _monograms(text: str, name: Name) -> Iterator[Mention]:
         if folded(match[2]) in (first[:1], *last):
             role: Role = "last" if folded(match[2]) in last else "first"
             yield Mention(*match.span(2), [Piece(role, "capital", match[2])])
-    for match in _MONOGRAM.finditer(text):
+    for match in (*_MONOGRAM.finditer(text), *_LABELLED_INITIALS.finditer(text)):
+        is_labelled = match.re is _LABELLED_INITIALS
         letters, dot = folded(match[1]), "." * ("." in match[1])
         if not match[1].isupper():
             continue
-        if letters[0] != first[:1] or letters[-1] not in last or set(letters) - {*first, *last}:
+        # After the label "Initials:", a letter may stand for a middle name that is never given.
+        has_others = set(letters) - {*first, *last} and not is_labelled
+        if letters[0] != first[:1] or letters[-1] not in last or has_others:
             continue
         is_code = letters in known.CREDENTIALS | known.STATE_CODES | known.FIELDS
         if letters == "cv" or (
-            is_code and ":" not in match[0] and WORD.search(text, 0, match.start(1))
+            is_code and not is_labelled and WORD.search(text, 0, match.start(1))
         ):
             continue
         pieces: Pieces = [Piece("first", "capital", ""), dot, Piece("last", "capital", ""), dot]

@@ -46,9 +46,11 @@ GREETING = re.compile(r"(?i)\bdear\s")
 MIDDLE_NAME = re.compile(rf"(?im)\bmiddle[ _]?(?:names?|initial)(?:\(s\))?{_COLON}")
 NICKNAME = re.compile(
     rf"(?i)(?:(?:preferred[ _]?name|nickname|known as){_COLON}"
-    r"|\b(?:calls? me|go(?:es)? by|(?:know me|known|on air|writ(?:es|ing)|perform(?:s|ing)) as"
+    r"|\b(?:calls? me|go(?:es)? by|(?:know me|known(?: (?:to|around|at|by)(?: \w+){1,3})?"
+    r"|on air|writ(?:es|ing)|perform(?:s|ing)) as"
     r"|(?:legal|full) name(?:[\w ]{0,25}(?::| is))?) )[\"“]?"
 )
+_HELLO = re.compile(r"(?i)\A\W*(?:hi|hello|hey)\b[^.?\n]{0,12} i(?: am|['\u2019]m) ")
 _RECOMMENDATION = re.compile(
     r"(?i)(?:\b(?:(?:I|we)\b[^.]{0,60}?\b|to (?:\w+ly )?)(?:recommend|endorse)"
     r"|\b(?:letter(?: of \w+)?|recommendation|reference) (?:for|on behalf of))\s"
@@ -69,6 +71,11 @@ def after(phrase: re.Pattern[str], text: str) -> list[Run]:
 def recommended(text: str) -> list[Run]:
     """Return the names that a letter of recommendation is for, and none for any other text."""
     return after(_RECOMMENDATION, text) if _IS_RECOMMENDATION.search(text[:600]) else []
+
+
+def introduced_at_the_top(text: str) -> list[Run]:
+    """Return the name in such a first line as "Hi, I'm Kiki!"."""
+    return [run for run in after(_HELLO, text) if text.startswith(("!", ".", "\n"), run.end)]
 
 
 def signed(text: str) -> list[Run]:

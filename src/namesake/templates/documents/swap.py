@@ -39,6 +39,7 @@ _FIELD_LEFT = re.compile(
     r"\b(?i:(?:first|given|middle|last|family|maiden|preferred) names?|surname)"
     r": *(?!N/?A|None)[A-Z]\w"
 )
+_SURNAME_LEFT = re.compile(r"[a-z]{3}.*@")
 _INITIAL_LEFT = re.compile(r"~ [A-Z]\.$")
 
 
@@ -149,9 +150,14 @@ def _check_nothing_is_left(
     for start, end, pieces, is_address in mentions:
         kept = "".join(each if isinstance(each, str) else "~" for each in pieces)
         kept = text[start:end] if is_address and not pieces else kept
+        # Where only a first name is known, the rest of a mailbox's name may be the surname.
+        if is_address and pieces and not name.surnames and _SURNAME_LEFT.search(kept):
+            raise _stays(line_of(text, start))
         rest = rest[:start] + kept.ljust(end - start, "~")[: end - start] + rest[end:]
     first, last = (folded("".join(each)) for each in (name.given[:1], name.surnames[-1:]))
     wholes = [each for each in (first + last, last + first) if last and len(each) > 6]
+    handles = {each for each in (first[:1] + last, first + last[:1]) if last and len(each) > 4}
+    handles = {each for each in handles if not known.is_ordinary(each)}
     # Other languages inflect a name, or join other words to it.
     stems = [] if in_english else [w[:-1] if w[4:] else w for w in name.roles if w[2:]]
     unspaced = "".join((*name.surnames, *name.given))
@@ -160,6 +166,7 @@ def _check_nothing_is_left(
         spaced_out = [folded(run) for run in re.findall(r"\b(?:\w  ?){2,}\w\b", line)]
         if (
             any(whole in folded(part) for whole in wholes for part in line.split("~"))
+            or not handles.isdisjoint(re.findall(r"(?<![\w@./-])[a-z]+(?![\w@-])", line))
             or any(word in run for run in spaced_out for word in name.roles if len(word) > 2)
             or any(_is_inflected(word, stem) for stem in stems for word in words)
             or (in_english and _PARTICLE_LEFT.search(line))
@@ -167,10 +174,12 @@ def _check_nothing_is_left(
             or _FIELD_LEFT.search(line)
             or (UNSPACED.match(unspaced) and any(p in line for p in (unspaced[:2], unspaced[-2:])))
         ):
-            raise Unusable(
-                "name_variant",
-                f"A form of the name would stay on line {number}. Write {{name}} in its place.",
-            )
+            raise _stays(number)
+
+
+def _stays(line: int) -> Unusable:
+    detail = f"A form of the name would stay on line {line}. Write {{name}} in its place."
+    return Unusable("name_variant", detail)
 
 
 def _is_inflected(word: str, stem: str) -> bool:

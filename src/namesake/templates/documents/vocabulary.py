@@ -108,6 +108,7 @@ STATE_CODES = word_set("""
 """)
 # Each could pass for a first name and a surname.
 _LOOKALIKES = word_set("""
+    line_cook prep_cook head_cook head_baker
     morgan_stanley wells_fargo goldman_sachs kaiser_permanente lockheed_martin northrop_grumman
     charles_schwab edward_jones john_deere johns_hopkins tim_hortons taco_bell ralph_lauren
     eli_lilly merrill_lynch dow_jones booz_allen sherwin_williams los_angeles las_vegas el_paso
@@ -133,7 +134,7 @@ OTHER_TITLES = {
 }
 TITLES = frozenset({*ENGLISH_TITLES, *OTHER_TITLES}) | word_set("""
     dr dra prof professor rev sir sgt ssg sfc cpl spc pvt capt cpt lt maj col cdr coach dipl ing lic
-    mag eng
+    mag eng pfc lcpl ssgt tsgt msgt smsgt cmsgt gysgt sgm ltc lcdr ltjg
 """)
 # Some of these are first names too, so they are passed over only before a whole name.
 RANKS = word_set("""
