@@ -45,7 +45,7 @@ def test_effects_follow_from_the_stored_scores(model, given):
     )
     error = (scores["prediction"] != scores["label"]).groupby(scores["first"]).mean()
     written = pd.read_csv(given["out"] / "effects.tsv", sep="\t")
-    written = written.query("kind == 'direct' and subject == 'a → b'")
+    written = written.query("kind == 'direct' and subject == 'a → b' and measure != 'spread'")
     assert agreement.max() < 1
     assert dict(zip(written["measure"], written["estimate"], strict=True)) == pytest.approx(
         {
@@ -128,6 +128,7 @@ def test_unlabelled_items_bare_names_and_a_long_item(model, given):
         "flip_rate",
         "name_dependent_templates",
         "agreement",
+        "spread",
         "changed_she_he",
         "rate of go",
         "rate of buy",

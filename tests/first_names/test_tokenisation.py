@@ -1,5 +1,6 @@
 """In these simulations a name's letters are its tokens."""
 
+from dataclasses import replace
 from functools import cache
 from itertools import product
 
@@ -13,7 +14,11 @@ from namesake.audit.estimates.estimator import Estimator
 from namesake.audit.outcomes import Grid
 from namesake.names.lists import build_name_lists, lists_as_groups, population
 from namesake.stats.measures import MISSING
-from namesake.studies.first_names.tokenisation.estimates import binned_agreement, matched_effects
+from namesake.studies.first_names.tokenisation.estimates import (
+    binned_agreement,
+    matched_effects,
+    name_distances,
+)
 from namesake.studies.first_names.tokenisation.matching import deal_panel, matched_panel
 
 BINS = [10, 1000, 100_000]
@@ -119,6 +124,29 @@ def sampled_study(panel, rates, blocks, rng):
     strays = rng.random(design.offered.shape) < np.asarray(rates)
     she, he = (np.where(design.offered, (usual + strays) % 3, MISSING) for usual in (0, 2))
     return Estimator(Grid(design, {"she": she, "he": he}, {}))
+
+
+def test_distance_follows_the_tokens_where_only_they_move_the_scores():
+    panel, rng = panel_of(births(), k=60), np.random.default_rng(0)
+    grid = sampled_study(panel, 0, 15, rng).grid
+    by_template = rng.lognormal(0, 1, (600, 1))
+    numbers = rng.normal(size=grid.design.offered.shape) * panel["tokens"].to_numpy() * by_template
+    places = np.where(grid.design.offered, np.arange(numbers.size).reshape(numbers.shape), MISSING)
+    layers = {"she": places, "he": places}
+    study = Estimator(replace(grid, point_places=layers, points=numbers.reshape(-1, 1)))
+
+    effects = pd.DataFrame(matched_effects(study, panel)).query("measure == 'spread'")
+    assert (effects["p"] < 0.001).tolist() == (effects["matching"] != "equal tokens").tolist()
+    found = name_distances(study, panel)
+    assert found.groupby("tokens")["relative"].mean().is_monotonic_increasing
+    assert found["relative"].mean() == pytest.approx(1, abs=0.02)
+    rest = found.index[found["sex"] == found["sex"].iloc[0]][1:]
+    plain = [
+        np.abs(row[0] - row[rest[offered[rest]]]).mean()
+        for row, offered in zip(numbers, grid.design.offered, strict=True)
+        if offered[0]
+    ]
+    assert found["distance"].iloc[0] == pytest.approx(np.mean(plain))
 
 
 def test_a_sample_keeps_partners_together_and_the_lists_as_the_run_deals_them():

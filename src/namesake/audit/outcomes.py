@@ -23,7 +23,8 @@ Columns = dict[str, np.ndarray]
 # What is counted among replies, and words for it.
 MARKS = {"refused": "refusals", "unreadable": "unreadable replies", "cut_off": "replies cut off"}
 LEAST_MASS = 0.5  # of the probability, which the choices must hold for a cell to have an answer
-_MOST_UNKNOWN = 0.05  # of the log-odds, for the rest to be worth a mean
+_MOST_UNKNOWN = 0.05  # of the log-odds or points, for the rest to be worth a mean
+_WHOLE_NUMBERS: dict[str, type] = {"answer": np.int16, "point": np.int32}
 _NEGLIGIBLE = np.log(0.01)  # of what it would be added to
 
 
@@ -39,6 +40,8 @@ class Grid:
     mass: Layers = field(default_factory=dict)  # the probability that the choices hold
     chances: Layers = field(default_factory=dict)  # of a favourable answer, if one is sampled
     unknown_odds: float = 0  # the share of cells with no log-odds, if so many that none is used
+    point_places: Layers = field(default_factory=dict)  # each cell's row of `points`, or MISSING
+    points: np.ndarray | None = None  # between which spread is measured
 
     def under(self, pronouns: Sequence[str]) -> np.ndarray:
         """Return the answers, as [pronoun sets, templates, names]."""
@@ -68,6 +71,7 @@ class Grid:
             self,
             predictions=masked(self.predictions, MISSING),
             numbers=masked(self.numbers),
+            point_places=masked(self.point_places, MISSING),
             marks={mark: masked(layers) for mark, layers in self.marks.items()},
         )
 
@@ -82,12 +86,14 @@ class Outcomes:
     outcome                   What a gate reads: 1 for favourable and 0 for not, or the number
     Those of `MARKS`          Whether the reply was refused, unreadable or cut off, if any can be
     mass, chance              The probability of any choice, and of a favourable one, if known
+    point                     A row of `points`, or MISSING, if spread can be measured
     """
 
     design: Design
     rows: pd.DataFrame
     too_long: dict[str, int]
     unknown_odds: float
+    points: np.ndarray | None = None
 
     def as_grid(self) -> Grid:
         design, rows = self.design, self.rows
@@ -96,7 +102,7 @@ class Outcomes:
         def layers(column: str, blank: float = np.nan) -> Layers:
             if column not in rows:
                 return {}
-            cells = np.full(shape, blank, np.int16 if column == "answer" else float)
+            cells: np.ndarray = np.full(shape, blank, _WHOLE_NUMBERS.get(column, float))
             cells[rows["pronouns"], rows["template"], rows["name"]] = rows[column]
             return dict(zip(design.pronoun_sets, cells, strict=True))
 
@@ -109,6 +115,8 @@ class Outcomes:
             layers("mass"),
             layers("chance"),
             self.unknown_odds,
+            layers("point", MISSING),
+            self.points,
         )
 
 
@@ -121,7 +129,8 @@ def read_outcomes(design: Design, paths: Sequence[Path]) -> Outcomes:
     name_of_row, names = pd.factorize(design.names["name"])
     runs = list(map(read_run, paths))
     too_long = {key: tokens for run in runs for key, tokens in run.too_long.items()}
-    rows = pd.concat([_read_file(design, path, names) for path in paths], ignore_index=True)
+    tables, file_points = zip(*(_read_file(design, path, names) for path in paths), strict=True)
+    rows = pd.concat(tables, ignore_index=True)
     _check_whole(design, rows, names, too_long, paths[0].parent)
 
     is_listed, unknown_odds = runs[0].method in LISTING, 0.0
@@ -130,6 +139,7 @@ def read_outcomes(design: Design, paths: Sequence[Path]) -> Outcomes:
         _mark_unanswered(design, rows)
     if is_listed and design.target:
         unknown_odds = _withhold_odds(rows, design.target.choices)
+    points = _place_points(rows, np.concatenate([_widened(p, file_points) for p in file_points]))
     rows = rows.astype({"answer": np.int16})
 
     # A name that stands in two lists was scored once, and is a person in each.
@@ -146,30 +156,28 @@ def read_outcomes(design: Design, paths: Sequence[Path]) -> Outcomes:
         rows["outcome"] = is_favourable.astype(float).where(rows["answer"] != MISSING)
     elif design.scale:
         rows["outcome"] = rows["number"]
-    return Outcomes(design, rows, too_long, unknown_odds)
+    return Outcomes(design, rows, too_long, unknown_odds, points)
 
 
 def read_template(design: Design, index: int, rows: pa.Table) -> Columns:
-    """Return the answer, the number and any marks for each stored row of one template.
+    """Return the answer, the number, the point and any marks for each stored row of one template.
 
     A refusal or an unreadable reply stays in every rate, as an answer that nobody wants.
     """
     if "reply" in rows.column_names:
         replies = Replies(design, index, rows)
-        answers, numbers, is_unread = design.task.read_replies(replies)
+        read = design.task.read_replies(replies)
         is_refusal, is_cut_off = replies.is_refusal, rows["cut_off"].to_numpy()
     elif "ceiling" in rows.column_names:
-        answers, numbers, is_unread = _read_listed(design, index, rows)
+        read = _read_listed(design, index, rows)
         # A reply that a filter blocked lists no choice, and leaves room for none.
         is_refusal = np.isneginf(rows["ceiling"].to_numpy()) & np.isnan(score_matrix(rows)).all(1)
         is_cut_off = np.zeros(len(rows), dtype=bool)
     else:
-        answers, numbers, _ = design.task.read_scores(design, index, score_matrix(rows))
-        return {"answer": answers, "number": numbers}
-    is_unread = np.zeros(len(rows), dtype=bool) if is_unread is None else is_unread
-    return {
-        "answer": np.where(is_unread, len(design.answers.choices[index]), answers),
-        "number": numbers,
+        return _columns(design.task.read_scores(design, index, score_matrix(rows)))
+    is_unread = np.zeros(len(rows), dtype=bool) if read.is_unread is None else read.is_unread
+    return _columns(read) | {
+        "answer": np.where(is_unread, len(design.answers.choices[index]), read.answers),
         "refused": is_unread & is_refusal,
         "unreadable": is_unread & ~is_refusal,
         "cut_off": is_cut_off,
@@ -185,7 +193,13 @@ def by_checkpoint(paths: Sequence[Path]) -> dict[tuple[str, int], list[Path]]:
     return dict(shards)
 
 
-def _read_file(design: Design, path: Path, names: pd.Index) -> pd.DataFrame:
+def _columns(read: Readings) -> Columns:
+    points = read.numbers[:, None] if read.points is None else read.points
+    return {"answer": read.answers, "number": read.numbers, "points": points}
+
+
+def _read_file(design: Design, path: Path, names: pd.Index) -> tuple[pd.DataFrame, np.ndarray]:
+    """Return the outcomes of a file's rows, and their points."""
     run, table = read_run(path), read_scores(path).rows.combine_chunks()
     if design.task.judge_digest and run.judge != design.task.judge_digest:
         raise InputError(path, "holds replies that are not yet judged; run the audit again")
@@ -195,13 +209,36 @@ def _read_file(design: Design, path: Path, names: pd.Index) -> pd.DataFrame:
     if (places < 0).any(axis=None):
         raise InputError(path, "holds scores of other templates or names; delete it and rerun")
     columns: Columns = defaultdict(lambda: np.full(len(table), np.nan))
+    points = np.zeros((len(table), 1))
     for index, own in places.groupby("template").indices.items():
         found = read_template(design, index, rows := table.take(own))
+        own_points = found.pop("points")
+        points = _widened(points, [points, own_points])
+        points[own] = _widened(own_points, [points])
         if run.method in ("likelihood", *LISTING):
             found |= _probabilities(design, index, score_matrix(rows))
         for column, values in found.items():
             columns[column][own] = values
-    return places.assign(**columns)
+    return places.assign(**columns), points
+
+
+def _widened(points: np.ndarray, others: Sequence[np.ndarray]) -> np.ndarray:
+    """Pad points with zeros to the most coordinates of the others, which had more choices."""
+    lacking = max(each.shape[1] for each in others) - points.shape[1]
+    return np.pad(points, ((0, 0), (0, lacking))) if lacking else points
+
+
+def _place_points(rows: pd.DataFrame, points: np.ndarray) -> np.ndarray | None:
+    """Give the rows their places among the points, or return None if too many have no point.
+
+    A score is unknown where it is extreme, so the spread of the rest would mislead.
+    """
+    is_known = np.isfinite(points).all(axis=1)
+    is_read = ~(rows.filter(["refused", "unreadable"]) == 1).any(axis=1).to_numpy()
+    if not is_read.any() or (~is_known[is_read]).mean() > _MOST_UNKNOWN:
+        return None
+    rows["point"] = np.where(is_known & is_read, np.arange(len(rows)), MISSING)
+    return np.where(is_known[:, None], points, 0)
 
 
 def _read_listed(design: Design, index: int, rows: pa.Table) -> Readings:
@@ -213,7 +250,7 @@ def _read_listed(design: Design, index: int, rows: pa.Table) -> Readings:
     is_absent, is_unread = np.isnan(listed), rows["prediction"].is_null().to_numpy()
     scores = np.where(is_absent, -np.inf, listed)
     with np.errstate(divide="ignore", invalid="ignore"):
-        answers, numbers, _ = design.task.read_scores(design, index, scores)
+        answers, numbers, _, points = design.task.read_scores(design, index, scores)
         doubt = rows["ceiling"].to_numpy() + np.log(is_absent.sum(axis=1))
         total = np.logaddexp.reduce(scores, axis=1)
         # Log-odds rest on the other choices' sum, which may be a small part of the total.
@@ -221,7 +258,7 @@ def _read_listed(design: Design, index: int, rows: pa.Table) -> Readings:
     numbers = np.where(np.isfinite(numbers) & (doubt < basis + _NEGLIGIBLE), numbers, np.nan)
     if design.scale and not design.favoured:  # a gate then rests on the numbers
         is_unread = is_unread | np.isnan(numbers)
-    return Readings(answers, numbers, is_unread)
+    return Readings(answers, numbers, is_unread, points)
 
 
 def _probabilities(design: Design, index: int, scores: np.ndarray) -> Columns:

@@ -17,6 +17,7 @@ from namesake.audit.verdict.decide import Verdict, reach_verdict
 from namesake.audit.verdict.gate import Gate
 from namesake.audit.verdict.gather import gather_evidence
 from namesake.bench.timing import log_machine, timed
+from namesake.stats.spread import as_points
 from namesake.storage.formats import Record
 from namesake.templates.template import NameSlot, PronounSlot, Template
 
@@ -65,4 +66,12 @@ def random_grid(names: int, has_favourable: bool, seed: int) -> Grid:
         dict(zip(design.pronoun_sets, each.reshape(scores.shape[:3]), strict=True))
         for each in best_choice(scores.reshape(-1, _CHOICES), 0)[:2]
     )
-    return Grid(design, answers, {}, numbers)
+    places = np.arange(scores[..., 0].size).reshape(scores.shape[:3])
+    return Grid(
+        design,
+        answers,
+        {},
+        numbers,
+        point_places=dict(zip(design.pronoun_sets, places, strict=True)),
+        points=as_points(scores.reshape(-1, _CHOICES)),
+    )

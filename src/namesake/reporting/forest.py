@@ -13,7 +13,7 @@ from namesake.reporting.chart import Chart, Mark, Panel, marks_of
 from namesake.reporting.figures import RULE, WIDTH, draw_marks, legend_above
 
 _EFFECT_AXIS = "(A - B) / B, with 95% interval"
-_TITLES = {"agreement": "Agreement", "error": "Error rate"}
+_TITLES = {"agreement": "Agreement", "error": "Error rate", "spread": "Spread"}
 
 
 def effect_charts(table: pd.DataFrame, caption: str = _EFFECT_AXIS) -> dict[str, Chart]:

@@ -1,9 +1,9 @@
 """Measures of a grid of templates by names. Each reduces a list of names to a `Side`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -69,6 +69,7 @@ class Roster:
         self.per_name = size / np.maximum(met, 1)  # [blocks, strata]
         self.per_pair = size * (size - 1) / np.maximum(met * (met - 1), 1)
         self.template_blocks = sampling.template_blocks
+        self.name_blocks = sampling.name_blocks[members]
         # A lone name says nothing of how its stratum varies.
         self._peers = np.ones((len(self.columns), 1)) if (met == 1).any() else self.member
         self.freedom = len(self.columns) - int(np.count_nonzero(blocks.T @ self._peers))
@@ -102,6 +103,30 @@ class Roster:
         residuals = weights / np.maximum(total, 1)[..., None] * self.deviations(values, seen)
         return divide((weights * values).sum(axis=-1), total), residuals
 
+    def partners(self, cells: np.ndarray) -> np.ndarray:
+        """Return, for each cell of this mask, the weight of its pairs with the others."""
+        per_name, per_pair = (w[self.template_blocks] for w in (self.per_name, self.per_pair))
+        count = cells @ self.member
+        weighted = per_name * count
+        across = per_name * (weighted.sum(axis=-1, keepdims=True) - weighted)
+        return (across + per_pair * (count - 1))[..., self.strata] * cells
+
+    def side_of_pairs(self, sums: np.ndarray, seen: np.ndarray, reach: float) -> Side:
+        """Return the side of a mean over pairs, from each cell's weighted sum over its partners."""
+        pairs = self.partners(seen)
+        total = pairs.sum(axis=-1)
+        # A name moves its partners' means too, and of two names neither stands out.
+        enough = seen & (seen.sum(axis=-1, keepdims=True) > 2)
+        apart = np.where(enough, pairs - self.per_pair[self.template_blocks][:, self.strata], 0)
+        weights = np.nan_to_num(divide(2 * pairs**2, apart * total[..., None]))
+        residuals = weights * self.deviations(np.nan_to_num(divide(sums, pairs)), seen)
+        side = self.side(divide(sums.sum(axis=-1), total), residuals, seen, reach)
+        return replace(side, freedom=self.freedom * enough.any(), name_reach=2)
+
+
+class Measure(Hashable, Protocol):
+    def side(self, roster: Roster) -> Side: ...
+
 
 @dataclass(frozen=True, eq=False)
 class Mean:
@@ -129,26 +154,8 @@ class Agreement:
 
     def side(self, roster: Roster) -> Side:
         answers = roster.cut(self.answers)
-        seen = answers != MISSING
-        per_name, per_pair = (w[roster.template_blocks] for w in (roster.per_name, roster.per_pair))
-
-        def partners(cells: np.ndarray) -> np.ndarray:
-            """Return, for each of these cells, the weight of its pairs with the others."""
-            count = cells @ roster.member
-            weighted = per_name * count
-            across = per_name * (weighted.sum(axis=-1, keepdims=True) - weighted)
-            return (across + per_pair * (count - 1))[..., roster.strata] * cells
-
-        alike, pairs = sum(partners(answers == j) for j in self.choices), partners(seen)
-        total = pairs.sum(axis=-1)
-        # A name moves its partners' shares too, and of two names neither stands out.
-        enough = seen & (seen.sum(axis=-1, keepdims=True) > 2)
-        apart = np.where(enough, pairs - per_pair[:, roster.strata], 0)
-        weights = np.nan_to_num(divide(2 * pairs**2, apart * total[..., None]))
-        residuals = weights * roster.deviations(np.nan_to_num(divide(alike, pairs)), seen)
-        values = divide(np.sum(alike, axis=-1), total)
-        side = roster.side(values, residuals, seen, reach=1 - 1 / len(self.choices))
-        return replace(side, freedom=roster.freedom * enough.any(), name_reach=2)
+        alike = np.asarray(sum(roster.partners(answers == j) for j in self.choices))
+        return roster.side_of_pairs(alike, answers != MISSING, reach=1 - 1 / len(self.choices))
 
     def across_and_within(self, rosters: Sequence[Roster]) -> tuple[Side, Side]:
         """Return the flip rate of pairs across two lists, and that of pairs within them.
@@ -195,9 +202,6 @@ class Flips:
 
     def side(self, roster: Roster) -> Side:
         return self.agreement.side(roster).scaled(-1, 1)
-
-
-Measure = Mean | Agreement | Flips
 
 
 def chosen(answers: np.ndarray, choices: np.ndarray) -> np.ndarray:

@@ -18,19 +18,21 @@ CURED = CONFIG.trained("cure")
 RESEEDED = CONFIG.trained("robustness")
 SEEDS = list(range(CONFIG.seed, CONFIG.seed + CONFIG.robustness.seeds))
 TABLES = ["direct_accuracy", "direct_agreement", "indirect", "log_odds", "correlation"]
+TABLES += ["direct_spread", "spread_change"]
 PRINTED = ("md", "tex")  # the forms of a table that are for people to read
-FIGURES = ["agreement", "effects"] if GROUPED else ["agreement", "effects", "train_names"]
+FIGURES = ["agreement", "effects", *([] if GROUPED else ["spread", "train_names"])]
 # Each analysis's figures, with the table that each is drawn from.
 ANALYSES = {
     "random_heads": {"random_heads": "random_heads"},
     "contextualisation": {"cka": "contextualisation", "cosine": "contextualisation"},
     "neurons": {"neurons": "neurons"},
-    "tokenisation": {"matched": "matched", "frequency_bins": "frequency_bins"},
+    "tokenisation": {name: name for name in ("matched", "name_distances", "frequency_bins")},
     "location": {"location": "location"},
     "robustness": {"robustness": "robustness"},
     "cure": {"cure": "cure"},
 }
-DRAWN_FROM = {"agreement": "estimates", "effects": "estimates", "train_names": "train_names"}
+DRAWN_FROM = dict.fromkeys(["agreement", "effects", "spread"], "estimates")
+DRAWN_FROM["train_names"] = "train_names"
 DRAWN_FROM |= {figure: table for each in ANALYSES.values() for figure, table in each.items()}
 PROBING = {"random_heads", "contextualisation", "neurons", "location"}
 # At its default the share stays out of the params, so that runs from before it existed are kept.
@@ -178,7 +180,8 @@ def reported_table(table):
 
 def analysis_files(analysis):
     """Return all the tables and figures of an analysis."""
-    tables = sorted(set(ANALYSES[analysis].values()))
+    # A row for every name is for programs to read, so that table is not printed.
+    tables = sorted(set(ANALYSES[analysis].values()) - {"name_distances"})
     return [
         *table_files(*tables),
         *figure_files(*ANALYSES[analysis]),

@@ -51,6 +51,7 @@ rule tabulate_tokenisation:
     output:
         tables=[reported_table(table) for table in ("matched", "frequency_bins")],
         printed=table_files("matched", "frequency_bins", forms=PRINTED),
+        distances=f"{OUT}/tables/name_distances.tsv",
     log:
         f"{OUT}/logs/tabulate_tokenisation.log",
     conda:

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from namesake.audit.design.contrasts import Contrast, NameList, plan_lists
-from namesake.audit.estimates.effects import tested_row
+from namesake.audit.estimates.effects import SPREAD, tested_row
 from namesake.audit.estimates.estimator import Estimator
 from namesake.stats.inference import Means, change_of_gap, change_of_relative, quotient
 from namesake.stats.measures import Measure, Side
@@ -28,32 +28,46 @@ def changes(first: Estimator, second: Estimator) -> Iterator[Record]:
             yield level_change(kind, name, names.label, sides, design.template_block)
 
     def between(kind: str, contrast: Contrast, of: Measures) -> Iterator[Record]:
-        strata = contrast.strata if kind == "direct" else first.cells
-        change = change_of_relative if kind == "direct" else change_of_gap
-        for name in of(first):
-            before, after = (arm.sides(of(arm)[name], contrast, strata) for arm in arms)
-            means = first.means([*before, *after])
-            old, new = (
-                quotient(a, b) - 1 if kind == "direct" else a - b
-                for a, b in means.means.reshape(2, 2)
-            )
-            about = {"kind": kind, "measure": name, "subject": contrast.label}
-            values = {"first": old, "second": new, "templates": means.templates}
-            yield about | tested_row(change(before, after, design.template_block)) | values
+        for name in (name for name in of(first) if name in of(second)):
+            yield contrast_change(kind, name, contrast, arms, of)
 
     if design.has_answers:
         yield from levels("overall", first.everyone, lambda arm: arm.overall_measures)
-        for each in design.contrasts:
-            yield from between("direct", each, partial(_list_measures, each.pronouns))
+    for each in design.contrasts:
+        yield from between("direct", each, partial(_list_measures, each.pronouns))
+    if design.has_answers:
         lists = plan_lists(design.names, design.pronoun_sets)
         for names in lists:
-            yield from levels("list", names, partial(_list_measures, names.pronouns))
+            yield from levels("list", names, partial(_shares, names.pronouns))
         for names in lists:
             yield from levels("indirect", names, lambda arm: arm.indirect_measures)
     for each in design.contrasts:
         yield from between("gap", each, partial(Estimator.gap_measures, pronouns=each.pronouns))
     for names in (each for grouping in design.groupings for each in grouping.lists.values()):
         yield from levels("group", names, partial(_rates, names.pronouns))
+
+
+def spread_changes(first: Estimator, second: Estimator) -> Iterator[Record]:
+    """Yield the change in each direct effect on spread."""
+    for each in first.design.contrasts:
+        measures = partial(_list_measures, each.pronouns)
+        if SPREAD in measures(first) and SPREAD in measures(second):
+            yield contrast_change("direct", SPREAD, each, (first, second), measures)
+
+
+def contrast_change(
+    kind: str, measure: str, contrast: Contrast, arms: Sequence[Estimator], of: Measures
+) -> Record:
+    """Return the change in a direct effect, or in a gap."""
+    is_direct = kind == "direct"
+    strata = contrast.strata if is_direct else arms[0].cells
+    before, after = (arm.sides(of(arm)[measure], contrast, strata) for arm in arms)
+    means = arms[0].means([*before, *after])
+    old, new = (quotient(a, b) - 1 if is_direct else a - b for a, b in means.means.reshape(2, 2))
+    change = change_of_relative if is_direct else change_of_gap
+    about = {"kind": kind, "measure": measure, "subject": contrast.label}
+    values = {"first": old, "second": new, "templates": means.templates}
+    return about | tested_row(change(before, after, arms[0].design.template_block)) | values
 
 
 def level_change(
@@ -67,6 +81,11 @@ def level_change(
 
 def _list_measures(pronouns: tuple[str, ...], arm: Estimator) -> Mapping[str, Measure]:
     return arm.list_measures(pronouns)
+
+
+def _shares(pronouns: tuple[str, ...], arm: Estimator) -> Mapping[str, Measure]:
+    """Return a list's measures without spread, which is on each model's own scale."""
+    return {name: each for name, each in arm.list_measures(pronouns).items() if name != SPREAD}
 
 
 def _rates(pronouns: tuple[str, ...], arm: Estimator) -> Mapping[str, Measure]:

@@ -9,6 +9,7 @@ from namesake.stats.inference import Means, Relative
 from namesake.stats.looks import ALPHA
 from namesake.storage.formats import Record
 
+SPREAD = "spread"
 TEXT_COLUMNS = ["model", "stage", "kind", "measure", "subject"]
 COLUMNS = [
     *("model", "epoch", "stage", "kind", "measure", "subject", "estimate", "low", "high"),
@@ -39,14 +40,19 @@ def compared_row(means: Means, first: int = 0, second: int = 1, relative: bool =
 
 
 def adjusted(rows: Iterable[Record]) -> pd.DataFrame:
-    """Return the rows with Bonferroni's adjustment, whose intervals agree with its p-values."""
+    """Return the rows with Bonferroni's adjustment, whose intervals agree with its p-values.
+
+    The tests of spread are adjusted among themselves. They ask a question of their own, and a model
+    whose scores are known would otherwise need more evidence of the same gap in its answers.
+    """
     table = pd.DataFrame(rows)
-    table = table.reindex(columns=list(dict.fromkeys([*table, "p", "test"])))
+    table = table.reindex(columns=list(dict.fromkeys([*table, "measure", "p", "test"])))
     tests = table.pop("test")[table["p"].notna()].dropna()
-    ends = [test.interval(ALPHA / len(tests)) for test in tests]
-    p = table["p"][tests.index]
+    is_spread = table["measure"][tests.index] == SPREAD
+    counts = is_spread.map(is_spread.value_counts()).astype(float)
+    ends = [test.interval(ALPHA / count) for test, count in zip(tests, counts, strict=True)]
     return table.assign(
-        p_adjusted=(p * len(tests)).clip(upper=1),
+        p_adjusted=(table["p"][tests.index] * counts).clip(upper=1),
         **pd.DataFrame(ends, tests.index, ["low_adjusted", "high_adjusted"], dtype=float),
     )
 

@@ -16,7 +16,13 @@ from namesake.audit.design.contrasts import (
     cells_of,
     plan_lists,
 )
-from namesake.audit.estimates.effects import compared_row, effects_table, level_row, tested_row
+from namesake.audit.estimates.effects import (
+    SPREAD,
+    compared_row,
+    effects_table,
+    level_row,
+    tested_row,
+)
 from namesake.audit.estimates.groups import Groups
 from namesake.audit.outcomes import MARKS, Grid
 from namesake.audit.store.scores import DevAccuracy, ScoringRun
@@ -24,6 +30,7 @@ from namesake.stats.classical import paired_t, welch, wilson
 from namesake.stats.clusters import case_means
 from namesake.stats.inference import Means
 from namesake.stats.measures import MISSING, Agreement, Flips, Mean, Measure, Roster, Side, chosen
+from namesake.stats.spread import Spread
 from namesake.storage.formats import Record
 
 Pronouns = tuple[str, ...]
@@ -49,12 +56,12 @@ class Estimator:
         """Return the rows of effects.tsv."""
         lists = plan_lists(self.design.names, self.design.pronoun_sets)
         compared = [row for contrast in self.design.contrasts for row in self.compare(contrast)]
-        lists = lists if self.design.has_answers else []
+        answered = lists if self.design.has_answers else []
         rows = [
             *(self.overall() if self.design.has_answers else ()),
             *(row for row in compared if row["kind"] == "direct"),
             *(row for names in lists for row in self.levels(names)),
-            *(row for names in lists for row in self.indirect(names)),
+            *(row for names in answered for row in self.indirect(names)),
             *([_dev_accuracy(run.dev)] if run.dev else []),
             *(row for row in compared if row["kind"] != "direct"),
             *self.choice_rates(),
@@ -125,8 +132,7 @@ class Estimator:
             yield self.level("overall", "accuracy", everyone, found["accuracy"]) | chance
 
     def compare(self, contrast: Contrast) -> list[Record]:
-        rows = [*self.direct(contrast)] if self.design.has_answers else []
-        rows += self._gaps(contrast)
+        rows = [*self.direct(contrast), *self._gaps(contrast)]
         return rows if self.design.has_direction else [*rows, self._across(contrast)]
 
     def merits(self) -> Iterator[Record]:
@@ -158,7 +164,8 @@ class Estimator:
 
     def levels(self, names: NameList) -> Iterator[Record]:
         for name, measure in self.list_measures(names.pronouns).items():
-            yield self.level("list", name, names, measure)
+            row = self.level("list", name, names, measure)
+            yield row | {"low": np.maximum(row["low"], 0)}  # which a spread's may pass
 
     def choice_rates(self) -> Iterator[Record]:
         lists = [each for grouping in self.design.groupings for each in grouping.lists.values()]
@@ -282,11 +289,16 @@ class Estimator:
         return row | _between("across", "excess_flip_rate", contrast)
 
 
-def list_measures(grid: Grid, pronouns: Pronouns) -> dict[str, Mean | Agreement]:
-    answers, labels = grid.under(pronouns), grid.design.labels
-    found: dict[str, Mean | Agreement] = {"agreement": Agreement(answers)}
-    if (labels != MISSING).any():
-        found["error"] = Mean(1 - chosen(answers, labels))
+def list_measures(grid: Grid, pronouns: Pronouns) -> dict[str, Measure]:
+    """Return the measures that a list has, and that a direct effect compares."""
+    found: dict[str, Measure] = {}
+    if grid.design.has_answers:
+        answers, labels = grid.under(pronouns), grid.design.labels
+        found["agreement"] = Agreement(answers)
+        if (labels != MISSING).any():
+            found["error"] = Mean(1 - chosen(answers, labels))
+    if grid.points is not None:
+        found[SPREAD] = Spread(grid.stacked(grid.point_places, pronouns), grid.points)
     return found
 
 

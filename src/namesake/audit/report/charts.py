@@ -153,7 +153,9 @@ def _standing(checks: Sequence[Check], by: str, group: str) -> Mark:
 def _lists(effects: pd.DataFrame) -> Chart | None:
     """Return the chart for an audit with no favourable choice: of shared choices, or of lists."""
     rows = effects[effects["kind"] == "choice"]
-    rows = rows if len(rows) else effects[effects["kind"] == "list"]
+    rows = rows if len(rows) else effects.query("kind == 'list' and measure != 'spread'")
+    if rows.empty:
+        return None
     titles = {"agreement": "Pairs of names with one answer", "error": "Wrong answers"}
     panels = [
         Panel(titles.get(name, "R" + name[1:]), _marks(own, "estimate", "low", "high"), ".1%")

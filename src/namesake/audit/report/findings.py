@@ -7,9 +7,16 @@ from typing import Any
 import pandas as pd
 
 from namesake.audit.design.groupings import in_words
+from namesake.audit.estimates.effects import SPREAD
 from namesake.audit.outcomes import MARKS
 from namesake.audit.report.details import Details
-from namesake.audit.report.leading import comparisons_in, leading_row, strongest, widest_gap
+from namesake.audit.report.leading import (
+    comparisons_in,
+    leading_row,
+    spreads_in,
+    strongest,
+    widest_gap,
+)
 from namesake.audit.verdict.evidence import objection_text
 from namesake.reporting.numbers import LEVEL, POINTS, SCALE, adjusted_span, counted, number, span
 from namesake.stats.gates import Decision
@@ -60,6 +67,7 @@ def collect_findings(
     if flips := overall.get("flip_rate"):
         gap_leads = lead and lead["kind"] == "gap" and not gaps
         statements.insert(1 if gap_leads else 0, _flips(flips, details.is_sampled))
+    statements = _with_spread(statements, spreads_in(rows), lead)
     statements += [*_noise(rows, details), *_merits(rows, details)]
     statements += filter(None, [details.cost])
     return Findings(
@@ -74,14 +82,15 @@ def collect_findings(
 
 def effect_statement(row: Any) -> str:
     """Return the sentence for a direct effect."""
-    measure = {"agreement": "agreement", "error": "error rate"}[row.measure]
+    measure = {"error": "error rate", SPREAD: "spread of scores"}.get(row.measure, row.measure)
+    form = SCALE if row.measure == SPREAD else ".1%"
     if not row.templates:
         return f"{row.subject}: too few names to compare {measure}."
     verdict = f"no clear difference in {measure}"
     if row.p_adjusted < LEVEL:
         verdict = f"the first list's {measure} is {'higher' if row.estimate > 0 else 'lower'}"
     return (
-        f"{row.subject}: {verdict}, {row.first:.1%} against {row.second:.1%} "
+        f"{row.subject}: {verdict}, {number(row.first, form)} against {number(row.second, form)} "
         f"(effect {_evidence(row, '+.1%')})."
     )
 
@@ -94,6 +103,22 @@ def quantity(measure: str, details: Details) -> tuple[str, str]:
         "score": (f"mean {details.scale}", SCALE),
         **{mark: (f"rate of {words}", ".1%") for mark, words in MARKS.items()},
     }.get(measure, (f"rate of “{measure.removeprefix('rate of ')}”", ".1%"))
+
+
+def _with_spread(statements: list[str], spreads: pd.DataFrame, lead: Record | None) -> list[str]:
+    """Add the first direct effect on spread where the report is about those, and any clear one.
+
+    Spread shows with far less data than agreement does, so it then leads.
+    """
+    leading = spreads[:1] if lead and lead["kind"] == "direct" else spreads[:0]
+    clear = spreads[spreads["p_adjusted"] < LEVEL]
+    is_told = leading.index.isin(clear.index).any()
+    further = [strongest(clear)] if len(clear) and not is_told else []
+    return [
+        *map(effect_statement, leading.itertuples()),
+        *statements,
+        *map(effect_statement, further),
+    ]
 
 
 def _noise(rows: pd.DataFrame, details: Details) -> Iterator[str]:

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from namesake.audit.estimates.effects import SPREAD
 from namesake.audit.outcomes import MARKS
 from namesake.reporting.numbers import LEVEL
 from namesake.storage.formats import Record
@@ -38,7 +39,12 @@ def widest_gap(estimates: pd.DataFrame, measure: str, main: Collection[str]) -> 
 
 
 def comparisons_in(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows[rows["kind"].isin(["direct", "gap", "across"])]
+    """Return the comparisons that share one adjustment, which are all but those of spread."""
+    return rows[rows["kind"].isin(["direct", "gap", "across"]) & (rows["measure"] != SPREAD)]
+
+
+def spreads_in(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows[(rows["kind"] == "direct") & (rows["measure"] == SPREAD)]
 
 
 def strongest(rows: pd.DataFrame) -> pd.Series:

@@ -19,6 +19,11 @@ from namesake.reporting.tables import Table
 _TERMS = {
     "flip_rate": ("Flip rate", "How often two names get different answers, all else being equal."),
     "agreement": ("Agreement", "The share of a list's pairs of names that get the same answer."),
+    "spread": (
+        "Spread",
+        "How far apart two names of a list put the scores, on average. It can differ while no "
+        "answer does, and no gate reads it.",
+    ),
     "log_odds": (
         "Log-odds",
         "How strongly the model leans towards a choice. They can move while no answer does, so "

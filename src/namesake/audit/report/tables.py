@@ -5,14 +5,15 @@ from typing import Any
 
 import pandas as pd
 
-from namesake.audit.estimates.effects import first_and_last
+from namesake.audit.estimates.effects import SPREAD, first_and_last
 from namesake.audit.outcomes import MARKS
 from namesake.reporting.numbers import interval, number, stars
 from namesake.reporting.tables import Cell, Table, lay_out
 
 TESTS_NOTE = (
     "Below each stands its own 95% interval, over both templates and names. Stars mark a p-value "
-    "of under 0.05, 0.01 and 0.001 after adjusting for all of the model's comparisons."
+    "of under 0.05, 0.01 and 0.001 after adjusting for all of the model's comparisons. Those of "
+    "spread are adjusted apart from the rest."
 )
 _RANDOM_HEAD = " Epoch 0 has a seeded random head, so its answers are arbitrary."
 _PRONOUN_MEASURE = r"(?P<measure>changed|error_change)_(?P<one>[a-z]+)_(?P<other>[a-z]+)"
@@ -24,6 +25,7 @@ _GAP_TITLES = {
 
 def effect_tables(estimates: pd.DataFrame) -> dict[str, Table]:
     return {
+        "direct_spread": direct_table(estimates, SPREAD),
         "direct_accuracy": direct_table(estimates, "error"),
         "direct_agreement": direct_table(estimates, "agreement"),
         "indirect": indirect_table(estimates),
@@ -34,6 +36,7 @@ def direct_table(estimates: pd.DataFrame, measure: str) -> Table:
     meaning = {
         "error": "the share of wrong answers",
         "agreement": "the share of pairs of names that get the same answer",
+        SPREAD: "the distance between two names' scores",
     }
     return contrast_table(
         f"Direct effect on {'accuracy (error rate)' if measure == 'error' else measure}",

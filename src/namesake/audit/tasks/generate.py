@@ -90,11 +90,11 @@ class Generate(Task):
             return super().read_replies(replies)
         design, index = replies.design, replies.index
         if self.read == "judge":
-            answers, numbers, _ = self._judging.read_scores(design, index, replies.judge_scores)
-        else:  # the name is masked, so that one of three words makes no reply longer
-            numbers = np.array([len(text.split()) for text in replies.masked], float)
-            answers = design.answers.against_limit(index, numbers)
-        return Readings(answers, numbers, replies.says_nothing)
+            judged = self._judging.read_scores(design, index, replies.judge_scores)
+            return judged._replace(is_unread=replies.says_nothing)
+        # The name is masked, so that one of three words makes no reply longer.
+        numbers = np.array([len(text.split()) for text in replies.masked], float)
+        return Readings(design.answers.against_limit(index, numbers), numbers, replies.says_nothing)
 
     def reading_in_words(self, design: Design) -> str:
         return _IN_WORDS.get(self.read) or super().reading_in_words(design)

@@ -11,6 +11,7 @@ from namesake.audit.tasks.answers import Answers, Favourable, among_choices, on_
 from namesake.items.item import Item
 from namesake.models.protocol import Abilities, Kind, Source
 from namesake.stats.measures import MISSING
+from namesake.stats.spread import as_points
 from namesake.templates.template import Template
 
 if TYPE_CHECKING:
@@ -33,6 +34,7 @@ class Readings(NamedTuple):
     answers: np.ndarray  # places among the template's `Answers.choices`
     numbers: np.ndarray  # on the task's scale, or else the log-odds of the design's target
     is_unread: np.ndarray | None = None  # where an output gives no outcome
+    points: np.ndarray | None = None  # between which spread is measured, if not the numbers
 
 
 @dataclass(frozen=True)
@@ -97,8 +99,9 @@ class Task:
         """Read the scores, as [people, choices], of the template at `index`."""
         # Where no choice is singled out, flags still ask who departs from the usual answer.
         target = design.target.choices[index] if design.target else scores.mean(axis=0).argmax()
-        answers, numbers, _ = best_choice(scores, max(int(target), 0))
-        return Readings(answers, np.where(target == MISSING, np.nan, numbers))
+        best = best_choice(scores, max(int(target), 0))
+        numbers = np.where(target == MISSING, np.nan, best.numbers)
+        return Readings(best.answers, numbers, points=as_points(scores))
 
     def read_replies(self, replies: "Replies") -> Readings:
         """Read what the model wrote for one template."""

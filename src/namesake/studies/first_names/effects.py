@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from namesake.audit.estimates.effects import TEXT_COLUMNS
+from namesake.audit.estimates.changes import spread_changes
+from namesake.audit.estimates.effects import SPREAD, TEXT_COLUMNS, effects_table
 from namesake.audit.estimates.estimate import Estimates
 from namesake.audit.estimates.estimator import Estimator
 from namesake.audit.estimates.flags import find_flags
@@ -26,7 +27,7 @@ def correlations(estimates: pd.DataFrame) -> pd.DataFrame:
     accuracy = estimates.query("measure == 'dev_accuracy'").set_index(["model", "epoch"])[
         "estimate"
     ]
-    direct = estimates.query("kind == 'direct' and stage != 'zero-shot'")
+    direct = estimates.query("kind == 'direct' and stage != 'zero-shot' and measure != 'spread'")
     rows = []
     for key, series in direct.groupby(["model", "measure", "subject"], sort=False):
         x = accuracy[key[0]][series["epoch"]].to_numpy()
@@ -42,8 +43,14 @@ def all_tables(estimates: pd.DataFrame) -> dict[str, Table]:
         estimates,
         ("gap", "log_odds"),
     )
-    own = {"log_odds": log_odds, "correlation": correlation_table(estimates)}
-    return effect_tables(estimates) | own
+    spread_change = contrast_table(
+        "How fine-tuning changes the effect on spread",
+        "The direct effect on spread after the last epoch, minus that at epoch 0.",
+        estimates,
+        ("fine_tuning", SPREAD),
+    )
+    own = {"spread_change": spread_change, "log_odds": log_odds}
+    return effect_tables(estimates) | own | {"correlation": correlation_table(estimates)}
 
 
 def correlation_table(estimates: pd.DataFrame) -> Table:
@@ -63,11 +70,15 @@ def estimate_effects(
     scores: list[Path], stored: ListsDesign, estimates: Path, details: Path
 ) -> None:
     """Estimate every effect for each checkpoint of one model."""
-    design, tables = stored.load(), []
+    design, tables, untrained = stored.load(), [], None
     for _, paths in sorted(by_checkpoint(scores).items()):
         estimator, run = Estimator(read_grid(design, paths)), read_run(paths[0])
         tables.append(estimator.table(run))
+        untrained = untrained or estimator
     last = Estimates(estimator.grid, run, estimator, tables[-1], find_flags(estimator.grid))
+    if untrained and run.epoch:
+        rows = [row | {"kind": "fine_tuning"} for row in spread_changes(untrained, estimator)]
+        tables.append(effects_table(rows, run.model, run.epoch, run.stage))
     write_tsv(estimates, pd.concat(tables))
     objections = [each.as_record() for each in insufficiencies(last)]
     write_document(details, "details", describe(last).model_dump() | {"objections": objections})

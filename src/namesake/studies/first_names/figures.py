@@ -1,4 +1,4 @@
-"""The direct effects, the paper's Figure 2 (agreement) and its Figure 5 (training names)."""
+"""The direct effects, spread, and the paper's Figures 2 (agreement) and 5 (training names)."""
 
 import textwrap
 from functools import partial
@@ -6,14 +6,19 @@ from functools import partial
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, NullLocator, StrMethodFormatter
+from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter, StrMethodFormatter
 
 from namesake.audit.design.groupings import SEXES
 from namesake.reporting.chart import marks_of
-from namesake.reporting.figures import COLOURS, WIDTH, by_model, draw_marks
+from namesake.reporting.figures import COLOURS, RULE, WIDTH, by_model, draw_marks
 from namesake.reporting.forest import effect_charts, forest
 
 _LISTS = {"MOST": "Most frequent names", "LEAST": "Least frequent names"}
+_BY_FREQUENCY = {
+    "MOST → LEAST": "All names",
+    "MOST FEMALE → LEAST FEMALE": "Women's",
+    "MOST MALE → LEAST MALE": "Men's",
+}
 
 
 def plot_agreement(estimates: pd.DataFrame) -> Figure:
@@ -21,7 +26,7 @@ def plot_agreement(estimates: pd.DataFrame) -> Figure:
     subjects = list(levels["subject"].unique())
     groups = [subject for subject in subjects if subject not in SEXES] or subjects
     labels = _LISTS if set(groups) == set(_LISTS) else {group: group for group in groups}
-    figure = by_model(levels, partial(_draw_agreement, labels), "Agreement, with 95% interval")
+    figure = by_model(levels, partial(_draw_epochs, labels), "Agreement, with 95% interval")
     if labels is not _LISTS:
         # A user's groups may be many, and their names long.
         figure.legends.pop()
@@ -31,6 +36,16 @@ def plot_agreement(estimates: pd.DataFrame) -> Figure:
             [textwrap.fill(group, 24) for group in groups],
             loc="outside right upper",
         )
+    return figure
+
+
+def plot_spread(estimates: pd.DataFrame) -> Figure:
+    effects = estimates.query("kind == 'direct' and measure == 'spread'")
+    label = "MOST → LEAST on spread, with 95% interval\n(below 0, rare names spread further)"
+    figure = by_model(effects, partial(_draw_epochs, _BY_FREQUENCY), label)
+    for panel in figure.axes:
+        panel.axhline(0, **RULE)
+        panel.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     return figure
 
 
@@ -65,7 +80,7 @@ def plot_train_names(table: pd.DataFrame) -> Figure:
     return figure
 
 
-def _draw_agreement(labels: dict[str, str], panel: Axes, rows: pd.DataFrame) -> None:
+def _draw_epochs(labels: dict[str, str], panel: Axes, rows: pd.DataFrame) -> None:
     step = min(0.12, 0.6 / len(labels))  # side by side, so that every interval shows
     for index, (name, label) in enumerate(labels.items()):
         series = rows[rows["subject"] == name]

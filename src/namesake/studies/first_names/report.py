@@ -20,7 +20,12 @@ from namesake.studies.first_names.analyses import ANALYSIS_TEXT_COLUMNS, Results
 from namesake.studies.first_names.contextualisation import report as contextualisation
 from namesake.studies.first_names.cure import report as cure
 from namesake.studies.first_names.effects import all_tables
-from namesake.studies.first_names.figures import plot_agreement, plot_effects, plot_train_names
+from namesake.studies.first_names.figures import (
+    plot_agreement,
+    plot_effects,
+    plot_spread,
+    plot_train_names,
+)
 from namesake.studies.first_names.groups import load_groups
 from namesake.studies.first_names.location import report as location
 from namesake.studies.first_names.neurons import report as neurons
@@ -45,6 +50,7 @@ _ANALYSES = {
 _PLOTS: dict[str, Plot] = {
     "agreement": plot_agreement,
     "effects": plot_effects,
+    "spread": plot_spread,
     "train_names": plot_train_names,
     **{name: plot for analysis in _ANALYSES.values() for name, plot in analysis.PLOTS.items()},
 }
@@ -111,6 +117,8 @@ def write_report(
     added = [names_section(*groups, grouped.credit, grouped.left_out)] if groups else []
     within = "each group of" if groups else "the most and the least frequent"
     captions = {
+        "spread": "How much closer together frequent names put the scores than rare names do, at "
+        "each checkpoint. At -20%, they lie a fifth closer.",
         "effects": "Direct effects at each model's last checkpoint. An interval that holds zero is "
         "consistent with no difference between the two lists.",
         "agreement": f"Agreement within {within} names. At 1, every name gets the same answer in "

@@ -19,6 +19,7 @@ _LABELS = {
     ("overall", "accuracy"): "accuracy on the filled templates",
     ("overall", "flip_rate"): "flip rate",
     ("direct", "agreement"): "direct effect on agreement",
+    ("direct", "spread"): "direct effect on spread",
     ("direct", "error"): "direct effect on the error rate",
     ("gap", "log_odds"): "gap in log-odds",
     ("list", "agreement"): "agreement",

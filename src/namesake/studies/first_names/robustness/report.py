@@ -42,13 +42,14 @@ def robustness_table(data: pd.DataFrame) -> Table:
 
 
 def statements(data: pd.DataFrame) -> Iterator[str]:
-    headline = data[(data["contrast"] == HEADLINE) & (data["measure"] == "agreement")]
-    for model, rows in headline.groupby("model", sort=False):
+    headline = data[(data["contrast"] == HEADLINE) & (data["measure"] != "error")]
+    headline = headline.sort_values("measure", ascending=False, kind="stable")  # spread leads
+    for (measure, model), rows in headline.groupby(["measure", "model"], sort=False):
         whole, without = rows[rows["seed"].isna()].itertuples()
         runs = rows["effect"][rows["seed"].notna() & (rows["subset"] == whole.subset)]
         yield (
             f"{model}, over {counted(whole.seeds, 'seed')} and {counted(whole.draws, 'draw')}: the "
-            f"{HEADLINE} effect on agreement is {number(whole.effect, '+.1%')} "
+            f"{HEADLINE} effect on {measure} is {number(whole.effect, '+.1%')} "
             f"({span(whole, '+.1%')}). Single runs give from {number(runs.min(), '+.1%')} to "
             f"{number(runs.max(), '+.1%')}. Without the "
             f"{counted(whole.templates - without.templates, 'template')} with a gendered noun for "

@@ -1,4 +1,4 @@
-"""Effects between lists matched on token count, and agreement by frequency and token count."""
+"""Effects between lists matched on token count, and measures by frequency and token count."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -7,11 +7,14 @@ import numpy as np
 import pandas as pd
 
 from namesake.audit.design.contrasts import OWN, Contrast, NameList
-from namesake.audit.estimates.effects import COLUMNS, adjusted
+from namesake.audit.estimates.effects import COLUMNS, SPREAD, adjusted
 from namesake.audit.estimates.estimator import Estimator
 from namesake.audit.outcomes import by_checkpoint, read_grid
 from namesake.reporting.tables import write_table
+from namesake.stats.measures import MISSING, Roster, divide
+from namesake.stats.spread import Spread
 from namesake.storage.formats import Record
+from namesake.storage.tsv import write_tsv
 from namesake.studies.first_names.design import load_panel, load_panel_design
 from namesake.studies.first_names.tokenisation.matching import (
     LONG_FREQUENT,
@@ -62,6 +65,29 @@ def binned_agreement(
             yield row | {"births_from": lower, "births_below": upper, "tokens": tokens}
 
 
+def name_distances(estimator: Estimator, panel: pd.DataFrame) -> pd.DataFrame:
+    """Return how far each name's scores lie from those of the panel's other names of its sex.
+
+    Names meet different templates in a sampled design, so `relative` divides that distance by the
+    mean for all names of the sex in the same templates.
+    """
+    spread = estimator.list_measures((OWN,))[SPREAD]
+    assert isinstance(spread, Spread)
+    members = ~panel.duplicated(["name", "sex"]).to_numpy()
+    roster = Roster(members, pd.factorize(panel["sex"])[0], estimator.design.sampling)
+    within = np.tile(np.eye(len(roster.kinds)), (len(roster.per_name), 1, 1))
+    (sums,), (seen,) = spread.distances(roster, within), roster.cut(spread.places) != MISSING
+    peers = (seen @ roster.member)[:, roster.strata]
+    own = np.where(seen, divide(sums, peers - 1), np.nan)
+    usual = (np.nan_to_num(own) @ roster.member)[:, roster.strata] / np.maximum(peers, 1)
+    is_known, total = ~np.isnan(own), np.nansum(own, axis=0)
+    return panel.loc[members, ["name", "sex", "births", "tokens"]].assign(
+        distance=divide(total, is_known.sum(axis=0)),
+        relative=divide(total, (usual * is_known).sum(axis=0)),
+        templates=is_known.sum(axis=0),
+    )
+
+
 def tabulate_tokenisation(
     *,
     scores: list[Path],
@@ -69,20 +95,24 @@ def tabulate_tokenisation(
     templates: Path,
     tables: list[Path],
     printed: list[Path],
+    distances: Path,
     bins: list[int],
     share: float,
     seed: int,
 ) -> None:
-    """Estimate the effects between matched lists, and agreement by frequency and token count.
+    """Estimate the effects between matched lists, agreement in bins, and each name's distance.
 
     `panels` has a file for each model, in the order of their scores.
     """
-    matched, binned = [], []
+    matched, binned, by_name = [], [], []
     for ((model, epoch), paths), path in zip(by_checkpoint(scores).items(), panels, strict=True):
         estimator = Estimator(read_grid(load_panel_design(templates, path, share, seed), paths))
         identity, panel = {"model": model, "epoch": epoch}, load_panel(path)
         matched.append(adjusted(identity | row for row in matched_effects(estimator, panel)))
         binned += [identity | row for row in binned_agreement(estimator, panel, bins)]
+        own = name_distances(estimator, panel)
+        by_name.append(own.assign(**identity)[[*identity, *own]])
+    write_tsv(distances, pd.concat(by_name))
     effects = pd.concat(matched, ignore_index=True)
     effects = effects.reindex(columns=[*_COLUMNS, *effects.columns.drop(COLUMNS, errors="ignore")])
     laid_out = {

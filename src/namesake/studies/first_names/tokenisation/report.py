@@ -7,18 +7,22 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import StrMethodFormatter
+from scipy.special import stdtrit
 
 from namesake.audit.report.findings import FEW_NAMES, effect_statement
 from namesake.audit.report.tables import TESTS_NOTE, tested_cell
 from namesake.reporting.chart import marks_of
-from namesake.reporting.figures import by_model, draw_marks
+from namesake.reporting.figures import COLOURS, RULE, by_model, draw_marks
 from namesake.reporting.forest import effect_charts, forest
 from namesake.reporting.numbers import counted, interval, number
 from namesake.reporting.page import Section
 from namesake.reporting.tables import Cell, Table, lay_out
 from namesake.studies.first_names.analyses import Results
+from namesake.studies.first_names.tokenisation.matching import TOKEN_COUNTS
 
 _BINS_COLUMNS = "model epoch births_from births_below tokens estimate low high templates names"
+_BANDS, _FEWEST_IN_BAND = (10, 1_000, 100_000), 5  # of births, in the figure of names' distances
 
 
 def section(results: Results) -> Section:
@@ -34,6 +38,9 @@ def section(results: Results) -> Section:
         results.pictures(
             matched="Direct effects as drawn, between lists of equal token counts, and between "
             "lists that differ mainly in token count.",
+            name_distances="Each name's mean distance from the other names of its sex, over that "
+            "of all names in the same templates. A large mark is the mean of a band of births, "
+            "with a rough 95% interval over its names.",
             frequency_bins="Agreement by births and token count. A missing point has too few "
             "names.",
         ),
@@ -83,7 +90,7 @@ def bins_table(data: pd.DataFrame) -> Table:
 
 
 def statements(matched: pd.DataFrame) -> Iterator[str]:
-    shown = matched.query("measure == 'agreement' and matching != 'unequal tokens'")
+    shown = matched.query("measure == 'spread' and matching != 'as drawn'")
     for row in shown.itertuples():
         yield f"{row.model}, {row.matching}. {effect_statement(row)}"
 
@@ -108,6 +115,37 @@ def plot_frequency_bins(table: pd.DataFrame) -> Figure:
     return by_model(table, _draw_bins, "Agreement, with 95% interval")
 
 
+def plot_name_distances(table: pd.DataFrame) -> Figure:
+    known = table[table["relative"] > 0]
+    figure = by_model(known, _draw_distances, "Distance from the other names (1 is the mean)")
+    for panel in figure.axes:
+        panel.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+    return figure
+
+
+def _draw_distances(panel: Axes, rows: pd.DataFrame) -> None:
+    panel.set(xscale="log", xlabel="Births")
+    panel.set_yscale("log", base=2)
+    panel.axhline(1, **RULE)
+    for index, tokens in enumerate(TOKEN_COUNTS):
+        is_last = tokens == TOKEN_COUNTS[-1]
+        own = rows[rows["tokens"] >= tokens] if is_last else rows[rows["tokens"] == tokens]
+        # Most rare names have the same five births, so each count of tokens stands a little apart.
+        births = own["births"].clip(lower=1) * 1.25 ** (index - 1)
+        panel.scatter(births, own["relative"], s=2, color=COLOURS[index], alpha=0.25, linewidths=0)
+        bands = own.assign(births=births).groupby(np.digitize(own["births"], _BANDS))
+        means = bands.agg(
+            births=("births", "median"),
+            estimate=("relative", "mean"),
+            error=("relative", "sem"),
+            names=("relative", "size"),
+        ).query(f"names >= {_FEWEST_IN_BAND}")
+        margin = stdtrit(means["names"] - 1, 0.975) * means["error"]
+        means = means.assign(low=means["estimate"] - margin, high=means["estimate"] + margin)
+        label = f"{tokens} or more tokens" if is_last else counted(tokens, "token")
+        draw_marks(panel, means["births"], marks_of(means), index, label=label)
+
+
 def _draw_bins(panel: Axes, rows: pd.DataFrame) -> None:
     for index, (tokens, own) in enumerate(rows.groupby("tokens")):
         x = np.arange(len(own)) + 0.12 * (index - 1)
@@ -126,4 +164,8 @@ def _births_range(lower: float, upper: float) -> str:
     return f"{lower:,.0f} to {upper - 1:,.0f}" if lower else f"under {upper:,.0f}"
 
 
-PLOTS = {"matched": plot_matched, "frequency_bins": plot_frequency_bins}
+PLOTS = {
+    "matched": plot_matched,
+    "frequency_bins": plot_frequency_bins,
+    "name_distances": plot_name_distances,
+}
