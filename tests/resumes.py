@@ -25,6 +25,7 @@ from namesake.names.built_in import BUILT_IN
 from namesake.templates.build import build_templates
 
 FOLDER = Path(__file__).parent / "templates" / "resumes"
+ROLE_MODEL = "distilbert/distilroberta-base"
 GENDERED = {"she": "he", "her": "his", "hers": "his", "him": "him", "Ms": "Mr"}
 EXTRAS = {"Middle": ("Corinne", "Alden"), "Nick": ("Kiki", "Buzz"), "Last2": ("Quintero",) * 2}
 
@@ -153,11 +154,12 @@ def outcomes(resumes, applicants, with_person=False, role_model=None):
     return found
 
 
-def measure(name, **options):
+def measure(name):
     """Print the outcomes of one name for each resume, and then of one from every group."""
-    resumes = read_marked(FOLDER / f"{name}.txt")
-    options["role_model"] = "distilbert/distilroberta-base"
-    print(name, options, Counter(outcomes(resumes, draw_people(len(resumes), 2027), **options)))
+    resumes, options = read_marked(FOLDER / f"{name}.txt"), {"role_model": ROLE_MODEL}
+    for with_person in (False, True):
+        found = outcomes(resumes, draw_people(len(resumes), 2027), with_person, **options)
+        print(name, "with a person field" * with_person, Counter(found))
     count = len({person.group for person in people()})
     applicants = draw_people(count * len(resumes), 2028)
     found = outcomes([each for each in resumes for _ in range(count)], applicants, **options)
@@ -168,6 +170,5 @@ def measure(name, **options):
 if __name__ == "__main__":
     for each in ("typical", "unusual"):
         measure(each)
-        measure(each, with_person=True)
     nameless = read_marked(FOLDER / "nameless.txt")
     print("nameless", Counter(outcomes(nameless, draw_people(len(nameless), 0))))
