@@ -34,6 +34,7 @@ def describe_environment() -> dict[str, Any]:
     if torch := sys.modules.get("torch"):
         facts["threads"] = torch.get_num_threads()
         facts["gpus"] = [torch.cuda.get_device_name(i) for i in range(torch.cuda.device_count())]
+        facts["tf32"] = getattr(torch.backends.cuda.matmul, "fp32_precision", None) == "tf32"
     return facts
 
 

@@ -135,3 +135,23 @@ def test_the_manual_lists_the_rules_of_each_environment_and_those_with_a_gpu():
     for environment, listed in rows.items():
         own = {name for base, name, body in RULES if environment in environments(base, body)}
         assert listed == own - on_gpu, environment
+
+
+# The newest release on conda-forge, where that is older than the one in constraints.txt.
+NEWEST_ON_CONDA = {"accelerate": "1.13.0", "charset-normalizer": "3.5.2", "click": "8.5.0"}
+NEWEST_ON_CONDA |= {"huggingface_hub": "1.32.0", "pandas": "3.0.6", "pyarrow": "25.0.0"}
+NEWEST_ON_CONDA |= {"pydantic": "2.14.1", "pypdfium2": "5.13.0", "python-calamine": "0.6.1"}
+NEWEST_ON_CONDA |= {"spacy": "3.8.16", "tqdm": "4.70.1", "transformers": "5.17.0"}
+
+
+@pytest.mark.parametrize("path", sorted(WORKFLOW.glob("envs/*.yaml")), ids=lambda path: path.stem)
+def test_an_environment_has_the_tested_versions_where_conda_forge_does(path):
+    tested = dict(
+        re.findall(r"(?m)^(\S+)==(\S+)", (WORKFLOW / "constraints.txt").read_text().lower())
+    )
+    on_pypi = {"pytorch": "torch", "pytorch-cpu": "torch", "matplotlib-base": "matplotlib"}
+    pins = re.findall(r"- ([\w-]+)(?:\[\w+\])?(==?)(\S+)", path.read_text())
+    assert pins
+    for name, sign, version in pins:
+        expected = tested.get(on_pypi.get(name, name), version)
+        assert version == (NEWEST_ON_CONDA.get(name, expected) if sign == "=" else expected), name

@@ -27,14 +27,33 @@ _SPARE_HEADS = re.compile(
     r"(cls|lm_head|v_head|predictions|vocab_\w+|\w+_predictions|sop_classifier|decoder|head)\."
 )
 _KERNELS = "USE_HUB_KERNELS"
+# On a GPU, transformers fetches unpinned code for these quantisations, whatever that variable says.
+# It can expand the first kinds to plain weights instead.
+_EXPANDED, _NEED_KERNELS = ("fp8", "mxfp4"), ("eetq", "metal", "nvfp4")
 
 
-def load_config(folder: Path) -> Any:
+def load_config(folder: Path | str) -> Any:
     with reading_model(folder):
         config = transformers.AutoConfig.from_pretrained(folder)
         if adapter := adapter_in(folder):
             adapt_config(config, adapter)
+    for stated in _quantisations(config):
+        if (method := stated.get("quant_method")) in _NEED_KERNELS:
+            raise InputError(
+                folder,
+                f"is quantised by {method}, for which transformers would fetch code from the hub. "
+                "Use the unquantised model, or serve this one and use --base-url",
+            )
+        if method in _EXPANDED:
+            stated["dequantize"] = True
     return config
+
+
+def _quantisations(config: Any) -> list[dict[str, Any]]:
+    """Return the quantisations that are stated as plain data, and not yet applied."""
+    parts = (config, config.get_text_config())
+    stated = (getattr(each, "quantization_config", None) for each in parts)
+    return [each for each in stated if each and isinstance(each, dict)]
 
 
 def adapter_in(source: Path | str) -> Path | None:
@@ -49,6 +68,7 @@ def load_pretrained(
     **options: Any,
 ) -> tuple[Any, Any]:
     """Return a model and its tokeniser. Only weights named in `may_be_new` may be missing."""
+    options["config"] = options.get("config") or load_config(source)
     with reading_model(source):
         model, report = model_class.from_pretrained(
             source, output_loading_info=True, dtype=dtype, **options
@@ -73,11 +93,7 @@ def _check_nothing_lost(
     source: Path | str, model: Any, discarded: set[str], new_head: bool
 ) -> None:
     """Refuse stored weights that transformers dropped, which it does with only a warning."""
-    config = model.config
-    stated = [
-        getattr(each, "quantization_config", None) for each in (config, config.get_text_config())
-    ]
-    if isinstance(skipped := next(filter(None, stated), None), dict):  # a known one is an object
+    for skipped in _quantisations(model.config):  # a known one has become an object
         raise InputError(
             source,
             f"is quantised by {skipped.get('quant_method')}, which transformers cannot load. Use "

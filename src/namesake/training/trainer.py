@@ -10,7 +10,7 @@ from accelerate.utils import gather_object
 from torch import Tensor, nn
 
 from namesake.errors import NamesakeError
-from namesake.models.local.devices import avoid_cudnn_attention
+from namesake.models.local.devices import pin_arithmetic
 from namesake.models.local.passes.products import fast_products
 from namesake.progress import progress_bar
 from namesake.seeding import derive_seed, shuffled
@@ -45,11 +45,11 @@ def class_loss(logits: Tensor, labels: Sequence[int]) -> Tensor:
 
 
 def start_accelerator(settings: EpochSettings) -> Accelerator:
+    pin_arithmetic()
     precision = "no"
     if torch.cuda.is_available():
         os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")  # for repeatable sums
         torch.use_deterministic_algorithms(True)
-        avoid_cudnn_attention()
         if settings.mixed_precision != "no":
             native = torch.cuda.is_bf16_supported(including_emulation=False)
             precision = "bf16" if native else "fp16"

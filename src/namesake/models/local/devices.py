@@ -15,13 +15,16 @@ def choose_device(name: str | None = None) -> torch.device:
         torch.empty(1, device=device)
     except (RuntimeError, AssertionError) as error:
         raise NamesakeError(f"the device {name!r} cannot be used: {error}") from error
-    avoid_cudnn_attention()
+    pin_arithmetic()
     return device
 
 
-def avoid_cudnn_attention() -> None:
-    """Turn off cuDNN's attention, which builds a plan for every new shape of batch."""
-    torch.backends.cuda.enable_cudnn_sdp(False)
+def pin_arithmetic() -> None:
+    """Choose how torch computes, whatever its defaults and the environment say."""
+    # TF32 rounds the factors of a float32 product to three digits, with no other sign.
+    torch.set_float32_matmul_precision("highest")
+    torch.backends.cudnn.allow_tf32 = False
+    torch.backends.cuda.enable_cudnn_sdp(False)  # it builds a plan for every new shape of batch
 
 
 def placement(name: str | None = None) -> dict[str, Any]:

@@ -178,11 +178,16 @@ class PlainRunner:
             inputs["position_ids"] = (positions + first).clamp(min=max(first - 1, 0))
         if self._name.endswith("ForMultipleChoice"):
             inputs = {name: value[:, None] for name, value in inputs.items()}
+
+        def visited(place: Place, value: Tensor) -> Tensor:
+            """Keep all states and edits on one device, wherever the model's layers are."""
+            return visit(place, rows, value.to(self.device)).to(value.device)
+
         with ExitStack() as stack:
             for place in filter(self.hooks.__contains__, places):
-                stack.enter_context(self.hooks[place].editing(partial(visit, place, rows)))
+                stack.enter_context(self.hooks[place].editing(partial(visited, place)))
             if heads := [layer for site, layer in places if site == "head"]:
-                stack.enter_context(weights_hooked(model, heads, lambda at, v: visit(at, rows, v)))
+                stack.enter_context(weights_hooked(model, heads, visited))
             stack.enter_context(padding_token(model, [text.inputs[read[-1], 0]]))
             return self.forward(inputs)
 

@@ -36,7 +36,9 @@ def decoder_outputs(model: Any, pack: Pack, cache: KeyValueCache) -> Tensor:
         hidden = _forward(model.base_model, pack, cache).last_hidden_state[0]
         scores = model.score(hidden[pack.read.to(hidden.device)]).squeeze(-1).float()
         return scores[pack.outputs.to(scores.device)]
-    logits = _forward(model, pack, cache, logits_to_keep=pack.read).logits[0].float()
+    # A tensor of places would be on the first device, and the last states may be on another.
+    kept = pack.read.tolist() if hasattr(model, "hf_device_map") else pack.read
+    logits = _forward(model, pack, cache, logits_to_keep=kept).logits[0].float()
     read, rows, targets = (t.to(logits.device) for t in (pack.read, pack.outputs, pack.targets))
     if len(logits) != len(read):  # some models ignore logits_to_keep
         logits = logits[read]

@@ -51,8 +51,12 @@ def attend(
         if is_plain and (free := _unmasked_keys(query, value, allowed, dropout)):
             attended = _attend_in_two_parts(query, key, value, allowed, free, scale)
         elif is_plain:
+            if repeats > 1 and not query.is_cpu:
+                # With a mask, a GPU has only its slowest kernel for grouped queries.
+                key, value = (states.repeat_interleave(repeats, 1) for states in (key, value))
+            is_grouped = query.shape[1] > key.shape[1]
             attended = scaled_dot_product_attention(
-                query, key, value, allowed, dropout, scale=scale, enable_gqa=repeats > 1
+                query, key, value, allowed, dropout, scale=scale, enable_gqa=is_grouped
             )
         else:
             logits = (query @ key.repeat_interleave(repeats, 1).mT).float() * scale

@@ -7,7 +7,7 @@ from typing import Any
 
 from namesake.downloads import layout
 from namesake.downloads.adapters import apply_adapter
-from namesake.downloads.pretrained import adapter_in, load_pretrained, reading_model
+from namesake.downloads.pretrained import adapter_in, load_config, load_pretrained, reading_model
 from namesake.downloads.saves import refuse_own_code
 from namesake.errors import InputError
 from namesake.models.local.devices import choose_device
@@ -25,12 +25,16 @@ def open_save(folder: Path, name: str, settings: ScorerSettings, device: str | N
     import sentence_transformers as library  # takes seconds
     from sentence_transformers.base.modules import Transformer
 
+    # The library reads the configs itself, and would not expand quantised weights as we do.
+    configs = (load_config(place) for place in layout.network_folders(folder))
+    stated = [each for c in configs if (each := getattr(c, "quantization_config", None))]
     with reading_model(folder):
         model = getattr(library, name)(
             str(folder),
             device=str(choose_device(device)),
             local_files_only=True,
             model_kwargs={"dtype": settings.dtype},
+            config_kwargs={"quantization_config": stated[0]} if stated else None,
         )
     # The library would go on with random values for missing weights, so load them checked too.
     loaded = [each for each in model.modules() if isinstance(each, Transformer)]
