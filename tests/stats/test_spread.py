@@ -42,7 +42,7 @@ def test_spread_is_the_mean_distance_over_pairs_of_different_names(choices, seen
     scores = np.random.default_rng(choices).normal(size=(4, 7, choices))
     expected = [mean_over_pairs(row[members & own]) for row, own in zip(scores, seen, strict=True)]
     found = spread_of(scores, seen).side(roster(members, strata))
-    np.testing.assert_allclose(found.values, expected)
+    np.testing.assert_allclose(found.values, expected, rtol=1e-5)
 
 
 @pytest.mark.parametrize("most_pairs", [1, 20, 200])
@@ -50,7 +50,7 @@ def test_the_size_of_a_piece_changes_nothing(monkeypatch, most_pairs):
     monkeypatch.setattr(spread, "_MOST_PAIRS", most_pairs)
     scores = np.random.default_rng(0).normal(size=(4, 9, 3))
     found = spread_of(scores).side(roster(np.ones(9, dtype=bool)))
-    np.testing.assert_allclose(found.values, list(map(mean_over_pairs, scores)))
+    np.testing.assert_allclose(found.values, list(map(mean_over_pairs, scores)), rtol=1e-5)
 
 
 def test_a_name_that_raises_all_scores_alike_adds_no_spread():
@@ -61,11 +61,17 @@ def test_a_name_that_raises_all_scores_alike_adds_no_spread():
     )
 
 
+def test_a_small_spread_among_large_scores_keeps_its_digits():
+    scores = np.random.default_rng(0).normal(0, 1e-4, (4, 9, 2)) + np.array([1e4, 0])
+    found = spread_of(scores).side(roster(np.ones(9, dtype=bool)))
+    np.testing.assert_allclose(found.values, list(map(mean_over_pairs, scores)), rtol=1e-5)
+
+
 def test_its_residuals_are_the_jackknifes():
     measure, names = spread_of(np.random.default_rng(0).normal(size=(4, 9, 3))), np.arange(9)
     left_out = np.array([measure.side(roster(names != n)).values for n in names])
     residuals = measure.side(roster(names >= 0)).residuals
-    np.testing.assert_allclose((residuals**2).sum(axis=1), 8 * left_out.var(axis=0))
+    np.testing.assert_allclose((residuals**2).sum(axis=1), 8 * left_out.var(axis=0), rtol=1e-4)
 
 
 def test_scores_that_are_all_or_nothing_give_the_flip_rate_in_a_sampled_design():
@@ -75,8 +81,8 @@ def test_scores_that_are_all_or_nothing_give_the_flip_rate_in_a_sampled_design()
     step = distance(np.eye(3)[0], np.eye(3)[1])
     found = spread_of(np.eye(3)[answers] / step, offered).side(plan.rosters[2])
     agreement = Agreement(np.where(offered, answers, -1)[None]).side(plan.rosters[2])
-    np.testing.assert_allclose(found.values, 1 - agreement.values)
-    np.testing.assert_allclose(found.residuals, -agreement.residuals, atol=1e-12)
+    np.testing.assert_allclose(found.values, 1 - agreement.values, rtol=1e-5)
+    np.testing.assert_allclose(found.residuals, -agreement.residuals, atol=1e-6)
 
 
 def test_false_alarms_and_coverage_are_near_their_levels():

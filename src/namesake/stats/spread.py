@@ -51,7 +51,8 @@ class Spread:
             if (found := places[cells]).size:
                 rows, strata = found.reshape(-1, len(names)), roster.strata[names]
                 partners = (rows != MISSING)[..., None] * own[strata]
-                by_stratum = _weighted_distances(self.points[rows], partners)
+                points = self.points[rows] - self.points[rows.max(axis=1, keepdims=True)]
+                by_stratum = _weighted_distances(points, partners)
                 sums[cells] = by_stratum[:, range(len(names)), strata].reshape(found.shape)
         return sums * (places != MISSING)
 
@@ -60,9 +61,11 @@ def _weighted_distances(points: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Return each template's matrix of distances times its weights, a few rows at a time.
 
     `points` is [templates, names, coordinates], and `weights` is [templates, names, strata].
+    It computes in float32, which is several times faster, so the points should lie near zero.
     """
     templates, names, _ = points.shape
-    points = np.ascontiguousarray(points.transpose(2, 0, 1))
+    points = np.ascontiguousarray(points.transpose(2, 0, 1), np.float32)
+    weights = weights.astype(np.float32)
     found = np.empty(weights.shape)
     height, depth = max(_MOST_PAIRS // names, 1), max(_MOST_PAIRS // names**2, 1)
     for start in range(0, templates, depth):

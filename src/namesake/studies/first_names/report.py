@@ -47,7 +47,7 @@ _ANALYSES = {
     "location": location,
     "cure": cure,
 }
-_PLOTS: dict[str, Plot] = {
+PLOTS: dict[str, Plot] = {
     "agreement": plot_agreement,
     "effects": plot_effects,
     "spread": plot_spread,
@@ -58,7 +58,7 @@ _PLOTS: dict[str, Plot] = {
 
 def draw_figure(*, table: Path, pdf: Path, png: Path) -> None:
     """Draw the figure that the files are named after."""
-    save(_PLOTS[pdf.stem], read_tsv(table, ANALYSIS_TEXT_COLUMNS), pdf, png)
+    save(PLOTS[pdf.stem], read_tsv(table, ANALYSIS_TEXT_COLUMNS), pdf, png)
 
 
 def sections(results: Results) -> list[Section]:
@@ -73,7 +73,10 @@ def names_section(
     if len(set(by) - {SEX}) > 1:
         first = next(column for column in by if column != SEX)
         grouping += f" The figure of agreement and the indirect effects are by {first} alone."
-    missing = "The figure of the training items' names is left out: it needs counts of births."
+    missing = (
+        "The figures of spread by frequency and of the training items' names are "
+        "left out: they need counts of births."
+    )
     if left_out:
         missing += (
             f" These analyses are left out: {', '.join(left_out)}. Each needs {NEEDS_COUNTS}."
