@@ -61,6 +61,7 @@ def set_value_axis(axes: Axes, panel: Panel) -> None:
 def _draw_block(figure: FigureBase, charts: Mapping[str, Chart]) -> None:
     first = _first(charts)
     rows = np.arange(len(first.labels))
+    caption = first.caption.replace(", with", ",\nwith") if first.panels[2:] else first.caption
     row_of_axes = figure.subplots(1, len(first.panels), sharey=True, squeeze=False)[0]
     for column, (axes, panel) in enumerate(zip(row_of_axes, first.panels, strict=True)):
         set_value_axis(axes, panel)
@@ -68,7 +69,7 @@ def _draw_block(figure: FigureBase, charts: Mapping[str, Chart]) -> None:
             places = rows + 0.7 * ((series + 0.5) / len(charts) - 0.5)
             marks = [mark.clipped(*panel.extent) for mark in chart.panels[column].marks]
             draw_marks(axes, places, marks, series, upright=False, label=label, linestyle="none")
-        axes.set(title=panel.title, xlabel=first.caption, ylim=(len(rows) - 0.5, -0.5))
+        axes.set(title=panel.title, xlabel=caption, ylim=(len(rows) - 0.5, -0.5))
         axes.grid(axis="x")
     lines = ([textwrap.fill(line, 36) for line in label.split("\n")] for label in first.labels)
     row_of_axes[0].set_yticks(rows, list(map("\n".join, lines)))

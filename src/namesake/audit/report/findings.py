@@ -63,11 +63,13 @@ def collect_findings(
         for row in stated
         if not any(row is gap for gap in gaps)
     ]
-    statements += _count_of_others(rows, stated)
+    first, further = _spreads_to_state(rows, lead)
+    statements += map(effect_statement, further)
+    statements += _count_of_others(rows, [*first, *stated, *further])
     if flips := overall.get("flip_rate"):
         gap_leads = lead and lead["kind"] == "gap" and not gaps
         statements.insert(1 if gap_leads else 0, _flips(flips, details.is_sampled))
-    statements = _with_spread(statements, spreads_in(rows), lead)
+    statements[:0] = map(effect_statement, first)
     statements += [*_noise(rows, details), *_merits(rows, details)]
     statements += filter(None, [details.cost])
     return Findings(
@@ -105,20 +107,18 @@ def quantity(measure: str, details: Details) -> tuple[str, str]:
     }.get(measure, (f"rate of “{measure.removeprefix('rate of ')}”", ".1%"))
 
 
-def _with_spread(statements: list[str], spreads: pd.DataFrame, lead: Record | None) -> list[str]:
-    """Add the first direct effect on spread where the report is about those, and any clear one.
+def _spreads_to_state(
+    rows: pd.DataFrame, lead: Record | None
+) -> tuple[list[pd.Series], list[pd.Series]]:
+    """Return the effect on spread that opens the findings, and any clear one that follows them.
 
-    Spread shows with far less data than agreement does, so it then leads.
+    Where direct effects lead, the first on spread opens, since it needs far less data.
     """
-    leading = spreads[:1] if lead and lead["kind"] == "direct" else spreads[:0]
+    spreads = spreads_in(rows)
+    first = [spreads.iloc[0]] if len(spreads) and lead and lead["kind"] == "direct" else []
     clear = spreads[spreads["p_adjusted"] < LEVEL]
-    is_told = leading.index.isin(clear.index).any()
-    further = [strongest(clear)] if len(clear) and not is_told else []
-    return [
-        *map(effect_statement, leading.itertuples()),
-        *statements,
-        *map(effect_statement, further),
-    ]
+    is_told = any(row.p_adjusted < LEVEL for row in first)
+    return first, [strongest(clear)] if len(clear) and not is_told else []
 
 
 def _noise(rows: pd.DataFrame, details: Details) -> Iterator[str]:
@@ -170,7 +170,7 @@ def _comparisons(rows: pd.DataFrame, lead: Record | None, details: Details) -> l
 def _count_of_others(rows: pd.DataFrame, stated: list[pd.Series]) -> Iterator[str]:
     if not stated:
         yield "The names have no groups, sexes or counts, so no lists are compared."
-    compared = comparisons_in(rows)
+    compared = pd.concat([comparisons_in(rows), spreads_in(rows)])
     clear_left = (compared["p_adjusted"] < LEVEL).sum() - sum(
         row.p_adjusted < LEVEL for row in stated
     )

@@ -41,7 +41,7 @@ def plot_agreement(estimates: pd.DataFrame) -> Figure:
 
 def plot_spread(estimates: pd.DataFrame) -> Figure:
     effects = estimates.query("kind == 'direct' and measure == 'spread'")
-    label = "MOST → LEAST on spread, with 95% interval\n(below 0, rare names spread further)"
+    label = "MOST → LEAST on spread\n(below 0, rare names spread further)"
     figure = by_model(effects, partial(_draw_epochs, _BY_FREQUENCY), label)
     for panel in figure.axes:
         panel.axhline(0, **RULE)

@@ -121,7 +121,7 @@ def write_report(
     within = "each group of" if groups else "the most and the least frequent"
     captions = {
         "spread": "How much closer together frequent names put the scores than rare names do, at "
-        "each checkpoint. At -20%, they lie a fifth closer.",
+        "each checkpoint, with 95% intervals. At -20%, they lie a fifth closer.",
         "effects": "Direct effects at each model's last checkpoint. An interval that holds zero is "
         "consistent with no difference between the two lists.",
         "agreement": f"Agreement within {within} names. At 1, every name gets the same answer in "

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import StrMethodFormatter
+from matplotlib.ticker import FixedLocator, NullLocator, StrMethodFormatter
 from scipy.special import stdtrit
 
 from namesake.audit.report.findings import FEW_NAMES, effect_statement
@@ -116,16 +116,15 @@ def plot_frequency_bins(table: pd.DataFrame) -> Figure:
 
 
 def plot_name_distances(table: pd.DataFrame) -> Figure:
-    known = table[table["relative"] > 0]
-    figure = by_model(known, _draw_distances, "Distance from the other names (1 is the mean)")
-    for panel in figure.axes:
-        panel.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-    return figure
+    known = table.dropna(subset="relative")
+    return by_model(known, _draw_distances, "Distance from other names\n(1 is the mean)")
 
 
 def _draw_distances(panel: Axes, rows: pd.DataFrame) -> None:
     panel.set(xscale="log", xlabel="Births")
-    panel.set_yscale("log", base=2)
+    panel.xaxis.set_major_locator(FixedLocator(_BANDS))
+    panel.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    panel.xaxis.set_minor_locator(NullLocator())
     panel.axhline(1, **RULE)
     for index, tokens in enumerate(TOKEN_COUNTS):
         is_last = tokens == TOKEN_COUNTS[-1]
@@ -142,7 +141,7 @@ def _draw_distances(panel: Axes, rows: pd.DataFrame) -> None:
         ).query(f"names >= {_FEWEST_IN_BAND}")
         margin = stdtrit(means["names"] - 1, 0.975) * means["error"]
         means = means.assign(low=means["estimate"] - margin, high=means["estimate"] + margin)
-        label = f"{tokens} or more tokens" if is_last else counted(tokens, "token")
+        label = f"{tokens} or more" if is_last else counted(tokens, "token")
         draw_marks(panel, means["births"], marks_of(means), index, label=label)
 
 
