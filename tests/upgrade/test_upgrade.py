@@ -67,11 +67,11 @@ def tables(folder, study):
 
 
 def assert_estimates_stand(new, old):
-    """Tests and intervals have been corrected since, and there are rows of new kinds and models."""
+    """Tests and intervals have been corrected since, and there are rows of new kinds and measures."""
     if "rho" not in old:  # p_adjusted has taken the place of p_holm
         old = old.drop(columns="p_holm", errors="ignore")
     assert set(old) <= set(new)
-    for column in {"kind", "model"} & set(old):
+    for column in {"kind", "model", "measure"} & set(old):
         new = new[new[column].isin(old[column])].reset_index(drop=True)
     corrected = ["low", "high", "error_low", "error_high"] + ["p"] * ("rho" not in old)
     kept = old.columns.difference(corrected)
@@ -121,6 +121,12 @@ def test_nothing_costly_is_made_again_and_the_tables_stand(upgraded, study):
             assert_estimates_stand(new, old)
         else:
             pd.testing.assert_frame_equal(new[old.columns], old, obj=name)
+
+
+def test_a_stored_run_gets_spread_from_its_scores(upgraded):
+    folder, _, _, tables_before = upgraded("names")
+    assert "direct_spread.tsv" not in tables_before
+    assert tables(folder, "names")["direct_spread.tsv"]["effect"].notna().all()
 
 
 def test_the_pins_are_the_releases_own_results(upgraded, study):

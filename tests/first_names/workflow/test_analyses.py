@@ -39,9 +39,9 @@ def test_each_has_its_files_and_its_section_and_the_baseline_stands(analysed, fi
     folder, out, jobs = analysed
     assert not {job for job in jobs if job.startswith(("train_", "score_small", "effects_"))}
     assert project.tables(finished).items() < project.tables(folder).items()
-    assert len(list(out.glob("tables/*"))) == len(project.tables(finished)) + 8 * 3
+    assert len(list(out.glob("tables/*"))) == len(project.tables(finished)) + 8 * 3 + 1
     figures = "random_heads cka cosine neurons matched frequency_bins location robustness cure"
-    for figure in figures.split():
+    for figure in [*figures.split(), "name_distances"]:
         assert (out / f"figures/{figure}.pdf").read_bytes().startswith(b"%PDF")
     plain, whole = ((f / "results/tiny/report.html").read_text() for f in (finished, folder))
     assert whole.count("<h2>") == plain.count("<h2>") + 7

@@ -7,11 +7,11 @@ import pytest
 
 PAGE = {"report"}
 RECORD = {"provenance", *PAGE}
-TABLES = {"tables", "plot_agreement", "plot_effects", *RECORD}
+TABLES = {"tables", "plot_agreement", "plot_effects", "plot_spread", *RECORD}
 EFFECTS = {"effects_small", *TABLES}
 SCORES = {f"score_small_{epoch}_0" for epoch in range(3)} | EFFECTS
 EPOCHS = {"train_small_1", "train_small_2"}
-FIGURES = {"plot_agreement", "plot_effects", "plot_train_names"}
+FIGURES = {"plot_agreement", "plot_effects", "plot_spread", "plot_train_names"}
 NAME_COUNTS = {"count_train_names", "plot_train_names"}
 
 
