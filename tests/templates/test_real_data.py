@@ -29,7 +29,8 @@ def test_the_test_split_gives_500_templates_that_round_trip(real_data):
 
 
 def test_the_shipped_lexicon_is_what_the_public_data_gives(real_data, tmp_path):
-    write_lexicon(real_data / "names.zip", real_data / "socialIQa_v1.4.tgz", tmp_path)
+    census = real_data / "audits/Names_2010Census_Top1000.csv"
+    write_lexicon(real_data / "names.zip", real_data / "socialIQa_v1.4.tgz", census, tmp_path)
     shipped = files("namesake.templates.english") / "data"
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {
         path.name: path.read_text() for path in shipped.iterdir()

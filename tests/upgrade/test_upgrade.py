@@ -67,7 +67,7 @@ def tables(folder, study):
 
 
 def assert_estimates_stand(new, old):
-    """Tests and intervals have been corrected since, and there are rows of new kinds and measures."""
+    """Tests and intervals have been corrected since, and later releases add rows."""
     if "rho" not in old:  # p_adjusted has taken the place of p_holm
         old = old.drop(columns="p_holm", errors="ignore")
     assert set(old) <= set(new)

@@ -5,6 +5,7 @@ import re
 import pandas as pd
 import project
 import pytest
+import yaml
 
 pytestmark = pytest.mark.long
 
@@ -73,3 +74,12 @@ def test_on_slurm_memory_and_gpus_grow_with_the_training_processes(folder):
     asked = re.search(r"rule train:.*?resources: ([^\n]*)", plan, re.DOTALL)[1].split(", ")
     assert {"mem_mb=40000", "gres=gpu:v100:4", "runtime=60"} <= set(asked)
     assert not [each for each in asked if each.startswith("gpu=")]
+
+
+def test_on_slurm_every_figure_shares_the_submission_of_its_table(folder):
+    """A figure outside its group splits that group, and Snakemake then refuses to run."""
+    rules = project.run(folder, "--list-rules", *project.write_tiny_config(folder))
+    figures = set(re.findall(r"^plot_\w+", rules, re.MULTILINE))
+    profile = yaml.safe_load((folder / "workflow/profiles/slurm/config.yaml").read_text())
+    assert "plot_spread" in figures
+    assert figures <= set(profile["groups"])

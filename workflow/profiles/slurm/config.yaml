@@ -27,6 +27,7 @@ groups:
   tables: outputs
   plot_agreement: outputs
   plot_effects: outputs
+  plot_spread: outputs
   plot_train_names: outputs
   provenance: outputs
   report: outputs
@@ -45,6 +46,7 @@ groups:
   plot_cosine: analysis
   plot_neurons: analysis
   plot_matched: analysis
+  plot_name_distances: analysis
   plot_frequency_bins: analysis
   plot_location: analysis
   plot_robustness: analysis
