@@ -65,6 +65,8 @@ def _draw_block(figure: FigureBase, charts: Mapping[str, Chart]) -> None:
     row_of_axes = figure.subplots(1, len(first.panels), sharey=True, squeeze=False)[0]
     for column, (axes, panel) in enumerate(zip(row_of_axes, first.panels, strict=True)):
         set_value_axis(axes, panel)
+        if first.panels[2:]:  # the ticks' labels would touch in so narrow a panel
+            axes.tick_params(axis="x", labelsize=6)
         for series, (label, chart) in enumerate(charts.items()):
             places = rows + 0.7 * ((series + 0.5) / len(charts) - 0.5)
             marks = [mark.clipped(*panel.extent) for mark in chart.panels[column].marks]
