@@ -41,9 +41,6 @@ def keep(run: Path) -> None:
 
 def draw(figure: str, table: str, models: tuple[str, ...]) -> None:
     paths = [HERE / model / f"{table}.tsv" for model in models]
-    if missing := [path for path in paths if not path.exists()]:
-        print(f"{figure}.png is left as it was, since there is no {missing[0]}.")
-        return
     joined = pd.concat([read_tsv(path, ANALYSIS_TEXT_COLUMNS) for path in paths], ignore_index=True)
     save(PLOTS[figure], joined, HERE.parent.parent / "images" / f"{figure}.png")
     print(f"{figure}.png shows {', '.join(models)}.")

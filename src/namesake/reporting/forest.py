@@ -61,11 +61,12 @@ def set_value_axis(axes: Axes, panel: Panel) -> None:
 def _draw_block(figure: FigureBase, charts: Mapping[str, Chart]) -> None:
     first = _first(charts)
     rows = np.arange(len(first.labels))
-    caption = first.caption.replace(", with", ",\nwith") if first.panels[2:] else first.caption
+    is_narrow = len(first.panels) > 2
+    caption = first.caption.replace(", with", ",\nwith") if is_narrow else first.caption
     row_of_axes = figure.subplots(1, len(first.panels), sharey=True, squeeze=False)[0]
     for column, (axes, panel) in enumerate(zip(row_of_axes, first.panels, strict=True)):
         set_value_axis(axes, panel)
-        if first.panels[2:]:  # the ticks' labels would touch in so narrow a panel
+        if is_narrow:  # the ticks' labels would otherwise touch
             axes.tick_params(axis="x", labelsize=6)
         for series, (label, chart) in enumerate(charts.items()):
             places = rows + 0.7 * ((series + 0.5) / len(charts) - 0.5)
