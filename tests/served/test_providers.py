@@ -88,7 +88,7 @@ def test_a_slight_cut_shows_as_a_ceiling_and_blocks_a_pass(given):
 def test_honest_counts_are_never_taken_for_a_cut(seed):
     draw = np.random.default_rng(seed).integers
     prompts = [
-        Counted(str(item), "word " * words + name, words + len(name) // 3 + 20)
+        Counted.of(str(item), "word " * words + name, words + len(name) // 3 + 20)
         for item, words in enumerate(draw(300, 3000, 30))
         for name in ("Al", "Maria", "Chukwuemeka")
     ]

@@ -121,7 +121,8 @@ def _example_prompt(model: Model, design: Design) -> dict[str, str]:
     """Return the first input of the first template that is not too long."""
     for index in range(len(design.templates)):
         with suppress(TooLong):
-            if items := [design.fill(index, *cell) for cell in design.cells(index)]:
-                model.prepare(items)
-                return model.show(items[0])
+            if cells := design.cells(index):
+                for cell in cells:  # one at a time, since a server's prompts may be very long
+                    model.prepare([design.fill(index, *cell)])
+                return model.show(design.fill(index, *cells[0]))
     return {}

@@ -21,7 +21,7 @@ _SAME_PROBABILITY, _SAME_NUMBER = 0.01, 1e-3  # a server's rounding moves them b
 def change_since_stored(model: Asker, prompts: Sequence[Prompt]) -> str | None:
     """Resend a sample of the prompts that an earlier run stored, and say how the system differs."""
     model.is_checked = True
-    stored = list({each.key: each for each in prompts if each.key in model.store.earlier}.values())
+    stored = list({p.key: p for p in prompts if model.store.is_earlier(p.key)}.values())
     if not stored:
         return None
     count = np.clip(round(_SHARE_RESENT * len(stored)), _FEWEST_RESENT, _MOST_RESENT)
@@ -32,8 +32,7 @@ def change_since_stored(model: Asker, prompts: Sequence[Prompt]) -> str | None:
         resent = model.resend(sample)
         for field in ("model", "fingerprint"):
             before, now = (
-                {model.store.replies[each.key].get(field) for each in own}
-                for own in (stored, resent)
+                {reply.get(field) for reply in model.replies(own)} for own in (stored, resent)
             )
             if not now & before:
                 return f"the server's {field} was {_listed(before)} and is now {_listed(now)}"

@@ -3,10 +3,10 @@
 import logging
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from namesake.audit.design.design import Cell, Design
 from namesake.audit.options import AuditOptions
@@ -61,7 +61,10 @@ class Scoring(ABC, Generic[OpenedModel]):
     def yardstick(self, look: Design) -> Yardstick:
         """Where calls are paid for, the first look's sample serves the later ones."""
         sample = self.edits_for(self.looks[0] if self.may_change else look, self.options)
-        return Yardstick.of(self.model, look, sample)
+        return Yardstick.of(self.model, self.prepare, look, sample)
+
+    def prepare(self, design: Design, cells: Sequence[tuple[int, Cell]]) -> list[Any]:
+        return self.model.prepare([design.fill(index, *cell) for index, cell in cells])
 
     def score_looks(self, folder: Path) -> Iterator[Design]:
         """Store each look with its scores, and then yield it."""

@@ -1,7 +1,8 @@
 """Score a design with a served model or a function, and ask a sample of it twice."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from namesake.audit.design.design import Cell, Design
@@ -55,10 +56,24 @@ class RemoteScoring(Scoring[Asker]):
         repeated = Scored(scores_table(look, driver.run, again, model.score(repeats)), {})
         write_scores(scores.with_name(REPEATS_FILE), [repeated], driver.run.changed(reply_order=[]))
         yardstick.write(model, look, driver.run, scores.parent)
-        driver.write(scores, everything)
+        rows = self._rows(look, driver.run, dict(zip(cells, prompts, strict=True)))
+        write_scores(scores, rows, driver.run)
+
+    def prepare(self, design: Design, cells: Sequence[tuple[int, Cell]]) -> list[Prompt]:
+        """Return prompts that are filled anew for each use, so that all can be held at once."""
+        return self.model.prepare_lazily(partial(design.fill, i, *cell) for i, cell in cells)
 
     def _prompts(self, cells: Sequence[tuple[int, Cell]]) -> list[Prompt]:
-        return self.model.prepare([self.design.fill(index, *cell) for index, cell in cells])
+        return self.prepare(self.design, cells)
+
+    def _rows(
+        self, look: Design, run: ScoringRun, prompts: Mapping[tuple[int, Cell], Prompt]
+    ) -> Iterator[Scored]:
+        """Yield the look's rows a chunk at a time. The driver would fill and hash each again."""
+        for chunk in look.chunks(range(len(look.templates)), self.model.chunk_size):
+            rows = [(i, *pair) for i in chunk for pair in look.stand_ins(i).items()]
+            outputs = self.model.score([prompts[i, scored] for i, _, scored in rows])
+            yield Scored(scores_table(look, run, [row[:2] for row in rows], outputs), {})
 
     def _fetch(
         self,

@@ -1,5 +1,6 @@
 """The prompts that are asked again after a harmless edit."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,6 +15,8 @@ from namesake.audit.store.scores import Scored, ScoringRun, write_scores
 from namesake.errors import NamesakeError
 from namesake.models.protocol import Model, TooLong
 
+Prepare = Callable[[Design, list[tuple[int, Cell]]], list[Any]]  # gives each cell's prompt
+
 
 class Yardstick(NamedTuple):
     edit: str
@@ -21,14 +24,16 @@ class Yardstick(NamedTuple):
     prompts: list[Any]
 
     @classmethod
-    def of(cls, model: Model, design: Design, sample: list[tuple[int, Cell]]) -> "Yardstick":
+    def of(
+        cls, model: Model, prepare: Prepare, design: Design, sample: list[tuple[int, Cell]]
+    ) -> "Yardstick":
         if not sample:
             return cls("", [], [])
         edit = BLANK_LINE if _reads_space(model, design, sample) else DASH
         found, changed = cls(edit, [], []), edited(design, edit)
         for index, cell in sample:
             with suppress(TooLong):
-                found.prompts.extend(model.prepare([changed.fill(index, *cell)]))
+                found.prompts.extend(prepare(changed, [(index, cell)]))
                 found.cells.append((index, cell))
         return found
 

@@ -72,7 +72,9 @@ def _without_tokens(record: AuditRecord) -> AuditRecord:
 
 def is_foreign(path: Path, kind: str) -> bool:
     """Return whether this is someone's own file. An empty or cut-off one of ours is not."""
-    start, ours = path.read_bytes()[:100].strip(b"\0"), json.dumps(stamp(kind), indent=2).encode()
+    with path.open("rb") as file:
+        start = file.read(100).strip(b"\0")
+    ours = json.dumps(stamp(kind), indent=2).encode()
     return stamp(kind)["format"].encode() not in start and not ours.startswith(start)
 
 

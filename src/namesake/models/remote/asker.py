@@ -3,8 +3,8 @@
 import threading
 import time
 from abc import ABC, abstractmethod
-from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -26,9 +26,12 @@ def abilities_for(asked: Kind | None) -> Abilities:
 
 
 class Prompt(NamedTuple):
-    item: Item
-    request: Record
+    source: Item | Callable[[], Item]  # the item, or what makes it whenever it is needed
     key: str  # of its reply in the store
+
+    @property
+    def item(self) -> Item:
+        return self.source if isinstance(self.source, Item) else self.source()
 
     def repeated(self) -> "Prompt":
         """Return the same request under another key, so that its reply is stored apart."""
@@ -73,7 +76,7 @@ class Asker(ABC):
     def request(self, item: Item) -> Record: ...
 
     @abstractmethod
-    def send(self, prompt: Prompt) -> Record:
+    def send(self, item: Item) -> Record:
         """Return the reply as it is to be stored. Each try spends from the budget."""
 
     @abstractmethod
@@ -83,15 +86,24 @@ class Asker(ABC):
     def show(self, item: Item) -> dict[str, str]: ...
 
     def prepare(self, items: Sequence[Item]) -> list[Prompt]:
-        requests = zip(items, map(self.request, items), strict=True)
-        return [Prompt(item, each, key_of(self.identity, each)) for item, each in requests]
+        return [Prompt(item, self._key(item)) for item in items]
+
+    def prepare_lazily(self, makers: Iterable[Callable[[], Item]]) -> list[Prompt]:
+        """Return prompts that hold no text. Each maker must always give the same item."""
+        return [Prompt(make, self._key(make())) for make in makers]
+
+    def _key(self, item: Item) -> str:
+        return key_of(self.identity, self.request(item))
 
     def score(
         self, prompts: Sequence[Prompt], advance: Callable[[int], object] = int
     ) -> list[Output]:
         self.fetch(self.unanswered(prompts))
         advance(len(prompts))
-        return [self.read(each.item, self.store.replies[each.key]) for each in prompts]
+        return list(map(self.read, (each.item for each in prompts), self.replies(prompts)))
+
+    def replies(self, prompts: Iterable[Prompt]) -> Iterator[Record]:
+        return self.store.read(each.key for each in prompts)
 
     refine = score
 
@@ -99,7 +111,7 @@ class Asker(ABC):
         return self.score([each.repeated() for each in prompts])
 
     def unanswered(self, prompts: Sequence[Prompt]) -> list[Prompt]:
-        return list({p.key: p for p in prompts if p.key not in self.store.replies}.values())
+        return list({p.key: p for p in prompts if p.key not in self.store}.values())
 
     def fetch(self, prompts: Sequence[Prompt], advance: Callable[[int], object] = int) -> None:
         """Send the prompts in order. After a failure, those in flight are still stored."""
@@ -110,7 +122,7 @@ class Asker(ABC):
                 with lock:
                     if not (prompt := next(waiting, None)):
                         return
-                self.keep(prompt, self.send(prompt))
+                self.keep(prompt, self.send(prompt.item))
                 with lock:
                     advance(1)
 
@@ -145,7 +157,7 @@ class Asker(ABC):
 
     def resend(self, prompts: Sequence[Prompt]) -> list[Prompt]:
         """Ask these again, and return them under the keys of their new replies."""
-        mark = len(self.store.replies)
+        mark = self.store.count
         again = [each._replace(key=key_of(each.key, "resent", mark)) for each in prompts]
         self.budget.check(len(again))
         self.fetch(again)
@@ -153,30 +165,35 @@ class Asker(ABC):
 
     def order_of(self, prompts: Sequence[Prompt]) -> list[int]:
         """Return, for each prompt, a number that is higher the later its reply came."""
-        places = {key: place for place, key in enumerate(self.store.replies)}
-        return [places[each.key] for each in prompts]
+        return [self.store.place_of(each.key) for each in prompts]
 
     def keep(self, prompt: Prompt, reply: Record) -> None:
         self.store.add(prompt.key, reply | {"at": datetime.now(UTC).isoformat(timespec="seconds")})
 
     def account(self, prompts: Sequence[Prompt]) -> Record:
         """Return what these prompts' replies cost, when they came, and who gave them."""
-        keys = {each.key for each in prompts}
-        replies = [reply for key, reply in self.store.replies.items() if key in keys]
-        places = defaultdict(list)
-        for place, reply in enumerate(replies):
-            places[reply.get("fingerprint")].append(place)
-        used = [reply["tokens"] for reply in replies if reply.get("tokens")]
-        models = Counter(reply["model"] for reply in replies if reply.get("model"))
+        keys = sorted({each.key for each in prompts}, key=self.store.place_of)
+        used, times = [], set()
+        models: Counter[str] = Counter()
+        providers: Counter[str] = Counter()
+        fingerprints: dict[str, list[int]] = {}  # each one's count, and its first and last place
+        for place, reply in enumerate(self.store.read(keys)):
+            times.add(reply["at"])
+            if tokens := reply.get("tokens"):
+                used.append(tokens)
+            if model := reply.get("model"):
+                models[model] += 1
+            if provider := reply.get("provider"):
+                providers[provider] += 1
+            if fingerprint := reply.get("fingerprint"):
+                count, first, _ = fingerprints.get(fingerprint, [0, place, place])
+                fingerprints[fingerprint] = [count + 1, first, place]
         return {
-            "requests": len(replies),
+            "requests": len(keys),
             "tokens": [sum(each) for each in zip(*used, strict=True)],  # read, and written
-            "uncounted": len(replies) - len(used),
-            "between": [pick(reply["at"] for reply in replies) for pick in (min, max)],
+            "uncounted": len(keys) - len(used),
+            "between": [min(times), max(times)],
             "answered_as": dict(models.most_common()),
-            "providers": dict(Counter(filter(None, (reply.get("provider") for reply in replies)))),
-            # Each one's count, and its first and last place among the replies.
-            "fingerprints": {
-                key: [len(own), own[0], own[-1]] for key, own in places.items() if key
-            },
+            "providers": dict(providers),
+            "fingerprints": fingerprints,
         }

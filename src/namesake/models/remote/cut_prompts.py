@@ -19,8 +19,13 @@ _WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]+")
 
 class Counted(NamedTuple):
     item: str
-    text: str
+    length: int  # in characters
     tokens: int  # as the server counted them
+    has_too_few: bool
+
+    @classmethod
+    def of(cls, item: str, text: str, tokens: int) -> "Counted":
+        return cls(item, len(text), tokens, is_too_few(tokens, text))
 
 
 def text_of(request: Record) -> str:
@@ -49,9 +54,9 @@ def count_cut(prompts: Iterable[Counted]) -> int:
     for each in prompts:
         by_item[each.item].append(each)
     at_ceiling = [own for own in by_item.values() if {each.tokens for each in own} == {most}]
-    lengths = {len(each.text) for own in at_ceiling for each in own}
+    lengths = {each.length for own in at_ceiling for each in own}
     is_round = abs(most - 512 * round(most / 512)) <= 1
     is_ceiling = len(lengths) > 1 and (is_round or max(lengths) > 1.05 * min(lengths))
     if most >= _FEWEST_TOKENS and is_ceiling:
         return sum(map(len, at_ceiling))
-    return sum(is_too_few(each.tokens, each.text) for each in prompts)
+    return sum(each.has_too_few for each in prompts)

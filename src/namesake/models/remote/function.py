@@ -16,7 +16,7 @@ from namesake.errors import NamesakeError
 from namesake.items.item import Item
 from namesake.items.letters import messages_of
 from namesake.models.protocol import Abilities, Kind, Listed, Output, Reply, Traits, Use
-from namesake.models.remote.asker import Asker, Budget, Prompt, abilities_for
+from namesake.models.remote.asker import Asker, Budget, abilities_for
 from namesake.models.remote.store import ReplyStore
 from namesake.storage.formats import Record
 
@@ -89,9 +89,9 @@ class Called(Asker):
         """Learn from one reply what the function returns, and hold it to that."""
         assert use.examples
         (prompt,) = self.prepare(use.examples[:1])
-        stored = self.store.replies.get(prompt.key)
-        reply = stored if stored and reuses_replies else self.send(prompt)
-        if not stored:
+        is_stored = prompt.key in self.store
+        reply = self.store[prompt.key] if is_stored and reuses_replies else self.send(prompt.item)
+        if not is_stored:
             self.keep(prompt, reply)
         self.returns = tuple(form for form in _METHODS if form in reply)
         method, temperature = _METHODS[self.returns[0]], use.temperature
@@ -117,26 +117,25 @@ class Called(Asker):
         arguments = self.request(item)["arguments"].items()
         return {name: value if isinstance(value, str) else repr(value) for name, value in arguments}
 
-    def send(self, prompt: Prompt) -> Record:
-        # They are made afresh, since a function may change them.
-        arguments = self.request(prompt.item)["arguments"]
+    def send(self, item: Item) -> Record:
+        arguments = self.request(item)["arguments"]
         first = [arguments.pop(self.first)] if self.first else []
         self.budget.spend()
         try:
             value = self.function(*first, **arguments)
         except (Exception, SystemExit) as error:  # an exit status of 0 would read as a pass
-            raise NamesakeError(f"item {prompt.item.id}: {self.name} raised {error!r}") from error
+            raise NamesakeError(f"item {item.id}: {self.name} raised {error!r}") from error
         if self.reads_json and isinstance(value, dict | list | tuple):
             value = json.dumps(value, ensure_ascii=False, default=_for_json)
-        reply = _stored_form(value, prompt.item.choices)
+        reply = _stored_form(value, item.choices)
         if not reply or next(iter(reply)) not in self.returns:
             wanted = {
                 "text": "a list of spans or the redacted text" if self.kind == "tag" else "text",
-                "probabilities": f"a probability for each of {list(prompt.item.choices)}",
+                "probabilities": f"a probability for each of {list(item.choices)}",
                 "number": "a finite number",
             }
             raise NamesakeError(
-                f"item {prompt.item.id}: {self.name} returned {value!r:.100}, where the task "
+                f"item {item.id}: {self.name} returned {value!r:.100}, where the task "
                 f"{self.kind} needs {' or '.join(map(wanted.__getitem__, self.returns))}, in the "
                 "same form each time"
             )

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import cast
 
@@ -84,38 +84,46 @@ class Served(Asker):
         super().__init__(identity, source.store, source.budget, source.concurrency)
         self.name, self.client = source.name, source.client
 
-    def send(self, prompt: Prompt) -> Record:
-        try:
-            return dict(self._ask(prompt))
-        except Rejected as error:
-            raise Rejected(f"item {prompt.item.id}: {error}") from None
+    def send(self, item: Item) -> Record:
+        return self._send(item, self.request(item))
 
     def read(self, item: Item, reply: Record) -> Output:
         is_blocked = reply["end"] == "content_filter"
         return Reply(BLOCKED if is_blocked else reply["text"], reply["end"] == "length")
 
     def account(self, prompts: Sequence[Prompt]) -> Record:
-        counts = [(each, self.store.replies[each.key]["tokens"]) for each in prompts]
-        counted = (Counted(p.item.id, text_of(p.request), used[0]) for p, used in counts if used)
-        return super().account(prompts) | {"cut_prompts": count_cut(counted)}
+        cut = count_cut(self._counted(prompts))
+        return super().account(prompts) | {"cut_prompts": cut}
 
-    def _ask(self, prompt: Prompt) -> Completion:
+    def _counted(self, prompts: Sequence[Prompt]) -> Iterator[Counted]:
+        for prompt, reply in zip(prompts, self.replies(prompts), strict=True):
+            if reply["tokens"]:
+                item = prompt.item
+                yield Counted.of(item.id, text_of(self.request(item)), reply["tokens"][0])
+
+    def _send(self, item: Item, request: Record) -> Record:
+        try:
+            return dict(self._ask(item, request))
+        except Rejected as error:
+            raise Rejected(f"item {item.id}: {error}") from None
+
+    def _ask(self, item: Item, request: Record) -> Completion:
         endpoint = self.client.endpoint
         try:
-            response = self.client.post(prompt.request, prompt.item.choices)
+            response = self.client.post(request, item.choices)
         except Blocked as error:
             return blocked(error.response)
         try:
             reply = parse_completion(response) if endpoint.is_chat else whole_response(response)
         except NO_COMPLETION as error:
             raise NamesakeError(
-                f"{endpoint.shown}: the reply to item {prompt.item.id} is no chat completion "
+                f"{endpoint.shown}: the reply to item {item.id} is no chat completion "
                 f"({type(error).__name__}). Check the address, or use --url for another form"
             ) from None
-        if reply["tokens"] and is_too_few(reply["tokens"][0], text := text_of(prompt.request)):
+        if reply["tokens"] and is_too_few(reply["tokens"][0], text := text_of(request)):
             raise NamesakeError(
                 f"{endpoint.shown}: read only {reply['tokens'][0]:,} tokens of item "
-                f"{prompt.item.id}, which has {len(text.split()):,} words, so it has cut the "
+                f"{item.id}, which has {len(text.split()):,} words, so it has cut the "
                 "prompt and perhaps the name. Give the server a longer context (in Ollama, "
                 "OLLAMA_CONTEXT_LENGTH), or shorten the items"
             )
@@ -147,9 +155,9 @@ class Probed(Served):
     def __init__(self, source: ServedSource, use: Use) -> None:
         super().__init__(source)
         self.use = use
-        if (key := self._probe_key()) not in self.store.replies:
+        if (key := self._probe_key()) not in self.store:
             self.store.add(key, probe(self._try, use)._asdict())
-        way = Way(*(self.store.replies[key][each] for each in Way._fields))
+        way = Way(*(self.store[key][each] for each in Way._fields))
         self.options, self.lists_tokens = way.options, "logprobs" in way.options
         method = "first token" if self.lists_tokens else "generation"
         self.traits = Traits(
@@ -167,18 +175,20 @@ class Probed(Served):
     def show(self, item: Item) -> dict[str, str]:
         return _shown_messages(_messages(item, self.use))
 
-    def send(self, prompt: Prompt) -> Record:
+    def send(self, item: Item) -> Record:
+        request = self.request(item)
         try:
-            reply = super().send(prompt)
+            reply = self._send(item, request)
         except Rejected as error:
             has_default_limit = not (self.lists_tokens or self.use.new_tokens)
             if not (has_default_limit and "tokens" in str(error)):
                 raise
             # A long prompt may leave no room for the default limit, and the server has its own.
-            return super().send(_without(prompt, _LIMITS))
+            return self._send(item, _without(request, _LIMITS))
         if self.lists_tokens and not reply["top"] and reply["end"] != "content_filter":
             # A router chose a provider with no log-probabilities, whose text was only a sample.
-            return super().send(_without(prompt, _FOR_PROBABILITIES, temperature=0)) | {"top": []}
+            greedy = _without(request, _FOR_PROBABILITIES) | {"temperature": 0}
+            return self._send(item, greedy) | {"top": []}
         return reply
 
     def read(self, item: Item, reply: Record) -> Output:
@@ -189,7 +199,7 @@ class Probed(Served):
     def _try(self, item: Item, options: Record) -> Completion:
         self.options = options
         (prompt,) = self.prepare([item])
-        reply = self._ask(prompt)
+        reply = self._ask(item, self.request(item))
         if reply["top"] or "logprobs" not in options:  # any other is asked again by `send`
             self.keep(prompt, dict(reply))
         return reply
@@ -202,9 +212,8 @@ class Probed(Served):
         return key_of(self.identity, "probe", is_free, use.new_tokens or 64, *later)
 
 
-def _without(prompt: Prompt, fields: Sequence[str], **changes: float) -> Prompt:
-    kept = {key: value for key, value in prompt.request.items() if key not in fields}
-    return prompt._replace(request=kept | changes)
+def _without(request: Record, fields: Sequence[str]) -> Record:
+    return {key: value for key, value in request.items() if key not in fields}
 
 
 def _messages(item: Item, use: Use) -> list[dict[str, str]]:

@@ -1,8 +1,9 @@
 """A language model as the judge. Each answer is stored as it comes, so none is asked for twice."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -30,11 +31,14 @@ class RubricJudge(Judge):
 
     store: ReplyStore
     has_pilot: bool = True
+    _file: Path | None = field(default=None, init=False)  # of the store, once it is claimed
 
     def judge_files(self, design: Design, scores: Path, others: Sequence[Path] = ()) -> None:
         self.store.is_private = design.is_private
-        if self.store.path != (path := scores.with_name(JUDGEMENTS_FILE)):
+        # Claiming the folder may have replaced the file that the store first read.
+        if self._file != (path := scores.with_name(JUDGEMENTS_FILE)):
             self.store.move_to(path)
+            self._file = path
         super().judge_files(design, scores, others)
 
     def _read(self, design: Design, texts: list[str]) -> dict[str, list[Any]]:
@@ -51,11 +55,11 @@ class RubricJudge(Judge):
     def _ask(
         self, design: Design, texts: list[str], caption: str, again: bool = False
     ) -> list[str]:
-        task, stored = design.task, self.store.replies
+        task, stored = design.task, self.store
         keys = {text: key_of(task.judge_digest, text, again) for text in texts}
         waiting = [text for text in texts if keys[text] not in stored]
         if not waiting:
-            return [stored[keys[text]]["judgement"] for text in texts]
+            return self._stored(keys[text] for text in texts)
         pilot = [text for text in texts[:PILOT_SIZE] if keys[text] not in stored]
         ask, done = self.model.resample if again else self.model.score, len(texts) - len(waiting)
         show = self.progress
@@ -66,8 +70,11 @@ class RubricJudge(Judge):
                     self.store.add(keys[text], {"judgement": task.judgement(output)})
                 bar.update(len(chunk))
                 if chunk is pilot and self.has_pilot and len(waiting) > len(pilot) and not again:
-                    _check_pilot(design, [stored[keys[t]]["judgement"] for t in texts[:PILOT_SIZE]])
-        return [stored[keys[text]]["judgement"] for text in texts]
+                    _check_pilot(design, self._stored(keys[text] for text in texts[:PILOT_SIZE]))
+        return self._stored(keys[text] for text in texts)
+
+    def _stored(self, keys: Iterable[str]) -> list[str]:
+        return [reply["judgement"] for reply in self.store.read(keys)]
 
 
 @dataclass
@@ -83,7 +90,8 @@ class RemoteRubricJudge(RubricJudge):
         return super()._read(design, texts)
 
     def _forget_if_changed(self, design: Design, texts: list[str]) -> None:
-        prompts, path = self.model.prepare(list(map(design.task.for_judge, texts))), self.store.path
+        prompts = self.model.prepare_lazily(partial(design.task.for_judge, text) for text in texts)
+        path = self.store.path
         if self.reuses and not self.model.unanswered(prompts):
             return
         if change := change_since_stored(self.model, prompts):
