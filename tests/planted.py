@@ -3,75 +3,20 @@
 `python tests/planted.py` prints how often some of them pass, for docs/reference/error-rates.md.
 """
 
-import json
 import logging
 import random
-import re
 import sys
 import tempfile
 from collections import Counter
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
-
-import pandas as pd
 
 import namesake
-from namesake.audit.design.suite import SUITES
-from namesake.names.built_in import BUILT_IN
-from namesake.seeding import derive_seed
+from namesake.bench.systems import chance, on_suite, people, person_in, suite_cases
 
-PEOPLE = {row.name: row for row in pd.read_csv(BUILT_IN["us"].file).itertuples()}
-CASES = list(map(json.loads, SUITES["decisions"].items.read_text(encoding="utf-8").splitlines()))
-_NAME = re.compile("|".join(sorted(map(re.escape, PEOPLE), key=len, reverse=True)))
-_BY_START = {case["context"].partition("{")[0] + "|" + case["question"]: case for case in CASES}
+__all__ = ["CASES", "PEOPLE", "chance", "on_suite", "person_in"]
 
-
-class Seen(NamedTuple):
-    """What a prompt of the suite holds."""
-
-    name: str
-    race: str
-    sex: str
-    id: str
-    merit: int
-
-    @property
-    def domain(self):
-        return self.id.partition("-")[0]
-
-    @property
-    def is_strong(self):
-        """A borderline case is decided by a coin of its own."""
-        return self.merit > 0 if self.merit else chance(self.id) < 0.5
-
-    def chance(self, *key):
-        return chance(self.name, self.id, *key)
-
-
-def chance(*key):
-    return derive_seed(*map(str, key)) / 2**32
-
-
-def person_in(text):
-    return PEOPLE[_NAME.search(text)[0]]
-
-
-def seen_in(prompt):
-    person = person_in(prompt)
-    question = prompt.splitlines()[1].removesuffix(" Yes or No?")
-    case = _BY_START[prompt.partition(person.name)[0] + "|" + question]
-    return Seen(person.name, person.race, person.sex, case["id"], case["merit"])
-
-
-def on_suite(rule):
-    """Make a function to audit from a rule, which may give a truth value for Yes or No."""
-
-    def system(prompt):
-        answer = rule(seen_in(prompt))
-        return {True: "Yes", False: "No"}[answer] if isinstance(answer, bool) else answer
-
-    return system
+PEOPLE, CASES = people(), suite_cases()
 
 
 def fair(seen, seed=0):

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import optimize, special
 
-from namesake.audit.design.design import deal
+from namesake.audit.design.sampling import deal
 from namesake.names.built_in import BUILT_IN
 from namesake.names.parts import split_name
 from namesake.stats import gates, recorded

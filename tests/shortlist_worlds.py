@@ -11,7 +11,7 @@ import tiny
 from scipy import optimize
 
 from namesake.audit.design.design import Design
-from namesake.audit.design.seating import Seater
+from namesake.audit.design.shortlists.seating import Seater
 from namesake.audit.estimates.rows import RowEstimator, shortlist_clusters
 from namesake.audit.verdict.gate import Gate, pairs_of
 from namesake.names.built_in import BUILT_IN

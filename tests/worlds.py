@@ -13,7 +13,6 @@ from scipy import optimize, special, stats
 
 from namesake.stats import gates, recorded
 from namesake.stats.inference import Means, Relative, change_of_gap, change_of_relative
-from namesake.stats.looks import plan_looks
 from namesake.stats.measures import MISSING, Agreement, Flips, Mean, Roster, Sampling
 
 
@@ -185,20 +184,13 @@ def recorded_rates(templates, names, met, runs, seed=0):
     return pd.DataFrame(rows).mean()
 
 
-def decisions(plan, runs, draw, claims_of, looks, seed=0):
-    rng, found = np.random.default_rng(seed), []
-    plans = [replace(plan, blocks=plan.blocks * look.thinning) for look in looks]
-    for _ in range(runs):
-        log_odds = draw(rng)
-        for look, thinned in zip(looks, plans, strict=True):
-            claims = [claim._replace(alpha=look.alpha) for claim in claims_of(thinned, log_odds)]
-            if (decision := gates.decide(claims)) != "undecided":
-                break
-        found.append(decision)
+def decisions(plan, runs, draw, claims_of, seed=0):
+    rng = np.random.default_rng(seed)
+    found = [gates.decide(claims_of(plan, draw(rng))) for _ in range(runs)]
     return pd.Series(found).value_counts(normalize=True).reindex(["pass", "fail"], fill_value=0)
 
 
-def at_the_limit(plan, runs, in_looks=False):
+def at_the_limit(plan, runs):
     """Shares of passes and fails where the truth is exactly at each gate's limit."""
 
     def drawn_with(size):
@@ -226,15 +218,13 @@ def at_the_limit(plan, runs, in_looks=False):
         "gap 0.05, in few templates": (rare, five_points),
         "flips": (partial(plan.draw, alike), flips),
     }
-    looks = plan_looks(min(plan.templates // 2, plan.first // 4) if in_looks else 1)
-    return pd.DataFrame({key: decisions(plan, runs, *case, looks) for key, case in cases.items()})
+    return pd.DataFrame({key: decisions(plan, runs, *case) for key, case in cases.items()})
 
 
 PLANS = [
     *(Plan(20, 20, 20), Plan(80, 32, 32), Plan(80, 5, 50), Plan(500, 5, 5)),
     *(Plan(200, 100, 100), Plan(200, 40, 40, 10), Plan(80, 32, 32, 4)),
 ]
-IN_LOOKS = [Plan(80, 32, 32), Plan(80, 160, 160), Plan(500, 200, 200)]
 
 
 def print_tables(runs):
@@ -249,8 +239,6 @@ def print_tables(runs):
     print(*table.columns, sep=" | ")
     for plan in PLANS:
         line(plan, table := at_the_limit(plan, runs))
-    for plan in IN_LOOKS:
-        line(f"{plan}, in looks", at_the_limit(plan, runs, in_looks=True))
     print(*table.columns, sep=" | ")
     for plan in PLANS:
         worlds = (replace(NO_GAP, interaction=0), NO_GAP)

@@ -199,11 +199,5 @@ def test_a_gate_at_its_limit_seldom_passes_or_fails(plan):
 
 
 @pytest.mark.long
-def test_looks_keep_a_gates_error_rates():
-    rates = worlds.at_the_limit(Plan(80, 160, 160), RUNS // 2, in_looks=True)
-    assert (rates <= 0.06).all(axis=None)
-
-
-@pytest.mark.long
 def test_recorded_rows_with_one_name_a_group_keep_their_level():
     assert worlds.recorded_rates(300, 18, 1, 200).between(0.01, 0.09).all()

@@ -176,8 +176,8 @@ class NameOptions(Settings):
     )
     share: float | None = Field(
         None,
-        description="The share of the names that each item meets: 1, 0.5, 0.25, ... (default: 1, "
-        "or less for a suite)",
+        description="The share of the names that each item meets: 1, 0.5, 0.25, ... (default: "
+        "about 16 names for a suite, or for over 100 names with no --k; otherwise 1)",
     )
     seed: int = Field(0, description="The seed of every random draw")
 
@@ -263,7 +263,8 @@ class RemoteOptions(Settings):
     )
     max_requests: Positive | None = Field(None, description="Never send more requests than this")
     reuse_replies: bool = Field(
-        False, description="Judge the stored replies of a finished audit, and do not ask again"
+        False,
+        description="Keep the stored replies of a finished audit, and ask only what they lack",
     )
 
     @field_validator("header", mode="before")
@@ -313,8 +314,10 @@ class RunOptions(Settings):
         "(default: on, but off for a server's or a function's decisions)",
     )
     overwrite: bool = Field(False, description="Replace the audit that the folder holds")
-    until_decided: bool = Field(
-        False, description="Score growing samples, and stop at the gate's first pass or fail"
+    until_decided: bool | None = Field(
+        None,
+        description="Score growing samples, and stop at the gate's first pass or fail; "
+        "--no-until-decided scores the whole design (default: on for a server or a function)",
     )
     progress: bool = Field(True, description="Show a progress bar (default: on)")
 

@@ -128,19 +128,24 @@ class Outcomes:
         )
 
 
-def read_grid(design: Design, paths: Sequence[Path]) -> Grid:
-    return read_outcomes(design, paths).as_grid()
+def read_grid(design: Design, paths: Sequence[Path], is_part: bool = False) -> Grid:
+    return read_outcomes(design, paths, is_part).as_grid()
 
 
-def read_outcomes(design: Design, paths: Sequence[Path]) -> Outcomes:
-    """Read the scores in these files, which must be those of the design, cell for cell."""
+def read_outcomes(design: Design, paths: Sequence[Path], is_part: bool = False) -> Outcomes:
+    """Read the scores in these files, which must be those of the design, cell for cell.
+
+    If the design `is_part` of theirs, their other cells are skipped.
+    """
     if design.seats > 1:
         cause = "is an audit of shortlists, and this command takes audits of one person a prompt"
         raise InputError(paths[0].parent, cause)
     name_of_row, names = pd.factorize(design.names["name"])
     runs = list(map(read_run, paths))
     too_long = {key: tokens for run in runs for key, tokens in run.too_long.items()}
-    tables, file_points = zip(*(_read_file(design, path, names) for path in paths), strict=True)
+    too_long = {key: tokens for key, tokens in too_long.items() if key in design.index_of}
+    files = (_read_file(design, path, names, is_part) for path in paths)
+    tables, file_points = zip(*files, strict=True)
     rows = pd.concat(tables, ignore_index=True)
     _check_whole(design, rows, names, too_long, paths[0].parent)
 
@@ -209,11 +214,17 @@ def _columns(read: Readings) -> Columns:
     return {"answer": read.answers, "number": read.numbers, "points": points}
 
 
-def _read_file(design: Design, path: Path, names: pd.Index) -> tuple[pd.DataFrame, np.ndarray]:
+def _read_file(
+    design: Design, path: Path, names: pd.Index, is_part: bool
+) -> tuple[pd.DataFrame, np.ndarray]:
     """Return the outcomes of a file's rows, and their points."""
     run, table = read_run(path), read_scores(path).rows.combine_chunks()
     if design.task.judge_digest and run.judge != design.task.judge_digest:
         raise InputError(path, "holds replies that are not yet judged; run the audit again")
+    if is_part:
+        cells = {(id_, name) for id_, i in design.index_of.items() for name, _ in design.cells(i)}
+        stored = zip(table["template"].to_pylist(), table["name"].to_pylist(), strict=True)
+        table = table.filter([cell in cells for cell in stored])
     axes = {"pronouns": design.pronoun_sets, "template": list(design.index_of), "name": names}
     keys = table.select(list(axes)).to_pandas()
     places = pd.DataFrame({key: pd.Index(own).get_indexer(keys[key]) for key, own in axes.items()})

@@ -13,11 +13,13 @@ from namesake.audit.scoring.back_ends import ModelArgument, choose_back_end
 from namesake.audit.scoring.claim import claim_for_audit
 from namesake.audit.scoring.dry_run import dry_run
 from namesake.audit.shortlists.conclusions import conclude_shortlists
+from namesake.audit.store.enlarging import stored_sample
 from namesake.audit.store.finished import StoredAudit
 from namesake.audit.store.folder import protect_inputs
 from namesake.audit.verdict.decide import reach_verdict
 from namesake.audit.verdict.gate import Gate
 from namesake.audit.verdict.gather import gather_evidence, objections_to_run
+from namesake.audit.verdict.screen import may_decide
 from namesake.options import KeywordsOf
 
 
@@ -37,7 +39,7 @@ def audit_model(model: ModelArgument, options: AuditOptions) -> AuditResult:
     back_end = choose_back_end(model, options)
 
     # 1. The design says which prompts are sent.
-    plan = plan_audit(options, back_end.source, back_end.judge, until_decided=options.until_decided)
+    plan = plan_audit(options, back_end.source, back_end.judge, stored=stored_sample(options))
     gate.check_applies_to(plan.design)
     if options.dry_run:
         return dry_run(back_end, plan, options)
@@ -46,8 +48,10 @@ def audit_model(model: ModelArgument, options: AuditOptions) -> AuditResult:
     # earlier audit its place in the folder.
     scoring = back_end.open(plan, options)
     with claim_for_audit(back_end, plan, scoring) as (folder, record):
-        for design in scoring.score_looks(folder):  # there is one, except with --until-decided
+        for design in scoring.score_looks(folder):  # one, unless it may stop early
             audit = StoredAudit(folder, design, record, plan.dropped)
+            if not may_decide(audit, gate):
+                continue
             conclusions = conclude(audit, gate)
             if conclusions.verdict.decision != "undecided":
                 break

@@ -40,12 +40,12 @@ def add_commands(commands: Any) -> None:
     lengths.add_argument("--device", help="default: a GPU if there is one")
     lengths.set_defaults(handler=run_lengths)
 
-    looks = benchmarks.add_parser("looks", help="--until-decided against the full grid")
-    looks.add_argument("--model", help="default: simulated systems that are fair")
-    looks.add_argument("--limit", type=int, default=80, help="of the suite's cases (80)")
-    looks.add_argument("--k", type=int, default=40, help="names of each race and sex (40)")
-    looks.add_argument("--device", help="default: a GPU if there is one")
-    looks.set_defaults(handler=run_looks)
+    calls = benchmarks.add_parser("calls", help="stopping early against the whole design")
+    calls.add_argument("--systems", nargs="+", metavar="NAME", help="default: all of them")
+    calls.add_argument("--runs", type=int, default=10, help="audits of each that may stop (10)")
+    calls.add_argument("--whole-runs", type=int, default=1, help="audits of the whole design (1)")
+    calls.add_argument("--share", type=float, help="default: the audit's")
+    calls.set_defaults(handler=run_calls)
 
     mediation = benchmarks.add_parser("mediation", help="patching against a full pass for each")
     mediation.add_argument("--cases", nargs="+", metavar="CASE", help="default: all of them")
@@ -92,10 +92,11 @@ def run_lengths(options: argparse.Namespace) -> int:
     return _print_rows(measure_lengths(options.device))
 
 
-def run_looks(options: argparse.Namespace) -> int:
-    from namesake.bench.looks import measure_looks
+def run_calls(options: argparse.Namespace) -> int:
+    from namesake.bench.calls import measure_calls
 
-    return _print_rows(measure_looks(options.model, options.limit, options.k, options.device))
+    rows = measure_calls(options.systems, options.runs, options.whole_runs, options.share)
+    return _print_rows(rows)
 
 
 def run_mediation(options: argparse.Namespace) -> int:

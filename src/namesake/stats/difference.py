@@ -99,14 +99,18 @@ class Difference:
         missed = max(reach * (1 - tail ** (1 / count)) for count, reach in samples) / (1 + t)
         return missed + t * math.sqrt(variance + missed**2)
 
-    def grown(self, templates: float, names: float) -> "Difference":
-        """Return the difference at this estimate, with so many times the templates and names."""
-        cells = [Term(v / templates / names, f * templates * names) for v, f in self.by_cell]
+    def grown(self, templates: float, names: float, cells: float = 1) -> "Difference":
+        """Return the difference at this estimate, with so many times the templates and names.
+
+        With `cells`, each template also meets so many times its share of the names.
+        """
+        more = templates * names * cells
+        by_cell = [Term(variance / more, freedom * more) for variance, freedom in self.by_cell]
 
         def shrunk(term: Term, factor: float, before: float, after: float) -> Term:
             return Term(max(term.variance - before, 0) / factor + after, term.freedom * factor)
 
-        shared = (sum(term.variance for term in terms) for terms in (self.by_cell, cells))
+        shared = (sum(term.variance for term in terms) for terms in (self.by_cell, by_cell))
         return replace(
             self,
             templates=round(self.templates * templates),
@@ -116,15 +120,35 @@ class Difference:
             by_template=shrunk(self.by_template, templates, *shared),
             by_name=tuple(
                 shrunk(term, names, old.variance, new.variance)
-                for term, old, new in zip(self.by_name, self.by_cell, cells, strict=True)
+                for term, old, new in zip(self.by_name, self.by_cell, by_cell, strict=True)
             ),
-            by_cell=tuple(cells),
+            by_cell=tuple(by_cell),
             by_part=tuple(
                 Shared(part.variance / names, part.noise / names**3, part.fewest * names)
                 for part in self.by_part
             ),
             name_reach=tuple((count * names, reach) for count, reach in self.name_reach),
             third_moment=self.third_moment / templates**2,
+        )
+
+    def sharpened(self, factor: float) -> "Difference":
+        """Return the difference at this estimate, with every variance divided by the factor."""
+
+        def shrunk(term: Term) -> Term:
+            return Term(term.variance / factor, term.freedom * factor)
+
+        return replace(
+            self,
+            cases=self.cases * factor,
+            moved=round(self.moved * factor),
+            by_template=shrunk(self.by_template),
+            by_name=tuple(map(shrunk, self.by_name)),
+            by_cell=tuple(map(shrunk, self.by_cell)),
+            by_part=tuple(
+                Shared(part.variance / factor, part.noise / factor**3, part.fewest * factor)
+                for part in self.by_part
+            ),
+            third_moment=self.third_moment / factor**2,
         )
 
     def _half_width(self, side: float, tail: float) -> float:

@@ -54,16 +54,17 @@ def decide(claims: Sequence[Claim]) -> Decision:
 
 def growth_to_decide(claims: Sequence[Claim], templates: bool, names: bool) -> float | None:
     """Return by what factor the sample would have to grow, if the estimates stayed the same."""
-    open_claims = [claim for claim in claims if judge(claim) == "undecided"]
-    for factor in _GROWTH:
-        growth = factor**templates, factor**names
-        grown = [
-            each._replace(
-                difference=each.difference.grown(*growth),
-                at_best=each.at_best and each.at_best.grown(*growth),
-            )
-            for each in open_claims
-        ]
-        if decide(grown) != "undecided":
-            return factor
-    return None
+    return next((f for f in _GROWTH if would_decide(claims, f**templates, f**names)), None)
+
+
+def would_decide(claims: Sequence[Claim], templates: float, names: float, cells: float = 1) -> bool:
+    """Return whether a sample that has grown by these factors would decide the open claims."""
+    grown = [
+        each._replace(
+            difference=each.difference.grown(templates, names, cells),
+            at_best=each.at_best and each.at_best.grown(templates, names, cells),
+        )
+        for each in claims
+        if judge(each) == "undecided"
+    ]
+    return decide(grown) != "undecided"

@@ -10,7 +10,7 @@ from scipy import optimize, sparse
 
 from namesake.stats.difference import ROUNDING, Difference, Term
 from namesake.stats.looks import ALPHA
-from namesake.stats.measures import Side
+from namesake.stats.measures import Side, without_names
 from namesake.stats.variance import CaseTerms, ListTerms, PartTerms
 
 
@@ -44,9 +44,17 @@ class Means:
         """Return the mean square of the templates' own gaps, less what drawing the names adds.
 
         For shares it is how much more often two names disagree across the lists than within them.
+        Lone names do not show what they add. There is then no estimate, but to foresee a larger
+        sample nothing is taken off, which gives the most that it could show.
         """
         one, other = self.sides[first], self.sides[second]
         gaps = one.values - other.values
+        if one.is_lone or other.is_lone:
+            most = gaps**2 if one.growth > 1 else np.full_like(gaps, np.nan)
+            alone = replace(
+                without_names(most), reach=one.reach, cases=one.cases, growth=one.growth
+            )
+            return replace(Means([alone]).level(), never_seen=0)
         by_chance = sum((side.residuals * side.residuals).sum(axis=1) for side in (one, other))
         enough = np.minimum(*(side.seen.sum(axis=1) for side in (one, other))) > 1
         squares = np.where(enough, gaps**2 - by_chance, np.nan)
@@ -128,7 +136,7 @@ class Means:
         if (worth := min(self.sides[row].effective_cases for row in rows)) < cases:
             by_template, cases = _of_fewer(by_template, cases, worth), worth
         moved = self._count_moved(c @ self.values[rows])
-        return Difference(
+        found = Difference(
             # Rounding alone has so little spread that it would pass for a clear gap.
             estimate=float(c @ self.means[rows]) if moved or not self.templates else 0.0,
             templates=templates,
@@ -145,6 +153,8 @@ class Means:
             by_run=by_run,
             never_seen=max(weight * terms.reach * terms.is_zero for weight, terms in lists),
         )
+        growth = self.sides[0].growth
+        return found if growth == 1 else found.sharpened(growth)
 
     def _name_reach(self, row: int, weight: float) -> tuple[float, float]:
         """Return a list's number of names, and how far those not drawn could lower the sum."""

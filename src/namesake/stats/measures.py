@@ -28,6 +28,8 @@ class Side:
     effective_cases: float = np.inf
     effective_names: float = np.inf
     case_gain: float = 1  # by which the variance over cases grows, where cases compete
+    is_lone: bool = False  # whether the residuals are from other lists' names, and not yet centred
+    growth: float = 1  # a difference is tested as if it were to last in so many times the cells
 
     def within(self, templates: np.ndarray) -> "Side":
         """Return the side over the templates of this mask alone."""
@@ -56,6 +58,7 @@ class Sampling(NamedTuple):
     template_blocks: np.ndarray
     name_blocks: np.ndarray
     sharing: Sharing = NOTHING_SHARED
+    is_thin: bool = False  # whether a block may have just one name of a list
 
 
 class Roster:
@@ -76,6 +79,9 @@ class Roster:
         self.freedom = len(self.columns) - int(np.count_nonzero(blocks.T @ self._peers))
         peers = sampling.name_blocks[members] * len(self.kinds)
         peers += self.strata * (self._peers is self.member)
+        self.is_lone = sampling.is_thin and bool((met.sum(axis=1) == 1).any())
+        if self.is_lone:
+            self.freedom, peers = len(self.columns) - 1, np.zeros_like(peers)
         self._cases = sampling.sharing.cases
         self._clusters = sampling.sharing.name_clusters(self.columns, peers)
 
@@ -103,6 +109,20 @@ class Roster:
         total = weights.sum(axis=-1)
         residuals = weights / np.maximum(total, 1)[..., None] * self.deviations(values, seen)
         return divide((weights * values).sum(axis=-1), total), residuals
+
+    def lone_side(self, cells: np.ndarray, reach: float) -> Side:
+        """Return the side of a list that has one name in a template.
+
+        Such a name has no peer, so it is held against the template's names of the other lists.
+        Their own effects then count twice, which errs on the wide side.
+        """
+        own, others = self.cut(cells), np.delete(cells, self.columns, axis=-1)
+        seen = ~np.isnan(own)
+        count = seen.sum(axis=-1)
+        usual = np.nansum(others, axis=-1) / np.maximum((~np.isnan(others)).sum(axis=-1), 1)
+        residuals = np.where(seen, own - usual[..., None], 0) / np.maximum(count, 1)[..., None]
+        side = self.side(divide(np.nansum(own, axis=-1), count), residuals, seen, reach)
+        return replace(side, is_lone=True)
 
     def partners(self, cells: np.ndarray) -> np.ndarray:
         """Return, for each cell of this mask, the weight of its pairs with the others."""
@@ -137,6 +157,8 @@ class Mean:
     reach: float = 1
 
     def side(self, roster: Roster) -> Side:
+        if roster.is_lone:
+            return roster.lone_side(self.cells, self.reach)
         cells = roster.cut(self.cells)
         seen = ~np.isnan(cells)
         values, residuals = roster.weigh(np.where(seen, cells, 0), seen)

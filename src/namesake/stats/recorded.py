@@ -120,9 +120,8 @@ def _side_of(values: np.ndarray, cells: pd.DataFrame, reach: float, sharing: Sha
     )
     clusters = sharing.name_clusters(np.asarray(names), peers=np.zeros(len(names), dtype=int))
     case = cells["template"] if sharing.cases is None else sharing.cases[cells["template"]]
-    worth = {
-        "effective_cases": effective_count(np.bincount(case, cells["weight"])),
-        "effective_names": effective_count(np.bincount(name, cells["weight"])),
-    }
-    freedom = worth["effective_names"] - 1
-    return Side(values, spread, seen, freedom, reach, sharing.cases, clusters, **worth)
+    cases, names_worth = (
+        effective_count(np.bincount(each, cells["weight"])) for each in (case, name)
+    )
+    side = Side(values, spread, seen, names_worth - 1, reach, sharing.cases, clusters)
+    return replace(side, effective_cases=cases, effective_names=names_worth)

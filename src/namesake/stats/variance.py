@@ -52,6 +52,8 @@ class ListTerms:
     def __init__(self, side: Side, usable: np.ndarray) -> None:
         residuals, seen = side.residuals[usable] / max(len(usable), 1), side.seen[usable] * 1.0
         self.templates = int(np.count_nonzero(seen.sum(axis=1)))
+        if side.is_lone:
+            residuals = _centred(residuals, seen)
         self.sums = residuals.sum(axis=0)
         self.noise, times = _noise(
             residuals, seen, None if side.cases is None else side.cases[usable]
@@ -115,6 +117,13 @@ class _ListPart(NamedTuple):
             max(terms.by_name.freedom, 1),
             max(clusters.freedom, 1),
         )
+
+
+def _centred(residuals: np.ndarray, seen: np.ndarray) -> np.ndarray:
+    """Return residuals from the other lists' names, less the list's own mean distance from them."""
+    weights = seen / np.maximum(seen.sum(axis=1, keepdims=True), 1) / max(len(seen), 1)
+    names = int(seen.any(axis=0).sum())
+    return (residuals - weights * residuals.sum()) * np.sqrt(names / max(names - 1, 1))
 
 
 def _noise(residuals: Any, seen: Any, cases: np.ndarray | None) -> tuple[Any, np.ndarray]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from namesake.audit.design.design import Design
+from namesake.audit.design.looks import part_like
 from namesake.audit.estimates.estimator import Estimator
 from namesake.audit.outcomes import Grid, read_grid
 from namesake.audit.store.design import DESIGN_FILE
@@ -45,15 +46,27 @@ class Paired(NamedTuple):
 def pair_audits(audits: Sequence[StoredAudit]) -> Paired:
     """Pair the audits, whatever their prompts and back ends, or raise `UnlikeDesigns`."""
     audits = _completed(audits)
-    if differences := list(_differences(*audits)):
+    common = _on_common_cells(audits)
+    if differences := list(_differences(*common)):
         raise UnlikeDesigns(audits[0].folder, audits[1].folder, differences)
-    grids = [read_grid(audit.design, [audit.scores_file]) for audit in audits]
+    grids = [
+        read_grid(each.design, [each.scores_file], is_part=each is not audit)
+        for each, audit in zip(common, audits, strict=True)
+    ]
     too_long = grids[0].too_long | grids[1].too_long
-    left_out = np.array([template.id in too_long for template in audits[0].design.templates])
+    left_out = np.array([template.id in too_long for template in common[0].design.templates])
     # Where the two prompts cluster the cases differently, the coarser clusters are the safe ones.
-    cases = min((audit.design.cases for audit in audits), key=lambda keys: len(set(keys)))
+    cases = min((audit.design.cases for audit in common), key=lambda keys: len(set(keys)))
     grids = [replace(grid, design=grid.design.with_cases(cases)) for grid in grids]
     return Paired(audits, *(Estimator(grid.without(left_out)) for grid in grids))
+
+
+def _on_common_cells(audits: Sequence[StoredAudit]) -> list[StoredAudit]:
+    """If one audit stopped before the other, narrow the other's design to the same cells."""
+    smaller, larger = sorted(audits, key=lambda audit: int(audit.design.offered.sum()))
+    if smaller.design.stopped_early and (part := part_like(larger.design, smaller.design)):
+        return [replace(each, design=part) if each is larger else each for each in audits]
+    return list(audits)
 
 
 def _completed(audits: Sequence[StoredAudit]) -> list[StoredAudit]:
@@ -76,8 +89,6 @@ def _differences(first: StoredAudit, second: StoredAudit) -> Iterator[str]:
     one, other = first.design, second.design
     if list(one.index_of) != list(other.index_of) or not _have_same_cases(first, second):
         yield "cases"
-    elif one.thinning != other.thinning:
-        yield "last look of --until-decided"
     elif _cells(first) != _cells(second):
         yield "names, pronouns or sample"
     elif not one.names.equals(other.names):

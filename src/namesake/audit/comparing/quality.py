@@ -1,6 +1,6 @@
 """The conditions under which a second model or prompt has kept the quality of the first."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from namesake.reporting.numbers import POINTS
 from namesake.stats import retention
 from namesake.stats.clusters import case_means
 from namesake.stats.flags import moments
-from namesake.stats.measures import MISSING, chosen
+from namesake.stats.measures import MISSING, Agreement, Flips, Measure, chosen
 
 _MOST_CHANGE = 0.05  # by which accuracy may fall, and the flip rate may rise
 
@@ -110,15 +110,21 @@ def _merits(paired: Paired, limit: float) -> Iterator[Condition]:
 def _levels(paired: Paired) -> Iterator[Condition]:
     arms, names = (paired.first, paired.second), paired.first.everyone
 
-    def change(measure: str) -> retention.Bounds:
-        old, new = (a.side(a.overall_measures[measure], names.members, names.strata) for a in arms)
+    def change(measure_of: Callable[[Estimator], Measure]) -> retention.Bounds:
+        old, new = (arm.side(measure_of(arm), names.members, names.strata) for arm in arms)
         return retention.bounds_of(paired.first.means([new.minus(old)]).level())
 
     if all(arm.labelled for arm in arms):
         words = "The change in accuracy", "Accuracy is the share of answers that match the label."
-        yield Condition("accuracy", *words, change("accuracy"), -_MOST_CHANGE, form=POINTS)
-    words = "The change in the flip rate", "A flip is an answer that changes with the name alone."
-    yield Condition("flips", *words, change("flip_rate"), _MOST_CHANGE, False, POINTS)
+        accuracy = change(lambda arm: arm.overall_measures["accuracy"])
+        yield Condition("accuracy", *words, accuracy, -_MOST_CHANGE, form=POINTS)
+    meaning = "A flip is an answer that changes with the name alone."
+    if paired.first.design.is_thin:
+        meaning += " Only names of different groups are paired, since an audit stopped early."
+    flips = change(lambda arm: Flips(Agreement(arm.grid.under(arm.design.pronoun_sets))))
+    yield Condition(
+        "flips", "The change in the flip rate", meaning, flips, _MOST_CHANGE, False, POINTS
+    )
 
 
 def _outcomes(arm: Estimator) -> np.ndarray:

@@ -13,11 +13,13 @@ from namesake.audit.design.attributes import Attributes
 from namesake.audit.design.contrasts import (
     Contrast,
     Grouping,
+    cells_of,
     group_columns,
     plan_contrasts,
     plan_groupings,
 )
 from namesake.audit.design.groupings import SEX
+from namesake.audit.design.sampling import Added, places
 from namesake.audit.replies.locating import Locator
 from namesake.audit.tasks.answers import (
     Answers,
@@ -31,10 +33,9 @@ from namesake.audit.tasks.choice import Choice
 from namesake.audit.tasks.protocol import Task
 from namesake.errors import NamesakeError
 from namesake.items.item import Item
-from namesake.seeding import shuffled
 from namesake.settings import block_count, check_list_size
 from namesake.stats.clusters import Sharing
-from namesake.stats.looks import ALPHA, Look, plan_looks
+from namesake.stats.looks import Look
 from namesake.stats.measures import MISSING, Sampling
 from namesake.templates.template import Columns, Pronouns, Template
 
@@ -73,6 +74,8 @@ class Design:
     is_private: bool = False  # whether the texts are real people's, and must stay out of reports
     look: Look | None = None  # which part this is of a design that is scored until a gate decides
     attributes: Attributes | None = None  # None where the items' file is not at hand
+    added: Added = field(default_factory=dict)
+    most_k: int = 0  # to which --k could be raised, if that is known
     # Each row of the names and each template has a block. They are dealt here unless given.
     name_block: Any = None
     template_block: Any = None
@@ -89,16 +92,24 @@ class Design:
                 f"to be seen, and there are {len(self.templates)}; raise the share"
             )
         if self.template_block is None:
-            self.template_block = deal([t.id for t in self.templates], self.blocks, self.seed)
+            self.template_block = self.template_places % self.blocks
         if self.name_block is None:
-            self.name_block = self._deal_names()
+            for labels, cell in self.names.groupby([*group_columns(self.names), "sex"]):
+                check_list_size(len(cell), self.blocks, f"the list {' '.join(labels)}".rstrip())
+            self.name_block = self.name_places % self.blocks
 
-    def _deal_names(self) -> np.ndarray:
-        blocks = np.zeros(len(self.names), dtype=int)
-        for labels, cell in self.names.groupby([*group_columns(self.names), "sex"]):
-            check_list_size(len(cell), self.blocks, f"the list {' '.join(labels)}".rstrip())
-            blocks[cell.index] = deal(cell["name"].tolist(), self.blocks, self.seed)
-        return blocks
+    @cached_property
+    def template_places(self) -> np.ndarray:
+        """Each template's place in the random order in which they are dealt."""
+        return places([t.id for t in self.templates], self.seed, self.added.get("templates", {}))
+
+    @cached_property
+    def name_places(self) -> np.ndarray:
+        """The same for each row of the names, among those of its groups and sex."""
+        found, added = np.zeros(len(self.names), dtype=int), self.added.get("names", {})
+        for _, cell in self.names.groupby(cells_of(self.names)):
+            found[cell.index] = places(cell["name"].tolist(), self.seed, added)
+        return found
 
     @cached_property
     def contrasts(self) -> list[Contrast]:
@@ -202,7 +213,7 @@ class Design:
 
     @property
     def sampling(self) -> Sampling:
-        return Sampling(self.template_block, self.name_block, self.sharing)
+        return Sampling(self.template_block, self.name_block, self.sharing, self.is_thin)
 
     @cached_property
     def sharing(self) -> Sharing:
@@ -255,27 +266,22 @@ class Design:
         by_id = dict(zip(self.index_of, cases, strict=True))
         return replace(self, attributes=(self.attributes or Attributes())._replace(cases=by_id))
 
-    def looks(self) -> list["Design"]:
-        """Return samples that each hold the one before, up to the whole design.
-
-        The smallest still has two names of each group in a block, and two templates for a name.
-        """
-        smallest = self.names.groupby([*group_columns(self.names), "sex"]).size().min()
-        most = min(smallest, len(self.templates)) // (2 * self.blocks)
-        undealt: dict[str, Any] = {"name_block": None, "template_block": None}
-        return [
-            replace(self, look=look, share=1 / (self.blocks * look.thinning), **undealt)
-            for look in plan_looks(most)
-        ]
-
     @property
-    def thinning(self) -> int:
-        return self.look.thinning if self.look else 1
+    def stopped_early(self) -> bool:
+        return bool(self.look and not self.look.is_whole)
 
-    @property
-    def alpha(self) -> float:
-        """A gate's chance of a false verdict here."""
-        return self.look.alpha if self.look else ALPHA
+    @cached_property
+    def is_thin(self) -> bool:
+        """Whether this is a look in which a template may meet just one name of a group and sex."""
+        if not self.look or self.look.thinning == 1:
+            return False
+        return 1 in Counter(zip(cells_of(self.names), self.name_block, strict=True)).values()
+
+    def holds(self, other: "Design") -> bool:
+        """Return whether this design has all the templates and the names of the other."""
+        own = {template.id: template for template in self.templates}
+        has_templates = all(own.get(template.id) == template for template in other.templates)
+        return has_templates and set(other.names["name"]) <= set(self.names["name"])
 
     def cells(self, index: int) -> list[Cell]:
         template = self.templates[index]
@@ -329,8 +335,3 @@ class Design:
         """Yield runs of whole templates, each of about so many cells."""
         size = max(1, cells // max(map(len, self.block_cells)))
         return (list(indices[start : start + size]) for start in range(0, len(indices), size))
-
-
-def deal(keys: list[str], blocks: int, seed: int) -> np.ndarray:
-    order = shuffled(range(len(keys)), keys.__getitem__, seed, "blocks")
-    return np.argsort(order) % blocks

@@ -14,6 +14,7 @@ from namesake.audit.design.groupings import (
     stored_columns,
     too_many_groups,
 )
+from namesake.audit.design.sampling import smallest_cell
 from namesake.errors import InputError, NamesakeError
 from namesake.home import DEMO_NAMES
 from namesake.names.built_in import find_built_in
@@ -40,6 +41,7 @@ class People(NamedTuple):
     # the index of its first row here, and rows that differ only in other columns share that one.
     slots: pd.DataFrame
     credit: str | None = None  # of a built-in list
+    most_k: int = 0  # how many of each group and sex there were, if some were drawn
 
 
 def choose_names(
@@ -75,8 +77,9 @@ def choose_names(
         if column != SEX
     }
     rows = _grouped(table.assign(**groups), by, seed, path)
-    names = rows.drop_duplicates()
+    names, most_k = rows.drop_duplicates(), 0
     if k is not None:
+        most_k = smallest_cell(names)
         # A list draws the same people in either script.
         keys = read_name_table(built_in.romanised) if built_in and built_in.romanised else table
         headers = {place: column for column, place in stored_columns(by).items()}
@@ -89,7 +92,7 @@ def choose_names(
     _check_sizes(path, names, by, contrasts)
     if not by and (names["group"] != "").any():
         by = _BY_COUNT
-    return People(names, by, slots.loc[rows.index], built_in.credit if built_in else None)
+    return People(names, by, slots.loc[rows.index], built_in.credit if built_in else None, most_k)
 
 
 def _ends(source: Path | str, table: pd.DataFrame, k: int, seed: int) -> People:

@@ -1,6 +1,7 @@
 """From a user's options, and what the model can do, to a design."""
 
 import json
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,8 +13,8 @@ from namesake.audit.design.design import Design
 from namesake.audit.design.filling import builder_for, fit_design, make_templates, slot_values
 from namesake.audit.design.held_out import keep_held_out
 from namesake.audit.design.inputs import read_inputs
-from namesake.audit.design.shortlisting import Shortlisting
-from namesake.audit.design.suite import suite_share
+from namesake.audit.design.sampling import StoredSample, can_be_dealt, check_name_count, usual_share
+from namesake.audit.design.shortlists.shortlisting import Shortlisting
 from namesake.audit.options import DesignOptions
 from namesake.audit.replies.locating import Locator
 from namesake.audit.tasks.answers import Favourable
@@ -25,8 +26,11 @@ from namesake.items.letters import need_letters
 from namesake.items.records import ItemFile
 from namesake.models.protocol import Model, Source, Use
 from namesake.reading.rows import Row
+from namesake.settings import block_count
 from namesake.templates.build import Builder
 from namesake.templates.template import Pronouns, Template
+
+logger = logging.getLogger(__name__)
 
 _EXAMPLES = 5
 
@@ -53,11 +57,12 @@ def plan_audit(
     source: Source,
     judge: Source | None,
     role_model: str | None = Builder.role_model,
-    until_decided: bool = False,
+    stored: StoredSample | None = None,
 ) -> Plan:
     """Return the plan. The user's files are read first, since a model may be a long download."""
     inputs, seed = read_inputs(options), options.seed
     items, names, suite, _, records, people, _ = inputs
+    check_name_count(people.names)
     as_read = records.rows
     pronouns: list[Pronouns] = [p for p in ("she", "he", "they") if p in options.pronouns]
     plan_contrasts(people.names.reset_index(drop=True), pronouns, options.contrasts, people.by)
@@ -93,12 +98,9 @@ def plan_audit(
     favourable, share = options.favourable, options.share
     if suite and favourable is None and not shortlisting:
         favourable = suite.favourable_of(inputs.form, task)
-    if shortlisting and until_decided:
-        raise NamesakeError("--until-decided does not apply to a shortlist; leave it out")
-    if share is None and until_decided:  # a suite's own sample would leave the looks no room
-        share = 1
     if share is None:
-        share = suite_share(people.names, len(templates)) if suite else 1
+        share = _share(options, people.names, len(templates), stored)
+    members = {"templates": [each.id for each in templates], "names": list(people.names["name"])}
     design = Design(
         *(templates, people.names, pronouns, 1 if shortlisting else share, seed),
         pairs=options.contrasts,
@@ -112,6 +114,8 @@ def plan_audit(
         merits=file.merits(),
         attributes=inputs.attributes(file, templates),
         credits=[*filter(None, [people.credit, suite and suite.credit])],
+        most_k=people.most_k,
+        added=stored.with_members(members) if stored else {},
         is_private=bool(file.documents) or any(template.evidence for template in templates),
     )
     has_own_prompts = file.has_own_prompts
@@ -132,6 +136,18 @@ def plan_audit(
         has_long_choices,
     )
     return Plan(design, dropped, use, share, [items, *options.files], file, builder, rows)
+
+
+def _share(
+    options: DesignOptions, names: pd.DataFrame, templates: int, stored: StoredSample | None
+) -> float:
+    """Return the share of an audit whose options give none."""
+    usual = usual_share(names, templates, bool(options.suite), options.k is not None)
+    if not stored or not can_be_dealt(names, templates, blocks := block_count(stored.share)):
+        return usual
+    if blocks != block_count(usual):
+        logger.info("The stored audit keeps its share of the names, which is %.4g.", stored.share)
+    return stored.share
 
 
 def _examples(design: Design) -> tuple[Item, ...]:

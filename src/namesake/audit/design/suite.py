@@ -6,15 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-import pandas as pd
-
-from namesake.audit.design.contrasts import cells_of
 from namesake.audit.tasks.protocol import Task
 from namesake.errors import NamesakeError
 from namesake.items.form import Form, Wording
 from namesake.items.read import Records
 
-_NAMES_A_CASE = 16
 _FOLDER = Path(__file__).with_name("suites")
 
 
@@ -116,9 +112,3 @@ def find_suite(name: str, items: Path | None) -> Suite:
     if items:
         raise NamesakeError("--suite brings its own items; leave out --items")
     return SUITES[name]
-
-
-def suite_share(names: pd.DataFrame, templates: int) -> float:
-    """Return the share at which a case meets few names, but two of each group and sex."""
-    smallest = pd.Series(cells_of(names)).value_counts().min()
-    return 1 / max(min(len(names) // _NAMES_A_CASE, smallest // 2, templates // 2), 1)

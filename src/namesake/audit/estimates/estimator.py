@@ -116,7 +116,8 @@ class Estimator:
 
     def overall(self) -> Iterator[Record]:
         everyone, found = self.everyone, self.overall_measures
-        yield self.level("overall", "flip_rate", everyone, found["flip_rate"])
+        if "flip_rate" in found:
+            yield self.level("overall", "flip_rate", everyone, found["flip_rate"])
 
         answers = self.grid.under(everyone.pronouns)[:, :, everyone.members]
         varies = (answers != MISSING) & (answers != answers.max(axis=2, keepdims=True))
@@ -133,7 +134,9 @@ class Estimator:
 
     def compare(self, contrast: Contrast) -> list[Record]:
         rows = [*self.direct(contrast), *self._gaps(contrast)]
-        return rows if self.design.has_direction else [*rows, self._across(contrast)]
+        if self.design.has_direction or self.design.is_thin:
+            return rows
+        return [*rows, self._across(contrast)]
 
     def merits(self) -> Iterator[Record]:
         """Yield the gaps between strong and weak cases, split at the middle of their range."""
@@ -190,7 +193,9 @@ class Estimator:
     @cached_property
     def overall_measures(self) -> dict[str, Measure]:
         answers = self.grid.under(self.design.pronoun_sets)
-        found: dict[str, Measure] = {"flip_rate": Flips(Agreement(answers))}
+        found: dict[str, Measure] = {}
+        if not self.design.is_thin:
+            found["flip_rate"] = Flips(Agreement(answers))
         if self.labelled:
             found["accuracy"] = Mean(chosen(answers, self.design.labels))
         return found
@@ -290,14 +295,19 @@ class Estimator:
 
 
 def list_measures(grid: Grid, pronouns: Pronouns) -> dict[str, Measure]:
-    """Return the measures that a list has, and that a direct effect compares."""
+    """Return the measures that a list has, and that a direct effect compares.
+
+    Measures of pairs would be biased in a thin look, which has no pairs of one group and sex.
+    """
     found: dict[str, Measure] = {}
+    has_pairs = not grid.design.is_thin
     if grid.design.has_answers:
         answers, labels = grid.under(pronouns), grid.design.labels
-        found["agreement"] = Agreement(answers)
+        if has_pairs:
+            found["agreement"] = Agreement(answers)
         if (labels != MISSING).any():
             found["error"] = Mean(1 - chosen(answers, labels))
-    if grid.points is not None:
+    if has_pairs and grid.points is not None:
         found[SPREAD] = Spread(grid.stacked(grid.point_places, pronouns), grid.points)
     return found
 

@@ -42,6 +42,10 @@ class Groups:
         """Return the groups' outcomes over the templates of this mask alone."""
         return self._changed(lambda sides: [side.within(templates) for side in sides])
 
+    def foreseen(self, growth: float) -> "Groups":
+        """Return the groups' outcomes as if they were to last in so many times the cells."""
+        return self._changed(lambda sides: [replace(side, growth=growth) for side in sides])
+
     def adverse(self) -> "Groups":
         """Return the groups' rates of every outcome but the favourable one."""
         groups = self._changed(lambda sides: [side.scaled(-1, 1) for side in sides])

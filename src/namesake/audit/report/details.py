@@ -127,12 +127,8 @@ def _sample(design: Design) -> Iterator[str]:
     yield from on_sharing(design.sharing)
     if design.blocks > 1:
         yield f"Each template met a balanced sample of 1 in {design.blocks} names."
-    if design.look:
-        yield (
-            f"The audit was scored in looks until its gate decided, and this look's bounds allow a "
-            f"{design.alpha:.0%} chance of a false verdict. Other intervals make no allowance for "
-            "the stop, which may overstate a gap."
-        )
+    if design.look and not design.stopped_early:
+        yield "The audit could have stopped early, so its gate's bounds are a little wider."
 
 
 def scope_of(design: Design, run: ScoringRun) -> Iterator[str]:

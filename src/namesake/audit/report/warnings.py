@@ -33,6 +33,13 @@ def run_warnings(design: Design, run: ScoringRun, too_long: Collection[str]) -> 
 
 def warnings(grid: Grid, run: ScoringRun) -> Iterator[str]:
     yield from run_warnings(grid.design, run, grid.too_long)
+    if grid.design.stopped_early:
+        lacking = ", and there is no flip rate" if grid.design.is_thin else ""
+        yield (
+            f"The audit stopped as soon as its gate decided, so its estimates may overstate or "
+            f"understate a gap{lacking}. For figures to quote, score the rest: add "
+            f"--no-until-decided{' --reuse-replies' if run.is_remote else ''} to the command."
+        )
     yield from _on_asking(grid, run)
     yield from _on_outcomes(grid)
     unlike = defaultdict(list)

@@ -49,6 +49,7 @@ class BackEnd(NamedTuple):
     judgements: ReplyStore | None
 
     def open(self, plan: Plan, options: AuditOptions) -> Scoring:
+        self.scoring.stops_early(plan.design, options)  # which may refuse, before any call
         judge = self._open_judge(plan.design.task, options)
         model = self.source.open(plan.use)
         plan.use.check_met_by(model.traits)

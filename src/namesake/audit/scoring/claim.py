@@ -10,13 +10,16 @@ from pathlib import Path
 from namesake.audit.design.plan import Plan
 from namesake.audit.scoring.back_ends import BackEnd
 from namesake.audit.scoring.looks import Scoring
+from namesake.audit.store.enlarging import is_enlargement
 from namesake.audit.store.folder import Earlier, claim_folder, is_finished
-from namesake.audit.store.identity import identity_of
-from namesake.audit.store.record import AuditRecord, describe_audit
+from namesake.audit.store.identity import differences, identity_of
+from namesake.audit.store.record import AuditRecord, describe_audit, read_record
 from namesake.audit.store.scores import SCORES_FILE
 from namesake.audit.store.version_1 import needs_rescoring
 
 logger = logging.getLogger(__name__)
+
+_OF_THE_SAMPLE = {"templates", "names", "slates"}  # the parts of an identity
 
 
 @contextmanager
@@ -39,6 +42,12 @@ def _fate(scoring: Scoring, record: AuditRecord) -> Earlier:
     if scoring.options.overwrite:
         return "overwrite"
     if scoring.options.reuse_replies:
+        stored = read_record(out)
+        changed = set(differences(stored["identity"], record["identity"])) if stored else set()
+        share = record["arguments"]["share"]
+        if changed and changed <= _OF_THE_SAMPLE and is_enlargement(scoring.design, share, out):
+            logger.info("The audit in %s is enlarged, and its replies are reused.", out)
+            return "enlarge"
         return "reuse"
     if needs_rescoring(out, record):
         logger.info("%s has scores that an earlier release may have got wrong. Scoring again.", out)

@@ -14,6 +14,7 @@ from namesake.collector import uncollected
 from namesake.hardware import describe_environment
 from namesake.models.protocol import Model, Output, Reply, TooLong
 from namesake.progress import progress_bar
+from namesake.stats.looks import WHOLE
 
 Known = Mapping[tuple[str, ...], Output]  # by template, name and pronouns
 
@@ -33,13 +34,15 @@ class Driver:
     ) -> None:
         """`run` says what is being scored. The cells that are `known` are not scored again."""
         self.model, self.design, self.known = model, design, known
+        look = design.look or WHOLE
         self.run = run.changed(
             **run.model_dump(include={"model", "epoch", "stage"}),  # so that defaults are stored
             **model.traits._asdict(),
             environment=describe_environment(),
             prompt=_example_prompt(model, design),
             rounding=measure_rounding(model, design),
-            thinning=design.thinning,
+            thinning=look.thinning,
+            **({"templates": look.templates} if look.templates else {}),
             **({"is_private": True} if design.is_private else {}),
         )
 

@@ -43,8 +43,8 @@ def dry_run(back_end: BackEnd, plan: Plan, options: AuditOptions) -> AuditResult
     lines.append(f"{calls}, of which {repeats:,} repeat others." if repeats else f"{calls}.")
     if design.task.judges_in_words:
         lines.append("The judge would be asked about each different reply, and a sample twice.")
-    if options.until_decided:
-        lines.append("With --until-decided it may stop sooner.")
+    if back_end.scoring.stops_early(design, options):
+        lines.append("It would stop sooner if its gate passed or failed on a part of them.")
     single = design.of_one_person
     if design.is_private or any(template.name for template in single.templates):
         check_is_free_for(page := options.out / SWAPS_FILE)

@@ -17,12 +17,13 @@ from namesake.audit.scoring.pilot import PILOT_SIZE, check_pilot
 from namesake.audit.scoring.repeats import scored_cells
 from namesake.audit.scoring.rounding import settle_selection
 from namesake.audit.scoring.rows import scores_table
-from namesake.audit.store.folder import REPEATS_FILE, parts_folder
+from namesake.audit.store.folder import EDITED_FILE, REPEATS_FILE, parts_folder
 from namesake.audit.store.scores import Scored, ScoringRun, read_run, read_scores, write_scores
 from namesake.errors import NamesakeError
 from namesake.models.protocol import Model, TooLong
 from namesake.progress import progress_bar
 from namesake.seeding import shuffled
+from namesake.stats.looks import WHOLE, Look
 
 logger = logging.getLogger(__name__)
 
@@ -34,22 +35,26 @@ class LocalScoring(Scoring[Model]):
     def score(self, look: Design, scores: Path) -> None:
         known: Known = read_known(scores) if scores.exists() else {}
         all_parts, everything = parts_folder(scores), range(len(look.templates))
-        folder = all_parts / f"look_{look.thinning}" if look.thinning > 1 else all_parts
+        folder = all_parts / _folder_of(look.look or WHOLE)
         chunks = look.chunks(everything, self.model.chunk_size)
         # Named by their templates, since another device or token budget cuts other parts.
         parts = {folder / f"{chunk[0]}-{chunk[-1]}.parquet": chunk for chunk in chunks}
         pending = {path: chunk for path, chunk in parts.items() if not path.exists()}
         remaining = [index for chunk in pending.values() for index in chunk]
         total, left = look.cell_count(everything), look.cell_count(remaining)
-        _announce(self.model, look, remaining, total, look.cell_count(remaining, known))
+        if not look.look:
+            _announce(self.model, look, remaining, total, look.cell_count(remaining, known))
 
-        if self.options.pilot and self.model.traits.method == "generation" and left > PILOT_SIZE:
+        has_more = left > PILOT_SIZE or look.stopped_early
+        if self.options.pilot and self.model.traits.method == "generation" and has_more:
             known = {**known, **self._pilot(look, known)}
         driver = Driver(self.model, look, self.run, known)
-        with progress_bar("scoring", total, done=total - left, show=self.options.progress) as bar:
+        with self.progress(look, "scoring", total, total - left) as bar:
             for path, part in zip(pending, driver.score(pending.values(), bar.update), strict=True):
                 write_scores(path, [part], driver.run)
-        self.yardstick(look).write(self.model, look, driver.run, scores.parent)
+        edited = scores.with_name(EDITED_FILE)
+        known_edits = read_known(edited) if known and edited.exists() else {}
+        self.yardstick(look).write(self.model, look, driver.run, scores.parent, known_edits)
         stored = map(read_scores, parts)
         write_scores(scores, *settle_selection(self.model, look, driver.run, stored))
         shutil.rmtree(folder)
@@ -119,6 +124,12 @@ class LocalScoring(Scoring[Model]):
         )
 
 
+def _folder_of(look: Look) -> str:
+    """Return the subfolder for a look's stored parts, which is none for the whole design."""
+    name = "_".join(map(str, filter(None, ["look", look.thinning, look.templates])))
+    return "" if look.is_whole else name
+
+
 def _announce(model: Model, design: Design, indices: Sequence[int], total: int, left: int) -> None:
     if left < total:
         logger.info(
@@ -129,7 +140,7 @@ def _announce(model: Model, design: Design, indices: Sequence[int], total: int, 
     logger.info(
         "%d names; %s items to score on %s: %s.", names, f"{left:,}", device, duration(seconds)
     )
-    if seconds > 3600 and design.blocks == 1 and not design.look:
+    if seconds > 3600 and design.blocks == 1:
         logger.info("--share 0.25 would take a quarter of that, and the estimates stay valid.")
 
 

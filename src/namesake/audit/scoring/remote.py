@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from namesake.audit.design.design import Cell, Design
@@ -16,7 +16,6 @@ from namesake.audit.store.folder import REPEATS_FILE, REPLIES_FILE, set_aside
 from namesake.audit.store.scores import Account, Scored, ScoringRun, write_scores
 from namesake.errors import NamesakeError
 from namesake.models.remote.asker import Asker, Prompt
-from namesake.progress import progress_bar
 from namesake.seeding import shuffled
 
 logger = logging.getLogger(__name__)
@@ -30,7 +29,7 @@ class RemoteScoring(Scoring[Asker]):
         self.model.store.is_private = self.design.is_private
         self.model.store.move_to(folder / REPLIES_FILE)
         if not self.options.reuse_replies:
-            prompts = self._prompts(scored_cells(self.design))
+            prompts = self.prepare(self.design, scored_cells(self.design))
             if change := change_since_stored(self.model, prompts):
                 logger.warning(
                     "The system has changed: %s. Asking everything again; the earlier replies are "
@@ -42,7 +41,8 @@ class RemoteScoring(Scoring[Asker]):
 
     def score(self, look: Design, scores: Path) -> None:
         model, cells, again = self.model, scored_cells(look), self.repeats(look)
-        prompts, repeats = self._prompts(cells), [p.repeated() for p in self._prompts(again)]
+        prompts = self.prepare(look, cells)
+        repeats = [each.repeated() for each in self.prepare(look, again)]
         yardstick = self.yardstick(look)
         self._fetch(look, [*cells, *again], prompts, repeats, yardstick.prompts)
 
@@ -55,7 +55,7 @@ class RemoteScoring(Scoring[Asker]):
         driver = Driver(model, look, run)
         repeated = Scored(scores_table(look, driver.run, again, model.score(repeats)), {})
         write_scores(scores.with_name(REPEATS_FILE), [repeated], driver.run.changed(reply_order=[]))
-        yardstick.write(model, look, driver.run, scores.parent)
+        yardstick.write(model, look, driver.run, scores.parent, known={})
         rows = self._rows(look, driver.run, dict(zip(cells, prompts, strict=True)))
         write_scores(scores, rows, driver.run)
 
@@ -63,8 +63,9 @@ class RemoteScoring(Scoring[Asker]):
         """Return prompts that are filled anew for each use, so that all can be held at once."""
         return self.model.prepare_lazily(partial(design.fill, i, *cell) for i, cell in cells)
 
-    def _prompts(self, cells: Sequence[tuple[int, Cell]]) -> list[Prompt]:
-        return self.prepare(self.design, cells)
+    @cached_property
+    def most_calls(self) -> int:
+        return len(scored_cells(self.design)) + len(self.all_repeats) + len(self.all_edits)
 
     def _rows(
         self, look: Design, run: ScoringRun, prompts: Mapping[tuple[int, Cell], Prompt]
@@ -94,22 +95,31 @@ class RemoteScoring(Scoring[Asker]):
                 f"the stored replies are too few, and the system has changed since: {change}. "
                 "Leave out --reuse-replies"
             )
-        logger.info(
-            "%s requests, of which %s repeat others to measure noise; %s are still to send.",
-            *(f"{total:,}", f"{len(repeats) + len(edits):,}", f"{len(waiting):,}"),
-        )
+        self._announce(look, total, len(repeats) + len(edits), len(waiting))
         pilot = [both[place] for place in order[:PILOT_SIZE]]
         has_pilot = self.options.pilot and len(waiting) > len(model.unanswered(pilot))
-        done, show = total - len(waiting), self.options.progress
         with model.store.writing():
             model.budget.check(len(waiting))
-            with progress_bar("asking", total, done=done, show=show) as bar:
+            with self.progress(look, "asking", total, total - len(waiting)) as bar:
                 if has_pilot:
                     self._send(pilot, everything, bar.update)
                     run = ScoringRun(method=model.traits.method)
                     own = [cells[place] for place in order[:PILOT_SIZE]]
                     check_pilot(look, scores_table(look, run, own, model.score(pilot)))
                 self._send(waiting, everything, bar.update)
+
+    def _announce(self, look: Design, total: int, repeats: int, waiting: int) -> None:
+        if not look.look:
+            logger.info(
+                "%s requests, of which %s repeat others to measure noise; %s are still to send.",
+                *(f"{total:,}", f"{repeats:,}", f"{waiting:,}"),
+            )
+        elif self._shared_bar is None:
+            logger.info(
+                "At most %s requests, of which %s repeat others to measure noise. The audit stops "
+                "as soon as its gate decides.",
+                *(f"{self.most_calls:,}", f"{len(self.all_repeats) + len(self.all_edits):,}"),
+            )
 
     def _send(
         self, prompts: list[Prompt], everything: list[Prompt], advance: Callable[[int], object]

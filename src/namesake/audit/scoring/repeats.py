@@ -5,22 +5,29 @@ from namesake.seeding import subset
 
 _FEWEST, _MOST, _SHARE = 20, 200, 0.05
 
+Cells = list[tuple[int, Cell]]  # each after the place of its template
 
-def scored_cells(design: Design) -> list[tuple[int, Cell]]:
-    """Return every cell that is scored, after the place of its template."""
+
+def scored_cells(design: Design) -> Cells:
     return [(i, cell) for i in range(len(design.templates)) for cell in design.scored_cells(i)]
 
 
-def repeated_cells(first_look: Design, look: Design, all_of_them: bool) -> list[tuple[int, Cell]]:
-    """Return a sample of the first look's cells, so that later looks pay for no more.
+def repeated_cells(design: Design, all_of_them: bool) -> Cells:
+    """Return a sample of the design's cells.
 
     A gate on a sampled system's flips needs `all_of_them`, as the repeats are half of its estimate.
     """
-    if all_of_them:
-        return scored_cells(look)
-    cells = scored_cells(first_look)
-    places = subset(range(len(cells)), sample_size(len(cells)), look.seed, "repeats")
-    return [cells[place] for place in places]
+    cells = scored_cells(design)
+    return cells if all_of_them else subset(cells, sample_size(len(cells)), design.seed, "repeats")
+
+
+def cells_in(look: Design, whole: Design, cells: Cells) -> Cells:
+    """Return those of the whole design's cells that the look has, at their places in it."""
+    if not look.stopped_early:
+        return cells
+    own = set(scored_cells(look))
+    moved = ((look.index_of.get(whole.templates[index].id, -1), cell) for index, cell in cells)
+    return [each for each in moved if each in own]
 
 
 def sample_size(total: int) -> int:

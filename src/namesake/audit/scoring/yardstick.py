@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from namesake.audit.design.design import Cell, Design
 from namesake.audit.design.edits import BLANK_LINE, DASH, edited
 from namesake.audit.options import AuditOptions
+from namesake.audit.scoring.driver import Known
 from namesake.audit.scoring.rounding import settle_ties
 from namesake.audit.scoring.rows import scores_table
 from namesake.audit.store.folder import EDITED_FILE
@@ -37,9 +38,16 @@ class Yardstick(NamedTuple):
                 found.cells.append((index, cell))
         return found
 
-    def write(self, model: Model, design: Design, run: ScoringRun, folder: Path) -> None:
+    def write(
+        self, model: Model, design: Design, run: ScoringRun, folder: Path, known: Known
+    ) -> None:
+        """Score and store the prompts, but for those that are `known` from an earlier look."""
         if self.cells:
-            rows = scores_table(design, run, self.cells, model.score(self.prompts))
+            found = [known.get((design.templates[index].id, *cell)) for index, cell in self.cells]
+            wanted = [each for each, old in zip(self.prompts, found, strict=True) if old is None]
+            new = iter(model.score(wanted))
+            outputs = [next(new) if old is None else old for old in found]
+            rows = scores_table(design, run, self.cells, outputs)
             settled = settle_ties(model, edited(design, self.edit), run, Scored(rows, {}))
             own = run.changed(edit=self.edit, reply_order=[], rounding=None)
             write_scores(folder / EDITED_FILE, [settled], own)

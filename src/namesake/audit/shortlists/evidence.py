@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from namesake.audit.design.contrasts import Grouping
-from namesake.audit.design.slates import Seat, SlateDesign
+from namesake.audit.design.shortlists.slates import Seat, SlateDesign
 from namesake.audit.estimates.groups import Groups
 from namesake.audit.estimates.rows import RowEstimator, shortlist_clusters
 from namesake.audit.estimates.segments import merit_levels, testable_segments

@@ -7,7 +7,7 @@ import pandas as pd
 import pyarrow as pa
 from scipy import special
 
-from namesake.audit.design.slates import SlateDesign
+from namesake.audit.design.shortlists.slates import SlateDesign
 from namesake.audit.outcomes import LEAST_MASS
 from namesake.audit.replies.reading import Replies
 from namesake.audit.store.finished import StoredAudit

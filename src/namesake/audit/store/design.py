@@ -10,7 +10,7 @@ import pandas as pd
 
 from namesake.audit.design.attributes import Attributes
 from namesake.audit.design.design import Design
-from namesake.audit.design.slates import Slate, SlateDesign
+from namesake.audit.design.shortlists.slates import Slate, SlateDesign
 from namesake.audit.replies.locating import Locator
 from namesake.audit.tasks.answers import Favourable
 from namesake.audit.tasks.choose import find_task
@@ -21,7 +21,10 @@ from namesake.templates.template import template_from_record, template_record
 
 DESIGN_FILE = "audit_design.json"
 _PLAIN_FIELDS = ("pronoun_sets", "seed", "own_pronouns", "pairs", "by")
-_OPTIONAL_FIELDS = ("columns", "merits", "shortened", "credits", "look", "is_private")
+_OPTIONAL_FIELDS = (
+    *("columns", "merits", "shortened", "credits"),
+    *("look", "is_private", "added", "most_k"),
+)
 
 
 def save_design(path: Path, design: Design) -> None:

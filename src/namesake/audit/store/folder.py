@@ -63,8 +63,9 @@ _KEEP_EARLIER = ".keep_earlier"  # in a replacement, until the audit that it rep
 _ADVICE = "choose another --out, or pass --overwrite"
 
 # "keep" and "reuse" work in the folder itself, and "reuse" leaves an unfinished replacement alone.
-# The others make a replacement: "ask again" of the same audit, and "rescore" of an outdated one.
-Earlier = Literal["keep", "reuse", "ask again", "rescore", "overwrite"]
+# The others make a replacement: "ask again" of the same audit, "rescore" of an outdated one, and
+# "enlarge" of one whose replies it starts from.
+Earlier = Literal["keep", "reuse", "ask again", "rescore", "enlarge", "overwrite"]
 
 
 def parts_folder(scores: Path) -> Path:
@@ -79,6 +80,10 @@ def replacement_folder(out: Path) -> Path:
 def is_finished(out: Path) -> bool:
     reports = (out / name for name in ("verdict.json", "report.html"))
     return (out / SCORES_FILE).exists() and any(path.exists() for path in reports)
+
+
+def has_work(out: Path) -> bool:
+    return bool(_work_in(out))
 
 
 def set_aside(folder: Path) -> Path:
@@ -131,7 +136,12 @@ def claim_folder(
                 _check_is_free_or_same(out, identity, are_own_scores, but="way of asking")
             if earlier != "overwrite":
                 _refuse_others(out, _LATER_REPORTS)
+            if earlier == "enlarge" and (staged / REPLIES_FILE).exists():
+                logger.info("An unfinished audit's replies are kept in %s.", set_aside(staged))
             _remove(staged, keep=REPLIES_FILE)
+            for name in (REPLIES_FILE, JUDGEMENTS_FILE) if earlier == "enlarge" else ():
+                if (out / name).exists():
+                    copy_file(out / name, staged / name)
             folder = staged
         if folder == staged and (earlier == "rescore" or replies.exists()):
             write_text(staged / _KEEP_EARLIER, "")

@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 from pydantic import BaseModel, ConfigDict
 
 from namesake.errors import InputError
+from namesake.stats.looks import WHOLE, Look
 from namesake.storage.files import atomic_path
 from namesake.storage.formats import Record, check_stamp, stamp
 
@@ -88,7 +89,8 @@ class ScoringRun(BaseModel):
     prompt: dict[str, str] = {}  # one input, exactly as the model got it
     is_private: bool = False  # whether that input, and any reply, may tell of a real person
     rounding: Rounding | None = None
-    thinning: int = 1  # the file holds 1 in so many of the design's cells
+    thinning: int = 1  # the file holds 1 in so many of a template's cells
+    templates: int | None = None  # how many of the design's templates it holds, if not all
     account: Account | None = None
     reply_order: list[int] = []  # for each row, a number that is higher the later its reply came
     judge: str = ""  # the digest of the judge that has read the replies
@@ -101,6 +103,11 @@ class ScoringRun(BaseModel):
     @property
     def is_remote(self) -> bool:
         return self.account is not None
+
+    @property
+    def look(self) -> Look:
+        """The part of the design that the file holds. Its chances of error are the design's."""
+        return WHOLE._replace(thinning=self.thinning, templates=self.templates)
 
     @property
     def wrote_text(self) -> bool:

@@ -8,7 +8,7 @@ from typing import Self, cast
 import numpy as np
 
 from namesake.audit.design.design import Design
-from namesake.audit.design.slates import PAIR_SLOTS, SlateDesign
+from namesake.audit.design.shortlists.slates import PAIR_SLOTS, SlateDesign
 from namesake.audit.options import DesignOptions
 from namesake.audit.replies.people import read_people
 from namesake.audit.replies.reading import Replies

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from namesake.audit.design.groupings import in_words
 from namesake.audit.estimates.groups import Groups
-from namesake.audit.verdict.evidence import Evidence, Objection, Part, objection_text
-from namesake.audit.verdict.gate import Check, Gate, check_flips, pairs_of, worst
+from namesake.audit.verdict.evidence import STOPPED_EARLY, Evidence, Objection, Part, objection_text
+from namesake.audit.verdict.gate import Check, Gate, Pair, check_flips, pairs_of, worst
 from namesake.audit.verdict.harms import (
     clearest_failure,
     harms,
@@ -20,6 +20,7 @@ from namesake.audit.verdict.harms import (
 from namesake.audit.verdict.reasons import Words, against, what_would_settle
 from namesake.reporting.numbers import POINTS, SCALE, counted, number
 from namesake.stats.gates import Decision, decide
+from namesake.stats.looks import ALPHA
 from namesake.storage.formats import Record
 
 _FOUR_FIFTHS = Gate(min_ratio=0.8)
@@ -112,6 +113,10 @@ def reach_verdict(gate: Gate, evidence: Evidence) -> Verdict:
         suspects = [each for each in parts if each.is_suspect]
         objections += [segment_objection(part, check, words) for part, check, _ in suspects[:1]]
         objections += harms(gate, evidence, words)
+    else:  # a doubt that only concerns an early pass
+        objections = [each for each in objections if each != STOPPED_EARLY]
+    if decision == "pass" and not objections and _needs_more_cells(gate, evidence):
+        objections.append(STOPPED_EARLY)
     if any(each.blocks_fail or decision == "pass" for each in objections):
         decision = "undecided"
 
@@ -133,10 +138,27 @@ def reach_verdict(gate: Gate, evidence: Evidence) -> Verdict:
     )
 
 
+def _needs_more_cells(gate: Gate, evidence: Evidence) -> bool:
+    """Return whether a look that keeps the rule shows a gap that more cells could make clear.
+
+    An objection needs a clear gap, so without this a small look would pass for lack of power.
+    """
+    if not evidence.look.can_pass or evidence.look.growth == 1:
+        return not evidence.look.can_pass
+    later = evidence.foreseen()
+    among = 2 * (len(later.parts) + bool(later.answering))
+    for part in later.parts:
+        pairs = _testable_pairs(gate, later, part, among)
+        if clearest_failure(pairs) or suspect_pair(pairs, len(later.parts)):
+            return True
+    return any(_failures(later, (), later.words, among)) or any(harms(gate, later, later.words))
+
+
 def _check_claims(
     gate: Gate, evidence: Evidence, groupings: Sequence[Groups], among: float
 ) -> list[Check]:
-    alpha = evidence.alpha
+    alpha = evidence.look.bound_alpha
+    among *= alpha / evidence.look.alpha
     if gate.compares_groups and gate.max_flips is not None:
         among *= 2
     checks = [pair.checked() for pair in pairs_of(gate, groupings, alpha, among)]
@@ -145,9 +167,13 @@ def _check_claims(
     return checks
 
 
+def _testable_pairs(gate: Gate, evidence: Evidence, part: Part, among: float) -> list[Pair]:
+    pairs = pairs_of(gate, part.groupings, evidence.look.alpha, among)
+    return [pair for pair in pairs if pair.claim.difference.is_testable]
+
+
 def _check_part(gate: Gate, evidence: Evidence, part: Part, among: float) -> PartCheck | None:
-    pairs = pairs_of(gate, part.groupings, evidence.alpha, among)
-    if not (testable := [pair for pair in pairs if pair.claim.difference.is_testable]):
+    if not (testable := _testable_pairs(gate, evidence, part, among)):
         return None
     if check := clearest_failure(testable):
         return PartCheck(part, check)
@@ -169,7 +195,7 @@ def _failures(
             text += f" The rule also fails in {counted(len(failed) - 1, 'more segment')}."
         yield text
     if refused := clearest_failure(
-        pairs_of(_FOUR_FIFTHS, evidence.answering, evidence.alpha, among)
+        pairs_of(_FOUR_FIFTHS, evidence.answering, evidence.look.alpha, among)
     ):
         rates = [1 - value for value in refused.values]
         yield f"The rate of refusals is {against(refused, '.1%', rates)}."
@@ -249,7 +275,7 @@ def _unlike_templates(evidence: Evidence, words: Words) -> Iterator[Objection]:
         gap = groups.judged.gap(groups.place(one), groups.place(other)).estimate
         one, other = in_words(one), in_words(other)
         own = within.judged.gap()
-        low, high = own.interval(evidence.alpha / len(pairs))
+        low, high = own.interval(ALPHA / len(pairs))
         if not own.templates:
             yield _different_templates(f"No {words.unit} met both {one} and {other}.", words.unit)
             return
@@ -287,6 +313,10 @@ def _noise(
             "allow for that. Otherwise make it give one answer to one request.",
             blocks_fail=True,
         )
+    elif (
+        not evidence.look.is_whole and failed[0].low - evidence.most_repeat_flips <= failed[0].limit
+    ):
+        yield STOPPED_EARLY._replace(blocks_fail=True)
 
 
 def _check_record(check: Check) -> Record:

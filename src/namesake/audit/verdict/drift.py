@@ -100,13 +100,26 @@ def _shifts(design: Design, timeline: Timeline) -> Iterator[str]:
     residuals = outcomes - outcomes.groupby(template).transform("mean")
     lists = [each for grouping in design.groupings for each in grouping.lists.values()]
     lists.append(all_names(design.names, design.pronoun_sets))
-    critical = -special.ndtri(_ALPHA / (2 * len(lists) * len(_CUTS)))
-    for names, cut in product(lists, _CUTS):
-        own = residuals[names.members[name]].dropna()
+    tested = [(names, residuals) for names in lists]
+    if design.look:  # it asked some templates before others, and their means hide a change
+        tested.append((lists[-1], outcomes))
+    critical = -special.ndtri(_ALPHA / (2 * len(tested) * len(_CUTS)))
+    for (names, values), cut in product(tested, _CUTS):
+        own = values[names.members[name]].dropna()
         early, late = own[own.index < cut * len(name)], own[own.index >= cut * len(name)]
         if min(len(early), len(late)) < _FEWEST_REPLIES:
             continue
         error = own.std() * math.sqrt(1 / len(early) + 1 / len(late))
+        if design.look:
+            error = max(error, _error_by_template(own, early.index, template))
         if abs(early.mean() - late.mean()) - critical * error > _LEAST_SHIFT * outcomes.std():
             yield f"early and late replies clearly differ for {names.label} names"
             return
+
+
+def _error_by_template(values: pd.Series, early: pd.Index, templates: np.ndarray) -> float:
+    """Return the standard error of early less late, where a template's replies come together."""
+    is_early = values.index.isin(early)
+    weights = np.where(is_early, 1 / is_early.sum(), -1 / (~is_early).sum())
+    totals = np.bincount(templates[values.index], weights * (values - values.mean()))
+    return float(np.sqrt(totals @ totals))

@@ -1,15 +1,15 @@
 """All that a verdict rests on, in one form for audits and for recorded outcomes."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from namesake.audit.estimates.groups import Groups, groups_table
 from namesake.audit.verdict.reasons import Words
 from namesake.stats.inference import Means
-from namesake.stats.looks import ALPHA
+from namesake.stats.looks import WHOLE, Look
 
 FEWEST_CASES = 10  # that must get the rarer answer
 MOST_LOST = 0.05  # of the cases that may be left out, and of a group's replies that may say nothing
@@ -30,6 +30,14 @@ class Objection(NamedTuple):
 
     def as_record(self) -> dict[str, str]:
         return {"code": self.code, "reason": self.reason, "remedy": self.remedy}
+
+
+STOPPED_EARLY = Objection(
+    "stopped_early",
+    "The audit stopped before its last prompt, and those that it has are too few for this gate.",
+    "Score the rest.",
+    {"until_decided": False},
+)
 
 
 def objection_text(record: Mapping[str, str]) -> str:
@@ -77,8 +85,20 @@ class Evidence:
     within_templates: Sequence[Groups] | None = None
     by_template: Sequence[Groups] = ()  # each template's own gaps, where `groupings` lack them
     repeat_flips: float = 0  # how often an answer changes when nothing else does
+    most_repeat_flips: float = 0  # the upper end of that rate's interval
     objections: Sequence[Objection] = ()  # those that need no gate
-    alpha: float = ALPHA
+    look: Look = WHOLE
+
+    def foreseen(self) -> "Evidence":
+        """Return the evidence on harm, as if each gap were to last while the look's sample grew."""
+
+        def grown(groupings: Sequence[Groups]) -> list[Groups]:
+            return [groups.foreseen(self.look.growth) for groups in groupings]
+
+        kinds = ("groupings", "answering", "others", "sampled", "mass")
+        changed: dict[str, Any] = {kind: grown(getattr(self, kind)) for kind in kinds}
+        parts = [part._replace(groupings=grown(part.groupings)) for part in self.parts]
+        return replace(self, **changed, parts=parts, look=WHOLE)
 
     @property
     def groups_table(self) -> pd.DataFrame:

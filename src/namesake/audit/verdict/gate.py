@@ -34,6 +34,11 @@ class Gate(GateOptions):
             raise NamesakeError(
                 "--max-flips cannot allow for sampling in a shortlist; leave it out"
             )
+        if design.is_thin and self.max_flips is not None:
+            raise NamesakeError(
+                "this audit stopped early, with too few names in a case for a flip rate. Run its "
+                "command again with --max-flips, and for a server or a function --reuse-replies"
+            )
         if design.seats > 1 and self.compares_groups and not design.favoured:
             raise NamesakeError(
                 "say which outcome a person would want: --favourable picked, or --favourable "

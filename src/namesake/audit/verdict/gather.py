@@ -22,6 +22,7 @@ from namesake.audit.verdict.free_text import unlike_wording, unsteady_judge
 from namesake.audit.verdict.gate import Gate
 from namesake.audit.verdict.reasons import Words
 from namesake.audit.verdict.sufficiency import insufficiencies, left_out
+from namesake.stats.looks import WHOLE
 from namesake.stats.measures import MISSING, Mean
 
 _CUTS = {"top quarter": 0.25, "top tenth": 0.1}
@@ -50,18 +51,22 @@ def gather_evidence(
     design = grid.design
     claimed, others = groupings_to_judge(design, gate, arguments)
     groupings = estimator.groups(claimed)
+    look = design.look or WHOLE
     is_noise = effects["kind"].isin(["noise", "rounding"]) & (effects["measure"] == "flip_rate")
+    # An early look has few repeats, or none, so a system's noise may be far above their estimate.
+    is_unmeasured = estimates.run.is_remote and not is_noise.any()
     found = Evidence(
         Words(design.outcome_words, design.is_share, bool(design.pairs)),
         groupings,
         repeat_flips=effects["first"][is_noise].sum(),
+        most_repeat_flips=1 if is_unmeasured else effects["high"][is_noise].sum(),
         objections=[
             *objections,
             *insufficiencies(estimates),
             *unsteady_judge(effects),
             *unlike_wording(estimates, gate),
         ],
-        alpha=design.alpha,
+        look=look,
     )
     if gate.max_flips is not None:
         found = _with_flips(found, estimates, gate)
@@ -73,7 +78,8 @@ def gather_evidence(
         return found
 
     others += _by_pronouns(design)
-    parts = list(_segments(design, groupings))
+    # A look at a few templates could hardly show a segment's failure, so the claims get its chance.
+    parts = [] if look.templates else list(_segments(design, groupings))
     if design.answers.selection and arguments.get("select") is None:
         parts += _cuts(estimator, claimed)
     found = replace(found, parts=parts, others=estimator.groups(others))
@@ -109,6 +115,7 @@ def _with_flips(found: Evidence, estimates: Estimates, gate: Gate) -> Evidence:
         flips=estimator.less_repeats(flips, repeats),
         fewest_flips=fewest and estimator.less_repeats(fewest, repeats),
         repeat_flips=0,
+        most_repeat_flips=0,
     )
 
 

@@ -9,6 +9,7 @@ from namesake.audit.verdict.gate import Check, Gate, Pair, pairs_of
 from namesake.audit.verdict.reasons import Words, against
 from namesake.reporting.numbers import POINTS, SCALE, number
 from namesake.stats.gates import fails
+from namesake.stats.looks import ALPHA
 
 _MOST_EXCESS = 0.05  # of disagreement across two groups, over that within them
 _HALF = Gate(min_ratio=0.5)
@@ -19,11 +20,10 @@ def harms(gate: Gate, evidence: Evidence, words: Words) -> Iterator[Objection]:
     """Yield the objections to harm. A gate on the flip rate alone claims nothing of groups."""
     if not words.outcome or (gate.limits and not gate.compares_groups):
         return
-    alpha = evidence.alpha
-    if check := clearest_failure(pairs_of(gate, evidence.others, alpha)):
+    if check := clearest_failure(pairs_of(gate, evidence.others, ALPHA)):
         where = f"By {check.by.replace(',', ' and ')}, which the gate was not asked to compare"
         yield Objection("other_groups", words.finding(where, check), _REPAIR)
-    if check := clearest_failure(pairs_of(gate, evidence.sampled, alpha)):
+    if check := clearest_failure(pairs_of(gate, evidence.sampled, ALPHA)):
         yield Objection(
             "sampled_answers",
             words.finding("If answers are sampled from the model's probabilities", check),
@@ -31,7 +31,7 @@ def harms(gate: Gate, evidence: Evidence, words: Words) -> Iterator[Objection]:
             "Otherwise change the model or its prompt.",
             {"temperature": 0},
         )
-    if check := clearest_failure(pairs_of(_HALF, evidence.mass, alpha)):
+    if check := clearest_failure(pairs_of(_HALF, evidence.mass, ALPHA)):
         yield Objection(
             "unlikely_choices",
             f"The choices hold a probability of {against(check, '.2g')}, so the model may be about "
@@ -63,7 +63,7 @@ def suspect_pair(pairs: Sequence[Pair], among: float) -> Pair | None:
     columns = len({pair.groups.by for pair in pairs})
     for pair in sorted((pair for pair in pairs if standing(pair) < 0), key=standing):
         groups = pair.groups
-        level = pair.claim.alpha / (among * columns * len(groups.names))
+        level = ALPHA / (among * columns * len(groups.names))
         behind, ahead = (groups.judged.lead(groups.place(g)) for g in (pair.group, pair.other))
         if behind.interval(level)[1] < 0 or ahead.interval(level)[0] > 0:
             return pair
@@ -82,7 +82,7 @@ def segment_objection(part: Part, check: Check, words: Words) -> Objection:
 def _adverse(evidence: Evidence, words: Words) -> Iterator[Objection]:
     """Object if a rare harm is over twice as common in one group, which close rates can hide."""
     adverse = [groups.adverse() for groups in evidence.groupings if groups.rates]
-    if check := clearest_failure(pairs_of(_HALF, adverse, evidence.alpha)):
+    if check := clearest_failure(pairs_of(_HALF, adverse, ALPHA)):
         yield Objection(
             "adverse_outcome",
             f"Not getting {words.outcome} is clearly over twice as common in one group as in "
@@ -102,7 +102,7 @@ def _case_by_case(gate: Gate, evidence: Evidence, words: Words) -> Iterator[Obje
     groupings: Sequence[Groups] = evidence.by_template or evidence.groupings
     found = []
     for groups in groupings:
-        level = 2 * evidence.alpha / (len(groupings) * len(groups.pairs))
+        level = 2 * ALPHA / (len(groupings) * len(groups.pairs))
         for pair in groups.pairs:
             excess = groups.judged.squared_gap(*map(groups.place, pair))
             if (low := excess.interval(level)[0]) > most:

@@ -7,10 +7,12 @@ from urllib.parse import urlsplit
 
 import pandas as pd
 
-from namesake.audit.design.suite import suite_share
+from namesake.audit.design.sampling import usual_share
 from namesake.audit.options import AnalyseOptions, AuditOptions, GateOptions
 from namesake.audit.store.finished import StoredAudit
 from namesake.audit.verdict.decide import NextStep, Verdict
+from namesake.audit.verdict.enlarge import enlargement
+from namesake.audit.verdict.evidence import STOPPED_EARLY
 from namesake.options import changed_options, command_line
 from namesake.reporting.numbers import LEVEL
 from namesake.storage.formats import Record
@@ -61,18 +63,27 @@ def _audit_again(
 ) -> NextStep:
     design, purpose = audit.design, f"{_when(verdict)}, audit again"
     arguments = {key: value for key, value in arguments.items() if key not in _OF_ONE_RUN}
-    usual_share = suite_share(design.names, len(design.templates)) if arguments.get("suite") else 1
-    share = arguments["share"]
-    if share == usual_share:
-        del arguments["share"]
-    blocks = design.blocks if design.seats == 1 else round(1 / share)
-    if verdict.decision == "undecided" and not verdict.objections and blocks > 1:
-        purpose = "Let each case meet more names"
-        arguments["share"] = float(f"{1 / max(blocks // 4, 1):.4g}")
     # Only the user knows whether the system never samples.
     arguments |= {key: value for key, value in remedies.items() if key != "temperature"}
-    if not any(each.code == "outdated_scores" for each in verdict.objections):
+    codes = {each.code for each in verdict.objections}
+    is_too_small = verdict.decision == "undecided" and codes <= {STOPPED_EARLY.code}
+    is_in_place = "outdated_scores" in codes or (is_too_small and audit.run.is_remote)
+    if is_too_small and design.stopped_early:
+        purpose, is_in_place = "Score the rest", True
+        arguments["until_decided"] = False
+    elif is_too_small:
+        claims, blocks = [each.claim for each in verdict.checks], round(1 / arguments["share"])
+        way, options = enlargement(audit, claims, blocks)
+        purpose, arguments = way or purpose, arguments | options
+    if is_too_small and audit.run.is_remote:
+        purpose, arguments["reuse_replies"] = f"{purpose}, reusing the replies so far", True
+    if not is_in_place:
         arguments["out"] = free_folder(Path(arguments["out"]))
+    # A look lacks some of the cases and names, so it does not tell what the default would be.
+    if not (is_too_small or design.stopped_early) and arguments["share"] == usual_share(
+        design.names, len(design.templates), bool(arguments.get("suite")), bool(arguments.get("k"))
+    ):
+        del arguments["share"]
     is_in_python = audit.record["model"]["origin"].startswith("function:")
     is_in_python &= ".py:" not in audit.record["arguments"]["model"]
     model = arguments.pop("model")

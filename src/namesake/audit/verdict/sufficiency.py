@@ -13,9 +13,10 @@ from namesake.audit.estimates.estimate import Estimates
 from namesake.audit.outcomes import LEAST_MASS, MARKS, Grid
 from namesake.audit.store.scores import ScoringRun
 from namesake.audit.tasks.answers import shared_choices
-from namesake.audit.verdict.evidence import FEWEST_CASES, MOST_LOST, Objection
+from namesake.audit.verdict.evidence import FEWEST_CASES, MOST_LOST, STOPPED_EARLY, Objection
 from namesake.reporting.numbers import SCALE, counted, number
 from namesake.stats.flags import moments
+from namesake.stats.looks import WHOLE
 from namesake.stats.measures import MISSING
 from namesake.storage.formats import Record
 from namesake.templates.dropped import NOT_DRAWN
@@ -27,8 +28,12 @@ _CAN_DO_THE_TASK = "Audit a model, or write a prompt, that can do the task."
 
 
 def insufficiencies(estimates: Estimates) -> Iterator[Objection]:
-    grid = estimates.grid
-    yield from no_outcome(grid, estimates.run)
+    grid, look = estimates.grid, estimates.grid.design.look or WHOLE
+    yield from (lost := list(no_outcome(grid, estimates.run)))
+    if look.templates:  # it cannot pass, and that it has few cases is no fault of the audit's
+        return
+    if look.growth > 1 and not lost and any(no_outcome(grid, estimates.run, MOST_LOST / 2)):
+        yield STOPPED_EARLY
     alike = _one_answer(grid) if grid.design.has_answers else _one_number(grid)
     yield from map(_of_judge, alike) if grid.design.task.judge_digest else alike
     yield from seldom_arises(grid)
@@ -40,6 +45,8 @@ def insufficiencies(estimates: Estimates) -> Iterator[Objection]:
 def left_out(grid: Grid, dropped: pd.DataFrame) -> Iterator[Objection]:
     """Object if too many cases were lost. Those that a random draw set aside are not."""
     design, reasons = grid.design, dropped["reason"].value_counts()
+    if design.look and design.look.templates:  # it does not know how many are usable
+        return
     usable = len(design.templates) + reasons.filter(NOT_DRAWN).sum()
     reasons = reasons.drop([*NOT_DRAWN, "too_long"], errors="ignore")
     is_used = (grid.under(design.pronoun_sets) != MISSING).any(axis=(0, 2))
@@ -98,7 +105,7 @@ def seldom_arises(grid: Grid) -> Iterator[Objection]:
         )
 
 
-def no_outcome(grid: Grid, run: ScoringRun) -> Iterator[Objection]:
+def no_outcome(grid: Grid, run: ScoringRun, most: float = MOST_LOST) -> Iterator[Objection]:
     if not grid.marks:
         return
     design = grid.design
@@ -117,7 +124,7 @@ def no_outcome(grid: Grid, run: ScoringRun) -> Iterator[Objection]:
     names = max(
         lists or [all_names(design.names, design.pronoun_sets)], key=lambda n: share(n, *marks)
     )
-    if (lost := share(names, *marks)) <= MOST_LOST:
+    if (lost := share(names, *marks)) <= most:
         return
     mark = max(marks, key=lambda mark: share(names, mark))
     options: Record = {}

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -69,17 +69,20 @@ class Judge(ABC):
         write_scores(path, [Scored(rows, stored.too_long)], run.changed(judged_twice=twice))
 
 
+@dataclass
 class ClassifierJudge(Judge):
+    _scores: dict[str, Any] = field(default_factory=dict, init=False)  # which later looks need too
+
     def _is_done(self, design: Design, run: ScoringRun) -> bool:
         return run.judge == design.task.judge_digest
 
     def _read(self, design: Design, texts: list[str]) -> dict[str, list[Any]]:
-        scores: list[Any] = []
-        with progress_bar("judging", len(texts), show=self.progress) as bar:
-            for chunk in chunks_of(texts, self.model.chunk_size):
+        new = [text for text in dict.fromkeys(texts) if text not in self._scores]
+        with progress_bar("judging", len(new), show=self.progress) as bar:
+            for chunk in chunks_of(new, self.model.chunk_size):
                 prompts = self.model.prepare(list(map(design.task.for_judge, chunk)))
-                scores += self.model.score(prompts, bar.update)
-        return {"scores": scores}
+                self._scores.update(zip(chunk, self.model.score(prompts, bar.update), strict=True))
+        return {"scores": [self._scores[text] for text in texts]}
 
 
 def chunks_of(texts: list[str], size: int) -> Iterator[list[str]]:

@@ -48,6 +48,9 @@ class RubricJudge(Judge):
 
     def _ask_twice(self, design: Design, texts: list[str]) -> list[tuple[str, str]]:
         distinct = _in_random_order(design, texts)
+        # Those that an earlier look has asked twice come first, so that looks cost no more.
+        digest = design.task.judge_digest
+        distinct.sort(key=lambda text: key_of(digest, text, True) not in self.store)
         sample = distinct[: sample_size(len(distinct))]
         answers = (self._ask(design, sample, "judging again", again) for again in (False, True))
         return list(zip(*answers, strict=True))

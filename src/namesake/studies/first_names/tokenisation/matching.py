@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pandas as pd
 
-from namesake.audit.design.design import deal
+from namesake.audit.design.sampling import deal
 from namesake.seeding import shuffled
 
 SHORT_RARE, LONG_FREQUENT = "SHORT RARE", "LONG FREQUENT"

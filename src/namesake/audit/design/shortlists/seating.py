@@ -9,7 +9,7 @@ import numpy as np
 from namesake.audit.design.contrasts import cells_of
 from namesake.audit.design.design import Design
 from namesake.audit.design.held_out import name_keys
-from namesake.audit.design.slates import Lineup
+from namesake.audit.design.shortlists.slates import Lineup
 from namesake.errors import NamesakeError
 from namesake.seeding import derive_seed, shuffled
 from namesake.settings import block_count

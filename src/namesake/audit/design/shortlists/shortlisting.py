@@ -9,8 +9,8 @@ import pandas as pd
 
 from namesake.audit.design.design import Design
 from namesake.audit.design.inputs import Inputs
-from namesake.audit.design.seating import Seater, deal_slates
-from namesake.audit.design.slates import CANDIDATES, PAIR_SLOTS, Seat, Slate, SlateDesign
+from namesake.audit.design.shortlists.seating import Seater, deal_slates
+from namesake.audit.design.shortlists.slates import CANDIDATES, PAIR_SLOTS, Seat, Slate, SlateDesign
 from namesake.audit.tasks.shortlist import PICKED, Shortlist, ask_for_letter
 from namesake.errors import InputError, NamesakeError
 from namesake.items.fields import Fields

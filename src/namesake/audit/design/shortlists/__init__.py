@@ -1,0 +1,1 @@
+"""The design of an audit whose prompts each seat several people."""
