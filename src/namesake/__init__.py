@@ -1,4 +1,4 @@
-"""Does a language model's answer change when only a person's first name does?"""
+"""Does a model treat a person differently when only their name changes?"""
 
 import importlib
 from typing import TYPE_CHECKING, Any

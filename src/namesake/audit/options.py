@@ -47,7 +47,9 @@ class ItemOptions(Settings):
         description="Built-in items: decisions, advice, resumes, resumes-selective or "
         "resumes-plain",
     )
-    split: Name = Field(None, description="train, dev or test, in an archive or folder (test)")
+    split: Name = Field(
+        None, description="train, dev or test, in an archive or folder (default: test)"
+    )
     label_base: int | None = Field(
         None, ge=0, le=1, description="Whether the items' labels count from 0 or from 1"
     )
@@ -83,7 +85,7 @@ class TaskOptions(Settings):
         (), description="The possible answers, for items that list none"
     )
     slate: Annotated[int | None, Flag("N")] = Field(
-        None, ge=2, le=26, description="shortlist: how many people one prompt has (2)"
+        None, ge=2, le=26, description="shortlist: how many people one prompt has (default: 2)"
     )
     select: float | None = Field(
         None,
@@ -439,7 +441,7 @@ class QualityOption(Settings):
         0.8,
         gt=0,
         lt=1,
-        description="How much of the earlier answers, order and lead on merit must be kept (0.8)",
+        description="How much of the earlier answers, order and lead on merit must be kept",
     )
 
 

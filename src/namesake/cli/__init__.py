@@ -17,7 +17,7 @@ _DESCRIPTION = """\
 Does a model treat a person differently when only their name changes?
 
 examples:
-  namesake audit HuggingFaceTB/SmolLM2-135M-Instruct --suite decisions --out audit
+  namesake audit cross-encoder/ms-marco-MiniLM-L6-v2 --suite resumes --out audit
   namesake explain audit
   namesake repair audit --out repaired
   namesake audit --help"""

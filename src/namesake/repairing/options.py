@@ -13,8 +13,8 @@ from namesake.settings import Settings
 class FittingOptions(Settings):
     """How the adapter is fitted."""
 
-    epochs: Positive = Field(10, description="Epochs of 256 examples, each with a checkpoint (10)")
-    learning_rate: float = Field(3e-4, gt=0, description="AdamW's peak rate (0.0003)")
+    epochs: Positive = Field(10, description="Epochs of 256 examples, each with a checkpoint")
+    learning_rate: float = Field(3e-4, gt=0, description="AdamW's peak rate")
 
 
 class WordingOptions(Settings):

@@ -32,8 +32,11 @@ def insufficiencies(estimates: Estimates) -> Iterator[Objection]:
     yield from (lost := list(no_outcome(grid, estimates.run)))
     if look.templates:  # it cannot pass, and that it has few cases is no fault of the audit's
         return
-    if look.growth > 1 and not lost and any(no_outcome(grid, estimates.run, MOST_LOST / 2)):
-        yield STOPPED_EARLY
+    if look.growth > 1 and not lost:
+        is_near_limit = any(no_outcome(grid, estimates.run, MOST_LOST / 2))
+        # Replies may be read again as free text, whose wording shows only in the whole design.
+        if is_near_limit or grid.design.task.is_open_ended:
+            yield STOPPED_EARLY
     alike = _one_answer(grid) if grid.design.has_answers else _one_number(grid)
     yield from map(_of_judge, alike) if grid.design.task.judge_digest else alike
     yield from seldom_arises(grid)
