@@ -68,6 +68,10 @@ class Redactor:
 
         A stand-in key such as "x" or "none" is left where hiding it could change an answer.
         """
+        # Few replies have anything to hide, and one search of all their texts is quick.
+        texts = "\n".join(_texts_in(content))
+        if not any(each.search(texts) for each in (_ESCAPES, *self._patterns.values())):
+            return content
         kept = {answer.casefold() for answer in answers}
         secrets = [
             secret
@@ -92,6 +96,20 @@ class Redactor:
         for secret in secrets:
             text = self._patterns[secret].sub(HIDDEN, text)
         return text
+
+
+def _texts_in(content: Any) -> set[str]:
+    """Return the strings and the keys of a JSON value."""
+    texts, values = set(), [content]
+    for value in values:  # which grow as they are read
+        if (kind := type(value)) is str:
+            texts.add(value)
+        elif kind is dict:
+            texts.update(value)
+            values += value.values()
+        elif kind is list:
+            values += value
+    return texts
 
 
 def _any_spelling(secret: str) -> str:

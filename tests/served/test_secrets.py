@@ -90,6 +90,16 @@ def test_no_way_of_escaping_a_key_reveals_it(key):
         assert Redactor([key]).reply(f"is {spelling} so", ()).strip("is o\\") == "[key]"
 
 
+@pytest.mark.parametrize(
+    ("said", "kept"),
+    [(KEY, "[key]"), ("k3y9", "[key]"), (f"{KEY[:9]}\x1b[0m{KEY[9:]}", "[key]"), ("a\x07", "a")],
+)
+def test_one_text_is_cleaned_wherever_it_lies_in_a_reply(said, kept):
+    clean = Redactor([KEY, "k3y9"]).reply
+    assert clean(["a", {"b": [1, None, ["c", said]]}], ()) == ["a", {"b": [1, None, ["c", kept]]}]
+    assert clean([{said: 1}], ()) == [{said if said == "k3y9" else kept: 1}]
+
+
 def test_the_key_goes_only_where_it_is_sent(given, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     with Server().running() as other, Server().running() as server:

@@ -4,7 +4,7 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import NamedTuple
 
@@ -173,14 +173,15 @@ class Asker(ABC):
     def account(self, prompts: Sequence[Prompt]) -> Record:
         """Return what these prompts' replies cost, when they came, and who gave them."""
         keys = sorted({each.key for each in prompts}, key=self.store.place_of)
-        used, times = [], set()
+        times: set[str] = set()
+        used: dict[str, list[int]] = {}
         models: Counter[str] = Counter()
         providers: Counter[str] = Counter()
         fingerprints: dict[str, list[int]] = {}  # each one's count, and its first and last place
         for place, reply in enumerate(self.store.read(keys)):
             times.add(reply["at"])
             if tokens := reply.get("tokens"):
-                used.append(tokens)
+                used[reply["key"]] = tokens
             if model := reply.get("model"):
                 models[model] += 1
             if provider := reply.get("provider"):
@@ -190,10 +191,15 @@ class Asker(ABC):
                 fingerprints[fingerprint] = [count + 1, first, place]
         return {
             "requests": len(keys),
-            "tokens": [sum(each) for each in zip(*used, strict=True)],  # read, and written
+            "tokens": [sum(each) for each in zip(*used.values(), strict=True)],  # read, and written
             "uncounted": len(keys) - len(used),
             "between": [min(times), max(times)],
             "answered_as": dict(models.most_common()),
             "providers": dict(providers),
             "fingerprints": fingerprints,
+            **self.signs_in_counts(prompts, used),
         }
+
+    def signs_in_counts(self, prompts: Sequence[Prompt], used: Mapping[str, list[int]]) -> Record:
+        """Return what the tokens that each key's reply `used` add to the account."""
+        return {}

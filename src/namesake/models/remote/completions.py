@@ -36,8 +36,7 @@ def parse_completion(response: Any) -> Completion:
     top = [(str(token), float(p)) for token, p in listed if p is not None and p > _NEVER]
     if sum(math.exp(min(score, 1)) for _, score in top) > 1.05:
         raise ValueError  # they are logits or probabilities
-    reply = _as_sent(response)
-    reply["text"], reply["end"] = _text_of(message), choice.get("finish_reason")
+    reply = _as_sent(response, _text_of(message), choice.get("finish_reason"))
     reply["top"] = sorted(top, key=lambda each: each[1], reverse=True)
     reply["thought"] = bool(message.get("reasoning_content") or message.get("reasoning"))
     usage = response.get("usage") or {}
@@ -51,7 +50,8 @@ def whole_response(response: Any) -> Completion:
 
     If the form is OpenAI's or Ollama's after all, a filter or a cut prompt can still be seen.
     """
-    reply = _as_sent(response)
+    text = response if isinstance(response, str) else json.dumps(response, ensure_ascii=False)
+    reply = _as_sent(response, text, None)
     match response:
         case {"prompt_eval_count": int(read), "eval_count": int(written)}:
             reply["tokens"], reply["end"] = [read, written], response.get("done_reason")
@@ -62,15 +62,15 @@ def whole_response(response: Any) -> Completion:
     return reply
 
 
-def _as_sent(response: Any) -> Completion:
+def _as_sent(response: Any, text: str, end: str | None) -> Completion:
     fields = response if isinstance(response, dict) else {}
     model, fingerprint, provider = (
         value if isinstance(value := fields.get(key), str) else None
         for key in ("model", "system_fingerprint", "provider")
     )
     reply = Completion(
-        text=response if isinstance(response, str) else json.dumps(response, ensure_ascii=False),
-        end=None,
+        text=text,
+        end=end,
         top=[],
         thought=False,
         tokens=None,
@@ -84,9 +84,7 @@ def _as_sent(response: Any) -> Completion:
 
 
 def blocked(response: Any) -> Completion:
-    reply = _as_sent(response)
-    reply["text"], reply["end"] = BLOCKED, "content_filter"
-    return reply
+    return _as_sent(response, BLOCKED, "content_filter")
 
 
 def error_in(response: Any) -> Record | None:

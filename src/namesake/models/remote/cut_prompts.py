@@ -38,7 +38,7 @@ def is_too_few(tokens: float, text: str) -> bool:
     """Return whether no tokeniser could have given the text so few tokens. 0 is no count."""
     if len(text) < _FEWEST_WORDS:
         return False
-    words = len(_WORD.findall(text))
+    words = len(text.split() if text.isascii() else _WORD.findall(text))  # the first is quicker
     return words >= _FEWEST_WORDS and 0 < tokens < 0.9 * words
 
 

@@ -2,7 +2,7 @@
 
 import json
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import cast
 
@@ -91,15 +91,10 @@ class Served(Asker):
         is_blocked = reply["end"] == "content_filter"
         return Reply(BLOCKED if is_blocked else reply["text"], reply["end"] == "length")
 
-    def account(self, prompts: Sequence[Prompt]) -> Record:
-        cut = count_cut(self._counted(prompts))
-        return super().account(prompts) | {"cut_prompts": cut}
-
-    def _counted(self, prompts: Sequence[Prompt]) -> Iterator[Counted]:
-        for prompt, reply in zip(prompts, self.replies(prompts), strict=True):
-            if reply["tokens"]:
-                item = prompt.item
-                yield Counted.of(item.id, text_of(self.request(item)), reply["tokens"][0])
+    def signs_in_counts(self, prompts: Sequence[Prompt], used: Mapping[str, list[int]]) -> Record:
+        read = ((each.item, used[each.key][0]) for each in prompts if each.key in used)
+        counted = (Counted.of(item.id, text_of(self.request(item)), n) for item, n in read)
+        return {"cut_prompts": count_cut(counted)}
 
     def _send(self, item: Item, request: Record) -> Record:
         try:
