@@ -34,6 +34,8 @@ class Server:
         self.model, self.fault, self.top, self.text = model, fault, top, text
         self.bodies, self.headers, self.lock = [], [], threading.Lock()
         self.path = "/v1/chat/completions"
+        self.tls, self.protocol = None, "HTTP/1.0"  # HTTP/1.1 keeps a connection open
+        self.ports = []  # from which the requests came
 
     def completion(self, body):
         prompt = body["messages"][-1]["content"]
@@ -52,21 +54,27 @@ class Server:
     @contextmanager
     def running(server):
         class Handler(BaseHTTPRequestHandler):
+            protocol_version, disable_nagle_algorithm = server.protocol, True
+
             def do_POST(self):
                 body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
                 with server.lock:
                     number = len(server.bodies)
                     server.bodies.append(body)
                     server.headers.append(dict(self.headers))
+                    server.ports.append(self.client_address[1])
                 fault = server.fault(number, body) if self.path == server.path else 404
                 if fault == "drop":
+                    self.close_connection = True
                     return
                 fault = (fault, {"error": {"message": "no"}}, {}) if type(fault) is int else fault
                 status, content, headers = fault or (200, server.completion(body), {})
-                data = (content if isinstance(content, str) else json.dumps(content)).encode()
+                data = content if isinstance(content, str | bytes) else json.dumps(content)
+                data = data.encode() if isinstance(data, str) else data
+                length = {} if "Transfer-Encoding" in headers else {"Content-Length": len(data)}
                 with suppress(OSError):  # the client has gone
                     self.send_response(status)
-                    for name, value in ({"Content-Length": len(data)} | headers).items():
+                    for name, value in (length | headers).items():
                         self.send_header(name, value)
                     self.end_headers()
                     self.wfile.write(data)
@@ -78,8 +86,10 @@ class Server:
             request_queue_size = 64
 
         with Listener(("127.0.0.1", 0), Handler) as http:
+            if server.tls:
+                http.socket = server.tls.wrap_socket(http.socket, server_side=True)
             threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
-            server.origin = f"http://127.0.0.1:{http.server_port}"
+            server.origin = f"{'https' if server.tls else 'http'}://127.0.0.1:{http.server_port}"
             server.url = f"{server.origin}/v1"
             try:
                 yield server

@@ -19,7 +19,7 @@ from namesake.home import WORKFLOW
 IMPORTED_AS = {"pytorch": "torch", "pytorch-cpu": "torch", "matplotlib-base": "matplotlib"}
 IMPORTED_AS |= {"scikit-learn": "sklearn", "python-docx": "docx"}
 COMES_WITH = {"transformers": {"safetensors", "tokenizers", "tqdm"}, "requests": {"urllib3"}}
-COMES_WITH |= {"scikit-learn": {"scipy"}}
+COMES_WITH |= {"scikit-learn": {"scipy"}, "pydantic": {"pydantic_core"}}
 COMES_WITH |= {"snakemake[reports]": {"charset_normalizer"}}  # through requests
 COREFERENCE = {"fastcoref", "datasets"}  # a rule that uses it has envs/coref.yaml
 FOR_AUDITS = {"jmespath", "anyascii", "docx", "pypdfium2"}  # for `answer`, and for documents

@@ -2,27 +2,28 @@
 
 import json
 import re
-import threading
 import time
+from collections import deque
 from collections.abc import Collection
 from contextlib import suppress
 from typing import Any
 
-import requests
 import tenacity
-from urllib3.exceptions import InvalidHeader
+from urllib3.exceptions import HTTPError, InvalidHeader, SSLError
 from urllib3.util import Retry
 
-from namesake import __version__
 from namesake.errors import NamesakeError
 from namesake.models.remote.asker import Budget
 from namesake.models.remote.completions import error_in, join_stream
+from namesake.models.remote.connection import Connection, Response
 from namesake.models.remote.endpoint import Endpoint
+from namesake.models.remote.quick_json import parse_json
 from namesake.redaction import Redactor
 from namesake.storage.formats import Record
 
 TRIES, FIRST_PAUSE, LONGEST_PAUSE = 8, 0.5, 120.0  # seconds
 TIMEOUTS = (15.0, 600.0)  # to connect, and for the reply, which may queue behind others
+LONGEST_IDLE = 60.0  # seconds, after which a firewall may have dropped a connection in silence
 _TRIES_TO_CONNECT = 3  # before any reply, when the address is more likely wrong than busy
 _FILTERS = ("content_filter", "invalid_prompt", "content_policy_violation", "cyber_policy")
 
@@ -48,19 +49,26 @@ class _Busy(NamesakeError):
 class Client:
     def __init__(self, endpoint: Endpoint, budget: Budget) -> None:
         self.endpoint, self._budget = endpoint, budget
-        self._redactor, self._own = Redactor(endpoint.secrets), threading.local()
+        self._redactor = Redactor(endpoint.secrets)
+        # Connections outlive the threads that use them. Each comes with the time of its last use.
+        self._idle: deque[tuple[Connection, float]] = deque()
         self._not_before, self._has_answered = 0.0, False
+        self._retrying = tenacity.Retrying(
+            retry=tenacity.retry_if_exception_type(_Busy),
+            stop=self._gives_up,
+            wait=_pause,
+            sleep=self._sleep,
+            reraise=True,
+        )
 
     def post(self, body: Record, choices: Collection[str] = ()) -> Any:
         """Return the response's JSON, or else its text, with no secret or escape left in it."""
         try:
-            return tenacity.Retrying(
-                retry=tenacity.retry_if_exception_type(_Busy),
-                stop=self._gives_up,
-                wait=_pause,
-                sleep=self._sleep,
-                reraise=True,
-            )(self._try, body, choices)
+            data = json.dumps(body, allow_nan=False).encode()
+        except ValueError:
+            raise NamesakeError("the request holds NaN or Infinity, which JSON cannot") from None
+        try:
+            return self._retrying(self._try, data, choices)
         except _Busy as error:
             raise NamesakeError(f"{error}. Further tries did not help") from None
 
@@ -70,34 +78,41 @@ class Client:
     def _gives_up(self, state: tenacity.RetryCallState) -> bool:
         return state.attempt_number >= (TRIES if self._has_answered else _TRIES_TO_CONNECT)
 
-    def _try(self, body: Record, choices: Collection[str]) -> Any:
+    def _try(self, body: bytes, choices: Collection[str]) -> Any:
         # A pause that the server asked of one thread holds for all.
         if self._budget.stopped.wait(max(self._not_before - time.monotonic(), 0)):
             raise NamesakeError("the audit has stopped")
         self._budget.spend()
         shown = self.endpoint.shown
         try:
-            response = self._session().post(
-                self.endpoint.url,
-                json=body,
-                auth=self._sign,  # which also keeps requests from reading ~/.netrc
-                timeout=TIMEOUTS,
-                allow_redirects=False,
-            )
-        except requests.exceptions.SSLError:
+            response = self._send(body)
+        except SSLError:
             raise NamesakeError(f"{shown}: has no certificate that can be trusted") from None
-        except requests.RequestException as error:
+        except (HTTPError, OSError) as error:  # its text may quote the address or the proxy's
             raise _Busy(f"{shown}: gives no reply ({type(error).__name__})") from None
         self._has_answered = True
-        content: Any = response.content.decode(errors="replace")
+        content: Any = response.text
         with suppress(ValueError, RecursionError):
-            content = join_stream(content) or json.loads(content)
-        if 200 <= response.status_code < 300 and not error_in(content):
+            content = join_stream(content) or parse_json(content)
+        if 200 <= response.status < 300 and not error_in(content):
             return self._redactor.reply(content, choices)
         raise self._failure(response, content)
 
-    def _failure(self, response: requests.Response, content: Any) -> Exception:
-        status, error, shown = response.status_code, error_in(content) or {}, self.endpoint.shown
+    def _send(self, body: bytes) -> Response:
+        connection = self._idle_connection() or Connection(self.endpoint, TIMEOUTS)
+        response = connection.post(body)
+        self._idle.append((connection, time.monotonic()))
+        return response
+
+    def _idle_connection(self) -> Connection | None:
+        try:
+            connection, since = self._idle.pop()
+        except IndexError:
+            return None
+        return connection if time.monotonic() - since < LONGEST_IDLE else None
+
+    def _failure(self, response: Response, content: Any) -> Exception:
+        status, error, shown = response.status, error_in(content) or {}, self.endpoint.shown
         said = error.get("message") or (
             content if isinstance(content, str) else json.dumps(content)
         )
@@ -128,17 +143,6 @@ class Client:
             return _Busy(message, pause)
         return Rejected(message)
 
-    def _session(self) -> requests.Session:
-        if not hasattr(self._own, "session"):
-            self._own.session = requests.Session()
-            self._own.session.trust_env = self.endpoint.is_encrypted  # or a proxy would see the key
-            self._own.session.headers["User-Agent"] = f"namesake/{__version__}"
-        return self._own.session
-
-    def _sign(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
-        request.headers.update(self.endpoint.headers)
-        return request
-
 
 def _pause(state: tenacity.RetryCallState) -> float:
     asked = getattr(state.outcome and state.outcome.exception(), "pause", None)
@@ -146,7 +150,7 @@ def _pause(state: tenacity.RetryCallState) -> float:
     return usual(state) if asked is None else asked
 
 
-def _asked_pause(response: requests.Response) -> float | None:
+def _asked_pause(response: Response) -> float | None:
     for header, unit in (("retry-after-ms", 1e-3), ("retry-after", 1)):
         with suppress(KeyError, ValueError):
             if (pause := float(response.headers[header]) * unit) >= 0:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from namesake.errors import InputError
+from namesake.models.remote.quick_json import dump_json, parse_json
 from namesake.storage.files import write_failure, write_text
 from namesake.storage.formats import Record, check_stamp, stamp
 
@@ -88,7 +89,7 @@ class ReplyStore:
                 yield reply
 
     def add(self, key: str, reply: Record) -> None:
-        line = json.dumps({"key": key, **reply}).encode() + b"\n"
+        line = dump_json({"key": key, **reply}) + b"\n"
         with self._lock:
             if self._file:
                 self._remember(key, self._append(self._file, line))
@@ -160,6 +161,6 @@ def _end_of_last_line(file: BinaryIO) -> int:
 
 def _parsed(line: bytes) -> object:
     try:
-        return json.loads(line)
+        return parse_json(line)
     except ValueError:
         return None
