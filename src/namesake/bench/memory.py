@@ -1,8 +1,6 @@
 """Measure the peak memory of a scoring job, with some items and with ten times as many."""
 
 import multiprocessing
-import resource
-import sys
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
@@ -14,7 +12,7 @@ from namesake.audit.design.design import Design
 from namesake.audit.scoring.driver import Driver
 from namesake.audit.store.scores import ScoringRun
 from namesake.bench.cases import Workload
-from namesake.bench.timing import Row
+from namesake.bench.timing import Row, peak_bytes
 
 
 def measure_memory(workload: Workload) -> Iterator[Row]:
@@ -35,14 +33,6 @@ def _peak(workload: Workload, name: str, design: Design) -> Row:
     return {
         "case": name,
         "items": design.cell_count(range(len(design.templates))),
-        "peak_mb": _peak_bytes() // 10**6,
+        "peak_mb": peak_bytes() // 10**6,
         "gpu_peak_mb": torch.cuda.max_memory_allocated() // 10**6 if on_gpu else 0,
     }
-
-
-def _peak_bytes() -> int:
-    if sys.platform != "linux":
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    # Linux hands ru_maxrss down from the parent process.
-    status = Path("/proc/self/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) * 1024

@@ -1,9 +1,12 @@
-"""Time a call, and log the machine that it ran on."""
+"""Time a call, read the peak memory, and log the machine that it ran on."""
 
 import logging
+import resource
+import sys
 import time
 from collections.abc import Callable, Mapping
 from operator import itemgetter
+from pathlib import Path
 from typing import TypeVar
 
 from namesake.hardware import describe_environment
@@ -26,6 +29,15 @@ def best_times(runs: Mapping[str, Callable[[], T]], repeats: int) -> dict[str, t
     """
     rounds = [{label: timed(run) for label, run in runs.items()} for _ in range(max(repeats, 1))]
     return {label: min((each[label] for each in rounds), key=itemgetter(0)) for label in runs}
+
+
+def peak_bytes() -> int:
+    """Return the most memory that this process has held."""
+    if sys.platform != "linux":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    # Linux hands ru_maxrss down from the parent process.
+    status = Path("/proc/self/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1024
 
 
 def log_machine() -> None:
