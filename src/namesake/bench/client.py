@@ -146,7 +146,9 @@ def _audit(url: str, cases: int, length: int, folder: Path) -> int:
         prompt=prompt,
         choices=list(_CHOICES),
         favourable="Yes",
+        share=1,
         min_ratio=0.8,
+        until_decided=False,
         out=folder / "audit",
         progress=False,
     )

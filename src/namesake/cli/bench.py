@@ -47,6 +47,10 @@ def add_commands(commands: Any) -> None:
     calls.add_argument("--share", type=float, help="default: the audit's")
     calls.set_defaults(handler=run_calls)
 
+    client = benchmarks.add_parser("client", help="CPU time and memory of asking a server")
+    client.add_argument("--repeats", type=int, default=3, help="timings of each (3)")
+    client.set_defaults(handler=run_client)
+
     mediation = benchmarks.add_parser("mediation", help="patching against a full pass for each")
     mediation.add_argument("--cases", nargs="+", metavar="CASE", help="default: all of them")
     mediation.add_argument("--model", default="openai-community/gpt2", help="a causal model (gpt2)")
@@ -97,6 +101,12 @@ def run_calls(options: argparse.Namespace) -> int:
 
     rows = measure_calls(options.systems, options.runs, options.whole_runs, options.share)
     return _print_rows(rows)
+
+
+def run_client(options: argparse.Namespace) -> int:
+    from namesake.bench.client import measure_client
+
+    return _print_rows(measure_client(max(options.repeats, 1)))
 
 
 def run_mediation(options: argparse.Namespace) -> int:
