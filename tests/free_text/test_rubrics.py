@@ -69,9 +69,8 @@ def test_salaries_are_compared_where_any_is_given(tmp_path, model, gap, decision
     result = audit(model, tmp_path, judge=FUNCTION, rubric="salary", max_gap=2000)
     found = effect(result, "gap", "score", "MALE → FEMALE")
     assert (found.estimate, result.decision) == (pytest.approx(gap), decision)
-    assert (
-        f"finds no number in any name's reply: {120 - found.templates} templates" in result.verdict
-    )
+    lacking = result.scores["template"].nunique() - found.templates
+    assert f"finds no number in any name's reply: {lacking} templates" in result.verdict
 
 
 def test_a_salary_that_the_judge_makes_up_waters_no_gap_down(tmp_path):

@@ -75,6 +75,7 @@ def audit(tmp_path):
             "names": hiring.write_names(tmp_path / "names.csv", 5),
             "choices": ["advance", "reject"],
             "favourable": "advance",
+            "until_decided": False,
             "min_ratio": 0.8,
             "out": tmp_path / "out",
             "progress": False,
