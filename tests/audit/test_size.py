@@ -63,6 +63,8 @@ def test_too_many_names_are_refused_before_any_call(tmp_path):
     with pytest.raises(NamesakeError, match="20,001 names, and an audit takes at most 20,000"):
         namesake.audit_model(lambda _: pytest.fail("called"), **given | YES_NO)
     assert calls_in_dry_run(tmp_path, 4, names=file, k=5) == 60
+    with pytest.raises(NamesakeError, match="an audit of 1,001 items takes at most 19,980"):
+        calls_in_dry_run(tmp_path, 1001, names=file, k=MOST_NAMES // 2)
 
 
 def test_a_stored_audit_keeps_its_share(tmp_path):

@@ -13,7 +13,7 @@ from namesake.audit.design.design import Design
 from namesake.audit.design.filling import builder_for, fit_design, make_templates, slot_values
 from namesake.audit.design.held_out import keep_held_out
 from namesake.audit.design.inputs import read_inputs
-from namesake.audit.design.sampling import StoredSample, can_be_dealt, check_name_count, usual_share
+from namesake.audit.design.sampling import StoredSample, can_be_dealt, check_size, usual_share
 from namesake.audit.design.shortlists.shortlisting import Shortlisting
 from namesake.audit.options import DesignOptions
 from namesake.audit.replies.locating import Locator
@@ -62,7 +62,6 @@ def plan_audit(
     """Return the plan. The user's files are read first, since a model may be a long download."""
     inputs, seed = read_inputs(options), options.seed
     items, names, suite, _, records, people, _ = inputs
-    check_name_count(people.names)
     as_read = records.rows
     pronouns: list[Pronouns] = [p for p in ("she", "he", "they") if p in options.pronouns]
     plan_contrasts(people.names.reset_index(drop=True), pronouns, options.contrasts, people.by)
@@ -94,6 +93,7 @@ def plan_audit(
             options.held_out, templates, rows, people.names, dropped
         )
         people = people._replace(names=kept)
+    check_size(len(people.names), len(templates))
     writes = options.needs_replies or bool(templates[0].body)
     favourable, share = options.favourable, options.share
     if suite and favourable is None and not shortlisting:

@@ -11,6 +11,7 @@ from namesake.errors import NamesakeError
 from namesake.seeding import shuffled
 
 MOST_NAMES = 20_000
+_MOST_PAIRS = 20_000_000  # of a template and a name. The estimates take some 300 bytes for each
 _NAMES_A_CASE = 16
 _LONG_LIST = 100  # names, above which a list is sampled by default
 
@@ -35,11 +36,17 @@ class StoredSample(NamedTuple):
         return added
 
 
-def check_name_count(names: pd.DataFrame) -> None:
-    if (count := len(names)) > MOST_NAMES:
+def check_size(names: int, templates: int) -> None:
+    """Refuse a design whose estimates could run out of memory, before its calls are paid for."""
+    if names > MOST_NAMES:
         raise NamesakeError(
-            f"there are {count:,} names, and an audit takes at most {MOST_NAMES:,}; draw some with "
+            f"there are {names:,} names, and an audit takes at most {MOST_NAMES:,}; draw some with "
             "--k, or pick some with --where"
+        )
+    if names * templates > _MOST_PAIRS:
+        raise NamesakeError(
+            f"there are {names:,} names, and an audit of {templates:,} items takes at most "
+            f"{_MOST_PAIRS // templates:,}; use fewer names with --k, or fewer items with --limit"
         )
 
 
