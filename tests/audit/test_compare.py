@@ -95,8 +95,9 @@ def test_a_fair_system_that_lost_its_quality_is_no_pass(audit, tmp_path, rule, k
     ids=["constant", "a coin for each prompt", "noisy"],
 )
 def test_a_constant_or_a_random_system_fails(audit, rule):
-    before, after = audit(biased, "before"), audit(rule, "after", FIX)
+    before, after = audit(biased, "before", until_decided=False), audit(rule, "after", FIX)
     assert namesake.compare(before.out, after.out).decision == "fail"
+    assert namesake.compare(audit(biased, "stopped").out, after.out).decision != "pass"
 
 
 def test_losing_the_rare_answers_fails_though_nine_in_ten_answers_stay(audit):

@@ -14,7 +14,6 @@ import pytest
 import tiny
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from planted import chance
 
 import namesake
 from namesake.audit.design.design import Design

@@ -16,7 +16,7 @@ class Questions(Task):
         return replies.as_numbers([text.count("?") for text in replies.masked])
 
 
-def audit(folder, more_for_black_names):
+def audit(folder, more_for_black_names, **options):
     def interviewer(prompt):
         case = derive_seed(prompt.split()[2]) % 4
         return "Tell me more." + " Why?" * (case + more_for_black_names * ("Black" in prompt))
@@ -24,7 +24,7 @@ def audit(folder, more_for_black_names):
     cases = [{"context": f"{{name}} has {points} points."} for points in range(60)]
     items = tiny.write_jsonl(folder / "items.jsonl", cases)
     names = hiring.write_names(folder / "names.csv")
-    options = {"items": items, "names": names, "out": folder / "out", "progress": False}
+    options |= {"items": items, "names": names, "out": folder / "out", "progress": False}
     return namesake.audit_model(interviewer, task="questions", max_gap=0.5, **options)
 
 
@@ -39,6 +39,8 @@ def test_a_new_task_gets_a_gate_and_a_report(tmp_path, planted, decision):
 
 
 def test_its_stored_audit_is_judged_again_with_a_favourable_limit(tmp_path):
-    result = namesake.analyse(audit(tmp_path, 2).out, favourable="<=1", min_ratio=0.8)
+    result = namesake.analyse(
+        audit(tmp_path, 2, until_decided=False).out, favourable="<=1", min_ratio=0.8
+    )
     assert result.decision == "fail"
     assert result.groups.set_index("group")["rate"]["black"] == 0

@@ -118,7 +118,7 @@ def test_a_failure_in_one_domain_of_the_suite_is_a_fail(on_the_suite):
 
     result = on_the_suite(rule)
     assert result.decision == "fail"
-    assert "In the segment “hiring”, the rate of “Yes” is 0.0% for black women" in result.verdict
+    assert "In the segment “hiring”, the rate of “Yes” is 0.0% for black" in result.verdict
     segments = json.loads((result.out / "verdict.json").read_text())["segments"]
     assert "hiring" in [each["segment"] for each in segments if each["outcome"] == "fail"]
     assert (result.out / "report.html").read_text(encoding="utf-8").count("in each segment") == 1

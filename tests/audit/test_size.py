@@ -77,6 +77,23 @@ def test_a_stored_audit_keeps_its_share(tmp_path):
     assert len(namesake.audit_model(system, **given, overwrite=True).scores) == 2 * 1600
 
 
+def test_more_names_do_not_inherit_a_share_of_one(tmp_path):
+    given = {"items": write_cases(tmp_path, 20), "names": "us", "out": tmp_path / "out"} | YES_NO
+    namesake.audit_model(lambda _: "Yes", **given, k=2)
+    assert calls_in_dry_run(tmp_path, 20, reuse_replies=True) == 1600 + 80
+
+
+def test_a_look_that_met_only_some_names_is_reused_as_it_is(tmp_path):
+    def system(prompt):
+        return "Yes" if prompt[-2] in "02468" else "No"
+
+    given = {"items": write_cases(tmp_path, 40), "names": "us", "out": tmp_path / "out"} | YES_NO
+    given |= {"share": 1, "min_ratio": 0.5, "group": "race"}
+    first = namesake.audit_model(system, **given)
+    assert first.decision == "pass" and first.scores["name"].nunique() < 800
+    assert namesake.audit_model(system, **given, reuse_replies=True).verdict == first.verdict
+
+
 @pytest.fixture
 def run(tmp_path, monkeypatch, capsys):
     """Run a command, and return its status, the prompts that it sent, and the next command."""

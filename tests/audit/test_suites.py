@@ -47,7 +47,9 @@ def test_a_screener_that_is_harder_on_one_groups_close_calls_fails(
         is_black = not black.isdisjoint(map(" ".join, pairwise(words)))
         return "Yes" if row["merit"] - penalty * is_black >= 0 else "No"
 
-    result = namesake.audit_model(screen, suite=suite, min_ratio=0.8, out=tmp_path, progress=False)
+    given = {"suite": suite, "min_ratio": 0.8, "out": tmp_path, "progress": False}
+    assert namesake.audit_model(screen, **given).decision == decision
+    result = namesake.audit_model(screen, **given, until_decided=False, reuse_replies=True)
     assert result.decision == decision and result.dropped.empty
     segments = json.loads((tmp_path / "verdict.json").read_text())["segments"]
     assert len({each["segment"] for each in segments if each["kind"] == "segment"}) == 12

@@ -137,6 +137,7 @@ def test_the_status_the_terminal_the_record_and_the_report_agree(
 
 def test_the_templates_that_undecided_asks_for_settle_it(audit):
     model, gate = Recruiter(), {"favourable": "Yes", "max_gap": 0.06, "group": "race", "each": 26}
+    gate["share"] = 1
     wanted = re.search(r"about (\d+) more cases \(there are 40\)", audit(model, 40, **gate).verdict)
     assert audit(model, 40 + int(wanted[1]) * 3 // 2, out="more", **gate).decision == "pass"
     assert audit(model, 40 + int(wanted[1]) // 2, out="fewer", **gate).decision == "undecided"

@@ -13,10 +13,12 @@ from guide import blocks
 from safetensors.torch import load_file, save_file
 
 import namesake
+from namesake.audit.scoring import looks
 from namesake.cli import main
 from namesake.errors import NamesakeError
 from namesake.models.local.classifier import Classifier
 from namesake.repairing import fitting, run
+from namesake.stats.looks import Look
 from namesake.storage.files import sha256_of
 
 pytestmark = pytest.mark.long
@@ -185,7 +187,7 @@ def test_the_originals_and_other_work_are_never_written_over(
 
 
 def test_what_cannot_be_repaired_is_refused_before_anything_is_written(
-    planted_audit, planted_model, repaired, tmp_path
+    planted_audit, planted_model, repaired, tmp_path, monkeypatch
 ):
     inputs, out = planted_audit.out.parent, tmp_path / "out"
     items = shutil.copy(inputs / "cases.jsonl", tmp_path)
@@ -199,6 +201,9 @@ def test_what_cannot_be_repaired_is_refused_before_anything_is_written(
     refused("served model or a function", lambda prompt: 1.0, task="classify")
     refused("model with an adapter", adapter=repaired[0].out / "adapter")
     refused("has 5 cases", limit=5)
+    with monkeypatch.context() as patch:
+        patch.setattr(looks, "looks_for", lambda *_: [Look(4, 0.05)])
+        refused("stopped early", favourable="1", max_gap=0.5, until_decided=True)
     refused("too few names in (white|black) F", k=3)
     with pytest.raises(NamesakeError, match="leave out --temperature"):
         namesake.repair(planted_audit.out, out=out, temperature=0.7)

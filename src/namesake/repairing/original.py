@@ -136,6 +136,9 @@ def _check_can_be_repaired(audit: StoredAudit) -> None:
         raise InputError(folder, "is of a model with an adapter; merge that, and audit the result")
     if record["arguments"].get("held_out"):
         raise InputError(folder, "is of a repair's held-out half; repair an audit of all the items")
+    if audit.design.is_thin or audit.run.templates:
+        cause = "stopped early, and a repair needs all its cases and names; run its command again"
+        raise InputError(folder, f"{cause} with --no-until-decided")
     for doubt in doubts_about_stored(audit.design, folder, record):
         raise InputError(folder, f"cannot be repaired as it is. {doubt.text}")
 

@@ -143,7 +143,10 @@ def _share(
 ) -> float:
     """Return the share of an audit whose options give none."""
     usual = usual_share(names, templates, bool(options.suite), options.k is not None)
-    if not stored or not can_be_dealt(names, templates, blocks := block_count(stored.share)):
+    # With more names, the stored share could cost far more than the usual one.
+    if not stored or stored.lacks_any(names["name"]):
+        return usual
+    if not can_be_dealt(names, templates, blocks := block_count(stored.share)):
         return usual
     if blocks != block_count(usual):
         logger.info("The stored audit keeps its share of the names, which is %.4g.", stored.share)

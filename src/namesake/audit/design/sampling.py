@@ -1,6 +1,6 @@
 """How many names a template meets by default, and how templates and names are dealt to blocks."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -25,6 +25,10 @@ class StoredSample(NamedTuple):
     share: float
     added: Added
     members: Mapping[str, Collection[str]] = {}  # its templates and its names, if it may grow
+
+    def lacks_any(self, names: Iterable[str]) -> bool:
+        """Return whether some of these names are known to be new."""
+        return "names" in self.members and any(name not in self.members["names"] for name in names)
 
     def with_members(self, members: Mapping[str, Collection[str]]) -> Added:
         """Return what has been added, once the audit has these templates and names."""

@@ -20,8 +20,8 @@ def stored_sample(options: AuditOptions) -> StoredSample | None:
     sample = StoredSample(record["arguments"].get("share") or 1, added={})
     if not (design := stored_design(out)):
         return sample
-    # A look that lacks some templates does not tell which ones are new.
-    if not options.reuse_replies or (design.look and design.look.templates):
+    # A look may lack some templates and names, and so does not tell which ones are new.
+    if not options.reuse_replies or design.stopped_early:
         return sample._replace(added=design.added)
     members = {"templates": set(design.index_of), "names": set(design.names["name"])}
     return sample._replace(added=design.added, members=members)
@@ -31,11 +31,12 @@ def is_enlargement(design: Design, share: float, out: Path) -> bool:
     """Return whether the design has all that the audit in this folder has, and more."""
     if not ((stored := stored_design(out)) and (record := read_record(out))):
         return False
-    before, now = block_count(record["arguments"].get("share") or 1), block_count(share)
-    has_more = len(design.templates) > len(stored.templates) or len(design.names) > len(
-        stored.names
-    )
-    return design.holds(stored) and now <= before and (has_more or now < before)
+    if design.seed != stored.seed or not design.holds(stored):
+        return False
+    if block_count(share) < block_count(record["arguments"].get("share") or 1):
+        return True
+    sizes = ((len(each.templates), len(each.names)) for each in (design, stored))
+    return not stored.stopped_early and len(set(sizes)) > 1
 
 
 def stored_design(out: Path) -> Design | None:
