@@ -238,13 +238,14 @@ def test_the_next_step_of_a_stricter_gate_scores_the_rest(function):
     assert all(each in strict.next_step for each in ("until_decided=False", "reuse_replies=True"))
 
 
-def test_gaps_that_cancel_are_not_passed_for_lack_of_pairs(function):
+@pytest.mark.parametrize("group", [None, "race"])
+def test_gaps_that_cancel_are_not_passed_for_lack_of_pairs(function, group):
     """With one name of each race and sex in a case, the races' own test sees nothing."""
 
     def rule(name, points):
         return points % 4 < 2 if name.startswith("Blackf") else points % 2 == 0
 
-    result, _ = function(rule, group=None)
+    result, _ = function(rule, group=group, min_ratio=0.5)
     assert (result.decision, codes(result)) == ("undecided", ["case_by_case"])
 
 

@@ -44,12 +44,12 @@ class Means:
         """Return the mean square of the templates' own gaps, less what drawing the names adds.
 
         For shares it is how much more often two names disagree across the lists than within them.
-        Lone names do not show what they add. There is then no estimate, but to foresee a larger
-        sample nothing is taken off, which gives the most that it could show.
+        A thin sample does not show what the names add, so to foresee a larger one nothing is taken
+        off, which gives the most that it could show. Lone names give no other estimate.
         """
         one, other = self.sides[first], self.sides[second]
         gaps = one.values - other.values
-        if one.is_lone or other.is_lone:
+        if one.is_lone or other.is_lone or (one.is_thin and one.growth > 1):
             most = gaps**2 if one.growth > 1 else np.full_like(gaps, np.nan)
             alone = replace(
                 without_names(most), reach=one.reach, cases=one.cases, growth=one.growth

@@ -28,6 +28,7 @@ class Side:
     effective_cases: float = np.inf
     effective_names: float = np.inf
     case_gain: float = 1  # by which the variance over cases grows, where cases compete
+    is_thin: bool = False  # whether a template may have just one name of a stratum
     is_lone: bool = False  # whether the residuals are from other lists' names, and not yet centred
     growth: float = 1  # a difference is tested as if it were to last in so many times the cells
 
@@ -79,6 +80,7 @@ class Roster:
         self.freedom = len(self.columns) - int(np.count_nonzero(blocks.T @ self._peers))
         peers = sampling.name_blocks[members] * len(self.kinds)
         peers += self.strata * (self._peers is self.member)
+        self._is_thin = sampling.is_thin
         self.is_lone = sampling.is_thin and bool((met.sum(axis=1) == 1).any())
         if self.is_lone:
             self.freedom, peers = len(self.columns) - 1, np.zeros_like(peers)
@@ -90,7 +92,9 @@ class Roster:
     ) -> Side:
         """Return the list's side, averaged over the pronoun sets."""
         averaged = values.mean(axis=0), residuals.mean(axis=0), seen.any(axis=0)
-        return Side(*averaged, self.freedom, reach, self._cases, self._clusters)
+        return Side(
+            *averaged, self.freedom, reach, self._cases, self._clusters, is_thin=self._is_thin
+        )
 
     def cut(self, cells: np.ndarray) -> np.ndarray:
         """Return this list's columns. Indexing would leave them in a slow order in memory."""
