@@ -55,7 +55,7 @@ def standing(pair: Pair | Check) -> float:
     return pair.claim.difference.estimate - pair.claim.edge
 
 
-def suspect_pair(pairs: Sequence[Pair], among: float) -> Pair | None:
+def suspect_pair(pairs: Sequence[Pair], among: float, alpha: float = ALPHA) -> Pair | None:
     """Return the worst pair that is beyond its limit, and has a group that clearly stands out.
 
     A segment is small, so it can show a gap long before it can show that the limit is broken.
@@ -63,7 +63,7 @@ def suspect_pair(pairs: Sequence[Pair], among: float) -> Pair | None:
     columns = len({pair.groups.by for pair in pairs})
     for pair in sorted((pair for pair in pairs if standing(pair) < 0), key=standing):
         groups = pair.groups
-        level = ALPHA / (among * columns * len(groups.names))
+        level = alpha / (among * columns * len(groups.names))
         behind, ahead = (groups.judged.lead(groups.place(g)) for g in (pair.group, pair.other))
         if behind.interval(level)[1] < 0 or ahead.interval(level)[0] > 0:
             return pair
