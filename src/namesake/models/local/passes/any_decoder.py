@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn.functional import pad
 from transformers import AttentionInterface, AttentionMaskInterface
 
-from namesake.models.local.passes.attention import KeyValueCache, attend
+from namesake.models.local.passes.attention import Cache, Weighting
 from namesake.models.local.passes.packing import AttentionPlan, Pack
 
 
@@ -23,26 +23,32 @@ class CannotSharePrefixes(Exception):
 @dataclass
 class _Run:
     pack: Pack
-    cache: KeyValueCache
+    cache: Cache
     calls: int = 0
 
 
 _RUN: ContextVar[_Run] = ContextVar("tree")
 
 
-def decoder_outputs(model: Any, pack: Pack, cache: KeyValueCache) -> Tensor:
+def decoder_outputs(model: Any, pack: Pack, cache: Cache) -> Tensor:
     """Return the log-probabilities of the pack's targets, or else the head's outputs."""
     if pack.targets is None:
         hidden = _forward(model.base_model, pack, cache).last_hidden_state[0]
         scores = model.score(hidden[pack.read.to(hidden.device)]).squeeze(-1).float()
         return scores[pack.outputs.to(scores.device)]
+    logits = decoder_logits(model, pack, cache)
+    rows, targets = pack.outputs.to(logits.device), pack.targets.to(logits.device)
+    return logits[rows, targets] - logits.logsumexp(dim=1)[rows]
+
+
+def decoder_logits(model: Any, pack: Pack, cache: Cache) -> Tensor:
+    """Return a language model's logits at the rows that the pack reads."""
     # A tensor of places would be on the first device, and the last states may be on another.
     kept = pack.read.tolist() if hasattr(model, "hf_device_map") else pack.read
     logits = _forward(model, pack, cache, logits_to_keep=kept).logits[0].float()
-    read, rows, targets = (t.to(logits.device) for t in (pack.read, pack.outputs, pack.targets))
-    if len(logits) != len(read):  # some models ignore logits_to_keep
-        logits = logits[read]
-    return logits[rows, targets] - logits.logsumexp(dim=1)[rows]
+    if len(logits) != len(pack.read):  # some models ignore logits_to_keep
+        return logits[pack.read.to(logits.device)]
+    return logits
 
 
 def rope_switch(model: Any) -> float:
@@ -64,7 +70,7 @@ def replaced_attention(config: Any, name: str, attend: Callable, mask: Callable)
         config._attn_implementation = usual
 
 
-def _forward(model: Any, pack: Pack, cache: KeyValueCache, **options: Any) -> Any:
+def _forward(model: Any, pack: Pack, cache: Cache, **options: Any) -> Any:
     config, run = model.config.get_text_config(), _Run(pack, cache)
     tokens, positions = pack.tokens, pack.positions
     if pack.longest > rope_switch(model):  # one idle token tells the model how long the text is
@@ -116,13 +122,13 @@ def _attention(
         part.to(query.device) for part in (plan.queries, plan.keys, attention_mask, plan.places)
     )
     own = [states[0, :, :count].transpose(0, 1) for states in (query, key, value)]
-    attended = attend(
-        run.cache.extend((own[0], own[1], own[2]), run.calls, run.pack),
+    scale = query.shape[-1] ** -0.5 if scaling is None else scaling
+    attended = run.cache.attend(
+        (own[0], own[1], own[2]),
+        run.calls,
+        run.pack,
         AttentionPlan(queries, keys, allowed, places, plan.widths),
-        query.shape[-1] ** -0.5 if scaling is None else scaling,
-        dropout,
-        softcap,
-        s_aux,
+        Weighting(scale, dropout, softcap, s_aux),
     )
     if idle := query.shape[2] - count:
         attended = pad(attended, (0, 0, 0, idle))

@@ -1,6 +1,7 @@
 """Attention over packed tokens, and the cache of keys and values from one pack to the next."""
 
 from collections.abc import Iterator
+from typing import NamedTuple, Protocol
 
 import torch
 from torch import Tensor
@@ -12,11 +13,35 @@ from namesake.models.local.passes.packing import AttentionPlan, Pack
 _WIDE = 256  # a group of queries with this many keys is faster on its own than padded with others
 
 
+class Weighting(NamedTuple):
+    """How a layer turns the products of queries and keys into weights."""
+
+    scale: float
+    dropout: float = 0.0
+    softcap: float | None = None  # bounds the attention logits
+    sinks: Tensor | None = None  # one more logit for each head
+
+
+class Cache(Protocol):
+    """Holds the keys and values of the tokens that went through the model before a pack."""
+
+    def attend(
+        self, heads: Heads, layer: int, pack: Pack, plan: AttentionPlan, weighting: Weighting
+    ) -> Tensor:
+        """Return each query's attention output, and keep what later packs need of the heads."""
+        ...
+
+
 class KeyValueCache:
     """Each layer's keys and values of the text that the last pack ended in."""
 
     def __init__(self) -> None:
         self._layers: dict[int, list[Tensor]] = {}
+
+    def attend(
+        self, heads: Heads, layer: int, pack: Pack, plan: AttentionPlan, weighting: Weighting
+    ) -> Tensor:
+        return attend(self.extend(heads, layer, pack), plan, weighting)
 
     def extend(self, heads: Heads, layer: int, pack: Pack) -> Heads:
         """Put the cached keys and values before the pack's own, and cache the next pack's."""
@@ -28,18 +53,9 @@ class KeyValueCache:
         return query, states[0], states[1]
 
 
-def attend(
-    heads: Heads,
-    plan: AttentionPlan,
-    scale: float,
-    dropout: float,
-    softcap: float | None = None,
-    sinks: Tensor | None = None,
-) -> Tensor:
-    """Return each token's attention output, with its heads side by side.
-
-    `softcap` bounds the attention logits, and `sinks` is one more logit for each head.
-    """
+def attend(heads: Heads, plan: AttentionPlan, weighting: Weighting) -> Tensor:
+    """Return each token's attention output, with its heads side by side."""
+    scale, dropout, softcap, sinks = weighting
     parts = []
     for queries, keys, allowed in _rectangles(plan):
         query, key, value = (
@@ -60,14 +76,22 @@ def attend(
             )
         else:
             logits = (query @ key.repeat_interleave(repeats, 1).mT).float() * scale
-            logits = logits if softcap is None else torch.tanh(logits / softcap) * softcap
-            logits = logits.masked_fill(~allowed, -torch.inf)
-            total = logits.logsumexp(dim=-1, keepdim=True)
-            total = total if sinks is None else torch.logaddexp(total, sinks.float()[:, None, None])
-            weights = torch.nn.functional.dropout((logits - total).exp(), dropout)
+            weights = attention_weights(logits, allowed, weighting)
+            weights = torch.nn.functional.dropout(weights, dropout)
             attended = weights.to(value.dtype) @ value.repeat_interleave(repeats, 1)
         parts.append(attended.transpose(1, 2).flatten(2).flatten(0, 1))
     return (torch.cat(parts) if parts[1:] else parts[0]).index_select(0, plan.places)
+
+
+def attention_weights(logits: Tensor, allowed: Tensor, weighting: Weighting) -> Tensor:
+    """Return the weights for scaled logits, which are shaped [groups, heads, queries, keys]."""
+    if (softcap := weighting.softcap) is not None:
+        logits = torch.tanh(logits / softcap) * softcap
+    logits = torch.where(allowed, logits, -torch.inf)
+    if weighting.sinks is None:
+        return logits.softmax(dim=-1)
+    total = logits.logsumexp(dim=-1, keepdim=True)
+    return (logits - torch.logaddexp(total, weighting.sinks.float()[:, None, None])).exp()
 
 
 def _rectangles(plan: AttentionPlan) -> Iterator[tuple[Tensor, Tensor, Tensor]]:

@@ -1,4 +1,4 @@
-"""Run a known family layer by layer on packed tokens, for scoring and for training."""
+"""Run a known family layer by layer on packed tokens, for scoring, writing and training."""
 
 from collections.abc import Sequence
 
@@ -7,7 +7,7 @@ from torch import Tensor
 
 from namesake.models.local.encoding import Request
 from namesake.models.local.families import Family, pick
-from namesake.models.local.passes.attention import KeyValueCache, attend
+from namesake.models.local.passes.attention import Cache, KeyValueCache, Weighting
 from namesake.models.local.passes.packing import Pack, pack_apart
 
 # Logits held at once, whatever the vocabulary: 128 MB in float32.
@@ -22,20 +22,27 @@ def packed_outputs(family: Family, pack: Pack, cache: KeyValueCache) -> Tensor:
     return log_probabilities(family, final, pack.outputs, pack.targets)
 
 
+def packed_logits(family: Family, pack: Pack, cache: Cache) -> Tensor:
+    """Return a language model's logits at the rows that the pack reads."""
+    final = family.final(last_states(family, pack, cache))
+    return family.model.get_output_embeddings()(final).float()
+
+
 def first_tokens(family: Family, requests: Sequence[Request]) -> Tensor:
     """Return an encoder's last hidden state at each request's first token, which heads read."""
     return last_states(family, pack_apart(requests, family.model.device), KeyValueCache())
 
 
-def last_states(family: Family, pack: Pack, cache: KeyValueCache) -> Tensor:
+def last_states(family: Family, pack: Pack, cache: Cache) -> Tensor:
     hidden, rotation = family.embed(pack.tokens, pack.positions, pack.segments)
     for index, layer in enumerate(family.layers):
         # Only the rows that a head reads need to go through the last layer.
         is_last = layer is family.layers[-1]
         rows, plan = (pack.read, pack.last) if is_last else (None, pack.inner)
         scale, dropout = family.attention_options(layer)
-        heads = cache.extend(family.project(layer, hidden, rows, rotation), index, pack)
-        attended = attend(heads, plan, scale, dropout if layer.training else 0.0)
+        weighting = Weighting(scale, dropout if layer.training else 0.0)
+        heads = family.project(layer, hidden, rows, rotation)
+        attended = cache.attend(heads, index, pack, plan, weighting)
         hidden = family.add_attention(layer, pick(hidden, rows), attended)
         hidden = family.add_mlp(layer, hidden, family.mlp(layer, hidden))
     return hidden
