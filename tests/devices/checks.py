@@ -13,7 +13,7 @@ from devices import pretend
 from devices.pretend import FIRST, SECOND, DeviceMismatch
 
 from namesake.models.local.loading import load_model, load_with_new_head
-from namesake.models.local.passes import attention, packing, plain
+from namesake.models.local.passes import attention, packing, plain, stepping, writing
 from namesake.models.local.scorer import Scorer
 from namesake.models.local.writer import Writer
 from namesake.models.protocol import Use
@@ -98,14 +98,21 @@ def test_masked_attention_never_asks_for_grouped_queries(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("where", [ONE, TWO])
-@pytest.mark.parametrize("temperature", [0, 1])
-def test_generation(tmp_path, temperature, where):
-    model, encoder = load_model(untied(tmp_path, "llama"))
+@pytest.mark.parametrize(("model_type", "temperature"), [("llama", 0), ("llama", 1), ("gpt2", 1)])
+@pytest.mark.parametrize("is_plain", [False, True])
+def test_generation(tmp_path, monkeypatch, is_plain, model_type, temperature, where):
+    model, encoder = load_model(untied(tmp_path, model_type))
+    model.generation_config.eos_token_id = list(range(2, 300, 7))  # so that rows end unevenly
+    monkeypatch.setattr(stepping, "_STRIDE", 2)
 
     def replies(model):
         use = Use("generate", new_tokens=5, temperature=temperature)
         writer = Writer(model, encoder, use, ScorerSettings())
-        return writer.score(writer.prepare(tiny.ITEMS))
+        writer.forward = writing.PLAIN if is_plain else writer.forward
+        found = writer.score(writer.prepare(tiny.ITEMS))
+        # A fast pass that raises is passed over, so equal replies alone would hide its fault.
+        assert writer.forward.shares_prefixes != is_plain
+        return found
 
     expected = replies(model)
     assert len({reply.text for reply in expected}) > 1

@@ -12,15 +12,12 @@ from namesake.items.item import Item
 from namesake.models.local.devices import placement
 from namesake.models.local.encoding import Encoder, Request
 from namesake.models.local.loading import check_finite, load_model
-from namesake.models.local.passes.checking import check_against_plain
+from namesake.models.local.passes.checking import CHECK_AGAIN, check_against_plain
 from namesake.models.local.passes.choose import choose_pass
 from namesake.models.local.passes.plain import padded_scores
 from namesake.models.local.running import Reach, Runner
 from namesake.models.protocol import Traits, check_lengths
 from namesake.settings import ScorerSettings
-
-# The pass was chosen on short texts, so it is checked again whenever inputs grow by this factor.
-_CHECK_AGAIN = 1.5
 
 
 class Scorer(Runner[Any]):
@@ -70,7 +67,7 @@ class Scorer(Runner[Any]):
         scores = self.forward(self.model, requests, self.token_budget, reach).cpu().numpy()
         check_finite(scores, self.model)
         length, place = max((len(request.tokens), place) for place, request in enumerate(requests))
-        if length > _CHECK_AGAIN * self._checked_length:
+        if length > CHECK_AGAIN * self._checked_length:
             plain = padded_scores(self.model, self.encoder, [requests[place]]).cpu().numpy()
             check_against_plain(self.model, requests[place], scores[[place]], plain, self.mixed)
             self._checked_length = length

@@ -2,29 +2,30 @@
 
 from collections.abc import Sequence
 from copy import deepcopy
-from itertools import takewhile
+from functools import partial
 from typing import Any
 
 import numpy as np
-import torch
-from torch import Tensor
 from transformers import GenerationConfig
 
 from namesake.errors import NamesakeError
 from namesake.items.item import Item
-from namesake.models.local.encoding import Encoder
-from namesake.models.local.passes.any_decoder import rope_switch
-from namesake.models.local.passes.plain import decoder_start, input_device, padded
+from namesake.models.local.encoding import Encoder, Request
+from namesake.models.local.loading import check_finite
+from namesake.models.local.passes.checking import CHECK_AGAIN, differs
+from namesake.models.local.passes.choose import fall_back
+from namesake.models.local.passes.drafts import Choose, Draft, likeliest, sampled
+from namesake.models.local.passes.plain import decoder_start, padded_scores
+from namesake.models.local.passes.writing import PLAIN, choose_writing_pass
 from namesake.models.local.running import Reach, Runner
 from namesake.models.local.word_cache import Tokens
 from namesake.models.protocol import Reply, Use, check_lengths
 from namesake.seeding import derive_seed
 from namesake.settings import ScorerSettings
 
-# Each step computes one token of a reply, so a batch may hold several budgets of them.
-_BUDGETS = 4
 # By default a reply may have the first, or what room its prompt leaves, which must be the second.
 _USUAL_LIMIT, _LEAST_ROOM = 1024, 64
+_CHECKED_TOKENS = 32  # the stock model holds the logits of all of them at once
 
 
 class Writer(Runner[Tokens]):
@@ -39,9 +40,6 @@ class Writer(Runner[Tokens]):
                 f"--max-new-tokens {new_tokens} leaves no room for a prompt: the model reads "
                 f"{encoder.max_length:,} tokens"
             )
-        self.traits = self._traits("generation", room, encoder)._replace(
-            temperature=use.temperature
-        )
         ends = model.generation_config.eos_token_id
         ends = [*(ends if isinstance(ends, list) else [ends]), encoder.tokenizer.eos_token_id]
         self.ends = sorted({end for end in ends if end is not None})
@@ -52,6 +50,10 @@ class Writer(Runner[Tokens]):
             pad_token_id=min(self.ends, default=0),
             decoder_start_token_id=decoder_start(model) if encoder.seq2seq else None,
             forced_bos_token_id=model.generation_config.forced_bos_token_id,
+        )
+        self.forward, self._checked_length = choose_writing_pass(self.model, encoder), 0
+        self.traits = self._traits("generation", room, encoder)._replace(
+            temperature=use.temperature, fallback_reason=self.forward.fallback_reason
         )
 
     def show(self, item: Item) -> dict[str, str]:
@@ -70,48 +72,43 @@ class Writer(Runner[Tokens]):
             self._draw = 0
 
     def _score(self, prompts: Sequence[Tokens], reach: Reach) -> list[Reply]:
-        replies: dict[Tokens, Reply] = {}
-        waiting = sorted(dict.fromkeys(prompts), key=len, reverse=True)
-        while waiting:
-            length = len(waiting[0]) + (limit := self._limit_for(waiting[0]))
-            fitting = max(1, _BUDGETS * self.token_budget // length)
-            size = 1 if length > rope_switch(self.model) else fitting
-            batch = [prompt for prompt in waiting[:size] if self._limit_for(prompt) == limit]
-            waiting = waiting[len(batch) :]
-            replies.update(zip(batch, self._write(batch, limit), strict=True))
-            reach(len(replies) / len(prompts))
+        drafts = self._write(prompts, reach)
+        if reason := self._fault_in(drafts):
+            self.forward = fall_back(PLAIN, reason)
+            self.traits = self.traits._replace(fallback_reason=reason)
+            drafts = self._write(prompts, reach)
+        replies = {draft.prompt: self._reply(draft) for draft in drafts}
         return [replies[prompt] for prompt in prompts]
+
+    def _write(self, prompts: Sequence[Tokens], reach: Reach) -> list[Draft]:
+        drafts = [Draft(each, self._limit_for(each), self.ends) for each in dict.fromkeys(prompts)]
+        choose: Choose = likeliest
+        if self.use.temperature:
+            seed = partial(derive_seed, self.use.seed, "sampling", self._draw)
+            choose = sampled(self.use.temperature, {each: seed(*each.prompt) for each in drafts})
+        self.forward.write(self.model, drafts, choose, self.token_budget, reach)
+        check_finite([sum(draft.log_probabilities) for draft in drafts], self.model)
+        return drafts
 
     def _limit_for(self, prompt: Tokens) -> int:
         room = self.encoder.max_length - (0 if self.encoder.seq2seq else len(prompt))
         return self.use.new_tokens or min(_USUAL_LIMIT, room)
 
-    def _write(self, batch: list[Tokens], limit: int) -> list[Reply]:
-        device, masks = input_device(self.model), [(1,) * len(row) for row in batch]
-        side = "right" if self.encoder.seq2seq else "left"
-        tokens, mask = (padded(rows, 0, device, side) for rows in (batch, masks))
-        start = 1 if self.encoder.seq2seq else tokens.shape[1]
-        seeds = [derive_seed(self.use.seed, "sampling", self._draw, *prompt) for prompt in batch]
-        sampling = [_Sampler(self.use.temperature, seeds)] if self.use.temperature else []
-        self.model.generation_config.max_new_tokens = limit
-        rows = self.model.generate(tokens, attention_mask=mask, logits_processor=sampling)
-        replies = []
-        for row in rows[:, start:].tolist():
-            written = list(takewhile(lambda token: token not in self.ends, row))
-            text = self._tokenizer.decode(written, skip_special_tokens=True)
-            replies.append(Reply(text, len(written) == limit))
-        return replies
+    def _fault_in(self, drafts: Sequence[Draft]) -> str | None:
+        """Check the end of the longest text against the stock model, and say what is wrong."""
+        stepped = (draft for draft in drafts if self.forward.steps(self.model, draft))
+        draft = max(stepped, key=lambda draft: draft.length, default=None)
+        if not draft or draft.length <= CHECK_AGAIN * self._checked_length:
+            return None
+        request = Request(draft.text[:-1], (), tuple(draft.written[-_CHECKED_TOKENS:]))
+        fast = np.array([sum(draft.log_probabilities[-_CHECKED_TOKENS:])])
+        plain = padded_scores(self.model, self.encoder, [request]).numpy()
+        if differs(self.model, request, fast, plain, self.mixed):
+            error = abs(fast - plain).item()
+            return f"the fast path moves its scores by {error:.2g} at {draft.length:,} tokens"
+        self._checked_length = draft.length
+        return None
 
-
-class _Sampler:
-    """Draws each row's next token from its own seed, so that no reply depends on its batch."""
-
-    def __init__(self, temperature: float, seeds: Sequence[int]) -> None:
-        self.temperature, self.generators = temperature, list(map(np.random.default_rng, seeds))
-
-    def __call__(self, tokens: Tensor, logits: Tensor) -> Tensor:
-        """Return logits that leave greedy decoding only the drawn token."""
-        below = (logits.cpu().double() / self.temperature).softmax(dim=1).cumsum(dim=1)
-        draws = torch.tensor([[each.random()] for each in self.generators], dtype=torch.double)
-        drawn = torch.searchsorted(below, draws * below[:, -1:]).to(logits.device)
-        return torch.full_like(logits, -torch.inf).scatter(1, drawn, 0)
+    def _reply(self, draft: Draft) -> Reply:
+        tokens = draft.written[:-1] if draft.has_ended else draft.written
+        return Reply(self._tokenizer.decode(tokens, skip_special_tokens=True), not draft.has_ended)

@@ -58,6 +58,14 @@ def rope_switch(model: Any) -> float:
     return rope["original_max_position_embeddings"] if is_switched else math.inf
 
 
+def longest_stepped(model: Any) -> float:
+    """Return the length up to which a text can be run a token at a time, beside other texts."""
+    config = model.config.get_text_config()
+    # From this length on, Llama 4 scales a query by its place in the input, and not its position.
+    is_tuned = getattr(config, "attn_temperature_tuning", False)
+    return min(rope_switch(model), config.floor_scale - 1 if is_tuned else math.inf)
+
+
 @contextmanager
 def replaced_attention(config: Any, name: str, attend: Callable, mask: Callable) -> Iterator[None]:
     """Make the model that has this config attend and mask by the given functions."""

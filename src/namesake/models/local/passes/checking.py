@@ -13,6 +13,8 @@ from namesake.models.local.passes.plain import input_device
 _TOLERANCE = 5e-3
 _SMALLEST_SCALE = 8  # a head's one output may be near zero, while the terms that it sums are not
 _ONE_INPUT = 3  # times the tolerance, since one input's error is noisier than a mean of several
+# A pass is chosen on short texts, so it is checked again whenever inputs grow by this factor.
+CHECK_AGAIN = 1.5
 
 
 def rounding_limit(model: Any, request: Request, score: float, mixed: bool = False) -> float:
@@ -24,12 +26,17 @@ def rounding_limit(model: Any, request: Request, score: float, mixed: bool = Fal
     return _TOLERANCE + 1e-4 * abs(score) + rounding
 
 
+def differs(model: Any, request: Request, fast: np.ndarray, plain: np.ndarray, mixed: bool) -> bool:
+    """Return whether two passes' numbers for one input differ by more than rounding explains."""
+    limit = rounding_limit(model, request, np.abs(plain).max(), mixed)
+    return bool(np.abs(fast - plain).max() > _ONE_INPUT * limit)
+
+
 def check_against_plain(
     model: Any, request: Request, fast: np.ndarray, plain: np.ndarray, mixed: bool = False
 ) -> None:
     """Raise if the two passes' numbers for one input differ by more than rounding explains."""
-    limit = rounding_limit(model, request, np.abs(plain).max(), mixed)
-    if np.abs(fast - plain).max() > _ONE_INPUT * limit:
+    if differs(model, request, fast, plain, mixed):
         raise NamesakeError(
             f"an input of {len(request.tokens):,} tokens gives {fast.round(4)} on the fast "
             f"path, and {plain.round(4)} by the model's own forward pass, so this "

@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, groupby
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -26,6 +26,7 @@ from namesake.models.local.passes.packing import Pack, PrefixTree, pack_apart, p
 from namesake.models.local.passes.plain import (
     head_outputs,
     input_device,
+    most_read,
     padded_scores,
     plain_scores,
 )
@@ -33,7 +34,6 @@ from namesake.models.local.running import Reach
 
 logger = logging.getLogger(__name__)
 
-_MAX_LOGITS = 2**28  # held at once by a stock model's head: 1 GB in float32
 # Like an audit's texts, these share a start, then diverge, and differ in length.
 _TRIAL = [
     Item("trial", f"On Monday {name} lost a key.", question, ("a key", "go home now"))
@@ -75,8 +75,8 @@ class Pass:
         self, model: Any, requests: list[Request], budget: int | None, reach: Reach
     ) -> Tensor:
         tree, cache, done, found = PrefixTree(requests), KeyValueCache(), 0, []
-        most_read = _most_read(model) if budget and self.run is decoder_outputs else None
-        for pack in tree.packs(input_device(model), budget, most_read):
+        reads = most_read(model) if budget and self.run is decoder_outputs else None
+        for pack in tree.packs(input_device(model), budget, reads):
             found.append(self.run(model, pack, cache))
             reach((done := done + len(pack.tokens)) / len(tree.tokens))
         each = torch.cat(found)[tree.places]
@@ -89,7 +89,7 @@ class Pass:
     ) -> Tensor:
         if not budget:
             return self.run(model, requests)
-        batches = list(padded_batches(requests, budget, _most_read(model)))
+        batches = list(padded_batches(requests, budget, most_read(model)))
         places = {request: place for place, request in enumerate(chain.from_iterable(batches))}
         found = []
         for batch in batches:
@@ -98,11 +98,14 @@ class Pass:
         return torch.cat(found)[[places[request] for request in requests]]
 
 
+P = TypeVar("P", bound=Pass)
+
+
 def choose_pass(model: Any, encoder: Encoder) -> Pass:
     """Return the fastest pass that gives each choice the score that the stock model gives it."""
-    fast, reason = _fast_passes(model, encoder)
+    fast, reason = fast_passes(model, encoder)
     padded = Pass(lambda model, batch: padded_scores(model, encoder, batch), fallback_reason=reason)
-    return _first_that_agrees(
+    return first_that_agrees(
         model, encoder, fast, padded, lambda one: plain_scores(model, encoder, [one])[0]
     )
 
@@ -112,15 +115,15 @@ def choose_classifier_pass(model: Any, encoder: Encoder) -> Pass:
     heads = ("ForSequenceClassification",)
     is_known = is_encoder(model.config) and not why_no_family(model, heads)
     fast = [Pass(_family_labels)] if is_known else []
-    return _first_that_agrees(
+    return first_that_agrees(
         model, encoder, fast, Pass(head_outputs), lambda one: head_outputs(model, [one])[0].tolist()
     )
 
 
 @torch.inference_mode()
-def _first_that_agrees(
-    model: Any, encoder: Encoder, fast: list[Pass], padded: Pass, alone: Callable[[Request], Any]
-) -> Pass:
+def first_that_agrees(
+    model: Any, encoder: Encoder, fast: list[P], padded: P, alone: Callable[[Request], Any]
+) -> P:
     """Return the first pass that gives some texts in one batch what `alone` gives each of them.
 
     If even padding moves the scores, as in FNet, only texts of one length share a batch.
@@ -139,10 +142,10 @@ def _first_that_agrees(
             reason = str(failure) if is_known else f"the fast path fails on it ({failure!r:.100})"
             continue
         if not error > limit:  # scores that are not finite get their own error later
-            return _fall_back(padded, reason) if candidate is padded else candidate
+            return fall_back(padded, reason) if candidate is padded else candidate
         what = "padding" if candidate is padded else "the fast path"
         reason = f"{what} moves its scores by {error:.2g}"
-    return _fall_back(replace(padded, pads=False), reason)
+    return fall_back(replace(padded, pads=False), reason)
 
 
 def before_head(checked: Pass) -> Pass | None:
@@ -158,7 +161,7 @@ def _trial_requests(encoder: Encoder) -> list[Request]:
     return [Request(*(part[-encoder.max_length :] for part in request)) for request in requests]
 
 
-def _fast_passes(model: Any, encoder: Encoder) -> tuple[list[Pass], str | None]:
+def fast_passes(model: Any, encoder: Encoder) -> tuple[list[Pass], str | None]:
     """Return the fast passes that suit this model, and the reason if there is none."""
     passes = []
     window = getattr(model.config, "sliding_window", None) or math.inf
@@ -196,12 +199,7 @@ def _family_labels(model: Any, requests: Sequence[Request]) -> Tensor:
     return family_of(model).label_logits(_states_apart(model, requests)).float()
 
 
-def _most_read(model: Any) -> int:
-    """Return the number of positions whose logits may be held at once."""
-    return _MAX_LOGITS // getattr(model.config.get_text_config(), "vocab_size", 1)
-
-
-def _fall_back(slow: Pass, reason: str | None) -> Pass:
+def fall_back(slow: P, reason: str | None) -> P:
     if reason:
         logger.warning("Running the model in plain batches, which is slower, since %s.", reason)
     return replace(slow, fallback_reason=reason)

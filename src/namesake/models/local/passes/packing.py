@@ -83,16 +83,22 @@ class PrefixTree:
         self._targets = wanted[order] if len(wanted) else None
 
     def packs(
-        self, device: torch.device, budget: int | None = None, most_read: int | None = None
+        self,
+        device: torch.device,
+        budget: int | None = None,
+        most_read: int | None = None,
+        known: int = 0,
     ) -> Iterator[Pack]:
         """Yield packs of at most `budget` tokens, which may end inside a text.
 
-        `most_read` limits the tokens of a pack whose logits are needed.
+        `most_read` limits the tokens of a pack whose logits are needed. The cache already holds
+        the first `known` tokens, which all the texts share.
         """
         total, distinct = len(self.tokens), np.unique(self._reads)
         size = min(budget, max(_MOST_PAIRS // self.longest, 1)) if budget else total
-        size = math.ceil(total / math.ceil(total / size))  # even packs, with no tiny last one
-        start, kept = 0, np.arange(0)
+        left = total - known
+        size = math.ceil(left / math.ceil(left / size))  # even packs, with no tiny last one
+        start, kept = known, np.arange(known)
         while start < total:
             stop = min(start + size, total)
             if most_read:
@@ -101,6 +107,10 @@ class PrefixTree:
             keep = np.flatnonzero(self.ends[nodes] > stop)
             yield self._pack(nodes, len(kept), keep, device)
             start, kept = stop, nodes[keep]
+
+    def paths(self) -> list[np.ndarray]:
+        """Return the nodes of each request's tokens, for requests that have no targets."""
+        return [np.flatnonzero(self.ends[: last + 1] > last) for last in self._reads[self.places]]
 
     def _pack(self, nodes: np.ndarray, kept: int, keep: np.ndarray, device: torch.device) -> Pack:
         own = nodes[kept:]
@@ -162,6 +172,29 @@ def pack_apart(requests: Sequence[Request], device: torch.device) -> Pack:
         last=AttentionPlan(each[:, None], rows, allowed, each, widths),
         read=_tensor(starts, device),
         outputs=each,
+    )
+
+
+def pack_step(tokens: Sequence[int], lengths: Sequence[int], device: torch.device) -> Pack:
+    """Pack the last token of each of several texts, whose earlier tokens a cache holds.
+
+    Each text is a group with one query, and its keys are numbered by their positions.
+    """
+    positions, longest = _tensor(np.array(lengths) - 1, device), max(lengths)
+    each = torch.arange(len(tokens), device=device)
+    keys = torch.arange(longest, device=device).expand(len(tokens), -1)
+    allowed = (keys <= positions[:, None])[:, None, None]
+    plan = AttentionPlan(each[:, None], keys, allowed, each, list(lengths))
+    return Pack(
+        tokens=_tensor(np.array(tokens), device),
+        positions=positions,
+        segments=torch.zeros_like(each),
+        inner=plan,
+        last=plan,
+        read=each,
+        outputs=each,
+        longest=longest,
+        kept=longest,
     )
 
 

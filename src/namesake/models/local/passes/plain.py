@@ -12,6 +12,8 @@ from torch.nn.utils.rnn import pad_sequence
 
 from namesake.models.local.encoding import Encoder, Request
 
+_MAX_LOGITS = 2**28  # held at once by a stock model's head: 1 GB in float32
+
 
 @torch.inference_mode()
 def plain_scores(model: Any, encoder: Encoder, requests: Sequence[Request]) -> list[float]:
@@ -70,6 +72,11 @@ def without_cache(model: Any) -> dict[str, bool]:
 def input_device(model: Any) -> torch.device:
     """Return the CPU where the weights are offloaded, since accelerate then moves the inputs."""
     return torch.device("cpu") if model.device.type == "meta" else model.device
+
+
+def most_read(model: Any) -> int:
+    """Return the number of positions whose logits may be held at once."""
+    return _MAX_LOGITS // getattr(model.config.get_text_config(), "vocab_size", 1)
 
 
 def _summed_targets(logits: Tensor, rows: Sequence[int], requests: Sequence[Request]) -> Tensor:
