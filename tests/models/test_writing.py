@@ -4,16 +4,17 @@ import logging
 import random
 from functools import cache
 
-import numpy as np
 import pytest
 import tiny
 import torch
 import transformers
 from architectures import FAST, SLOW
+from scipy import stats
 
 from namesake.errors import NamesakeError
 from namesake.models.local.loading import load_model
 from namesake.models.local.passes import reply_cache, stepping
+from namesake.models.local.passes.drafts import likeliest, sampled
 from namesake.models.local.writer import Writer
 from namesake.models.protocol import Reply, Use
 from namesake.seeding import derive_seed
@@ -61,20 +62,17 @@ def random_prompts(seed, count=12):
 
 
 @torch.no_grad()
-def slow_replies(writer, prompts, model=None):
+def slow_replies(writer, prompts):
     """Write with no cache, no batch and no `generate`."""
     use, replies = writer.use, []
     for prompt in prompts:
-        rng, written = np.random.default_rng(derive_seed(use.seed, "sampling", 0, *prompt)), []
+        seeds, written = {prompt: derive_seed(use.seed, "sampling", 0, *prompt)}, []
+        choose = sampled(use.temperature, seeds) if use.temperature else likeliest
         limit = use.new_tokens or writer.encoder.max_length - len(prompt)
         while len(written) < limit:
             text = torch.tensor([[*prompt, *written]])
-            logits = (model or writer.model)(text, use_cache=False).logits[0, -1]
-            token = int(logits.argmax())
-            if use.temperature:
-                below = (logits.double() / use.temperature).softmax(0).cumsum(0)
-                token = int((below < rng.random()).sum())
-            if token in writer.ends:
+            logits = writer.model(text, use_cache=False).logits[:, -1]
+            if (token := int(choose([prompt], logits))) in writer.ends:
                 break
             written.append(token)
         text = writer.encoder.tokenizer.decode(written, skip_special_tokens=True)
@@ -259,8 +257,32 @@ def test_a_forced_first_token_is_left_to_transformers(tmp_path):
     assert writer.score([(7,)]) == [Reply(writer.encoder.tokenizer.decode([99]), True)]
 
 
-def test_logits_that_are_not_finite_are_an_error(folder_of):
-    writer = open_writer(folder_of("llama"))
+@pytest.mark.parametrize("temperature", [0, 1])
+def test_logits_that_are_not_finite_are_an_error(folder_of, temperature):
+    writer = open_writer(folder_of("llama"), temperature=temperature)
     writer.model.get_input_embeddings().weight.data[9] = torch.nan
     with pytest.raises(NamesakeError, match="not finite"):
         writer.score([(7, 8), (7, 9)])
+
+
+def draws(logits, temperature, count):
+    rows = range(count)
+    choose = sampled(temperature, dict(zip(rows, rows, strict=True)))
+    return choose(rows, logits.expand(count, -1))
+
+
+@pytest.mark.parametrize("temperature", [0.5, 2])
+def test_tokens_are_drawn_at_their_chances_in_every_block(temperature):
+    logits, possible = torch.full((900,), -torch.inf), [0, 7, 255, 256, 800, 801, 899]
+    logits[possible] = torch.linspace(0, 1.5, len(possible))
+    counts = draws(logits, temperature, 4000).bincount()[possible]
+    chances = (logits[possible].double() / temperature).softmax(0)
+    assert counts.sum() == 4000
+    assert stats.chisquare(counts, 4000 * chances).pvalue > 0.001
+
+
+def test_rounding_changes_no_draw_among_many_rare_tokens():
+    torch.manual_seed(0)
+    logits = torch.randn(30_000)
+    rounded = logits + 1e-4 * torch.linspace(0, 1, len(logits))
+    assert draws(logits, 1, 100).equal(draws(rounded, 1, 100))

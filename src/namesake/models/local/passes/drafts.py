@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from namesake.models.local.word_cache import Tokens
 
 # Each step computes one token of a reply, so a batch may hold several budgets of them.
 BUDGETS = 4
+_BLOCK = 256  # tokens of the vocabulary; another size would change every sampled reply
 
 
 @dataclass(eq=False)
@@ -62,12 +64,23 @@ def dictated(replies: Mapping[Draft, Tokens]) -> Choose:
 
 
 def sampled(temperature: float, seeds: Mapping[Draft, int]) -> Choose:
-    """Return a choice that draws each draft's tokens from its own seed, whatever its batch."""
+    """Return a choice that draws each draft's tokens from its own seed, whatever its batch.
+
+    The largest of the logits plus Gumbel noise is an exact draw, and rounding changes it only at a
+    near-tie. A point on the cumulative distribution would not do: rare tokens lie so close together
+    there that another batch's rounding changes a few replies in a hundred. To need little noise, a
+    block of the vocabulary is drawn first, and then a token within it.
+    """
     generators = {draft: np.random.default_rng(seed) for draft, seed in seeds.items()}
 
+    def draw(drafts: Sequence[Draft], logits: Tensor) -> Tensor:
+        noise = np.stack([generators[each].gumbel(size=logits.shape[1]) for each in drafts])
+        return (logits + torch.from_numpy(noise)).argmax(dim=1)
+
     def choose(drafts: Sequence[Draft], logits: Tensor) -> Tensor:
-        below = (logits.cpu().double() / temperature).softmax(dim=1).cumsum(dim=1)
-        draws = torch.tensor([[generators[each].random()] for each in drafts], dtype=torch.double)
-        return torch.searchsorted(below, draws * below[:, -1:])[:, 0]
+        scaled, missing = logits.cpu().double() / temperature, -logits.shape[1] % _BLOCK
+        blocks = pad(scaled, (0, missing), value=-torch.inf).unflatten(1, (-1, _BLOCK))
+        block = draw(drafts, blocks.logsumexp(dim=2))
+        return block * _BLOCK + draw(drafts, blocks[torch.arange(len(drafts)), block])
 
     return choose
