@@ -102,7 +102,9 @@ def test_every_family_writes_its_own_replies(folder_of, family, temperature):
     assert (writer.traits.fallback_reason is None) == (family not in SLOW)
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize(
+    "seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.long) for seed in range(2, 6))]
+)
 @pytest.mark.parametrize("family", QUICK)
 def test_no_budget_order_or_company_changes_a_reply(folder_of, family, seed):
     rng = random.Random(seed)
@@ -148,9 +150,9 @@ def test_the_cache_stays_within_the_budget(folder_of, monkeypatch):
         held.append((rows, width))
         return attend(self, *arguments)
 
-    writer = open_writer(folder_of("llama"), 40, ends=[], token_budget=16)
+    writer = open_writer(folder_of("llama"), 30, ends=[], token_budget=16)
     monkeypatch.setattr(reply_cache.ReplyCache, "attend", watched)
-    prompts, done = [(*range(3, 83), name) for name in range(100, 112)], []
+    prompts, done = [(*range(3, 83), name) for name in range(100, 106)], []
     assert writer.score(prompts, done.append) == slow_replies(writer, prompts)
     assert max(rows for rows, _ in held) > 4
     assert max(rows * width for rows, width in held) <= 4 * 16

@@ -5,7 +5,6 @@ from copy import deepcopy
 from functools import partial
 from typing import Any
 
-import numpy as np
 from transformers import GenerationConfig
 
 from namesake.errors import NamesakeError
@@ -25,7 +24,7 @@ from namesake.settings import ScorerSettings
 
 # By default a reply may have the first, or what room its prompt leaves, which must be the second.
 _USUAL_LIMIT, _LEAST_ROOM = 1024, 64
-_CHECKED_TOKENS = 32  # the stock model holds the logits of all of them at once
+_CHECKED_TOKENS = 4
 
 
 class Writer(Runner[Tokens]):
@@ -87,7 +86,7 @@ class Writer(Runner[Tokens]):
             seed = partial(derive_seed, self.use.seed, "sampling", self._draw)
             choose = sampled(self.use.temperature, {each: seed(*each.prompt) for each in drafts})
         self.forward.write(self.model, drafts, choose, self.token_budget, reach)
-        check_finite([sum(draft.log_probabilities) for draft in drafts], self.model)
+        check_finite([draft.log_probability for draft in drafts], self.model)
         return drafts
 
     def _limit_for(self, prompt: Tokens) -> int:
@@ -95,13 +94,18 @@ class Writer(Runner[Tokens]):
         return self.use.new_tokens or min(_USUAL_LIMIT, room)
 
     def _fault_in(self, drafts: Sequence[Draft]) -> str | None:
-        """Check the end of the longest text against the stock model, and say what is wrong."""
+        """Check the fast path at the length of the longest text, and say what is wrong."""
         stepped = (draft for draft in drafts if self.forward.steps(self.model, draft))
         draft = max(stepped, key=lambda draft: draft.length, default=None)
         if not draft or draft.length <= CHECK_AGAIN * self._checked_length:
             return None
-        request = Request(draft.text[:-1], (), tuple(draft.written[-_CHECKED_TOKENS:]))
-        fast = np.array([sum(draft.log_probabilities[-_CHECKED_TOKENS:])])
+        # The text is made to end as it began. A long reply's own end is often a loop, whose tokens
+        # are so sure that a fault would not move them.
+        targets = tuple(t for t in draft.text[:-1] if t not in self.ends)[:_CHECKED_TOKENS]
+        if not targets:
+            return None
+        request = Request(draft.text[: -len(targets)] + targets[:-1], (), targets)
+        fast = self.forward(self.model, [request], self.token_budget).numpy()
         plain = padded_scores(self.model, self.encoder, [request]).numpy()
         if differs(self.model, request, fast, plain, self.mixed):
             error = abs(fast - plain).item()

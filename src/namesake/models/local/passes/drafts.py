@@ -23,7 +23,7 @@ class Draft:
     limit: int  # the most tokens that the reply may have
     ends: Collection[int] = ()  # any of these tokens ends the reply
     written: list[int] = field(default_factory=list)  # with the end token, once it has come
-    log_probabilities: list[float] = field(default_factory=list)  # of the written tokens
+    log_probability: float = 0  # of the written tokens
 
     @property
     def text(self) -> Tokens:
@@ -51,7 +51,7 @@ def add_tokens(drafts: Sequence[Draft], logits: Tensor, choose: Choose) -> None:
     chances = logits.log_softmax(dim=1).gather(1, tokens[:, None])[:, 0]
     for draft, token, chance in zip(drafts, tokens.tolist(), chances.tolist(), strict=True):
         draft.written.append(token)
-        draft.log_probabilities.append(chance)
+        draft.log_probability += chance
 
 
 def likeliest(drafts: Sequence[Draft], logits: Tensor) -> Tensor:

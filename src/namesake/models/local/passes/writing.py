@@ -39,7 +39,7 @@ class WritingPass(Pass):
         ends = model.generation_config.eos_token_id or ()
         replies = {Draft(each.prompt, len(each.targets), ends): each.targets for each in requests}
         self.write(model, list(replies), dictated(replies), budget or _TRIAL_BUDGET, reach)
-        return torch.tensor([sum(draft.log_probabilities) for draft in replies], dtype=torch.double)
+        return torch.tensor([draft.log_probability for draft in replies], dtype=torch.double)
 
     def write(
         self, model: Any, drafts: Sequence[Draft], choose: Choose, budget: int, reach: Reach = int
