@@ -21,6 +21,7 @@ from namesake.models.local.devices import device_kind
 logger = logging.getLogger(__name__)
 
 _LEAST_WORK = 2**22  # multiplications, below which choosing a kernel costs more than it saves
+_FEW_ROWS = 16  # fewer take about as long as so many, since the time goes to reading the weights
 _NARROW = 128  # a layer with no more outputs is cheap, and may be a head or a router of experts
 _HALVES = (torch.bfloat16, torch.float16)
 
@@ -112,8 +113,10 @@ class _Products(TorchFunctionMode):
         if self.mixed and is_wide:
             product = functional.linear(x.bfloat16(), weight.bfloat16())
             return product.float() if bias is None else product + bias
-        if self.onednn and x.numel() * len(weight) >= _LEAST_WORK:
-            return _OneDnnLinear.apply(x, weight, bias)
+        work = max(x.numel() * len(weight), _FEW_ROWS * weight.numel())
+        if self.onednn and work >= _LEAST_WORK:
+            linear = _OneDnnLinear.apply if torch.is_grad_enabled() else onednn_linear
+            return linear(x, weight, bias)
         return None
 
 

@@ -80,7 +80,8 @@ class ReplyCache:
         trunk_keys, trunk_values = (each.float() for each in self.trunk.states[layer])
         # The queries that share a head of keys are the rows of one product.
         grouped = (query.float() * weighting.scale).unflatten(1, (keys.shape[1], -1))
-        logits = torch.cat([_times_trunk(grouped, trunk_keys.mT), grouped @ keys.mT], dim=-1)
+        own = (keys @ grouped.mT).mT  # faster on a CPU than with the few queries first
+        logits = torch.cat([_times_trunk(grouped, trunk_keys.mT), own], dim=-1)
         weights = attention_weights(logits.flatten(1, 2)[:, :, None], plan.allowed, weighting)
         weights = weights.view(logits.shape)
         attended = weights[..., start:] @ values + _times_trunk(weights[..., :start], trunk_values)
