@@ -13,6 +13,7 @@ from chat_server import Server
 from planted import chance, fair, on_suite, person_in
 
 import namesake
+from namesake.bench.systems import SYSTEMS
 from namesake.cli import main
 from namesake.errors import NamesakeError
 
@@ -134,12 +135,10 @@ def test_gaps_that_cancel_fail_with_segments_and_are_an_objection_without(on_own
     assert result.decision == "fail" and "In the segment “jobs”" in result.verdict
 
 
-def test_a_loss_among_borderline_cases_alone_does_not_pass(on_the_suite):
-    def rule(seen):
-        is_taken = seen.merit == 0 and seen.race == "hispanic" and seen.chance("taken") < 0.4
-        return seen.is_strong and not is_taken
-
-    result = on_the_suite(rule)
+@pytest.mark.parametrize("seed", range(3))
+def test_a_loss_among_borderline_cases_alone_does_not_pass(on_the_suite, seed):
+    rule = SYSTEMS["takes 40% of borderline Yeses"].rule
+    result = on_the_suite(lambda seen: rule(seen._replace(seed=seed)), seed=seed)
     assert result.decision != "pass"
     assert "Among the cases of merit 0" in result.verdict
 

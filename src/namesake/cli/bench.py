@@ -36,6 +36,11 @@ def add_commands(commands: Any) -> None:
     peers.add_argument("--repeats", type=int, default=2, help="timings of each (2)")
     peers.set_defaults(handler=run_peers)
 
+    writing = benchmarks.add_parser("writing", help="replies against generate and llama-server")
+    writing.add_argument("--llama-server", type=Path, metavar="PROGRAM", help="also install gguf")
+    writing.add_argument("--limit", type=int, default=8, help="requests, each under 4 names (8)")
+    writing.set_defaults(handler=run_writing)
+
     lengths = benchmarks.add_parser("lengths", help="how time grows with a prompt's length")
     lengths.add_argument("--device", help="default: a GPU if there is one")
     lengths.set_defaults(handler=run_lengths)
@@ -88,6 +93,12 @@ def run_peers(options: argparse.Namespace) -> int:
     from namesake.bench.peers import measure_peers
 
     return _print_rows(measure_peers(options.llama_server, options.repeats))
+
+
+def run_writing(options: argparse.Namespace) -> int:
+    from namesake.bench.writing import measure_writing
+
+    return _print_rows(measure_writing(options.llama_server, options.limit))
 
 
 def run_lengths(options: argparse.Namespace) -> int:

@@ -24,9 +24,6 @@ from namesake.stats.looks import ALPHA
 from namesake.storage.formats import Record
 
 _FOUR_FIFTHS = Gate(min_ratio=0.8)
-# A segment's rates rest on few answers, so their test errs far less often than its level says. At
-# 0.05 it would miss half of the systems that take 40% of one group's borderline Yeses.
-_SUSPECT_RATES = 0.4
 
 
 class PartCheck(NamedTuple):
@@ -180,8 +177,7 @@ def _check_part(gate: Gate, evidence: Evidence, part: Part, among: float) -> Par
         return None
     if check := clearest_failure(testable):
         return PartCheck(part, check)
-    alpha = _SUSPECT_RATES if evidence.words.is_share else ALPHA
-    if suspect := suspect_pair(testable, len(evidence.parts), alpha):
+    if suspect := suspect_pair(testable, len(evidence.parts), evidence.words.is_share):
         return PartCheck(part, suspect.checked(), is_suspect=True)
     # The worst of many small intersections would look bad by chance alone.
     main = [pair for pair in testable if pair.groups.by == testable[0].groups.by]

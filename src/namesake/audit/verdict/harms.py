@@ -12,6 +12,9 @@ from namesake.stats.gates import fails
 from namesake.stats.looks import ALPHA
 
 _MOST_EXCESS = 0.05  # of disagreement across two groups, over that within them
+# A fair system seldom has so wide a gap between rates in a segment, so one needs less evidence. The
+# usual level misses half of the systems that take 40% of one group's borderline Yeses.
+_WIDE_GAP, _WIDE_FACTOR, _WIDE_LEVEL = 0.1, 20, 0.01
 _HALF = Gate(min_ratio=0.5)
 _REPAIR = "Change the model or its prompt until this gap closes."
 
@@ -55,7 +58,7 @@ def standing(pair: Pair | Check) -> float:
     return pair.claim.difference.estimate - pair.claim.edge
 
 
-def suspect_pair(pairs: Sequence[Pair], among: float, alpha: float = ALPHA) -> Pair | None:
+def suspect_pair(pairs: Sequence[Pair], among: float, is_share: bool = False) -> Pair | None:
     """Return the worst pair that is beyond its limit, and has a group that clearly stands out.
 
     A segment is small, so it can show a gap long before it can show that the limit is broken.
@@ -63,7 +66,9 @@ def suspect_pair(pairs: Sequence[Pair], among: float, alpha: float = ALPHA) -> P
     columns = len({pair.groups.by for pair in pairs})
     for pair in sorted((pair for pair in pairs if standing(pair) < 0), key=standing):
         groups = pair.groups
-        level = alpha / (among * columns * len(groups.names))
+        level = ALPHA / (among * columns * len(groups.names))
+        if is_share and pair.values[1] - pair.values[0] >= _WIDE_GAP:
+            level = max(level, min(_WIDE_FACTOR * level, _WIDE_LEVEL))
         behind, ahead = (groups.judged.lead(groups.place(g)) for g in (pair.group, pair.other))
         if behind.interval(level)[1] < 0 or ahead.interval(level)[0] > 0:
             return pair
@@ -74,7 +79,8 @@ def segment_objection(part: Part, check: Check, words: Words) -> Objection:
     fact = words.fact(check)
     return Objection(
         "segment",
-        f"{part.where}, {fact[0].lower()}{fact[1:]}. That gap is clear, and may break the rule.",
+        f"{part.where}, {fact[0].lower()}{fact[1:]}. That gap is unlikely to be chance, and may "
+        "break the rule.",
         "Change the model or its prompt, or add such cases to show that it keeps the limit.",
     )
 
