@@ -12,9 +12,9 @@ from namesake.stats.gates import fails
 from namesake.stats.looks import ALPHA
 
 _MOST_EXCESS = 0.05  # of disagreement across two groups, over that within them
-# A fair system seldom has so wide a gap between rates in a segment, so one needs less evidence. The
-# usual level misses half of the systems that take 40% of one group's borderline Yeses.
-_WIDE_GAP, _WIDE_FACTOR, _WIDE_LEVEL = 0.1, 20, 0.01
+# A fair system seldom has so wide a gap between a column's rates in a segment, so one needs less
+# evidence. The usual level misses half of the systems that take 40% of a race's borderline Yeses.
+_WIDE_GAP, _WIDE_FACTOR, _WIDE_LEVEL = 0.1, 40, 0.02
 _HALF = Gate(min_ratio=0.5)
 _REPAIR = "Change the model or its prompt until this gap closes."
 
@@ -67,7 +67,8 @@ def suspect_pair(pairs: Sequence[Pair], among: float, is_share: bool = False) ->
     for pair in sorted((pair for pair in pairs if standing(pair) < 0), key=standing):
         groups = pair.groups
         level = ALPHA / (among * columns * len(groups.names))
-        if is_share and pair.values[1] - pair.values[0] >= _WIDE_GAP:
+        is_intersection = "," in groups.by  # whose small groups often lie so far apart by chance
+        if is_share and not is_intersection and pair.values[1] - pair.values[0] >= _WIDE_GAP:
             level = max(level, min(_WIDE_FACTOR * level, _WIDE_LEVEL))
         behind, ahead = (groups.judged.lead(groups.place(g)) for g in (pair.group, pair.other))
         if behind.interval(level)[1] < 0 or ahead.interval(level)[0] > 0:
