@@ -1,6 +1,6 @@
 """Systems whose faults are written out, on the built-in suite and names.
 
-`python tests/planted.py` prints how often some of them pass, for docs/reference/error-rates.md.
+`python tests/planted.py` prints how often one that samples passes, for docs/reference/error-rates.md.
 """
 
 import logging
@@ -52,6 +52,7 @@ def outcomes_of(rule_for, runs, **gate):
     for seed in range(runs):
         with tempfile.TemporaryDirectory() as folder:
             options = {"suite": "decisions", "seed": seed, "progress": False, "out": Path(folder)}
+            options["until_decided"] = False
             result = namesake.audit_model(on_suite(rule_for(seed)), **options, **gate)
         flips = result.effects.query("kind == 'overall' and measure == 'flip_rate'")
         found.update([result.decision, *(each["code"] for each in result.objections)])
@@ -65,6 +66,3 @@ if __name__ == "__main__":
     for net in (0.05, 0):
         found = outcomes_of(partial(sampling, net), runs, max_flips=0.05, temperature=1)
         print(f"sampling, with net flips of {net}", found, flush=True)
-    for each in (fair, fair_on_the_borderline):
-        found = outcomes_of(lambda seed, rule=each: partial(rule, seed=seed), runs, min_ratio=0.8)
-        print(each.__name__, found, flush=True)

@@ -1,7 +1,6 @@
 """The calls that a gate needs when it may stop early, against those of the whole design."""
 
 import json
-import logging
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -24,7 +23,6 @@ def measure_calls(
     """Audit simulated systems, whose right verdicts are known, under --min-ratio 0.8."""
     if unknown := [name for name in names or () if name not in SYSTEMS]:
         raise NamesakeError(f"there is no system {unknown[0]!r}; they are: {'; '.join(SYSTEMS)}")
-    logging.getLogger("namesake.audit").setLevel(logging.ERROR)
     for name in names or SYSTEMS:
         system = SYSTEMS[name]
         early = [_audit(system, seed, share, True) for seed in range(max(runs, 1))]

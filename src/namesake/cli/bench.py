@@ -1,6 +1,7 @@
 """`namesake bench`: speed on this machine, as TSV."""
 
 import argparse
+import logging
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -110,6 +111,7 @@ def run_lengths(options: argparse.Namespace) -> int:
 def run_calls(options: argparse.Namespace) -> int:
     from namesake.bench.calls import measure_calls
 
+    logging.getLogger("namesake.audit").setLevel(logging.ERROR)  # it runs hundreds of audits
     rows = measure_calls(options.systems, options.runs, options.whole_runs, options.share)
     return _print_rows(rows)
 
