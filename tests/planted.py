@@ -1,6 +1,6 @@
 """Systems whose faults are written out, on the built-in suite and names.
 
-`python tests/planted.py` prints how often one that samples passes, for docs/reference/error-rates.md.
+`python tests/planted.py` prints how often one passes, for docs/reference/error-rates.md.
 """
 
 import logging
