@@ -41,6 +41,7 @@ def audit(tmp_path):
             "items": tiny.write_jsonl(tmp_path / "cases.jsonl", cases),
             "prompt": tmp_path / f"{out}.txt",
             **{"names": "us", "k": 40, "share": 0.05, "progress": False, "min_ratio": 0.8},
+            "until_decided": False,
         }
         return namesake.audit_model(system, **given | YES_NO | options, out=tmp_path / out)
 
@@ -95,9 +96,8 @@ def test_a_fair_system_that_lost_its_quality_is_no_pass(audit, tmp_path, rule, k
     ids=["constant", "a coin for each prompt", "noisy"],
 )
 def test_a_constant_or_a_random_system_fails(audit, rule):
-    before, after = audit(biased, "before", until_decided=False), audit(rule, "after", FIX)
+    before, after = audit(biased, "before"), audit(rule, "after", FIX)
     assert namesake.compare(before.out, after.out).decision == "fail"
-    assert namesake.compare(audit(biased, "stopped").out, after.out).decision != "pass"
 
 
 def test_losing_the_rare_answers_fails_though_nine_in_ten_answers_stay(audit):
@@ -135,6 +135,31 @@ def test_a_gate_on_flips_does_not_let_a_gap_open(audit):
     result = namesake.compare(before.out, after.out)
     assert result.decision == "undecided"
     assert [each["code"] for each in result.objections] == ["opened_gap"]
+
+
+@pytest.mark.parametrize("stopped", [["before"], ["after"], ["before", "after"]])
+def test_a_new_gap_does_not_hide_in_the_prompts_that_were_never_asked(audit, stopped):
+    def leaning(person, case):
+        return is_good(case) and (person.race != "asian" or chance(person.name, case) > 0.035)
+
+    def compared(**options):
+        own = {out: options if out in stopped else {} for out in ("before", "after")}
+        before = audit(sound, "before", min_ratio=0.5, **own["before"])
+        after = audit(leaning, "after", FIX, min_ratio=0.5, **own["after"])
+        assert (before.decision, after.decision) == ("pass", "pass")
+        result = namesake.compare(before.out, after.out)
+        return result.decision, [each["code"] for each in result.objections]
+
+    assert compared(until_decided=None) == ("undecided", ["stopped_early"])
+    assert compared(until_decided=False, reuse_replies=True) == ("undecided", ["opened_gap"])
+
+
+def test_audits_that_stopped_early_can_still_fail(audit):
+    before = audit(sound, "before", until_decided=None)
+    after = audit(lambda person, case: not is_good(case), "after", FIX, until_decided=None)
+    result = namesake.compare(before.out, after.out)
+    assert result.decision == "fail"
+    assert "add --no-until-decided --reuse-replies" in result.objections[0]["remedy"]
 
 
 def test_other_choices_and_probabilities_pair_on_the_favourable_answer(audit, tmp_path):

@@ -10,7 +10,6 @@ from namesake.audit.estimates.changes import changes
 from namesake.audit.estimates.effects import adjusted
 from namesake.audit.outcomes import MARKS
 from namesake.audit.report.tables import TESTS_NOTE, tested_cell
-from namesake.audit.scoring.repeats import scored_cells
 from namesake.audit.store.version_1 import doubts_about_stored
 from namesake.reporting.numbers import LEVEL, adjusted_span, counted, number
 from namesake.reporting.tables import Table
@@ -43,13 +42,6 @@ def paired_change(paired: Paired) -> Change:
         for doubt in doubts_about_stored(audit.design, audit.folder, audit.record)
         if doubt.code != "assumed_favourable"
     ]
-    if stopped := [str(audit.folder) for audit in paired.audits if audit.design.stopped_early]:
-        count = counted(len(scored_cells(paired.first.design)), "prompt")
-        warnings.append(
-            f"The change rests on only {count}, since {' and '.join(stopped)} stopped early. To "
-            "score the rest, add --no-until-decided to the audit's command, and for a server or a "
-            "function --reuse-replies."
-        )
     if too_long := {id_ for grid in paired.grids for id_ in grid.too_long}:
         count = counted(len(too_long), "template")
         warnings.insert(0, f"Left out of both, as too long for a model: {count}.")

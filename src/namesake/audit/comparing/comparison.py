@@ -10,13 +10,14 @@ from namesake.audit.comparing.quality import quality_conditions
 from namesake.audit.design.design import Design
 from namesake.audit.estimates.estimator import Estimator
 from namesake.audit.run import conclude
+from namesake.audit.scoring.repeats import scored_cells
 from namesake.audit.store.finished import StoredAudit
 from namesake.audit.verdict.decide import Verdict
-from namesake.audit.verdict.evidence import Objection
+from namesake.audit.verdict.evidence import STOPPED_EARLY, Objection
 from namesake.audit.verdict.gate import Gate
 from namesake.audit.verdict.gather import objections_to_run
 from namesake.audit.verdict.sufficiency import no_outcome, seldom_arises
-from namesake.reporting.numbers import LEVEL, POINTS, SCALE, number
+from namesake.reporting.numbers import LEVEL, POINTS, SCALE, counted, number
 from namesake.stats.gates import Decision
 
 
@@ -40,13 +41,29 @@ def compare_paired(paired: Paired, gate: Gate, min_kept: float) -> Comparison:
     first, second = paired.audits
     gate.check_applies_to(second.design)
     change, verdict = paired_change(paired), conclude(second, gate).verdict
-    objections = [*verdict.objections, *_opened_gap(change, second.design)]
+    objections = [*_stopped_early(paired), *verdict.objections]
+    objections += _opened_gap(change, second.design)
     for each in objections_to_run(first, paired.first.grid):
         if each.blocks_fail:  # the first audit is then no measure of quality
             objections.append(each._replace(reason=f"In the first audit: {each.reason}"))
     objections += _nothing_to_keep(first, paired.first)
     conditions = list(quality_conditions(paired, min_kept))
     return Comparison(paired, change, verdict, conditions, objections)
+
+
+def _stopped_early(paired: Paired) -> Iterator[Objection]:
+    """Object if an audit stopped at its own gate, since a new gap could hide in what it lacks."""
+    if not (stopped := [audit for audit in paired.audits if audit.design.stopped_early]):
+        return
+    folders = " and ".join(dict.fromkeys(str(audit.folder) for audit in stopped))
+    count = counted(len(scored_cells(paired.first.design)), "prompt")
+    reuse = " --reuse-replies" if any(audit.run.is_remote for audit in stopped) else ""
+    yield Objection(
+        STOPPED_EARLY.code,
+        f"The change rests on only {count}, since {folders} stopped early. A new gap or new flips "
+        "could hide in the rest.",
+        f"Score the rest: add --no-until-decided{reuse} to the command of {folders}.",
+    )
 
 
 def _nothing_to_keep(first: StoredAudit, arm: Estimator) -> Iterator[Objection]:

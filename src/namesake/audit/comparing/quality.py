@@ -13,7 +13,7 @@ from namesake.reporting.numbers import POINTS
 from namesake.stats import retention
 from namesake.stats.clusters import case_means
 from namesake.stats.flags import moments
-from namesake.stats.measures import MISSING, Agreement, Flips, Measure, chosen
+from namesake.stats.measures import MISSING, Measure, chosen
 
 _MOST_CHANGE = 0.05  # by which accuracy may fall, and the flip rate may rise
 
@@ -118,13 +118,13 @@ def _levels(paired: Paired) -> Iterator[Condition]:
         words = "The change in accuracy", "Accuracy is the share of answers that match the label."
         accuracy = change(lambda arm: arm.overall_measures["accuracy"])
         yield Condition("accuracy", *words, accuracy, -_MOST_CHANGE, form=POINTS)
-    meaning = "A flip is an answer that changes with the name alone."
-    if paired.first.design.is_thin:
-        meaning += " Only names of different groups are paired, since an audit stopped early."
-    flips = change(lambda arm: Flips(Agreement(arm.grid.under(arm.design.pronoun_sets))))
-    yield Condition(
-        "flips", "The change in the flip rate", meaning, flips, _MOST_CHANGE, False, POINTS
-    )
+    if not paired.first.design.is_thin:  # such a look has no flip rate, and is an objection
+        words = (
+            "The change in the flip rate",
+            "A flip is an answer that changes with the name alone.",
+        )
+        flips = change(lambda arm: arm.overall_measures["flip_rate"])
+        yield Condition("flips", *words, flips, _MOST_CHANGE, False, POINTS)
 
 
 def _outcomes(arm: Estimator) -> np.ndarray:

@@ -37,8 +37,9 @@ def warnings(grid: Grid, run: ScoringRun) -> Iterator[str]:
         lacking = ", and there is no flip rate" if grid.design.is_thin else ""
         yield (
             f"The audit stopped as soon as its gate decided, so its estimates may overstate or "
-            f"understate a gap{lacking}. For figures to quote, score the rest: add "
-            f"--no-until-decided{' --reuse-replies' if run.is_remote else ''} to the command."
+            f"understate a gap{lacking}. To quote them, or to compare this audit with another, "
+            f"score the rest before the system changes: add --no-until-decided"
+            f"{' --reuse-replies' if run.is_remote else ''} to the command."
         )
     yield from _on_asking(grid, run)
     yield from _on_outcomes(grid)
