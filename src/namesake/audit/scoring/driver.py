@@ -17,11 +17,12 @@ from namesake.progress import progress_bar
 from namesake.stats.looks import WHOLE
 
 Known = Mapping[tuple[str, ...], Output]  # by template, name and pronouns
+Prompts = Mapping[tuple[int, Cell], Any]  # by a template's place and a cell
 
 
 class Prepared(NamedTuple):
     rows: list[tuple[int, Cell, Cell]]  # a template, a cell, and the cell that is scored for it
-    prompts: dict[tuple[int, Cell], Any]
+    prompts: Prompts
     too_long: dict[str, int]
     skipped: int  # cells of the templates that are too long
 
@@ -30,10 +31,18 @@ class Driver:
     """Has a model score any part of a design, a chunk of templates at a time."""
 
     def __init__(
-        self, model: Model, design: Design, run: ScoringRun, known: Known | None = None
+        self,
+        model: Model,
+        design: Design,
+        run: ScoringRun,
+        known: Known | None = None,
+        prepared: Prompts | None = None,
     ) -> None:
-        """`run` says what is being scored. The cells that are `known` are not scored again."""
-        self.model, self.design, self.known = model, design, known
+        """`run` says what is being scored. The cells that are `known` are not scored again.
+
+        A caller that has `prepared` every cell's prompt passes them, so that none is filled twice.
+        """
+        self.model, self.design, self.known, self.prepared = model, design, known, prepared
         look = design.look or WHOLE
         self.run = run.changed(
             **run.model_dump(include={"model", "epoch", "stage"}),  # so that defaults are stored
@@ -57,8 +66,9 @@ class Driver:
         self, chunks: Iterable[Sequence[int]], advance: Callable[[int], object] = int
     ) -> Iterator[Scored]:
         """Yield each chunk's scores, with near-ties settled if the precision is reduced."""
-        for part in score_chunks(self.model, self.design, self.run, chunks, advance, self.known):
-            yield settle_ties(self.model, self.design, self.run, part)
+        model, design, run = self.model, self.design, self.run
+        for part in score_chunks(model, design, run, chunks, advance, self.known, self.prepared):
+            yield settle_ties(model, design, run, part)
 
 
 def score_chunks(
@@ -68,9 +78,10 @@ def score_chunks(
     chunks: Iterable[Sequence[int]],
     advance: Callable[[int], object] = int,
     known: Known | None = None,
+    prepared: Prompts | None = None,
 ) -> Iterator[Scored]:
     """Yield each chunk's scores. `advance` is told how many more cells are done."""
-    work = (prepare_templates(model, design, chunk) for chunk in chunks)
+    work = (prepare_templates(model, design, chunk, prepared) for chunk in chunks)
     is_on_cpu = model.traits.device == "cpu"
     for rows, prompts, too_long, skipped in work if is_on_cpu else _prefetched(work):
         found: dict[Any, Any] = dict.fromkeys(prompts)
@@ -92,7 +103,9 @@ def read_known(path: Path) -> Known:
 
 
 @uncollected()
-def prepare_templates(model: Model, design: Design, indices: Sequence[int]) -> Prepared:
+def prepare_templates(
+    model: Model, design: Design, indices: Sequence[int], prepared: Prompts | None = None
+) -> Prepared:
     rows: list[tuple[int, Cell, Cell]] = []
     prompts: dict[tuple[int, Cell], Any] = {}
     too_long, skipped = {}, 0
@@ -100,13 +113,16 @@ def prepare_templates(model: Model, design: Design, indices: Sequence[int]) -> P
         stand_ins = design.stand_ins(index)
         cells = list(dict.fromkeys(stand_ins.values()))
         try:
-            prepared = model.prepare([design.fill(index, *cell) for cell in cells])
+            if prepared:
+                own = [prepared[index, cell] for cell in cells]
+            else:
+                own = model.prepare([design.fill(index, *cell) for cell in cells])
         except TooLong as error:
             # Leaving out only the longer names' cells would bias the lists, so the template goes.
             too_long[design.templates[index].id] = error.tokens
             skipped += len(cells)
             continue
-        prompts.update(zip(((index, cell) for cell in cells), prepared, strict=True))
+        prompts.update(zip(((index, cell) for cell in cells), own, strict=True))
         rows += [(index, *pair) for pair in stand_ins.items()]
     return Prepared(rows, prompts, too_long, skipped)
 

@@ -102,7 +102,7 @@ class Scoring(ABC, Generic[OpenedModel]):
         self._shared_bar.n = done
         yield self._shared_bar
 
-    @cached_property
+    @property
     def most_calls(self) -> int:
         """How many items the bar of the whole design counts."""
         return self.design.cell_count(range(len(self.design.templates)))

@@ -1,8 +1,9 @@
 """Score a design with a served model or a function, and ask a sample of it twice."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property, partial
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 from namesake.audit.design.design import Cell, Design
@@ -10,7 +11,7 @@ from namesake.audit.scoring.driver import Driver
 from namesake.audit.scoring.freshness import change_since_stored
 from namesake.audit.scoring.looks import Scoring
 from namesake.audit.scoring.pilot import PILOT_SIZE, check_pilot
-from namesake.audit.scoring.repeats import scored_cells
+from namesake.audit.scoring.repeats import Cells, scored_cells
 from namesake.audit.scoring.rows import scores_table
 from namesake.audit.store.folder import REPEATS_FILE, REPLIES_FILE, set_aside
 from namesake.audit.store.scores import Account, Scored, ScoringRun, write_scores
@@ -21,15 +22,18 @@ from namesake.seeding import shuffled
 logger = logging.getLogger(__name__)
 
 
+@dataclass
 class RemoteScoring(Scoring[Asker]):
     may_change = True
+
+    _hashed: dict[tuple[str, Cell], Prompt] = field(default_factory=dict, init=False)
 
     def score_looks(self, folder: Path) -> Iterator[Design]:
         """Score the looks, keeping another run's replies only if the system still gives them."""
         self.model.store.is_private = self.design.is_private
         self.model.store.move_to(folder / REPLIES_FILE)
-        if not self.options.reuse_replies:
-            prompts = self.prepare(self.design, scored_cells(self.design))
+        if self.model.store.earlier_count and not self.options.reuse_replies:
+            prompts = self._prompts(self.design, scored_cells(self.design))
             if change := change_since_stored(self.model, prompts):
                 logger.warning(
                     "The system has changed: %s. Asking everything again; the earlier replies are "
@@ -41,8 +45,8 @@ class RemoteScoring(Scoring[Asker]):
 
     def score(self, look: Design, scores: Path) -> None:
         model, cells, again = self.model, scored_cells(look), self.repeats(look)
-        prompts = self.prepare(look, cells)
-        repeats = [each.repeated() for each in self.prepare(look, again)]
+        prompts = self._prompts(look, cells)
+        repeats = [each.repeated() for each in self._prompts(look, again)]
         yardstick = self.yardstick(look)
         self._fetch(look, [*cells, *again], prompts, repeats, yardstick.prompts)
 
@@ -52,29 +56,26 @@ class RemoteScoring(Scoring[Asker]):
             account=Account(**model.account([*prompts, *repeats, *yardstick.prompts])),
             reply_order=[order[i, cell] for i in everything for cell in look.stand_ins(i).values()],
         )
-        driver = Driver(model, look, run)
+        driver = Driver(model, look, run, prepared=dict(zip(cells, prompts, strict=True)))
         repeated = Scored(scores_table(look, driver.run, again, model.score(repeats)), {})
         write_scores(scores.with_name(REPEATS_FILE), [repeated], driver.run.changed(reply_order=[]))
         yardstick.write(model, look, driver.run, scores.parent, known={})
-        rows = self._rows(look, driver.run, dict(zip(cells, prompts, strict=True)))
-        write_scores(scores, rows, driver.run)
+        driver.write(scores, everything)
 
     def prepare(self, design: Design, cells: Sequence[tuple[int, Cell]]) -> list[Prompt]:
         """Return prompts that are filled anew for each use, so that all can be held at once."""
         return self.model.prepare_lazily(partial(design.fill, i, *cell) for i, cell in cells)
 
-    @cached_property
+    @property
     def most_calls(self) -> int:
-        return len(scored_cells(self.design)) + len(self.all_repeats) + len(self.all_edits)
+        return super().most_calls + len(self.all_repeats) + len(self.all_edits)
 
-    def _rows(
-        self, look: Design, run: ScoringRun, prompts: Mapping[tuple[int, Cell], Prompt]
-    ) -> Iterator[Scored]:
-        """Yield the look's rows a chunk at a time. The driver would fill and hash each again."""
-        for chunk in look.chunks(range(len(look.templates)), self.model.chunk_size):
-            rows = [(i, *pair) for i in chunk for pair in look.stand_ins(i).items()]
-            outputs = self.model.score([prompts[i, scored] for i, _, scored in rows])
-            yield Scored(scores_table(look, run, [row[:2] for row in rows], outputs), {})
+    def _prompts(self, look: Design, cells: Cells) -> list[Prompt]:
+        """Return the prompts of these cells. Each is hashed once, however many looks have it."""
+        keys = [(look.templates[index].id, cell) for index, cell in cells]
+        new = {key: each for key, each in zip(keys, cells, strict=True) if key not in self._hashed}
+        self._hashed.update(zip(new, self.prepare(look, list(new.values())), strict=True))
+        return [self._hashed[key] for key in keys]
 
     def _fetch(
         self,

@@ -48,7 +48,7 @@ class ReplyStore:
         self._lines: list[_Span | bytes] = []  # by place; one that waits is held whole
         for key, span in _spans_in(path) if path.is_file() else ():
             self._remember(key, span)
-        self._earlier = self.count
+        self.earlier_count = self.count  # of the replies that other runs stored
         for key, line in self._waiting:
             if key not in self:
                 self._remember(key, line)
@@ -70,7 +70,7 @@ class ReplyStore:
 
     def is_earlier(self, key: str) -> bool:
         """Return whether another run stored this reply."""
-        return key in self and self.place_of(key) < self._earlier
+        return key in self and self.place_of(key) < self.earlier_count
 
     def read(self, keys: Iterable[str]) -> Iterator[Record]:
         """Yield the reply of each key, reading one at a time."""
