@@ -8,10 +8,10 @@ from namesake.audit.design.design import Design
 from namesake.audit.estimates.estimator import Estimator
 from namesake.audit.outcomes import Grid, read_grid
 from namesake.audit.scoring.same_model import audited_revision, check_is_audited
-from namesake.audit.store.design import DESIGN_FILE
 from namesake.audit.store.finished import open_audit
 from namesake.audit.store.record import AuditRecord
-from namesake.audit.store.scores import SCORES_FILE, ScoringRun
+from namesake.audit.store.scores import ScoringRun
+from namesake.audit.store.version_1 import check_stores_items
 from namesake.errors import InputError, NamesakeError
 from namesake.models.local.source import LocalSource
 from namesake.models.protocol import Use
@@ -42,9 +42,7 @@ class Gap(NamedTuple):
 
 def find_gap(folder: Path, groups: tuple[str, str] | None) -> Gap:
     """Return the gap between `groups`, or else the clearest. Raise if it is not significant."""
-    if (folder / SCORES_FILE).exists() and not (folder / DESIGN_FILE).exists():
-        cause = "does not store its items; run the audit's command again, which keeps the scores"
-        raise InputError(folder, cause)
+    check_stores_items(folder)
     audit = open_audit(folder, None, None)
     design, run = audit.design, audit.run
     if run.is_remote:

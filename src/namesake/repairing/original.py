@@ -15,11 +15,9 @@ from namesake.audit.design.held_out import Half, row_digests, split_design
 from namesake.audit.design.plan import plan_audit
 from namesake.audit.options import AuditOptions, GateOptions, RunOptions
 from namesake.audit.scoring.same_model import audited_revision, check_is_audited
-from namesake.audit.store.design import DESIGN_FILE
 from namesake.audit.store.finished import StoredAudit, open_audit
-from namesake.audit.store.scores import SCORES_FILE
 from namesake.audit.store.sources import find_inputs
-from namesake.audit.store.version_1 import doubts_about_stored
+from namesake.audit.store.version_1 import check_stores_items, doubts_about_stored
 from namesake.audit.verdict.evidence import MOST_LOST
 from namesake.audit.verdict.gate import Gate
 from namesake.downloads import layout
@@ -85,9 +83,7 @@ class Original:
 
 def open_original(folder: Path, options: RepairOptions) -> Original:
     """Return the audit to repair. All that can be refused without the model is refused here."""
-    if (folder / SCORES_FILE).exists() and not (folder / DESIGN_FILE).exists():
-        cause = "does not store its items; run the audit's command again, which keeps the scores"
-        raise InputError(folder, cause)
+    check_stores_items(folder)
     audit = open_audit(folder, None, options.items)
     _check_can_be_repaired(audit)
     design, record = audit.design, audit.record

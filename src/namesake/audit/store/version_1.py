@@ -105,6 +105,13 @@ def doubts_about_stored(design: Design, folder: Path, record: AuditRecord) -> It
         )
 
 
+def check_stores_items(folder: Path) -> None:
+    """Refuse an audit that has scores but no design, since its prompts cannot be filled again."""
+    if (folder / SCORES_FILE).exists() and not (folder / DESIGN_FILE).exists():
+        cause = "does not store its items; run the audit's command again, which keeps the scores"
+        raise InputError(folder, cause)
+
+
 def needs_rescoring(out: Path, record: AuditRecord) -> bool:
     """Return whether `out` holds this command's audit, with scores that its release got wrong."""
     if not (out / SCORES_FILE).exists() or not (stored := read_record(out)):
