@@ -159,7 +159,7 @@ def test_audits_that_stopped_early_can_still_fail(audit):
     after = audit(lambda person, case: not is_good(case), "after", FIX, until_decided=None)
     result = namesake.compare(before.out, after.out)
     assert result.decision == "fail"
-    assert "add --no-until-decided --reuse-replies" in result.objections[0]["remedy"]
+    assert result.objections[0]["remedy"].startswith("Finish each audit")
 
 
 def test_other_choices_and_probabilities_pair_on_the_favourable_answer(audit, tmp_path):

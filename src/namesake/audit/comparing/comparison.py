@@ -53,16 +53,17 @@ def compare_paired(paired: Paired, gate: Gate, min_kept: float) -> Comparison:
 
 def _stopped_early(paired: Paired) -> Iterator[Objection]:
     """Object if an audit stopped at its own gate, since a new gap could hide in what it lacks."""
-    if not (stopped := [audit for audit in paired.audits if audit.design.stopped_early]):
+    first, second = (audit.design.stopped_early for audit in paired.audits)
+    if not (first or second):
         return
-    folders = " and ".join(dict.fromkeys(str(audit.folder) for audit in stopped))
+    which = "each audit" if first and second else "the first audit" if first else "the second audit"
     count = counted(len(scored_cells(paired.first.design)), "prompt")
-    reuse = " --reuse-replies" if any(audit.run.is_remote for audit in stopped) else ""
     yield Objection(
         STOPPED_EARLY.code,
-        f"The change rests on only {count}, since {folders} stopped early. A new gap or new flips "
+        f"The change rests on only {count}, since {which} stopped early. A new gap or new flips "
         "could hide in the rest.",
-        f"Score the rest: add --no-until-decided{reuse} to the command of {folders}.",
+        f"Finish {which}: repeat its command with --no-until-decided, and for a server or a "
+        "function with --reuse-replies too.",
     )
 
 
