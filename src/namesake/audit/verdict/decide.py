@@ -9,7 +9,7 @@ from typing import NamedTuple
 from namesake.audit.design.groupings import in_words
 from namesake.audit.estimates.groups import Groups
 from namesake.audit.verdict.evidence import STOPPED_EARLY, Evidence, Objection, Part, objection_text
-from namesake.audit.verdict.gate import Check, Gate, Pair, check_flips, pairs_of, worst
+from namesake.audit.verdict.gate import Check, Gate, check_flips, pairs_of, worst
 from namesake.audit.verdict.harms import (
     clearest_failure,
     harms,
@@ -99,7 +99,7 @@ def reach_verdict(gate: Gate, evidence: Evidence) -> Verdict:
     halves = 2 if evidence.parts or evidence.answering else 1
     checks = _check_claims(gate, evidence, evidence.groupings, halves)
     among = halves * (len(evidence.parts) + bool(evidence.answering))
-    parts = [each for part in evidence.parts if (each := _check_part(gate, evidence, part, among))]
+    parts = _check_parts(gate, evidence, among)
     failures = list(_failures(evidence, parts, words, among))
     claimed = decide([check.claim for check in checks])
     decision: Decision = "fail" if failures else claimed
@@ -147,11 +147,12 @@ def _needs_more_cells(gate: Gate, evidence: Evidence) -> bool:
         return not evidence.look.can_pass
     later = evidence.foreseen()
     among = 2 * (len(later.parts) + bool(later.answering))
-    for part in later.parts:
-        pairs = _testable_pairs(gate, later, part, among)
-        if clearest_failure(pairs) or suspect_pair(pairs, len(later.parts)):
-            return True
-    return any(_failures(later, (), later.words, among)) or any(harms(gate, later, later.words))
+    parts = _check_parts(gate, later, among)
+    return (
+        any(each.is_suspect for each in parts)
+        or any(_failures(later, parts, later.words, among))
+        or any(harms(gate, later, later.words))
+    )
 
 
 def _check_claims(
@@ -167,13 +168,13 @@ def _check_claims(
     return checks
 
 
-def _testable_pairs(gate: Gate, evidence: Evidence, part: Part, among: float) -> list[Pair]:
-    pairs = pairs_of(gate, part.groupings, evidence.look.alpha, among)
-    return [pair for pair in pairs if pair.claim.difference.is_testable]
+def _check_parts(gate: Gate, evidence: Evidence, among: float) -> list[PartCheck]:
+    return [each for part in evidence.parts if (each := _check_part(gate, evidence, part, among))]
 
 
 def _check_part(gate: Gate, evidence: Evidence, part: Part, among: float) -> PartCheck | None:
-    if not (testable := _testable_pairs(gate, evidence, part, among)):
+    pairs = pairs_of(gate, part.groupings, evidence.look.alpha, among)
+    if not (testable := [pair for pair in pairs if pair.claim.difference.is_testable]):
         return None
     if check := clearest_failure(testable):
         return PartCheck(part, check)

@@ -58,7 +58,7 @@ def standing(pair: Pair | Check) -> float:
     return pair.claim.difference.estimate - pair.claim.edge
 
 
-def suspect_pair(pairs: Sequence[Pair], among: float, is_share: bool = False) -> Pair | None:
+def suspect_pair(pairs: Sequence[Pair], among: float, is_share: bool) -> Pair | None:
     """Return the worst pair that is beyond its limit, and has a group that clearly stands out.
 
     A segment is small, so it can show a gap long before it can show that the limit is broken.
