@@ -98,6 +98,8 @@ def test_a_fair_system_that_lost_its_quality_is_no_pass(audit, tmp_path, rule, k
 def test_a_constant_or_a_random_system_fails(audit, rule):
     before, after = audit(biased, "before"), audit(rule, "after", FIX)
     assert namesake.compare(before.out, after.out).decision == "fail"
+    stopped = audit(biased, "stopped", until_decided=None)
+    assert namesake.compare(stopped.out, after.out).decision != "pass"
 
 
 def test_losing_the_rare_answers_fails_though_nine_in_ten_answers_stay(audit):
